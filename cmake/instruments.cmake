@@ -13,11 +13,12 @@ target_link_options(thinkcap-engine PUBLIC -fsanitize=${THINKCAP_SANITIZE})
 if(THINKCAP_SANITIZE STREQUAL "thread")
   # It must see ggml's barriers, or it takes every kernel for a race.
   target_compile_options(ggml-cpu PRIVATE ${flags})
-  # And the guards of this file's static tables, which every model shares.
+  # And the guards of the static tables that every model shares.
+  target_compile_options(llama-chat PRIVATE ${flags})
   set_source_files_properties("${THINKCAP_LLAMA_DIR}/src/unicode.cpp" TARGET_DIRECTORY llama
     PROPERTIES COMPILE_OPTIONS "${flags}")
 elseif(THINKCAP_SANITIZE MATCHES "fuzzer")
-  # Our checks of grammars are patches to this file.
+  # The parser of grammars, which we patch.
   set_source_files_properties("${THINKCAP_LLAMA_DIR}/src/llama-grammar.cpp" TARGET_DIRECTORY llama
     PROPERTIES COMPILE_OPTIONS "${flags}")
   add_subdirectory(test/fuzz)
