@@ -14,13 +14,14 @@ export function toJson(value: unknown): string {
 
 /** Gives up at the first limit, so that a circular or huge value costs no more than a legal one. */
 function checkSize(root: unknown, name: string): void {
+  const [characters, levels] = [`characters in ${name}`, `levels of nesting in ${name}`]
   let length = 0
   const visit = (value: unknown, depth: number): void => {
     length += typeof value === 'string' ? value.length + 2 : 1
-    checkLimit('sourceLength', length, `characters in ${name}`)
+    checkLimit('sourceLength', length, characters)
     if (typeof value === 'bigint') throw invalid('JSON values', name, value)
     if (typeof value !== 'object' || value === null) return
-    checkLimit('jsonDepth', depth, `levels of nesting in ${name}`)
+    checkLimit('jsonDepth', depth, levels)
     if (Array.isArray(value)) {
       for (const item of value) visit(item, depth + 1)
       return
@@ -48,4 +49,8 @@ export function readJson(
   }
   checkSize(data, name)
   return data
+}
+
+export function listOf(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : [value]
 }

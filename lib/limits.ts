@@ -21,7 +21,7 @@ export const limits = Object.freeze({
   stopStrings: 64,
   stopStringLength: 256,
   logitBiases: 300_000,
-  /** Characters in a grammar, a chat template, or one schema as JSON. */
+  /** Characters in a grammar, a chat template, or one schema as JSON, also multiplied out. */
   sourceLength: 1_000_000,
   /** Levels of nesting in a schema or in a tool call's arguments. */
   jsonDepth: 64,

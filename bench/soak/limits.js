@@ -26,6 +26,13 @@ const INPUTS = {
   sourceLength: () => ['x', { json_schema: { enum: many(limits.sourceLength, String) } }],
   jsonDepth: () => ['x', { json_schema: nested(5000) }],
   schemaNodes: () => {
+    const object = (/** @type {object} */ each) => ({
+      type: 'object',
+      properties: Object.fromEntries(many(150, (i) => [i, each]))
+    })
+    return ['x', { json_schema: object(object({ type: 'string' })) }]
+  },
+  'schemaNodes, multiplied out': () => {
     const pair = (/** @type {number} */ i) => ({
       anyOf: many(2, (j) => ({ required: [`${i}-${j}`] }))
     })

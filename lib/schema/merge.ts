@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../json'
+import { isObject, type JsonObject, listOf } from '../json'
 import type { Report } from './report'
 
 /** Stops at the first difference: merged branches share their parts, and are huge as text. */
@@ -10,7 +10,6 @@ function sameJson(a: unknown, b: unknown): boolean {
   return keys.every((key) => sameJson((a as JsonObject)[key], (b as JsonObject)[key]))
 }
 
-const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : [value])
 const both = (a: unknown, b: unknown): JsonObject => ({ allOf: [a, b] })
 
 function commonTypes(a: unknown[], b: unknown[]): unknown[] {
@@ -19,8 +18,19 @@ function commonTypes(a: unknown[], b: unknown[]): unknown[] {
   return [...new Set([...a, ...b])].filter((type) => allows(a, type) && allows(b, type))
 }
 
+/** How many branches a merged `anyOf` will have, once the choices nested in it are made too. */
+const branchCounts = new WeakMap<unknown[], number>()
+
+function bothChoices(a: unknown[], b: unknown[], report: Report): unknown[] {
+  const count = (branchCounts.get(a) ?? a.length) * (branchCounts.get(b) ?? b.length)
+  report.expectNodes(count)
+  const branches = a.map((branch) => both(branch, { anyOf: b }))
+  branchCounts.set(branches, count)
+  return branches
+}
+
 /** Undefined where there is no one value that says both. */
-function combine(keyword: string, a: unknown, b: unknown): unknown {
+function combine(keyword: string, a: unknown, b: unknown, report: Report): unknown {
   if (sameJson(a, b)) return a
   if (typeof a === 'number' && typeof b === 'number') {
     if (/^(min|exclusiveMin)/.test(keyword)) return Math.max(a, b)
@@ -39,7 +49,7 @@ function combine(keyword: string, a: unknown, b: unknown): unknown {
     case 'additionalProperties':
       return Array.isArray(a) || Array.isArray(b) ? undefined : both(a, b)
     case 'anyOf':
-      return listOf(a).map((branch) => both(branch, { anyOf: b }))
+      return bothChoices(listOf(a), listOf(b), report)
     default:
       return undefined
   }
@@ -58,7 +68,7 @@ export function merge(a: JsonObject, b: JsonObject, at: string, report: Report):
   const merged = { ...b, ...a }
   for (const keyword of Object.keys(b)) {
     if (keyword === 'properties' || !Object.hasOwn(a, keyword)) continue
-    const value = combine(keyword, a[keyword], b[keyword])
+    const value = combine(keyword, a[keyword], b[keyword], report)
     if (value === undefined) report.unenforced(keyword, at)
     else merged[keyword] = value
   }

@@ -6,6 +6,7 @@ export class Report {
   readonly #name: string
   readonly #warnings = new Map<string, string>()
   #nodes = 0
+  #length = 0
 
   constructor(name: string) {
     this.#name = name
@@ -28,9 +29,20 @@ export class Report {
     return new LlmError('INVALID_GRAMMAR', `Cannot use ${this.#name}: at ${at}, ${problem}.`)
   }
 
-  /** Bounds all the work on a schema, however its parts multiply. */
+  /** This and `countText` bound all the work on a schema, however its parts multiply. */
   countNode(depth: number): void {
-    checkLimit('schemaNodes', ++this.#nodes, `subschemas in ${this.#name}`)
+    this.expectNodes(1)
+    this.#nodes++
     checkLimit('jsonDepth', depth, `levels of nesting in ${this.#name}`)
+  }
+
+  /** Refuses at once what is sure to come to too many. */
+  expectNodes(count: number): void {
+    checkLimit('schemaNodes', this.#nodes + count, `subschemas in ${this.#name}`)
+  }
+
+  countText(length: number): void {
+    this.#length += length
+    checkLimit('sourceLength', this.#length, `characters in ${this.#name}, multiplied out,`)
   }
 }

@@ -48,6 +48,7 @@ function patternOf(schema: JsonObject, at: string, report: Report): string | nul
 export function stringSchema(schema: JsonObject, at: string, report: Report): JsonObject {
   const { min, max } = countBounds(schema, 'Length', at, report)
   const pattern = patternOf(schema, at, report)
+  report.countText(pattern?.length ?? 0)
   const format = FORMATS.find((each) => each === schema.format)
   const kept: JsonObject = pattern
     ? { pattern }

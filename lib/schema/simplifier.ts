@@ -1,30 +1,11 @@
 import { show } from '../errors'
-import { isObject, type JsonObject } from '../json'
+import { isObject, type JsonObject, listOf } from '../json'
 import { checkLimit } from '../limits'
+import { impliedTypes, keywordsOf, typeOfKeyword } from './keywords'
 import { merge } from './merge'
 import { DEFINITIONS, findEndless, resolve } from './references'
 import type { Report } from './report'
 import { countBounds, numberSchema, stringSchema } from './scalars'
-
-/** The keywords of each type. A schema without `type` has the types whose keywords it uses. */
-const KEYWORDS_OF: Record<string, string[]> = {
-  object: ['properties', 'required', 'additionalProperties'],
-  array: ['items', 'prefixItems', 'additionalItems', 'minItems', 'maxItems'],
-  string: ['pattern', 'format', 'minLength', 'maxLength'],
-  number: ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum']
-}
-const ENFORCED = new Set([
-  ...Object.values(KEYWORDS_OF).flat(),
-  'type',
-  'enum',
-  'anyOf',
-  '$ref',
-  'allOf'
-])
-const ANNOTATION =
-  /^(x-.*|\$(schema|id|comment|defs|anchor)|definitions|title|description|default|examples?|deprecated|readOnly|writeOnly|nullable|discriminator|content[A-Z]\w+)$/
-
-const NOTHING: JsonObject = { enum: [] }
 
 function hasType(value: unknown, type: unknown): boolean {
   if (type === 'integer') return Number.isInteger(value)
@@ -84,34 +65,15 @@ export class Simplifier {
     return this.#report.error(at, '$ref leads back to itself without end')
   }
 
-  /** Only the keywords that ask something, with one spelling for each. */
-  #keywords(schema: unknown, { at }: Place): JsonObject {
-    if (typeof schema === 'boolean') return schema ? {} : NOTHING
-    if (!isObject(schema)) throw this.#report.error(at, `${show(schema)} is not a schema`)
-    const { const: only, oneOf, ...rest } = schema
-    const entries = Object.entries(rest).filter(([keyword, value]) => {
-      const asksNothing = ANNOTATION.test(keyword) || (keyword === 'uniqueItems' && !value)
-      if (!asksNothing && !ENFORCED.has(keyword)) this.#report.unenforced(keyword, at)
-      return ENFORCED.has(keyword)
-    })
-    const kept = Object.fromEntries(entries)
-    for (const keyword of ['allOf', 'anyOf', 'oneOf', 'enum', 'required', 'prefixItems']) {
-      if (keyword in schema && !Array.isArray(schema[keyword])) {
-        throw this.#report.error(at, `${keyword} should be a list`)
-      }
-    }
-    if ('const' in schema) kept.enum = [only]
-    if (schema.nullable === true && kept.type) kept.type = [kept.type, 'null'].flat()
-    if (oneOf === undefined) return kept
-    // A grammar cannot tell that a value fits a second branch too.
-    this.#report.unenforced('oneOf', at)
-    return { ...kept, allOf: [...((kept.allOf as unknown[]) ?? []), { anyOf: oneOf }] }
+  #flatten(schema: unknown, place: Place): JsonObject {
+    return this.#joined(keywordsOf(schema, place.at, this.#report), place)
   }
 
   /** One schema without `$ref` or `allOf` at its top. Adds what it follows to `place`. */
-  #flatten(schema: unknown, place: Place): JsonObject {
+  #joined(keywords: JsonObject, place: Place): JsonObject {
     this.#report.countNode(place.depth)
-    const { $ref, allOf = [], ...own } = this.#keywords(schema, place)
+    if (keywords.$ref === undefined && keywords.allOf === undefined) return keywords
+    const { $ref, allOf = [], ...own } = keywords
     const inner = (each: unknown, followed: string[]): JsonObject => {
       const deeper = { ...place, depth: place.depth + 1, followed }
       const flat = this.#flatten(each, deeper)
@@ -131,9 +93,10 @@ export class Simplifier {
 
   /** A property or an item. Null if no value fits. */
   #child(schema: unknown, place: Place): JsonObject | null {
-    const { $ref, ...others } = this.#keywords(schema, place)
-    if ($ref === undefined || Object.keys(others).length > 0) {
-      return this.#simplify(this.#flatten(schema, place), place)
+    const keywords = keywordsOf(schema, place.at, this.#report)
+    const { $ref } = keywords
+    if ($ref === undefined || Object.keys(keywords).length > 1) {
+      return this.#simplify(this.#joined(keywords, place), place)
     }
     // A plain reference stays one, which is what lets a schema be recursive.
     resolve(this.#root, $ref, place.at, this.#report)
@@ -144,31 +107,31 @@ export class Simplifier {
   }
 
   #simplify(schema: JsonObject, place: Place): JsonObject | null {
-    const { anyOf, ...shared } = schema
-    if (Array.isArray(anyOf)) {
-      const isAlone = Object.keys(shared).length === 0
-      return choiceOf(
-        anyOf.map((branch, index) =>
-          this.#child(isAlone ? branch : { allOf: [shared, branch] }, {
-            ...within(place, `anyOf/${index}`),
-            followed: place.followed
-          })
-        )
-      )
-    }
-    const implied = Object.keys(KEYWORDS_OF).filter((type) =>
-      KEYWORDS_OF[type]?.some((keyword) => keyword in schema)
-    )
-    const types = schema.type === undefined ? undefined : [schema.type].flat()
+    if (schema.anyOf) return this.#choice(schema, place)
+    const types = schema.type === undefined ? undefined : [...new Set(listOf(schema.type))]
     if (Array.isArray(schema.enum)) {
-      for (const keyword of Object.values(KEYWORDS_OF).flat()) {
-        if (keyword in schema) this.#report.unenforced(keyword, place.at)
+      for (const keyword of Object.keys(schema)) {
+        if (typeOfKeyword(keyword)) this.#report.unenforced(keyword, place.at)
       }
       const values = schema.enum.filter((value) => types?.some((t) => hasType(value, t)) ?? true)
       return values.length > 0 ? { enum: values } : null
     }
-    if (types === undefined && implied.length === 0) return {}
-    return choiceOf((types ?? implied).map((type) => this.#ofType(schema, type, place)))
+    const wanted = types ?? impliedTypes(schema)
+    if (types === undefined && wanted.length === 0) return {}
+    return choiceOf(wanted.map((type) => this.#ofType(schema, type, place)))
+  }
+
+  #choice({ anyOf, ...shared }: JsonObject, place: Place): JsonObject | null {
+    const isAlone = Object.keys(shared).length === 0
+    this.#report.expectNodes(listOf(anyOf).length)
+    return choiceOf(
+      listOf(anyOf).map((branch, index) =>
+        this.#child(isAlone ? branch : { allOf: [shared, branch] }, {
+          ...within(place, `anyOf/${index}`),
+          followed: place.followed
+        })
+      )
+    )
   }
 
   #ofType(schema: JsonObject, type: unknown, place: Place): JsonObject | null {

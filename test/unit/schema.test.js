@@ -55,13 +55,18 @@ test('a schema past a limit is refused', async (t) => {
   const doubling = Object.fromEntries(
     Array.from({ length: 30 }, (_, i) => [i, i === 29 ? {} : { allOf: [ref(i + 1), ref(i + 1)] }])
   )
+  const choices = (count) =>
+    Array.from({ length: count }, (_, i) => ({ anyOf: [{ minLength: i }, { maxLength: 99 + i }] }))
   for (const [schema, limit] of [
     [circular, /jsonDepth/],
     [nest(100, (items) => ({ items })), /jsonDepth/],
     [nest(40, (each) => ({ a: each, b: each })), /sourceLength/],
     [{ description: 'x'.repeat(1e6) }, /sourceLength/],
     [{ properties: many(257) }, /schemaProperties/],
-    [{ ...ref(0), $defs: doubling }, /schemaNodes/]
+    [{ ...ref(0), $defs: doubling }, /schemaNodes/],
+    [{ allOf: choices(40) }, /schemaNodes/],
+    [{ const: 'x'.repeat(1e5), allOf: choices(5) }, /multiplied out.*sourceLength/],
+    [{ pattern: '.'.repeat(900), allOf: choices(5) }, /multiplied out.*sourceLength/]
   ]) {
     await fails(t, configure(schema), 'LIMIT_EXCEEDED', limit)
   }

@@ -1,0 +1,68 @@
+import { show } from '../errors'
+import { isObject, type JsonObject } from '../json'
+import type { Report } from './report'
+
+const KEYWORDS_OF: Record<string, string[]> = {
+  object: ['properties', 'required', 'additionalProperties'],
+  array: ['items', 'prefixItems', 'additionalItems', 'minItems', 'maxItems'],
+  string: ['pattern', 'format', 'minLength', 'maxLength'],
+  number: ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum']
+}
+const ENFORCED = new Set([
+  ...Object.values(KEYWORDS_OF).flat(),
+  'type',
+  'enum',
+  'anyOf',
+  '$ref',
+  'allOf'
+])
+const ANNOTATION =
+  /^(x-.*|\$(schema|id|comment|defs|anchor)|definitions|title|description|default|examples?|deprecated|readOnly|writeOnly|nullable|discriminator|content[A-Z]\w+)$/
+
+const NOTHING: JsonObject = { enum: [] }
+
+const LISTS = ['allOf', 'anyOf', 'oneOf', 'enum', 'required', 'prefixItems']
+
+/** At most the length of a keyword's value as JSON, without the subschemas in it. */
+function lengthOf(keyword: string, value: unknown): number {
+  if (['enum', 'const', 'required', 'type', '$ref'].includes(keyword)) {
+    return JSON.stringify(value)?.length ?? 0
+  }
+  if (keyword === 'properties' && isObject(value)) return Object.keys(value).join().length
+  return Array.isArray(value) ? value.length : 0
+}
+
+/** Only the keywords that ask something, with one spelling for each. */
+export function keywordsOf(schema: unknown, at: string, report: Report): JsonObject {
+  if (typeof schema === 'boolean') return schema ? {} : NOTHING
+  if (!isObject(schema)) throw report.error(at, `${show(schema)} is not a schema`)
+  const kept: JsonObject = {}
+  for (const keyword of Object.keys(schema)) {
+    const value = schema[keyword]
+    report.countText(`"${keyword}":,`.length + lengthOf(keyword, value))
+    if (LISTS.includes(keyword) && !Array.isArray(value)) {
+      throw report.error(at, `${keyword} should be a list`)
+    }
+    if (ENFORCED.has(keyword)) kept[keyword] = value
+    // That includes `oneOf`, as a grammar cannot tell that a value fits a second branch too.
+    else if (keyword !== 'const' && !asksNothing(keyword, value)) report.unenforced(keyword, at)
+  }
+  if ('const' in schema) kept.enum = [schema.const]
+  if (schema.nullable === true && kept.type) kept.type = [kept.type, 'null'].flat()
+  if (schema.oneOf) kept.allOf = [...((kept.allOf as unknown[]) ?? []), { anyOf: schema.oneOf }]
+  return kept
+}
+
+function asksNothing(keyword: string, value: unknown): boolean {
+  return ANNOTATION.test(keyword) || (keyword === 'uniqueItems' && !value)
+}
+
+/** Undefined for a keyword that is not about one type. */
+export function typeOfKeyword(keyword: string): string | undefined {
+  return Object.keys(KEYWORDS_OF).find((type) => KEYWORDS_OF[type]?.includes(keyword))
+}
+
+/** A schema without `type` has the types whose keywords it uses. */
+export function impliedTypes(schema: JsonObject): string[] {
+  return [...new Set(Object.keys(schema).flatMap((keyword) => typeOfKeyword(keyword) ?? []))]
+}
