@@ -1,75 +1,73 @@
 #include "core/utf8.h"
 
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
 namespace thinkcap {
 namespace {
 
 constexpr std::string_view kReplacement = "\xEF\xBF\xBD";
 
-// How many bytes follow this first byte of a character, or -1 if none can start with it.
-int bytes_after(uint8_t lead) {
-  if (lead < 0x80) return 0;
-  if (lead < 0xC2 || lead > 0xF4) return -1;
-  if (lead < 0xE0) return 1;
-  return lead < 0xF0 ? 2 : 3;
-}
+// The lowest code point that needs so many bytes after its first.
+constexpr std::array<uint32_t, 4> kShortestForms = {0, 0x80, 0x800, 0x10000};
 
 }  // namespace
 
-bool Utf8Assembler::accepts(char byte) const {
-  if (!is_continuation_byte(byte)) return false;
-  if (partial_.size() > 1) return true;
-  // The second byte rules out overlong forms, surrogates and values past U+10FFFF.
-  const auto second = static_cast<uint8_t>(byte);
-  switch (static_cast<uint8_t>(partial_[0])) {
-    case 0xE0:
-      return second >= 0xA0;
-    case 0xED:
-      return second < 0xA0;
-    case 0xF0:
-      return second >= 0x90;
-    case 0xF4:
-      return second < 0x90;
-    default:
-      return true;
+bool Utf8Character::read(char byte) {
+  if (is_continuation_byte(byte) == is_whole()) return false;
+  const auto bits = static_cast<uint8_t>(byte);
+  const int ones = std::countl_one(bits);
+  if (ones > 4) return false;
+
+  Utf8Character next = *this;
+  uint32_t known = 0;
+  if (is_whole()) {
+    next.missing_ = std::max(ones - 1, 0);
+    next.lowest_ = kShortestForms.at(next.missing_);
+    next.highest_ = bits == 0xED ? 0xD7FF : 0x10FFFF;  // Surrogates begin with 0xED.
+  } else {
+    known = lowest_ >> (6 * missing_) << (6 * missing_);
+    --next.missing_;
   }
+  known |= (bits & (0x7FU >> ones)) << (6 * next.missing_);
+  next.lowest_ = std::max(next.lowest_, known);
+  next.highest_ = std::min(next.highest_, known + (1U << (6 * next.missing_)) - 1);
+  if (next.lowest_ > next.highest_) return false;
+  *this = next;
+  return true;
 }
 
 std::string Utf8Assembler::feed(std::string_view bytes) {
   std::string text;
   for (const char byte : bytes) {
-    if (in_character() && !accepts(byte)) text += flush();
-    missing_ = in_character() ? missing_ - 1 : bytes_after(static_cast<uint8_t>(byte));
-    partial_ += byte;
-    if (missing_ < 0) {
+    bool is_valid = character_.read(byte);
+    if (!is_valid && in_character()) {
       text += flush();
-    } else if (missing_ == 0) {
-      text += partial_;
-      partial_.clear();
+      is_valid = character_.read(byte);
+    }
+    partial_ += byte;
+    if (!is_valid) {
+      text += flush();
+    } else if (!in_character()) {
+      text += std::exchange(partial_, {});
     }
   }
   return text;
 }
 
 std::string Utf8Assembler::flush() {
-  const bool unfinished = !partial_.empty();
-  partial_.clear();
-  missing_ = 0;
-  return std::string(unfinished ? kReplacement : "");
+  character_ = {};
+  return std::string(std::exchange(partial_, {}).empty() ? "" : kReplacement);
 }
 
 bool Utf8Assembler::is_continued_by(std::string_view bytes) const {
-  Utf8Assembler trial = *this;
+  Utf8Character trial = character_;
   for (const char byte : bytes) {
-    if (!trial.in_character() || !trial.accepts(byte)) return false;
-    trial.feed({&byte, 1});
+    if (trial.is_whole() || !trial.read(byte)) return false;
   }
   return !bytes.empty();
-}
-
-bool Utf8Assembler::allows(std::string_view bytes) const {
-  Utf8Assembler trial = *this;
-  const std::string text = trial.feed(bytes);
-  return text + trial.partial_ == partial_ + std::string(bytes);
 }
 
 std::string to_valid_utf8(std::string_view bytes) {

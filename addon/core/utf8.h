@@ -8,6 +8,24 @@ namespace thinkcap {
 
 inline bool is_continuation_byte(char byte) { return (static_cast<uint8_t>(byte) & 0xC0) == 0x80; }
 
+// Reads characters byte by byte.
+class Utf8Character {
+ public:
+  // Returns false, and changes nothing, if valid UTF-8 cannot go on with this byte.
+  bool read(char byte);
+
+  [[nodiscard]] bool is_whole() const { return missing_ == 0; }
+
+  // The code points that it can still become. They are equal once it is whole.
+  [[nodiscard]] uint32_t lowest() const { return lowest_; }
+  [[nodiscard]] uint32_t highest() const { return highest_; }
+
+ private:
+  uint32_t lowest_ = 0;
+  uint32_t highest_ = 0;
+  int missing_ = 0;
+};
+
 // Turns the bytes of tokens, which may end in mid-character or be no UTF-8 at all, into valid text.
 class Utf8Assembler {
  public:
@@ -17,19 +35,14 @@ class Utf8Assembler {
   // Gives up on an unfinished character: returns U+FFFD if there is one.
   std::string flush();
 
-  [[nodiscard]] bool in_character() const { return missing_ > 0; }
+  [[nodiscard]] bool in_character() const { return !character_.is_whole(); }
 
   // Whether `bytes` carry the unfinished character on without breaking it or starting another.
   [[nodiscard]] bool is_continued_by(std::string_view bytes) const;
 
-  // Whether `bytes` keep the text valid.
-  [[nodiscard]] bool allows(std::string_view bytes) const;
-
  private:
-  [[nodiscard]] bool accepts(char byte) const;
-
+  Utf8Character character_;
   std::string partial_;
-  int missing_ = 0;
 };
 
 std::string to_valid_utf8(std::string_view bytes);

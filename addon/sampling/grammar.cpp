@@ -1,87 +1,79 @@
 #include "sampling/grammar.h"
 
-#include <algorithm>
+#include <tuple>
 
 #include "core/error.h"
-#include "core/log.h"
 #include "sampling/candidates.h"
 
 namespace thinkcap {
 namespace {
 
-// vendor/patches/0001-grammar-bounds.patch has llama.cpp give up on a grammar that explodes.
-template <typename Action>
-void bounded(Action action) {
-  try {
-    action();
-  } catch (const std::length_error& cause) {
-    throw Error(ErrorCode::invalid_grammar,
-                std::string("The grammar is too ambiguous: ") + cause.what() + ".");
-  }
-}
+constexpr auto kDead = GrammarAutomaton::kDead;
 
 }  // namespace
 
-Grammar::Grammar(const Vocab& vocab, const std::string& gbnf) : vocab_(&vocab) {
-  const LogCapture log;
-  bounded([&] {
-    engine_ = {llama_grammar_init_impl(vocab.handle(), gbnf.c_str(), "root", false, nullptr, 0,
-                                       nullptr, 0),
-               llama_grammar_free_impl};
-  });
-  if (!engine_) {
-    throw Error(ErrorCode::invalid_grammar, "The grammar does not compile: " + log.first_error());
+Grammar::Grammar(const Vocab& vocab, const std::string& gbnf)
+    : vocab_(&vocab),
+      automaton_(std::make_shared<GrammarAutomaton>(std::make_shared<GrammarRules>(vocab, gbnf))) {
+  move_to({automaton_->start()});
+  if (!is_complete_ && !automaton_->can_read(position_.state, 0, UINT32_MAX)) {
+    throw Error(ErrorCode::invalid_grammar, "The grammar allows no text at all.");
   }
-  stacks_ = engine_->stacks;
-}
-
-llama_grammar& Grammar::engine_at_position() const {
-  engine_->stacks = stacks_;
-  engine_->partial_utf8 = character_;
-  return *engine_;
 }
 
 void Grammar::apply(llama_token_data_array& candidates) const {
-  // llama.cpp reads a token up to its first NUL, and lets some broken characters through.
+  renew_if_worn();
   keep_if(candidates, [&](Token token) {
-    if (vocab_->is_end(token)) return !text_.in_character();
-    const std::string bytes = vocab_->piece(token);
-    return bytes.find('\0') == std::string::npos && text_.allows(bytes);
+    return vocab_->is_end(token) ? is_complete_ : after(token).state != kDead;
   });
-  bounded([&] { llama_grammar_apply_impl(engine_at_position(), &candidates); });
-  candidates.sorted = false;
-}
-
-template <typename Advance>
-bool Grammar::advance(std::string_view bytes, Advance step) {
-  llama_grammar& engine = engine_at_position();
-  try {
-    bounded([&] { step(engine); });
-  } catch (const Error&) {
-    throw;
-  } catch (const std::runtime_error&) {
-    return false;
-  }
-  stacks_ = std::move(engine.stacks);
-  character_ = engine.partial_utf8;
-  text_.feed(bytes);
-  return true;
 }
 
 bool Grammar::accept(Token token) {
-  // llama.cpp aborts the process when an unfinished grammar is given the end of generation.
-  if (vocab_->is_end(token)) return is_complete();
-  return advance(vocab_->piece(token),
-                 [&](llama_grammar& engine) { llama_grammar_accept_impl(engine, token); });
+  if (vocab_->is_end(token)) return is_complete_;
+  renew_if_worn();
+  return move_to(after(token));
 }
 
 bool Grammar::accept(std::string_view text) {
-  return advance(
-      text, [&](llama_grammar& engine) { llama_grammar_accept_str(engine, std::string(text)); });
+  renew_if_worn();
+  return move_to(after(text));
 }
 
-bool Grammar::is_complete() const {
-  return std::ranges::any_of(stacks_, [](const auto& stack) { return stack.empty(); });
+void Grammar::renew_if_worn() const {
+  if (!automaton_->is_worn()) return;
+  std::tie(automaton_, position_.state) = automaton_->fresh(position_.state);
+}
+
+Grammar::Position Grammar::after(std::string_view bytes) const {
+  auto [state, character] = position_;
+  for (const char byte : bytes) {
+    if (!character.read(byte)) return {};
+    if (character.is_whole()) state = automaton_->after(state, character.lowest());
+    if (state == kDead) return {};
+  }
+  if (!character.is_whole() &&
+      !automaton_->can_read(state, character.lowest(), character.highest())) {
+    return {};
+  }
+  return {state, character};
+}
+
+// A grammar can take a token for its text, or as a whole, which GBNF writes as <[id]>.
+Grammar::Position Grammar::after(Token token) const {
+  const std::string bytes = vocab_->piece(token);
+  if (bytes.empty()) return {};
+  const Position as_text = after(bytes);
+  if (!position_.character.is_whole()) return as_text;
+  const State as_whole = automaton_->after(position_.state, kFirstToken + token);
+  if (as_whole != kDead && !as_text.character.is_whole()) return {as_whole};
+  return {automaton_->either(as_text.state, as_whole), as_text.character};
+}
+
+bool Grammar::move_to(const Position& next) {
+  if (next.state == kDead) return false;
+  is_complete_ = next.character.is_whole() && automaton_->can_end(next.state);
+  position_ = next;
+  return true;
 }
 
 }  // namespace thinkcap

@@ -6,16 +6,15 @@
 
 #include "core/utf8.h"
 #include "core/vocab.h"
-#include "llama-grammar.h"
+#include "sampling/grammar-automaton.h"
 
 namespace thinkcap {
 
-// A position in a GBNF grammar. Copies share the compiled rules, so they are cheap, and must stay
-// on one thread. It uses llama.cpp's internal interface, as the public one cannot take part of a
-// token and does not say why a grammar is wrong.
+// A position in a GBNF grammar. Copies share an automaton, so they are cheap, and must stay on one
+// thread. All but `is_complete` throw INVALID_GRAMMAR if the grammar is too ambiguous to follow.
 class Grammar {
  public:
-  // Throws INVALID_GRAMMAR with the reason.
+  // Throws INVALID_GRAMMAR with the reason if it does not compile.
   Grammar(const Vocab& vocab, const std::string& gbnf);
 
   // Rules out the candidates that cannot come next.
@@ -26,18 +25,26 @@ class Grammar {
   bool accept(std::string_view text);
 
   // Whether the text so far is a whole sentence of the grammar.
-  [[nodiscard]] bool is_complete() const;
+  [[nodiscard]] bool is_complete() const { return is_complete_; }
 
  private:
-  [[nodiscard]] llama_grammar& engine_at_position() const;
-  template <typename Advance>
-  bool advance(std::string_view bytes, Advance step);
+  using State = GrammarAutomaton::State;
+
+  struct Position {
+    State state = GrammarAutomaton::kDead;
+    Utf8Character character;  // The last one, which the state has not read unless it is whole.
+  };
+
+  void renew_if_worn() const;
+  [[nodiscard]] Position after(std::string_view bytes) const;
+  [[nodiscard]] Position after(Token token) const;
+  bool move_to(const Position& next);
 
   const Vocab* vocab_;
-  std::shared_ptr<llama_grammar> engine_;
-  llama_grammar_stacks stacks_;
-  llama_partial_utf8 character_ = {0, 0};
-  Utf8Assembler text_;
+  // Renewing the automaton renumbers the state, but does not change what it means.
+  mutable std::shared_ptr<GrammarAutomaton> automaton_;
+  mutable Position position_;
+  bool is_complete_ = false;
 };
 
 }  // namespace thinkcap

@@ -17,7 +17,8 @@ void fuzz(uint8_t choice, const std::string& input) {
     std::erase_if(all, [](const llama_token_data& each) { return each.logit == kRuledOut; });
     if (all.empty()) return;
     const Token token = all[(choice + step * choice) % all.size()].id;
-    if (!grammar.accept(token) || vocab->is_end(token)) return;
+    require(grammar.accept(token));
+    if (vocab->is_end(token)) return;
   }
 }
 

@@ -65,7 +65,7 @@ test('token ids out of range, and an end inside a grammar, are refused', async (
 test('a grammar that names its root only in a rule that it then replaces is refused', async (t) => {
   const model = await loadRandom(t)
   const grammar = 'a ::= root\na ::= "x"'
-  await fails(t, ask(model, 'Hi', { grammar }), 'INVALID_GRAMMAR', /'root' symbol/)
+  await fails(t, ask(model, 'Hi', { grammar }), 'INVALID_GRAMMAR', /no rule named 'root'/)
 })
 
 test('a grammar whose readings multiply with each character is given up', async (t) => {

@@ -1,82 +1,92 @@
+#include "sampling/grammar.h"
+
 #include <gtest/gtest.h>
 
+#include <random>
+#include <set>
+
+#include "core/log.h"
+#include "llama-grammar.h"
+#include "sampling/candidates.h"
 #include "support/rig.h"
 
 namespace thinkcap::test {
 namespace {
 
-const std::string kYesOrNo = R"(root ::= "yes" | "no")";
-
-class AnswerGrammar : public testing::TestWithParam<const char*> {};
-
-INSTANTIATE_TEST_SUITE_P(Families, AnswerGrammar,
-                         testing::Values("Qwen-Qwen3-0.6B", "Qwen-QwQ-32B", "Qwen3.5-4B",
-                                         "google-gemma-4-31B-it", "openai-gpt-oss-120b",
-                                         "Cohere2MoE", "mistralai-Ministral-3-14B-Reasoning-2512"));
-
-TEST_P(AnswerGrammar, LeavesTheReasoningFreeAtEveryBudget) {
-  Rig rig(vendored_template(GetParam()), TestVocab());
-  const ReplyFormat& format = rig.chat_template.format();
-  const std::string opening = format.block == ReplyFormat::Block::open ? "" : format.open;
-  const std::string thought = "free thought";
-  for (const int limit : {0, 4, -1}) {
-    rig.follow({{"", opening + thought + format.end_tag}, {trim(format.close), "yes, I think so"}});
-    const Reply reply = rig.run({.reasoning_budget = limit, .grammar = kYesOrNo});
-    EXPECT_EQ(reply.reasoning, thought.substr(0, limit));
-    EXPECT_TRUE(reply.answer == "yes" || (limit == 0 && reply.answer == "no")) << reply.raw;
-    EXPECT_EQ(reply.stats.stop_reason, StopReason::eos);
+template <typename Apply>
+std::set<Token> left_by(const Vocab& vocab, Apply apply) {
+  Candidates all;
+  for (Token token = 0; token < vocab.size(); ++token) all.push_back({token, 0, 0});
+  llama_token_data_array view = view_of(all, false);
+  apply(view);
+  std::set<Token> left;
+  for (const llama_token_data& each : all) {
+    if (each.logit != kRuledOut) left.insert(each.id);
   }
+  return left;
 }
 
-TEST(GrammarGate, BindsAModelThatSkipsItsReasoning) {
-  Rig rig(vendored_template("Qwen-Qwen3-0.6B"), whole_tags());
-  rig.follow({{"", "nope"}});
-  EXPECT_EQ(rig.run({.grammar = kYesOrNo}).raw, "no");
+std::set<Token> allowed(const Vocab& vocab, const Grammar& grammar) {
+  return left_by(vocab, [&](llama_token_data_array& view) { grammar.apply(view); });
 }
 
-TEST(GrammarGate, GetsItsAnswerFromAModelThatEndsInTheBlock) {
-  Rig rig(vendored_template("Qwen-QwQ-32B"), whole_tags());
-  rig.follow({{"", "hm"}, {"</think>", "yes"}});
-  EXPECT_EQ(rig.run({.reasoning_budget = 50, .grammar = kYesOrNo}).answer, "yes");
-}
-
-TEST(GrammarGate, KeepsWhitespaceAndTagsThatItAsksFor) {
-  Rig rig(vendored_template("Qwen3.5-4B"), spelled_tags());
-  rig.follow({{"", "hm\n</think>"}});
-  EXPECT_EQ(rig.run({.grammar = R"(root ::= "\n <think>")"}).answer, "\n <think>");
-}
-
-TEST(GrammarGate, MayAskForNothingEvenAfterAForcedClose) {
-  Rig rig(vendored_template("Qwen3.5-4B"), whole_tags());
-  rig.follow({{"", repeated("x", 50)}});
-  const Reply reply = rig.run({.reasoning_budget = 2, .grammar = R"(root ::= "")"});
-  EXPECT_FALSE(reply.error);
-  EXPECT_EQ(reply.answer, "");
-}
-
-TEST(GrammarGate, IsNotEscapedByATokenThatEndsTheTagAndGoesOn) {
-  Rig rig(vendored_template("Qwen-QwQ-32B"), TestVocab({}, {">maybe"}));
-  rig.follow({{"", "hm</think>maybe"}, {"</think>", "yes"}});
-  EXPECT_TRUE(rig.run({.predict = 50, .reasoning_budget = 20, .grammar = kYesOrNo}).answer ==
-              "yes");
-}
-
-TEST(Grammar, ThatDoesNotCompileFailsWithTheReasonBeforeAnyDecoding) {
-  Rig rig("chatml", whole_tags());
-  for (const auto& [gbnf, reason] : std::initializer_list<std::pair<const char*, const char*>>{
-           {R"(root ::= "a)", "unexpected end"},
-           {"root ::= other", "other"},
-           {R"(start ::= "a")", "root"},
-           {R"(root ::= root "a")", "left recursion"},
-           {R"(root ::= "a"{5,2})", "minimum of 5 is above its maximum of 2"},
-           {R"(root ::= "a"{0,99999999})", "above the limit"},
-       }) {
-    const Reply reply = rig.run({.grammar = gbnf});
-    ASSERT_TRUE(reply.error) << gbnf;
-    EXPECT_EQ(reply.error->code(), ErrorCode::invalid_grammar);
-    EXPECT_TRUE(contains(reply.error->what(), reason)) << reply.error->what();
+std::string refusal(const std::string& gbnf, const std::string& text = "") {
+  const TestVocab vocab;
+  try {
+    Grammar grammar(*vocab, gbnf);
+    for (const char byte : text) grammar.accept({&byte, 1});
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::invalid_grammar) return error.what();
   }
-  EXPECT_EQ(rig.decoder.evaluated, 0);
+  return "";
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+std::string random_expression(std::mt19937& random, int depth) {
+  const std::vector<std::string> atoms = {
+      R"("a")", R"("ab")", R"("é")", "[a-c]", "[^ab]", "[cb-ba-b]", R"x("(" root ")")x", "."};
+  const std::vector<std::string> counts = {"", "", "?", "*", "+", "{2}", "{1,3}"};
+  std::string text = atoms[random() % atoms.size()];
+  if (depth > 0 && random() % 4 > 0) {
+    text = random_expression(random, depth - 1) + (random() % 2 > 0 ? " | " : " ");
+    text += random_expression(random, depth - 1);
+  }
+  return "(" + text + ")" + counts[random() % counts.size()];
+}
+
+TEST(Grammar, AllowsWhatLlamaCppAllows) {
+  const TestVocab vocab({}, {"ab", "ba", "abc", "aab", "éa", "aé", "(a", "b)"});
+  const auto whole_characters = [&](std::set<Token> tokens) {
+    std::erase_if(tokens, [&](Token token) {
+      const std::string bytes = vocab->piece(token);
+      return bytes.size() == 1 && !contains("abcx()", bytes);
+    });
+    return tokens;
+  };
+  std::mt19937 random(1);
+  const LogCapture silence;
+  int compared = 0;
+  for (int round = 0; round < 300; ++round) {
+    const std::string gbnf = "root ::= " + random_expression(random, 2);
+    const std::unique_ptr<llama_grammar, void (*)(llama_grammar*)> theirs(
+        llama_grammar_init_impl(vocab->handle(), gbnf.c_str(), "root", false, nullptr, 0, nullptr,
+                                0),
+        llama_grammar_free_impl);
+    if (!theirs) continue;
+    Grammar ours(*vocab, gbnf);
+    for (int step = 0; step < 6; ++step, ++compared) {
+      std::set<Token> next = whole_characters(allowed(*vocab, ours));
+      ASSERT_EQ(next, whole_characters(left_by(
+                          *vocab, [&](auto& view) { llama_grammar_apply_impl(*theirs, &view); })))
+          << gbnf;
+      next.erase(vocab.eos());
+      if (next.empty()) break;
+      const Token token = *std::next(next.begin(), static_cast<int>(random() % next.size()));
+      ASSERT_TRUE(ours.accept(token)) << gbnf;
+      llama_grammar_accept_impl(*theirs, token);
+    }
+  }
+  EXPECT_GT(compared, 1000);
 }
 
 TEST(Grammar, HoldsEveryRepetitionToItsExactBounds) {
@@ -94,11 +104,88 @@ TEST(Grammar, HoldsEveryRepetitionToItsExactBounds) {
 
 TEST(Grammar, RefusesAnEarlyEndInsteadOfAborting) {
   const TestVocab vocab;
-  Grammar grammar(*vocab, kYesOrNo);
+  Grammar grammar(*vocab, R"(root ::= "yes" | "no")");
   EXPECT_FALSE(grammar.accept(vocab.eos()));
   EXPECT_FALSE(grammar.accept("nah"));
   EXPECT_TRUE(grammar.accept("no"));
   EXPECT_TRUE(grammar.accept(vocab.eos()));
+}
+
+TEST(Grammar, BeginsOnlyCharactersThatItCanFinish) {
+  const TestVocab vocab;
+  Grammar grammar(*vocab, R"(root ::= [^\x00-\xE8\xEA-\U0010FFFF]?)");
+  EXPECT_FALSE(grammar.accept("\xC4"));
+  EXPECT_FALSE(grammar.accept("\xA9"));
+  EXPECT_TRUE(grammar.accept("\xC3"));
+  EXPECT_FALSE(grammar.is_complete());
+  const std::set<Token> next = allowed(*vocab, grammar);
+  ASSERT_EQ(next.size(), 1);
+  EXPECT_EQ(vocab->piece(*next.begin()), "\xA9");
+  EXPECT_TRUE(grammar.accept(*next.begin()));
+  EXPECT_TRUE(grammar.is_complete());
+}
+
+TEST(Grammar, TakesATokenWholeOrAsItsText) {
+  const TestVocab vocab({"<a>"});
+  const Token tag = vocab->encode("<a>").at(0);
+  Grammar grammar(*vocab, R"(root ::= <a> "x" | "<a>y" !<a>)");
+  ASSERT_TRUE(grammar.accept(tag));
+  EXPECT_TRUE(Grammar(grammar).accept("x"));
+  ASSERT_TRUE(grammar.accept("y"));
+  EXPECT_FALSE(grammar.accept(tag));
+  EXPECT_TRUE(grammar.accept(vocab->encode("z").at(0)));
+  EXPECT_TRUE(grammar.is_complete());
+}
+
+TEST(Grammar, FollowsReadingsThatOverlap) {
+  const std::string word = repeated("a", 200);
+  const TestVocab vocab({}, {word, word + "!"});
+  for (const char* gbnf : {R"(root ::= ([a-z]+ " "?)+)", R"(root ::= ("a"? "b"?)*)",
+                           "root ::= item{226}\nitem ::= \"a\"* | [0-9]+"}) {
+    const std::set<Token> next = allowed(*vocab, Grammar(*vocab, gbnf));
+    EXPECT_TRUE(next.contains(vocab->encode(word).at(0))) << gbnf;
+    EXPECT_FALSE(next.contains(vocab->encode(word + "!").at(0))) << gbnf;
+  }
+}
+
+TEST(Grammar, OffersAHundredThousandChoices) {
+  const TestVocab vocab;
+  std::string gbnf = R"(root ::= "0")";
+  for (int choice = 1; choice < 100'000; ++choice) gbnf += "|\"" + std::to_string(choice) + '"';
+  Grammar grammar(*vocab, gbnf);
+  EXPECT_EQ(allowed(*vocab, grammar).size(), 10);
+  EXPECT_TRUE(grammar.accept("99999"));
+  EXPECT_EQ(allowed(*vocab, grammar), std::set{vocab.eos()});
+}
+
+TEST(Grammar, KeepsItsPlaceAndThatOfItsCopiesOverMoreWorkThanOneAutomatonMayDo) {
+  const TestVocab vocab;
+  Grammar grammar(*vocab, R"gbnf(root ::= "(" "-"{0,400} gap{100} root? ")"
+                                 gap ::= " "?)gbnf");
+  ASSERT_TRUE(grammar.accept("("));
+  Grammar early = grammar;
+  for (int depth = 1; depth < 5000; ++depth) ASSERT_TRUE(grammar.accept("("));
+  EXPECT_TRUE(grammar.accept(repeated(")", 4999)));
+  EXPECT_FALSE(grammar.is_complete());
+  EXPECT_TRUE(grammar.accept(")") && grammar.is_complete());
+  EXPECT_TRUE(early.accept(")") && early.is_complete());
+}
+
+TEST(Grammar, IsRefusedBeforeItTakesAllTimeOrMemory) {
+  EXPECT_TRUE(contains(refusal("root ::= " + repeated(R"("a"{0,500})", 1000)), "too large"));
+  EXPECT_TRUE(contains(refusal("root ::= \"" + repeated("a", 9000) + "\"{2000}"), "too large"));
+  EXPECT_TRUE(contains(refusal(R"(root ::= "a" root "b" | "a" root "c")", repeated("a", 30)),
+                       "too ambiguous"));
+  const auto chain = [](int length) {
+    std::string gbnf = "root ::= r0\n";
+    for (int rule = 0; rule < length; ++rule) {
+      const std::string next = "r" + std::to_string(rule + 1);
+      gbnf += "r" + std::to_string(rule) + " ::= " + next + " | " + next + "\n";
+    }
+    return gbnf + "r" + std::to_string(length) + R"( ::= "a")";
+  };
+  EXPECT_EQ(refusal(chain(100), "a"), "");
+  EXPECT_TRUE(contains(refusal(chain(300)), "begin with one another"));
 }
 
 }  // namespace

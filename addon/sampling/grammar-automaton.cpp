@@ -1,0 +1,143 @@
+#include "sampling/grammar-automaton.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/error.h"
+
+namespace thinkcap {
+namespace {
+
+using State = GrammarAutomaton::State;
+using Kind = GrammarRules::Item::Kind;
+
+// A step takes up to 100 ns and 60 bytes. docs/api.md states what is left of this for one token.
+constexpr size_t kMostSteps = 1'000'000;
+
+constexpr auto kSymbolOf = [](const auto& literal) { return literal.first; };
+
+uint64_t key_of(uint32_t high, uint32_t low) { return uint64_t{high} << 32 | low; }
+
+}  // namespace
+
+GrammarAutomaton::GrammarAutomaton(std::shared_ptr<const GrammarRules> rules)
+    : rules_(std::move(rules)), frames_{{GrammarRules::kEnd, kEmpty}} {
+  state_of({});
+}
+
+State GrammarAutomaton::start() { return state_of({pushed(kEmpty, GrammarRules::kStart)}); }
+
+State GrammarAutomaton::after(State state, Symbol symbol) {
+  const Ways& ways = ways_of(state);
+  const auto literals = std::ranges::equal_range(ways.literals, symbol, {}, kSymbolOf);
+  if (literals.empty() && ways.sets.empty()) return kDead;
+
+  auto& moves = literals.empty() ? class_moves_ : literal_moves_;
+  const uint64_t key = key_of(state, literals.empty() ? rules_->class_of(symbol) : symbol);
+  if (const auto known = moves.find(key); known != moves.end()) return known->second;
+
+  spend(1 + literals.size() + ways.sets.size());
+  Stacks next;
+  for (const auto& literal : literals) next.push_back(advanced(literal.second));
+  for (const auto& [set, stack] : ways.sets) {
+    if (rules_->holds(set, symbol, symbol)) next.push_back(advanced(stack));
+  }
+  return moves.emplace(key, state_of(std::move(next))).first->second;
+}
+
+State GrammarAutomaton::either(State one, State other) {
+  if (one == kDead || other == kDead) return std::max(one, other);
+  Stacks both = *states_[one].stacks;
+  both.insert(both.end(), states_[other].stacks->begin(), states_[other].stacks->end());
+  spend(both.size());
+  return state_of(std::move(both));
+}
+
+bool GrammarAutomaton::can_read(State state, Symbol first, Symbol last) {
+  const Ways& ways = ways_of(state);
+  const auto literal = std::ranges::lower_bound(ways.literals, first, {}, kSymbolOf);
+  if (literal != ways.literals.end() && literal->first <= last) return true;
+  spend(ways.sets.size() / 16);
+  return std::ranges::any_of(
+      ways.sets, [&](const auto& set) { return rules_->holds(set.first, first, last); });
+}
+
+bool GrammarAutomaton::is_worn() const { return steps_ > kMostSteps / 2; }
+
+std::pair<std::shared_ptr<GrammarAutomaton>, State> GrammarAutomaton::fresh(State state) const {
+  auto next = std::make_shared<GrammarAutomaton>(rules_);
+  std::unordered_map<Stack, Stack> copies = {{kEmpty, kEmpty}};
+  Stacks stacks;
+  for (const Stack top : *states_[state].stacks) {
+    Stacks missing;
+    for (Stack each = top; !copies.contains(each); each = frames_[each].below) {
+      missing.push_back(each);
+    }
+    for (; !missing.empty(); missing.pop_back()) {
+      const Frame& frame = frames_[missing.back()];
+      copies.emplace(missing.back(), next->pushed(copies.at(frame.below), frame.place));
+    }
+    stacks.push_back(copies.at(top));
+  }
+  const State copy = next->state_of(std::move(stacks));
+  return {std::move(next), copy};
+}
+
+void GrammarAutomaton::spend(size_t steps) {
+  steps_ += steps;
+  if (steps_ <= kMostSteps) return;
+  throw Error(ErrorCode::invalid_grammar,
+              "The grammar is too ambiguous: the text so far can be read in too many ways.");
+}
+
+// Nothing is pushed for a finished alternative, so a rule that ends with itself keeps its depth.
+GrammarAutomaton::Stack GrammarAutomaton::pushed(Stack below, GrammarRules::Place place) {
+  spend(1);
+  if (place == GrammarRules::kEnd) return below;
+  const auto [known, is_new] =
+      known_stacks_.try_emplace(key_of(below, place), static_cast<Stack>(frames_.size()));
+  if (is_new) frames_.push_back({place, below});
+  return known->second;
+}
+
+GrammarAutomaton::Stack GrammarAutomaton::advanced(Stack stack) {
+  return pushed(frames_[stack].below, rules_->after(frames_[stack].place));
+}
+
+State GrammarAutomaton::state_of(Stacks stacks) {
+  std::ranges::sort(stacks);
+  stacks.erase(std::unique(stacks.begin(), stacks.end()), stacks.end());
+  const auto [known, is_new] =
+      known_states_.try_emplace(std::move(stacks), static_cast<State>(states_.size()));
+  if (is_new) states_.push_back({&known->first});
+  return known->second;
+}
+
+const GrammarAutomaton::Ways& GrammarAutomaton::ways_of(State state) {
+  Node& node = states_[state];
+  if (!node.ways) node.ways = expand(*node.stacks);
+  return *node.ways;
+}
+
+GrammarAutomaton::Ways GrammarAutomaton::expand(Stacks open) {
+  ++expansions_;
+  Ways ways;
+  while (!open.empty()) {
+    const Stack stack = open.back();
+    open.pop_back();
+    if (std::exchange(frames_[stack].seen_in, expansions_) == expansions_) continue;
+    const GrammarRules::Item& item = rules_->at(frames_[stack].place);
+    if (stack == kEmpty) {
+      ways.can_end = true;
+    } else if (item.kind == Kind::rule) {
+      const Stack rest = advanced(stack);
+      for (const auto place : rules_->alternatives(item.value)) open.push_back(pushed(rest, place));
+    } else {
+      (item.kind == Kind::literal ? ways.literals : ways.sets).emplace_back(item.value, stack);
+    }
+  }
+  std::ranges::sort(ways.literals);
+  return ways;
+}
+
+}  // namespace thinkcap

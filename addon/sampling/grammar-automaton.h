@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "sampling/grammar-rules.h"
+
+namespace thinkcap {
+
+// Follows all readings of a grammar together. A reading is a stack of the places that are still to
+// be read, and a state is a set of stacks. States and the moves between them are made when first
+// needed and then kept, so testing a token mostly costs one lookup for each of its characters.
+//
+// llama.cpp's matcher follows each reading alone, which takes exponential time when they overlap.
+//
+// The work of one automaton is limited, and with it its memory. Past the limit, its functions throw
+// INVALID_GRAMMAR.
+class GrammarAutomaton {
+ public:
+  using State = uint32_t;
+  static constexpr State kDead = 0;
+
+  explicit GrammarAutomaton(std::shared_ptr<const GrammarRules> rules);
+
+  State start();
+  State after(State state, Symbol symbol);
+  State either(State one, State other);
+
+  // Whether any symbol from `first` to `last` can come next.
+  bool can_read(State state, Symbol first, Symbol last);
+  bool can_end(State state) { return ways_of(state).can_end; }
+
+  // Whether half of its work is spent. It is then time for a `fresh` one.
+  [[nodiscard]] bool is_worn() const;
+
+  // An automaton that knows only `state`, and the number that the state has there.
+  [[nodiscard]] std::pair<std::shared_ptr<GrammarAutomaton>, State> fresh(State state) const;
+
+ private:
+  using Stack = uint32_t;  // The index of its top frame. Equal stacks share one.
+  using Stacks = std::vector<Stack>;
+  static constexpr Stack kEmpty = 0;
+
+  struct Frame {
+    GrammarRules::Place place;
+    Stack below;
+    uint32_t seen_in = 0;  // The last expansion that came by.
+  };
+
+  // A state's stacks, with the rules on top of them expanded until each waits for a symbol.
+  struct Ways {
+    std::vector<std::pair<Symbol, Stack>> literals;  // In order.
+    std::vector<std::pair<uint32_t, Stack>> sets;
+    bool can_end = false;
+  };
+
+  struct Node {
+    const Stacks* stacks;
+    std::optional<Ways> ways;
+  };
+
+  void spend(size_t steps);
+  Stack pushed(Stack below, GrammarRules::Place place);
+  Stack advanced(Stack stack);
+  State state_of(Stacks stacks);
+  const Ways& ways_of(State state);
+  Ways expand(Stacks open);
+
+  std::shared_ptr<const GrammarRules> rules_;
+  std::vector<Frame> frames_;
+  std::unordered_map<uint64_t, Stack> known_stacks_;
+  std::deque<Node> states_;
+  std::map<Stacks, State> known_states_;
+  std::unordered_map<uint64_t, State> literal_moves_;
+  std::unordered_map<uint64_t, State> class_moves_;
+  uint32_t expansions_ = 0;
+  size_t steps_ = 0;
+};
+
+}  // namespace thinkcap
