@@ -76,9 +76,7 @@ Chat ChatTemplate::prepare(Chat chat) const {
 }
 
 Prompt ChatTemplate::encode(std::string_view text, const Chat& chat) const {
-  Prompt prompt;
-  const Token first = llama_vocab_bos(vocab_->handle());
-  if (llama_vocab_get_add_bos(vocab_->handle()) && first >= 0) prompt.tokens.push_back(first);
+  Prompt prompt{.tokens = vocab_->beginning()};
   const auto add_text = [&](std::string_view part) {
     append(prompt.tokens,
            prompt.pieces.empty() ? guard_.encode(part) : guard_.encode_continuation(part));

@@ -2,14 +2,13 @@
 
 #include "core/error.h"
 #include "core/files.h"
+#include "core/limits.h"
 #include "core/path.h"
 #include "core/text.h"
 #include "core/utf8.h"
 
 namespace thinkcap {
 namespace {
-
-constexpr size_t kMaxBytes = 1'000'000;  // limits.sourceLength
 
 bool is_jinja(const std::string& text) { return contains(text, "{{") || contains(text, "{%"); }
 
@@ -19,15 +18,15 @@ std::string template_source(const std::string& option) {
   if (option.empty() || option == "chatml" || is_jinja(option)) return option;
   std::error_code ignored;
   const bool is_file = std::filesystem::is_regular_file(path_of(option), ignored);
-  const std::string source = is_file ? read_input_file(option, "the template", kMaxBytes) : "";
-  if (!is_jinja(source) || source.find('\0') != std::string::npos ||
-      to_valid_utf8(source) != source) {
+  const std::string source =
+      is_file ? read_input_file(option, "the template", limits::kSourceLength) : "";
+  if (!is_jinja(source) || !is_utf8_text(source)) {
     throw Error(ErrorCode::invalid_argument,
                 "Expected Jinja source, the path of a UTF-8 file of it, or 'chatml' for "
                 "chat_template but received '" +
                     option.substr(0, 200) + "'.");
   }
-  return source.starts_with("\xEF\xBB\xBF") ? source.substr(3) : source;
+  return std::string(without_byte_order_mark(source));
 }
 
 }  // namespace thinkcap

@@ -2,6 +2,7 @@
 
 #include "core/checksum.h"
 #include "core/files.h"
+#include "core/limits.h"
 
 namespace thinkcap {
 
@@ -11,7 +12,7 @@ ImagePtr image_of(std::string bytes) {
 }
 
 ImagePtr read_image(const std::string& path) {
-  return image_of(read_input_file(path, "the image", kMaxImageBytes));
+  return image_of(read_input_file(path, "the image", limits::kImageBytes));
 }
 
 Token image_token(const Image& image, size_t number, bool takes_position) {

@@ -8,9 +8,6 @@
 
 namespace thinkcap {
 
-inline constexpr size_t kMaxImageBytes = 50'000'000;  // lib/limits.ts has both.
-inline constexpr size_t kMaxImagePixels = 64'000'000;
-
 // A file's content, as the user gave it. Copies of a chat share it.
 struct Image {
   std::string bytes;

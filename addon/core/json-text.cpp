@@ -1,9 +1,10 @@
 #include "core/json-text.h"
 
+#include "core/limits.h"
+
 namespace thinkcap {
 
 common_json parse_json(const std::string& text) {
-  constexpr int kMaxDepth = 64;
   int depth = 0;
   bool in_string = false;
   for (size_t i = 0; i < text.size(); ++i) {
@@ -11,8 +12,9 @@ common_json parse_json(const std::string& text) {
     if (byte == '"') in_string = !in_string;
     if (in_string && byte == '\\') ++i;
     if (!in_string && (byte == ']' || byte == '}')) --depth;
-    if (!in_string && (byte == '[' || byte == '{') && ++depth > kMaxDepth) {
-      throw std::invalid_argument("it is nested more than 64 levels deep");
+    if (!in_string && (byte == '[' || byte == '{') && ++depth > limits::kJsonDepth) {
+      throw std::invalid_argument("it is nested more than " + std::to_string(limits::kJsonDepth) +
+                                  " levels deep");
     }
   }
   return common_json::parse(text);

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <chrono>
 #include <string>
 
 #include "core/chat.h"
+#include "core/clock.h"
 #include "core/generation-params.h"
 
 namespace thinkcap {
-
-using Clock = std::chrono::steady_clock;
 
 // One call of `model.run`.
 struct Request {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -25,5 +26,9 @@ struct Segment {
 };
 
 using Segments = std::vector<Segment>;
+
+inline bool has(const Segments& segments, Segment::Kind kind) {
+  return std::ranges::find(segments, kind, &Segment::kind) != segments.end();
+}
 
 }  // namespace thinkcap

@@ -8,6 +8,7 @@
 namespace thinkcap {
 namespace {
 
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kReplacement = "\xEF\xBF\xBD";
 
 // The lowest code point that needs so many bytes after its first.
@@ -74,6 +75,16 @@ std::string to_valid_utf8(std::string_view bytes) {
   Utf8Assembler assembler;
   const std::string text = assembler.feed(bytes);
   return text + assembler.flush();
+}
+
+bool is_utf8_text(std::string_view bytes) {
+  Utf8Character last;
+  return std::ranges::all_of(bytes, [&](char byte) { return byte != 0 && last.read(byte); }) &&
+         last.is_whole();
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
 }
 
 }  // namespace thinkcap

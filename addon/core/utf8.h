@@ -47,4 +47,9 @@ class Utf8Assembler {
 
 std::string to_valid_utf8(std::string_view bytes);
 
+// False for UTF-16 too, which has NULs.
+bool is_utf8_text(std::string_view bytes);
+
+std::string_view without_byte_order_mark(std::string_view text);
+
 }  // namespace thinkcap

@@ -45,6 +45,11 @@ std::string Vocab::decode(TokenSpan tokens) const {
   return !shield_.empty() && text.starts_with(' ') ? text.substr(1) : text;
 }
 
+Tokens Vocab::beginning() const {
+  const Token first = llama_vocab_bos(vocab_);
+  return llama_vocab_get_add_bos(vocab_) && first >= 0 ? Tokens{first} : Tokens();
+}
+
 std::string Vocab::piece(Token token) const {
   std::string bytes;
   bytes.resize(bytes.capacity());

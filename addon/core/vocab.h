@@ -22,6 +22,9 @@ class Vocab {
   // The inverse of `encode`. Throws INVALID_ARGUMENT for an id outside the vocabulary.
   [[nodiscard]] std::string decode(TokenSpan tokens) const;
 
+  // What must come before a text's tokens: the model's BOS token, or nothing.
+  [[nodiscard]] Tokens beginning() const;
+
   // A token's bytes; for a control token, its name.
   [[nodiscard]] std::string piece(Token token) const;
 

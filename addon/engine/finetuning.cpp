@@ -5,6 +5,7 @@
 #include "chat/template-source.h"
 #include "core/checksum.h"
 #include "core/files.h"
+#include "core/limits.h"
 #include "engine/notices.h"
 #include "llama/backend-libraries.h"
 
@@ -33,7 +34,7 @@ TrainingData read_data(const DatasetReader& reader, const Warn& warn) {
   const TrainingOptions& options = *reader.options;
   TrainingData data;
   const auto read = [&](const std::string& path) {
-    Dataset dataset = reader.read(path, read_input_file(path, "the data", kMaxDatasetBytes));
+    Dataset dataset = reader.read(path, read_input_file(path, "the data", limits::kDatasetBytes));
     if (dataset.cut > 0) {
       warn(std::to_string(dataset.cut) + " chats of " + path + " are longer than contextLength, " +
            std::to_string(options.context) + " tokens, and lose their ends.");

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/files.h"
 #include "core/image.h"
+#include "core/limits.h"
 #include "core/text.h"
 #include "images/photo-facts.h"
 #include "stb/stb_image.h"
@@ -54,16 +55,16 @@ size_t source_of(const Picture& upright, int orientation, size_t x, size_t y) {
 Picture measure_picture(std::string_view file) {
   int width = 0;
   int height = 0;
-  const int size = static_cast<int>(std::min(file.size(), kMaxImageBytes));
+  const int size = static_cast<int>(std::min(file.size(), limits::kImageBytes));
   if (stbi_info_from_memory(bytes_of(file).data(), size, &width, &height, nullptr) == 0) {
     throw unreadable(file);
   }
   // A BMP that is stored from the top down has a negative height.
   const auto [shorter, longer] = std::minmax({int64_t{width}, std::abs(int64_t{height})});
   if (shorter <= 0) throw damaged("it has no pixels");
-  if (std::cmp_greater(shorter * longer, kMaxImagePixels) || longer > kMaxAspect * shorter) {
+  if (std::cmp_greater(shorter * longer, limits::kImagePixels) || longer > kMaxAspect * shorter) {
     throw Error(ErrorCode::limit_exceeded,
-                "Expected an image of at most " + std::to_string(kMaxImagePixels) +
+                "Expected an image of at most " + std::to_string(limits::kImagePixels) +
                     " pixels (limits.imagePixels), and at most " + std::to_string(kMaxAspect) +
                     " times as long as wide, but received " + std::to_string(width) + " by " +
                     std::to_string(height) + ".");
@@ -80,7 +81,7 @@ Picture decode_picture(std::string_view file) {
   const size_t pixels = size_t{picture.width} * picture.height;
   int width = 0;
   int height = 0;
-  const int size = static_cast<int>(std::min(file.size(), kMaxImageBytes));
+  const int size = static_cast<int>(std::min(file.size(), limits::kImageBytes));
   const std::unique_ptr<uint8_t, void (*)(void*)> stored(
       stbi_load_from_memory(bytes_of(file).data(), size, &width, &height, nullptr, 4),
       stbi_image_free);

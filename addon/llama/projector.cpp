@@ -4,8 +4,8 @@
 #include <bit>
 #include <mutex>
 
+#include "core/clock.h"
 #include "core/log.h"
-#include "core/request.h"
 #include "images/picture.h"
 #include "llama-cpp.h"
 #include "llama/gguf-file.h"
@@ -125,14 +125,14 @@ Vision::Evaluation Projector::evaluate(const ImagePiece& piece, int slot, size_t
   was_interrupted_ = false;
   const bool is_encoded = chunk != nullptr && mtmd_input_chunk_get_n_tokens(chunk) == piece.size &&
                           mtmd_encode_chunk(mtmd_.get(), chunk) == 0;
-  const std::chrono::duration<double, std::milli> time = Clock::now() - start;
-  if (was_interrupted_) return {Decoder::Outcome::interrupted, time.count()};
+  const double milliseconds = 1000 * seconds_since(start);
+  if (was_interrupted_) return {Decoder::Outcome::interrupted, milliseconds};
   const bool is_done = is_encoded && decode(chunk, slot, static_cast<llama_pos>(position));
   if (!has_image_after(chunks_.get(), piece.index)) {
     image_.reset();
     chunks_.reset();
   }
-  return {is_done ? Decoder::Outcome::ok : Decoder::Outcome::failed, time.count()};
+  return {is_done ? Decoder::Outcome::ok : Decoder::Outcome::failed, milliseconds};
 }
 
 bool Projector::decode(const mtmd_input_chunk* chunk, int slot, llama_pos position) {

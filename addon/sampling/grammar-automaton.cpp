@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/limits.h"
 
 namespace thinkcap {
 namespace {
@@ -11,14 +12,18 @@ namespace {
 using State = GrammarAutomaton::State;
 using Kind = GrammarRules::Item::Kind;
 
-// A step takes up to 100 ns and 60 bytes. docs/api.md states what is left of this for one token.
-constexpr size_t kMostSteps = 1'000'000;
-
-constexpr auto kSymbolOf = [](const auto& literal) { return literal.first; };
+// So that an automaton that is not yet worn has enough left for a token.
+constexpr size_t kMostSteps = 2 * limits::kGrammarSteps;
 
 uint64_t key_of(uint32_t high, uint32_t low) { return uint64_t{high} << 32 | low; }
 
 }  // namespace
+
+std::span<const GrammarAutomaton::Way> GrammarAutomaton::Ways::literals_within(Symbol first,
+                                                                               Symbol last) const {
+  const auto from = std::ranges::lower_bound(literals, first, {}, &Way::value);
+  return {from, std::ranges::upper_bound(from, literals.end(), last, {}, &Way::value)};
+}
 
 GrammarAutomaton::GrammarAutomaton(std::shared_ptr<const GrammarRules> rules)
     : rules_(std::move(rules)), frames_{{GrammarRules::kEnd, kEmpty}} {
@@ -29,7 +34,7 @@ State GrammarAutomaton::start() { return state_of({pushed(kEmpty, GrammarRules::
 
 State GrammarAutomaton::after(State state, Symbol symbol) {
   const Ways& ways = ways_of(state);
-  const auto literals = std::ranges::equal_range(ways.literals, symbol, {}, kSymbolOf);
+  const auto literals = ways.literals_within(symbol, symbol);
   if (literals.empty() && ways.sets.empty()) return kDead;
 
   auto& moves = literals.empty() ? class_moves_ : literal_moves_;
@@ -38,7 +43,7 @@ State GrammarAutomaton::after(State state, Symbol symbol) {
 
   spend(1 + literals.size() + ways.sets.size());
   Stacks next;
-  for (const auto& literal : literals) next.push_back(advanced(literal.second));
+  for (const Way& literal : literals) next.push_back(advanced(literal.stack));
   for (const auto& [set, stack] : ways.sets) {
     if (rules_->holds(set, symbol, symbol)) next.push_back(advanced(stack));
   }
@@ -55,14 +60,13 @@ State GrammarAutomaton::either(State one, State other) {
 
 bool GrammarAutomaton::can_read(State state, Symbol first, Symbol last) {
   const Ways& ways = ways_of(state);
-  const auto literal = std::ranges::lower_bound(ways.literals, first, {}, kSymbolOf);
-  if (literal != ways.literals.end() && literal->first <= last) return true;
+  if (!ways.literals_within(first, last).empty()) return true;
   spend(ways.sets.size() / 16);
-  return std::ranges::any_of(
-      ways.sets, [&](const auto& set) { return rules_->holds(set.first, first, last); });
+  return std::ranges::any_of(ways.sets,
+                             [&](const Way& set) { return rules_->holds(set.value, first, last); });
 }
 
-bool GrammarAutomaton::is_worn() const { return steps_ > kMostSteps / 2; }
+bool GrammarAutomaton::is_worn() const { return steps_ > kMostSteps - limits::kGrammarSteps; }
 
 std::pair<std::shared_ptr<GrammarAutomaton>, State> GrammarAutomaton::fresh(State state) const {
   auto next = std::make_shared<GrammarAutomaton>(rules_);
@@ -133,10 +137,10 @@ GrammarAutomaton::Ways GrammarAutomaton::expand(Stacks open) {
       const Stack rest = advanced(stack);
       for (const auto place : rules_->alternatives(item.value)) open.push_back(pushed(rest, place));
     } else {
-      (item.kind == Kind::literal ? ways.literals : ways.sets).emplace_back(item.value, stack);
+      (item.kind == Kind::literal ? ways.literals : ways.sets).push_back({item.value, stack});
     }
   }
-  std::ranges::sort(ways.literals);
+  std::ranges::sort(ways.literals, {}, &Way::value);
   return ways;
 }
 

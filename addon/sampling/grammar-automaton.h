@@ -52,11 +52,19 @@ class GrammarAutomaton {
     uint32_t seen_in = 0;  // The last expansion that came by.
   };
 
-  // A state's stacks, with the rules on top of them expanded until each waits for a symbol.
+  // A stack that waits for a symbol, and the value of the item on top of it.
+  struct Way {
+    uint32_t value;
+    Stack stack;
+  };
+
+  // A state's stacks, with the rules on top of them expanded.
   struct Ways {
-    std::vector<std::pair<Symbol, Stack>> literals;  // In order.
-    std::vector<std::pair<uint32_t, Stack>> sets;
+    std::vector<Way> literals;  // In order of their symbols.
+    std::vector<Way> sets;
     bool can_end = false;
+
+    [[nodiscard]] std::span<const Way> literals_within(Symbol first, Symbol last) const;
   };
 
   struct Node {

@@ -13,11 +13,6 @@ using Channel = ReasoningTracker::Channel;
 // A trigger comes early in withheld text or not at all. The limit keeps the search constant.
 constexpr size_t kTriggerWindow = 256;
 
-bool closes_block(const Segments& segments) {
-  return std::ranges::any_of(
-      segments, [](const Segment& each) { return each.kind == Segment::Kind::closing; });
-}
-
 // `text`, then whatever the segments add to it. A new message's header starts it afresh.
 std::string with_withheld(std::string text, const Segments& segments) {
   for (const Segment& segment : segments) {
@@ -111,7 +106,7 @@ bool GrammarGate::is_safe_before_binding(Token token, const ReasoningBudget& bud
   }
   if (rules_->kind == Kind::optional_call) return true;
   if (vocab_->is_end(token)) return budget.is_capped();  // A cap turns it into the end tag.
-  return !closes_block(segments) || (!after.has_answer() && is_blank(after.held()));
+  return !has(segments, Segment::Kind::closing) || (!after.has_answer() && is_blank(after.held()));
 }
 
 std::optional<std::string> GrammarGate::triggered_text(const Segments& segments) const {
@@ -165,7 +160,7 @@ void GrammarGate::accept(Token token, ReasoningBudget& budget) {
   }
   withheld_ = with_withheld(std::move(withheld_), segments);
 
-  if (!closes_block(segments)) return;
+  if (!has(segments, Segment::Kind::closing)) return;
   has_reasoned_ = true;
   if (was_forced || rules_->kind == Kind::optional_call) return;
   // The model closed the block itself. The template's text after the tag is still to come.

@@ -22,10 +22,6 @@ constexpr int kSentenceRoom = 48;
 // A quarter of the room, within bounds; of a very small room, half.
 int answer_reserve(int room) { return std::clamp(room / 4, std::min(16, room - room / 2), 512); }
 
-bool has(const Segments& segments, Kind kind) {
-  return std::ranges::any_of(segments, [&](const Segment& each) { return each.kind == kind; });
-}
-
 }  // namespace
 
 ReasoningBudget::ReasoningBudget(const Vocab& vocab, const ReplyFormat& format,

@@ -6,10 +6,6 @@
 namespace thinkcap {
 namespace {
 
-double seconds_between(Clock::time_point from, Clock::time_point to) {
-  return std::chrono::duration<double>(to - from).count();
-}
-
 double rate(size_t count, double seconds) {
   return seconds > 0 ? static_cast<double>(count) / seconds : 0;
 }
@@ -82,8 +78,7 @@ void Job::commit(size_t count, TokenSpan draft) {
   stats_.cached_prompt_tokens =
       std::min(stats_.cached_prompt_tokens, slot_->tokens().size() - count);
   stats_.prompt_tokens = done - stats_.cached_prompt_tokens;
-  stats_.prompt_tokens_per_second =
-      rate(stats_.prompt_tokens, seconds_between(started_, Clock::now()));
+  stats_.prompt_tokens_per_second = rate(stats_.prompt_tokens, seconds_since(started_));
   parts_.hooks.emit(PrefillProgress{done, prompt_size_});
 }
 

@@ -82,7 +82,7 @@ void Scheduler::step() {
   if (outcome != Decoder::Outcome::ok) {
     return handle_failure(members, outcome, !batch[0].draft.empty());
   }
-  planner_.observe(tokens, std::chrono::duration<double>(Clock::now() - start).count());
+  planner_.observe(tokens, seconds_since(start));
 
   for (size_t i = 0; i < batch.size(); ++i) {
     members[i]->is_suspect = false;

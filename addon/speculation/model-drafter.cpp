@@ -22,16 +22,18 @@ bool ModelDrafter::evaluate(TokenSpan tokens, bool wants_logits) {
   return true;
 }
 
-Tokens ModelDrafter::guess(TokenSpan given, size_t count) {
+Tokens ModelDrafter::guess(TokenSpan sequence, size_t count) {
   // Any token will do for an image, or for one that this model lacks: it only makes guesses worse.
-  Tokens known(given.begin(), given.end());
-  for (Token& token : known) token = std::clamp(token, 0, static_cast<Token>(shared_tokens_ - 1));
-  const TokenSpan sequence = known;
-  slot_.rewind(std::min(common_prefix(slot_.tokens(), sequence), sequence.size() - 1));
+  const auto known = [last = static_cast<Token>(shared_tokens_ - 1)](Token token) {
+    return std::clamp(token, 0, last);
+  };
+  const auto parting = std::ranges::mismatch(slot_.tokens(), sequence, {}, {}, known).in2;
+  slot_.rewind(std::min<size_t>(parting - sequence.begin(), sequence.size() - 1));
   const TokenSpan unseen = sequence.subspan(slot_.tokens().size());
-  const size_t piece = std::min({unseen.size(), kCatchUp, decoder_->shape().batch});
-  const bool catches_up = piece == unseen.size();
-  if (!evaluate(unseen.first(piece), catches_up) || !catches_up) return {};
+  Tokens piece(std::min({unseen.size(), kCatchUp, decoder_->shape().batch}));
+  std::ranges::transform(unseen.first(piece.size()), piece.begin(), known);
+  const bool catches_up = piece.size() == unseen.size();
+  if (!evaluate(piece, catches_up) || !catches_up) return {};
 
   Tokens draft;
   Candidates best;

@@ -1,6 +1,7 @@
 #include "training/dataset.h"
 
 #include "core/error.h"
+#include "core/limits.h"
 #include "core/text.h"
 #include "core/utf8.h"
 #include "training/training-chat.h"
@@ -8,13 +9,11 @@
 namespace thinkcap {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr size_t kTextPiece = 1 << 16;
-constexpr size_t kMaxChatBytes = 4'000'000;
 
 // Takes the next line, and whichever kind of line end it has.
 std::string_view next_line(std::string_view& text) {
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  text = without_byte_order_mark(text);
   const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
   text.remove_prefix(line.size());
   text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(1, text.size()));
@@ -47,12 +46,13 @@ Dataset DatasetReader::read(const std::string& name, std::string_view content) c
   for (size_t number = 1; !content.empty(); ++number) {
     const std::string line(next_line(content));
     try {
-      if (line.find('\0') != std::string::npos || to_valid_utf8(line) != line) {
+      if (!is_utf8_text(line)) {
         throw std::invalid_argument("it is not UTF-8 text. Save the file as UTF-8");
       }
       if (!is_chats) text.append(line).append("\n");
       if (!is_chats || is_blank(line)) continue;
-      if (line.size() > kMaxChatBytes) throw std::invalid_argument("the chat is over 4 MB long");
+      if (line.size() > limits::kPromptLength)
+        throw std::invalid_argument("the chat is over 4 MB long");
       add_chat(parse_training_chat(line), dataset);
     } catch (const std::exception& cause) {
       throw Error(ErrorCode::invalid_argument,
@@ -82,13 +82,12 @@ void DatasetReader::add_text(std::string_view text, Dataset& dataset) const {
     text.remove_prefix(piece.size());
     on_progress();
   }
-  const Token first = llama_vocab_bos(vocab->handle());
-  const bool has_first = llama_vocab_get_add_bos(vocab->handle()) && first >= 0;
-  const size_t step = options->context - (has_first ? 1 : 0);
+  const Tokens beginning = vocab->beginning();
+  const size_t step = options->context - beginning.size();
   for (size_t at = 0; at + 1 < tokens.size(); at += step) {
-    Example example{.tokens = has_first ? Tokens{first} : Tokens()};
+    Example example{.tokens = beginning};
     append(example.tokens, TokenSpan(tokens).subspan(at, std::min(step + 1, tokens.size() - at)));
-    example.is_target.resize(has_first ? 2 : 1, false);
+    example.is_target.resize(beginning.size() + 1, false);
     example.is_target.resize(example.tokens.size(), true);
     dataset.examples.push_back(std::move(example));
   }

@@ -9,8 +9,6 @@
 
 namespace thinkcap {
 
-inline constexpr size_t kMaxDatasetBytes = 256'000'000;  // lib/limits.ts has it too.
-
 struct Example {
   Tokens tokens;
   std::vector<bool> is_target;  // For each token: whether the model learns to predict it.

@@ -5,8 +5,8 @@
 #include <random>
 #include <utility>
 
+#include "core/clock.h"
 #include "core/path.h"
-#include "core/request.h"
 #include "training/training-files.h"
 
 namespace thinkcap {
@@ -137,7 +137,7 @@ std::optional<common_json> Trainer::step() {
     throw Error(ErrorCode::backend_failed, "The loss is no longer a number. Lower learningRate.");
   }
   const size_t kind = trains ? 1 : 0;
-  seconds_[kind] += std::chrono::duration<double>(Clock::now() - start).count();
+  seconds_[kind] += seconds_since(start);
   timed_batches_[kind] += 1;
   timed_tokens_[kind] += score->tokens;
 

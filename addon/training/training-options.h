@@ -6,7 +6,7 @@
 
 namespace thinkcap {
 
-// `finetune`'s options, as lib/options/finetune.ts has validated them.
+// `finetune`'s options, as lib/finetune/options.ts has validated them.
 struct TrainingOptions {
   enum class Decay : uint8_t { constant, cosine, linear };
 
