@@ -1,9 +1,11 @@
-import { invalid, LlmError } from './errors'
+import { invalid, LlmError } from './core/errors'
+import { checkLimit } from './core/limits'
+import { type Log, logTo } from './core/logger'
+import { Trigger } from './core/trigger'
+import type { Device, ModelInfo } from './core/types'
 import type { FinetuneHandle } from './finetune/handle'
 import { type FinetuneOptions, planFinetune } from './finetune/options'
-import { checkLimit } from './limits'
 import { checkWanted, loadInto } from './loading'
-import { type Log, logTo } from './logger'
 import { binding } from './native/binding'
 import { Engine } from './native/engine'
 import { boolean, integer, path } from './options/kinds'
@@ -14,14 +16,12 @@ import {
   readLoadOptions,
   readModelOptions
 } from './options/model'
+import type { Prompt } from './options/prompt'
 import { type BatchItem, isBatch, planBatch, planRun, type RunOptions } from './options/run'
 import { readOptions } from './options/table'
-import type { Prompt } from './prompt'
 import { BatchResponse } from './response/batch-response'
 import type { Response } from './response/response'
 import { RunQueue } from './run-queue'
-import { Trigger } from './trigger'
-import type { Device, ModelInfo } from './types'
 
 // A model that is dropped without `unload()` still gives its memory back.
 const collected = new FinalizationRegistry<Engine>((engine) => engine.abandon())

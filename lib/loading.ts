@@ -1,11 +1,11 @@
 // From a model's settings to a loaded engine, with any download on the way.
-import { LlmError } from './errors'
-import { isHubName } from './hub/name'
-import type { DownloadProgress } from './hub/options'
-import { guarded, type Log } from './logger'
+import { LlmError } from './core/errors'
+import { guarded, type Log } from './core/logger'
+import type { ModelInfo, Signal } from './core/types'
 import type { Engine } from './native/engine'
+import type { DownloadProgress } from './options/hub'
+import { isHubName } from './options/hub-name'
 import type { LoadOptions, ModelSettings } from './options/model'
-import type { ModelInfo, Signal } from './types'
 
 /** Of the progress of a load that has to download. */
 const DOWNLOAD_SHARE = 0.9

@@ -1,12 +1,12 @@
-import { LlmError } from './errors'
+import { LlmError } from './core/errors'
+import { checkLimit } from './core/limits'
+import type { Log } from './core/logger'
+import type { ModelInfo } from './core/types'
 import { FinetuneHandle } from './finetune/handle'
-import { checkLimit } from './limits'
-import type { Log } from './logger'
 import type { Engine } from './native/engine'
 import { EVERY_RUN, type FinetuneCommand } from './native/protocol'
 import type { RunPlan } from './options/run'
 import { Response } from './response/response'
-import type { ModelInfo } from './types'
 
 /** The runs that a loaded model has taken on and not yet ended. */
 export class RunQueue {

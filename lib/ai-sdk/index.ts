@@ -1,10 +1,10 @@
 // thinkcap/ai-sdk: a language model for Vercel's AI SDK. docs/ai-sdk.md describes it.
-import { invalid } from '../errors'
+import { invalid } from '../core/errors'
 import { GENERATION } from '../options/generation'
 import type { LoadOptions } from '../options/model'
+import type { Prompt } from '../options/prompt'
 import type { RunOptions } from '../options/run'
 import { readOptions } from '../options/table'
-import type { Prompt } from '../prompt'
 import type { Response } from '../response/response'
 import { contentOf, partsOf, summaryOf } from './reply'
 import { BUDGETS, type Budgets, paramsOf, promptOf, warningsOf } from './request'

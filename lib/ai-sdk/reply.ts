@@ -1,6 +1,7 @@
 // From a response to the SDK's parts.
+
+import type { Result, ToolCall } from '../core/types'
 import type { Response } from '../response/response'
-import type { Result, ToolCall } from '../types'
 import type { Content, GenerateResult, StreamPart } from './sdk'
 
 type Summary = Pick<GenerateResult, 'finishReason' | 'usage' | 'providerMetadata'>

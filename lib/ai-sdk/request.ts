@@ -1,8 +1,9 @@
 // From the SDK's call to a prompt and its parameters.
-import type { ContentPart } from '../content'
-import { LlmError } from '../errors'
+
+import { LlmError } from '../core/errors'
+import type { ContentPart } from '../options/content'
 import type { GenerationParams } from '../options/generation'
-import type { Message, Tool } from '../prompt'
+import type { Message, Tool } from '../options/prompt'
 import type { CallOptions, SdkMessage, ToolOutput, Warning } from './sdk'
 
 export type ReasoningLevel = Exclude<CallOptions['reasoning'], 'provider-default' | undefined>

@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util'
-import { reasonOf, show } from '../errors'
+import { reasonOf, show } from '../core/errors'
 
 export class UsageError extends Error {}
 

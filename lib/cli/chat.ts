@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { createInterface, emitKeypressEvents, type Key } from 'node:readline'
-import { LlmError } from '../errors'
+import { LlmError } from '../core/errors'
 import type { Response } from '../response/response'
 import type { Arguments } from './arguments'
 import { interruptible } from './interrupt'

@@ -1,5 +1,5 @@
+import type { Device, ModelInfo } from '../core/types'
 import { Llm } from '../llm'
-import type { Device, ModelInfo } from '../types'
 import type { Arguments } from './arguments'
 import { sessionOf, whileLoaded } from './model'
 import { print } from './terminal'

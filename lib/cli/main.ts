@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // The `thinkcap` command. docs/cli.md describes it.
-import { LlmError, reasonOf } from '../errors'
+import { LlmError, reasonOf } from '../core/errors'
 import { type Arguments, type CommandName, readArguments, UsageError } from './arguments'
 import { chat } from './chat'
 import { info } from './info'

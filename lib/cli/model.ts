@@ -1,9 +1,9 @@
 // From flags to a loaded model.
-import { show } from '../errors'
+import { show } from '../core/errors'
 import { pull } from '../hub'
-import { isHubName } from '../hub/name'
 import { Llm } from '../llm'
 import type { Config } from '../options/config'
+import { isHubName } from '../options/hub-name'
 import { readModelOptions } from '../options/model'
 import { canonical } from '../options/table'
 import { type Arguments, DEFAULT_MODEL, UsageError } from './arguments'

@@ -1,6 +1,7 @@
 // Shows a reply as it comes: the answer on standard output, the rest on standard error.
+
+import type { Stats } from '../core/types'
 import type { Response } from '../response/response'
-import type { Stats } from '../types'
 import { bar, clearStatus, lineBreaker, showStatus } from './status'
 import { dim, endLine, note, write } from './terminal'
 

@@ -1,5 +1,5 @@
-import { LlmError } from '../errors'
-import { checkLimit, limits } from '../limits'
+import { LlmError } from '../core/errors'
+import { checkLimit, limits } from '../core/limits'
 import { type Arguments, UsageError } from './arguments'
 import { interruptible } from './interrupt'
 import { sessionOf, whileLoaded } from './model'

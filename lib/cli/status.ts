@@ -1,5 +1,5 @@
 // Meters, on the last row of the screen.
-import type { DownloadProgress } from '../hub/options'
+import type { DownloadProgress } from '../options/hub'
 import { isScreen, note } from './terminal'
 
 const { stderr } = process

@@ -1,5 +1,5 @@
-import { invalid, type LlmError } from '../errors'
-import { guarded, type Log } from '../logger'
+import { invalid, type LlmError } from '../core/errors'
+import { guarded, type Log } from '../core/logger'
 import type { Engine } from '../native/engine'
 import type { FinetuneCommand } from '../native/protocol'
 

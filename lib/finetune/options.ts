@@ -1,6 +1,6 @@
 // The options of `finetune`, with the names and defaults of @qvac/llm-llamacpp.
-import { invalid } from '../errors'
-import { isObject } from '../json'
+import { invalid } from '../core/errors'
+import { isObject } from '../core/json'
 import type { FinetuneCommand } from '../native/protocol'
 import { source } from '../options/generation-kinds'
 import { boolean, integer, type Kind, number, oneOf, path, wordOf } from '../options/kinds'

@@ -1,6 +1,6 @@
 // Requests to the hub: redirects, the token, silence and retries.
 import type { IncomingHttpHeaders } from 'http'
-import { LlmError } from '../errors'
+import { LlmError } from '../core/errors'
 import { Connection, type Headers } from './connection'
 import { originOf } from './proxy'
 import type { HubSettings } from './settings'

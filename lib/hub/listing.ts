@@ -1,7 +1,7 @@
 // What a repository holds, from the hub's API.
-import { isObject } from '../json'
+import { isObject } from '../core/json'
+import type { HubName } from '../options/hub-name'
 import { get, HubError, persist } from './client'
-import type { HubName } from './name'
 import type { HubSettings } from './settings'
 
 const MAX_BYTES = 32e6

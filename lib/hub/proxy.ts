@@ -1,5 +1,5 @@
 // The usual proxy variables.
-import { LlmError } from '../errors'
+import { LlmError } from '../core/errors'
 import { env } from './settings'
 
 /** Bare's URL has no `origin`. */

@@ -2,10 +2,10 @@
 import * as fs from 'fs'
 import * as os from 'os'
 import * as path from 'path'
-import { invalid, LlmError } from '../errors'
+import { invalid, LlmError } from '../core/errors'
+import type { Signal } from '../core/types'
+import { endpoint, type HubOptions } from '../options/hub'
 import { boolean, numberOf } from '../options/kinds'
-import type { Signal } from '../types'
-import { endpoint, type HubOptions } from './options'
 
 export interface HubSettings {
   cacheDir: string

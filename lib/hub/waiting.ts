@@ -1,5 +1,5 @@
-import { LlmError } from '../errors'
-import type { Signal } from '../types'
+import { LlmError } from '../core/errors'
+import type { Signal } from '../core/types'
 
 export function checkWanted(signal: Signal | undefined): void {
   if (signal?.aborted) throw new LlmError('CANCELLED', 'The download was cancelled.')

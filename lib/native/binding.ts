@@ -1,4 +1,4 @@
-import { LlmError, reasonOf } from '../errors'
+import { LlmError, reasonOf } from '../core/errors'
 
 /** addon/js/exports.cpp */
 export interface Binding {

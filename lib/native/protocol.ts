@@ -1,8 +1,8 @@
 // What crosses to the engine's thread and back, as JSON. The other side is in addon/engine.
-import type { ErrorCode } from '../errors'
+import type { ErrorCode } from '../core/errors'
+import type { LogLevel } from '../core/logger'
+import type { ReasoningEnd, RunEvent } from '../core/types'
 import type { FinetuneProgress } from '../finetune/handle'
-import type { LogLevel } from '../logger'
-import type { ReasoningEnd, RunEvent } from '../types'
 
 /** `text` comes before the image. `data` is base64. */
 export type NativeImage = { text: string } & ({ path: string } | { data: string })

@@ -1,5 +1,5 @@
-import { isObject } from '../json'
-import { checkLimit } from '../limits'
+import { isObject } from '../core/json'
+import { checkLimit } from '../core/limits'
 import { GENERATION } from './generation'
 import { source } from './generation-kinds'
 import { boolean, integer, type Kind, number, numberOf, oneOf, path, text, wordOf } from './kinds'

@@ -1,4 +1,4 @@
-import { LlmError } from '../errors'
+import { LlmError } from '../core/errors'
 import * as special from './generation-kinds'
 import { boolean, integer, number } from './kinds'
 import { defaultsOf, type InputOf, type Table, type ValuesOf } from './table'

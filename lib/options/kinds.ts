@@ -1,5 +1,5 @@
-import { isObject } from '../json'
-import type { Signal } from '../types'
+import { isObject } from '../core/json'
+import type { Signal } from '../core/types'
 
 /** A kind of option value: what users may write, and what it means. */
 export interface Kind<Input, Value> {

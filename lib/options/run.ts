@@ -1,12 +1,12 @@
-import { invalid, LlmError, show } from '../errors'
-import { isObject } from '../json'
-import { checkLimit } from '../limits'
+import { invalid, LlmError, show } from '../core/errors'
+import { isObject } from '../core/json'
+import { checkLimit } from '../core/limits'
+import type { Signal } from '../core/types'
 import type { RunCommand } from '../native/protocol'
-import { type Prompt, readPrompt } from '../prompt'
-import type { Signal } from '../types'
 import { GENERATION, type GenerationParams, resolveParams } from './generation'
 import { boolean, path, signal } from './kinds'
 import type { ModelSettings } from './model'
+import { type Prompt, readPrompt } from './prompt'
 import { nested, readOptions, type Table, type ValuesOf } from './table'
 
 export interface RunOptions {

@@ -1,5 +1,5 @@
-import { invalid, LlmError, show } from '../errors'
-import { isObject } from '../json'
+import { invalid, LlmError, show } from '../core/errors'
+import { isObject } from '../core/json'
 import type { Kind } from './kinds'
 
 /** The one declaration of an option. Its type, its validation and docs/options.md follow. */

@@ -1,5 +1,5 @@
-import type { LlmError } from '../errors'
-import { guarded, type Log } from '../logger'
+import type { LlmError } from '../core/errors'
+import { guarded, type Log } from '../core/logger'
 import { Feed } from './feed'
 
 /** What a single response and a batch have in common: the ways to follow them. */

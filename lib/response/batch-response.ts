@@ -1,6 +1,6 @@
-import type { LlmError } from '../errors'
-import type { Log } from '../logger'
-import type { Result, RunEvent } from '../types'
+import type { LlmError } from '../core/errors'
+import type { Log } from '../core/logger'
+import type { Result, RunEvent } from '../core/types'
 import { BaseResponse } from './base-response'
 import type { Response } from './response'
 

@@ -1,4 +1,4 @@
-import type { LlmError } from '../errors'
+import type { LlmError } from '../core/errors'
 
 /** A sequence that is still being written. Every reader gets all of it, however late it comes. */
 export class Feed<Item> {

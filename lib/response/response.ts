@@ -1,8 +1,8 @@
-import type { LlmError } from '../errors'
-import type { Log } from '../logger'
+import type { LlmError } from '../core/errors'
+import type { Log } from '../core/logger'
+import type { AssistantMessage, Result, RunEvent, Signal, Stats, ToolCall } from '../core/types'
 import type { Receiver } from '../native/engine'
 import type { ChunkKind, Update } from '../native/protocol'
-import type { AssistantMessage, Result, RunEvent, Signal, Stats, ToolCall } from '../types'
 import { BaseResponse } from './base-response'
 
 /** @internal */

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, toJson } from '../json'
+import { isObject, type JsonObject, toJson } from '../core/json'
 import { DEFINITIONS } from './references'
 import { Report } from './report'
 import { Simplifier } from './simplifier'

@@ -1,5 +1,5 @@
-import { show } from '../errors'
-import { isObject, type JsonObject } from '../json'
+import { show } from '../core/errors'
+import { isObject, type JsonObject } from '../core/json'
 import type { Report } from './report'
 
 const KEYWORDS_OF: Record<string, string[]> = {

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, listOf } from '../json'
+import { isObject, type JsonObject, listOf } from '../core/json'
 import type { Report } from './report'
 
 /** Stops at the first difference: merged branches share their parts, and are huge as text. */

@@ -1,5 +1,5 @@
-import { LlmError } from '../errors'
-import { checkLimit } from '../limits'
+import { LlmError } from '../core/errors'
+import { checkLimit } from '../core/limits'
 
 /** Collects what there is to say about one schema. */
 export class Report {

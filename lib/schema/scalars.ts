@@ -1,5 +1,5 @@
-import { reasonOf, show } from '../errors'
-import type { JsonObject } from '../json'
+import { reasonOf, show } from '../core/errors'
+import type { JsonObject } from '../core/json'
 import { rewritePattern } from './pattern'
 import type { Report } from './report'
 

@@ -1,9 +1,9 @@
 // The two ends' messages, as JSON over bare-rpc. Neither end needs native code for this.
-import { type ErrorCode, LlmError, reasonOf } from '../errors'
-import type { DownloadProgress } from '../hub/options'
-import { isObject } from '../json'
+import { type ErrorCode, LlmError, reasonOf } from '../core/errors'
+import { isObject } from '../core/json'
+import type { ModelInfo, Stats } from '../core/types'
 import type { Update } from '../native/protocol'
-import type { ModelInfo, Stats } from '../types'
+import type { DownloadProgress } from '../options/hub'
 
 /** A stream of bytes in both directions: Node's, Bare's, or a worklet's IPC. */
 export interface Duplex {

@@ -1,5 +1,5 @@
 // thinkcap/worklet: a model across a stream. Nothing here loads native code or a runtime's modules.
-export { LlmError } from '../errors'
+export { LlmError } from '../core/errors'
 export type { Duplex } from './channel'
 export { connect, type RemoteLlm } from './client'
 export { serve } from './server'

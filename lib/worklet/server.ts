@@ -1,10 +1,10 @@
-import { invalid, LlmError } from '../errors'
+import { invalid, LlmError } from '../core/errors'
+import { Trigger } from '../core/trigger'
 import type { Llm } from '../llm'
+import type { Prompt } from '../options/prompt'
 import type { RunOptions } from '../options/run'
-import type { Prompt } from '../prompt'
 import { BatchResponse } from '../response/batch-response'
 import type { Response } from '../response/response'
-import { Trigger } from '../trigger'
 import { type Answer, type Call, Channel, type Duplex, failureOf, type Started } from './channel'
 
 /** These take and give plain data. */

@@ -1,5 +1,6 @@
 const test = require('brittle')
-const { chooseFiles, parseName } = require('../../dist/lib/hub/name')
+const { chooseFiles } = require('../../dist/lib/hub/choice')
+const { parseName } = require('../../dist/lib/options/hub-name')
 const { Llm, fails } = require('../helpers')
 
 const SHARDS = ['Q6_K/m-Q6_K-00001-of-00002.gguf', 'Q6_K/m-Q6_K-00002-of-00002.gguf']

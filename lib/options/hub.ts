@@ -1,5 +1,5 @@
-import { boolean, type Kind, path, text } from '../options/kinds'
-import type { Table } from '../options/table'
+import { boolean, type Kind, path, text } from './kinds'
+import type { Table } from './table'
 
 /** Each stands in for an environment variable, which a mobile app cannot set. */
 export interface HubOptions {

@@ -1,10 +1,10 @@
+import { invalid, LlmError, show } from '../core/errors'
+import { isObject, type JsonObject, readJson, toJson } from '../core/json'
+import { checkLimit, limits } from '../core/limits'
+import type { NativeChat } from '../native/protocol'
+import { enforceableArguments } from '../schema/enforceable'
 import { type ContentPart, joinImages, readContent, type Tally } from './content'
-import { invalid, LlmError, show } from './errors'
-import { isObject, type JsonObject, readJson, toJson } from './json'
-import { checkLimit, limits } from './limits'
-import type { NativeChat } from './native/protocol'
-import { oneOf } from './options/kinds'
-import { enforceableArguments } from './schema/enforceable'
+import { oneOf } from './kinds'
 
 interface Call {
   name: string

@@ -1,27 +1,9 @@
-// What `hf:owner/repo:Q8_0` means. It needs no module of the runtime, so the core can check names.
-import { invalid, LlmError, show } from '../errors'
+// Which of a repository's files a name stands for.
+import { LlmError, show } from '../core/errors'
+import type { HubName } from '../options/hub-name'
 
-export interface HubName {
-  repo: string
-  revision: string
-  /** A quantization or a file's name. Empty for the usual quantization. */
-  choice: string
-}
-
-const NAME = /^hf:(?:\/\/)?(\w[\w.-]*\/\w[\w.-]*)(?:@(\w[\w.-]*))?(?:[:/](.+))?$/i
 const SHARD = /-(\d{5})-of-(\d{5})(?=\.gguf$)/i
 const USUAL = ['Q4_K_M', 'Q4_0', 'Q8_0']
-
-export function isHubName(text: string): boolean {
-  return /^\s*hf:/i.test(text)
-}
-
-export function parseName(text: unknown): HubName {
-  const [, repo, revision = 'main', choice = ''] =
-    (typeof text === 'string' && NAME.exec(text.trim())) || []
-  if (repo !== undefined) return { repo, revision, choice: choice.trim() }
-  throw invalid("'hf:owner/repo:Q8_0' or 'hf:owner/repo:file.gguf'", "a model's name", text)
-}
 
 /** The files of the models that fit a choice. Of a model in shards, there is the first. */
 function candidatesFor(choice: string, files: string[]): string[] {

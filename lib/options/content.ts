@@ -1,9 +1,9 @@
 // The content of a message: text and images.
-import { invalid, LlmError, show } from './errors'
-import { isObject, type JsonObject } from './json'
-import { checkLimit } from './limits'
-import type { NativeChat, NativeImage } from './native/protocol'
-import { path } from './options/kinds'
+import { invalid, LlmError, show } from '../core/errors'
+import { isObject, type JsonObject } from '../core/json'
+import { checkLimit } from '../core/limits'
+import type { NativeChat, NativeImage } from '../native/protocol'
+import { path } from './kinds'
 
 export type ContentPart =
   | { type: 'text'; text: string }
