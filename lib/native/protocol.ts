@@ -7,16 +7,18 @@ import type { FinetuneProgress } from '../finetune/handle'
 /** `text` comes before the image. `data` is base64. */
 export type NativeImage = { text: string } & ({ path: string } | { data: string })
 
+export interface NativeMessage {
+  role: string
+  content: string
+  reasoning_content: string
+  tool_calls: { id: string; name: string; arguments: string }[]
+  tool_call_id: string
+  name: string
+  images: NativeImage[]
+}
+
 export interface NativeChat {
-  messages: {
-    role: string
-    content: string
-    reasoning_content: string
-    tool_calls: { id: string; name: string; arguments: string }[]
-    tool_call_id: string
-    name: string
-    images: NativeImage[]
-  }[]
+  messages: NativeMessage[]
   tools: { name: string; description: string; parameters: string; enforced: string }[]
 }
 

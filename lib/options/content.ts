@@ -2,7 +2,7 @@
 import { invalid, LlmError, show } from '../core/errors'
 import { isObject, type JsonObject } from '../core/json'
 import { checkLimit } from '../core/limits'
-import type { NativeChat, NativeImage } from '../native/protocol'
+import type { NativeImage, NativeMessage } from '../native/protocol'
 import { path } from './kinds'
 
 export type ContentPart =
@@ -15,8 +15,6 @@ export interface Tally {
   images: number
   bytes: number
 }
-
-type NativeMessage = NativeChat['messages'][number]
 
 const DATA_URL = /^data:[^,]{0,100};base64,/i
 

@@ -1,7 +1,7 @@
 import { invalid, LlmError, show } from '../core/errors'
 import { isObject, type JsonObject, readJson, toJson } from '../core/json'
 import { checkLimit, limits } from '../core/limits'
-import type { NativeChat } from '../native/protocol'
+import type { NativeChat, NativeMessage } from '../native/protocol'
 import { enforceableArguments } from '../schema/enforceable'
 import { type ContentPart, joinImages, readContent, type Tally } from './content'
 import { oneOf } from './kinds'
@@ -38,8 +38,6 @@ export interface MediaMessage {
 
 /** One user message, or a list of messages, images and tools. */
 export type Prompt = string | readonly (Message | MediaMessage | Tool)[]
-
-type NativeMessage = NativeChat['messages'][number]
 
 const ROLE = oneOf('system', 'developer', 'user', 'assistant', 'tool')
 
@@ -108,15 +106,18 @@ function lengthOf(value: unknown): number {
   return Object.values(value ?? {}).reduce((sum: number, each) => sum + lengthOf(each), 0)
 }
 
+const isTool = (item: unknown): boolean => isObject(item) && item.type === 'function'
+
+function checkCounts(items: unknown[]): void {
+  const tools = items.slice(0, limits.messages + limits.tools + 1).filter(isTool).length
+  checkLimit('tools', tools, 'tools')
+  checkLimit('messages', items.length - tools, 'messages')
+}
+
 export function readPrompt(prompt: unknown): NativeChat & { warnings: string[] } {
   const items = typeof prompt === 'string' ? [{ role: 'user', content: prompt }] : prompt
   if (!Array.isArray(items)) throw invalid('a string or a list of messages', 'the prompt', prompt)
-  checkLimit(
-    'messages',
-    items.length > limits.messages + limits.tools ? items.length : 0,
-    'messages'
-  )
-
+  checkCounts(items)
   const chat: NativeChat = { messages: [], tools: [] }
   const warnings: string[] = []
   const tally = { images: 0, bytes: 0 }
@@ -124,16 +125,16 @@ export function readPrompt(prompt: unknown): NativeChat & { warnings: string[] }
   for (const [index, item] of items.entries()) {
     const name = `prompt[${index}]`
     if (!isObject(item)) throw invalid('a message or a tool', name, item)
-    if (item.type === 'function') {
+    if (isTool(item)) {
       const tool = readTool(item, name, warnings)
       if (chat.tools.some((other) => other.name === tool.name)) {
         throw new LlmError('INVALID_ARGUMENT', `Two tools have the name ${show(tool.name)}.`)
       }
-      checkLimit('tools', chat.tools.push(tool), 'tools')
+      chat.tools.push(tool)
       length += tool.description.length + tool.parameters.length
     } else {
       const message = readMessage(item, name, tally)
-      checkLimit('messages', chat.messages.push(message), 'messages')
+      chat.messages.push(message)
       length += lengthOf({ ...message, role: '', images: message.images.map(({ text }) => text) })
     }
     checkLimit('promptLength', length, 'characters in the prompt')

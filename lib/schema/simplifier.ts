@@ -1,7 +1,7 @@
 import { show } from '../core/errors'
 import { isObject, type JsonObject, listOf } from '../core/json'
 import { checkLimit } from '../core/limits'
-import { impliedTypes, keywordsOf, typeOfKeyword } from './keywords'
+import { countWritten, impliedTypes, keywordsOf, typeOfKeyword } from './keywords'
 import { merge } from './merge'
 import { DEFINITIONS, findEndless, resolve } from './references'
 import type { Report } from './report'
@@ -45,6 +45,7 @@ export class Simplifier {
 
   /** Returns the root, and the definitions to which it refers. */
   run(): { root: JsonObject; definitions: JsonObject } {
+    this.#report.expectNodes(countWritten(this.#root))
     const start: Place = { at: '#', depth: 0, followed: ['#'] }
     const root = this.#simplify(this.#flatten(this.#root, start), start)
     if (root === null) throw this.#report.error('#', 'no value fits the schema')
@@ -123,7 +124,6 @@ export class Simplifier {
 
   #choice({ anyOf, ...shared }: JsonObject, place: Place): JsonObject | null {
     const isAlone = Object.keys(shared).length === 0
-    this.#report.expectNodes(listOf(anyOf).length)
     return choiceOf(
       listOf(anyOf).map((branch, index) =>
         this.#child(isAlone ? branch : { allOf: [shared, branch] }, {
