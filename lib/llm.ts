@@ -1,11 +1,11 @@
 import { invalid, LlmError } from './core/errors'
 import { checkLimit } from './core/limits'
 import { type Log, logTo } from './core/logger'
-import { Trigger } from './core/trigger'
+import { checkWanted, Trigger } from './core/trigger'
 import type { Device, ModelInfo } from './core/types'
 import type { FinetuneHandle } from './finetune/handle'
 import { type FinetuneOptions, planFinetune } from './finetune/options'
-import { checkWanted, loadInto } from './loading'
+import { loadInto } from './loading'
 import { binding } from './native/binding'
 import { Engine } from './native/engine'
 import { boolean, integer, path } from './options/kinds'
@@ -59,7 +59,7 @@ export class Llm {
   async load(options?: LoadOptions): Promise<void> {
     const checked = readLoadOptions(options)
     if (this.#loading === null) {
-      checkWanted(checked.signal)
+      checkWanted('load', checked.signal)
       this.#engine = new Engine(this.#log)
       collected.register(this, this.#engine, this.#engine)
       this.#loading = this.#load(this.#engine, checked)
@@ -75,7 +75,7 @@ export class Llm {
       options.signal?.addEventListener('abort', abort)
       await this.#unloading // A phone has no room for two copies.
       const info = await loadInto(engine, this.#settings, { ...options, signal }, this.#log)
-      checkWanted(signal)
+      checkWanted('load', signal)
       this.#runs = new RunQueue(engine, info, this.#log)
       engine.suspend('app', this.#isSuspended)
     } catch (error) {

@@ -1,7 +1,8 @@
 // From a model's settings to a loaded engine, with any download on the way.
-import { LlmError } from './core/errors'
+
 import { guarded, type Log } from './core/logger'
-import type { ModelInfo, Signal } from './core/types'
+import { checkWanted } from './core/trigger'
+import type { ModelInfo } from './core/types'
 import type { Engine } from './native/engine'
 import type { DownloadProgress } from './options/hub'
 import { isHubName } from './options/hub-name'
@@ -9,10 +10,6 @@ import type { LoadOptions, ModelSettings } from './options/model'
 
 /** Of the progress of a load that has to download. */
 const DOWNLOAD_SHARE = 0.9
-
-export function checkWanted(signal: Signal | undefined): void {
-  if (signal?.aborted) throw new LlmError('CANCELLED', 'Loading was cancelled.')
-}
 
 export async function loadInto(
   engine: Engine,
@@ -48,7 +45,7 @@ export async function loadInto(
   for (const { path, scale } of loading.lora ?? []) {
     lora.push({ path: (await resolve([path]))[0], scale })
   }
-  checkWanted(signal)
+  checkWanted('load', signal)
   const config = {
     ...loading,
     lora,

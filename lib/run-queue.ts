@@ -1,6 +1,7 @@
 import { LlmError } from './core/errors'
 import { checkLimit } from './core/limits'
 import type { Log } from './core/logger'
+import { checkWanted } from './core/trigger'
 import type { ModelInfo } from './core/types'
 import { FinetuneHandle } from './finetune/handle'
 import type { Engine } from './native/engine'
@@ -27,9 +28,7 @@ export class RunQueue {
     this.#checkNotTraining()
     checkLimit('queueLength', this.#active.size + plans.length, 'unfinished runs')
     for (const { signals, rejectWhenBusy, command } of plans) {
-      if (signals.some((signal) => signal.aborted)) {
-        throw new LlmError('CANCELLED', 'The run was cancelled before it started.')
-      }
+      for (const signal of signals) checkWanted('run', signal)
       if (rejectWhenBusy && this.#mustWait(command.cacheKey)) {
         throw new LlmError(
           'RUN_BUSY',

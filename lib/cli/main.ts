@@ -4,15 +4,10 @@ import { LlmError, reasonOf } from '../core/errors'
 import { type Arguments, type CommandName, readArguments, UsageError } from './arguments'
 import { chat } from './chat'
 import { info } from './info'
-import { download } from './model'
+import { pull } from './pull'
 import { run } from './run'
 
-const COMMANDS: Record<CommandName, (args: Arguments) => Promise<void>> = {
-  run,
-  chat,
-  pull: download,
-  info
-}
+const COMMANDS: Record<CommandName, (args: Arguments) => Promise<void>> = { run, chat, pull, info }
 
 function exitCodeOf(error: unknown): number {
   const code = error instanceof LlmError ? error.code : undefined

@@ -1,19 +1,17 @@
 // From flags to a loaded model.
 import { show } from '../core/errors'
-import { pull } from '../hub'
 import { Llm } from '../llm'
 import type { Config } from '../options/config'
-import { isHubName } from '../options/hub-name'
 import { readModelOptions } from '../options/model'
 import { canonical } from '../options/table'
 import { type Arguments, DEFAULT_MODEL, UsageError } from './arguments'
 import { interruptible } from './interrupt'
 import { downloadMeter } from './status'
-import { note, print } from './terminal'
+import { note } from './terminal'
 
 type Flags = Arguments['flags']
 
-const modelOf = (flags: Flags): string =>
+export const modelOf = (flags: Flags): string =>
   flags.model ?? (process.env.THINKCAP_MODEL || DEFAULT_MODEL)
 
 function pairOf(setting: string): [string, string] {
@@ -66,14 +64,5 @@ export async function whileLoaded(
     await action()
   } finally {
     await model.unload()
-  }
-}
-
-/** `thinkcap pull` */
-export async function download({ words, flags }: Arguments): Promise<void> {
-  for (const word of words.length > 0 ? words : [modelOf(flags)]) {
-    const name = isHubName(word) ? word : `hf:${word}`
-    const options = { update: true, onProgress: flags.quiet ? undefined : downloadMeter() }
-    print((await interruptible((signal) => pull(name, { ...options, signal }))).join('\n'))
   }
 }

@@ -1,4 +1,15 @@
+import { LlmError } from './errors'
 import type { Signal } from './types'
+
+const CANCELLED = {
+  load: 'Loading was cancelled.',
+  download: 'The download was cancelled.',
+  run: 'The run was cancelled before it started.'
+}
+
+export function checkWanted(work: keyof typeof CANCELLED, signal: Signal | undefined): void {
+  if (signal?.aborted) throw new LlmError('CANCELLED', CANCELLED[work])
+}
 
 /** An `AbortController` and its signal in one, as Bare has neither. */
 export class Trigger implements Signal {

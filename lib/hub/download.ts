@@ -2,11 +2,12 @@
 import { createHash } from 'crypto'
 import * as fs from 'fs'
 import * as path from 'path'
+import { checkWanted } from '../core/trigger'
 import { get, HubError, persist } from './client'
 import type { RemoteFile } from './listing'
 import { sizeOf } from './repo-cache'
 import type { HubSettings } from './settings'
-import { checkWanted, sleep } from './waiting'
+import { sleep } from './waiting'
 
 const { tryLock } = require('fs-native-extensions') as { tryLock(descriptor: number): boolean }
 
@@ -70,7 +71,7 @@ async function isSound({ hub, file, blob }: Download): Promise<boolean> {
   try {
     const buffer = Buffer.alloc(1 << 20)
     for (;;) {
-      checkWanted(hub.signal)
+      checkWanted('download', hub.signal)
       const { bytesRead } = await handle.read(buffer, 0, buffer.length)
       if (bytesRead === 0) return hash.digest('hex') === file.oid
       hash.update(buffer.subarray(0, bytesRead))

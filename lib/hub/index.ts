@@ -1,5 +1,6 @@
 // thinkcap/hub: models by name. docs/models.md describes it.
 import { LlmError, reasonOf } from '../core/errors'
+import { checkWanted } from '../core/trigger'
 import type { Signal } from '../core/types'
 import { type DownloadProgress, HUB, type HubOptions } from '../options/hub'
 import { type HubName, parseName } from '../options/hub-name'
@@ -8,7 +9,6 @@ import { readOptions, type Table } from '../options/table'
 import { chooseFiles } from './choice'
 import { RepoCache, sizeOf } from './repo-cache'
 import { type HubSettings, settingsOf } from './settings'
-import { checkWanted } from './waiting'
 
 export type { DownloadProgress, HubOptions }
 
@@ -82,7 +82,7 @@ async function fetchModel(
 export async function pull(model: string, options?: PullOptions): Promise<string[]> {
   const name = parseName(model)
   const { onProgress, signal, update, ...given } = readOptions(PULL, options, "pull's options")
-  checkWanted(signal)
+  checkWanted('download', signal)
   try {
     const hub = settingsOf(given, signal)
     const cache = new RepoCache(hub.cacheDir, name.repo)

@@ -1,9 +1,5 @@
-import { LlmError } from '../core/errors'
+import { checkWanted } from '../core/trigger'
 import type { Signal } from '../core/types'
-
-export function checkWanted(signal: Signal | undefined): void {
-  if (signal?.aborted) throw new LlmError('CANCELLED', 'The download was cancelled.')
-}
 
 /** The promise's value, or null if that takes too long. A cancel ends the wait at once. */
 export async function within<Value>(
@@ -19,7 +15,7 @@ export async function within<Value>(
   signal?.addEventListener('abort', giveUp)
   try {
     const value = await Promise.race([promise, givenUp])
-    checkWanted(signal)
+    checkWanted('download', signal)
     return value
   } finally {
     clearTimeout(timer)

@@ -1,6 +1,7 @@
-import { invalid, LlmError } from '../core/errors'
+import { invalid } from '../core/errors'
 import { isObject } from '../core/json'
 import { guarded, type Log, type Logger, logTo } from '../core/logger'
+import { checkWanted } from '../core/trigger'
 import type { ModelInfo, Signal } from '../core/types'
 import { signal as signalKind } from '../options/kinds'
 import { type LoadOptions, readLoadOptions } from '../options/model'
@@ -19,7 +20,7 @@ function withoutSignal(options: unknown): [unknown, Signal[]] {
   if (given === undefined || given === null) return [rest, []]
   const signal = signalKind.parse(given, 'signal')
   if (signal === undefined) throw invalid(signalKind.expects, 'signal', given)
-  if (signal.aborted) throw new LlmError('CANCELLED', 'The run was cancelled before it started.')
+  checkWanted('run', signal)
   return [rest, [signal]]
 }
 
@@ -58,7 +59,7 @@ export class RemoteLlm {
 
   async load(options?: LoadOptions): Promise<void> {
     const checked = readLoadOptions(options)
-    if (checked.signal?.aborted) throw new LlmError('CANCELLED', 'Loading was cancelled.')
+    checkWanted('load', checked.signal)
     const id = ++this.#lastId
     const abort = (): void => void this.#tell('cancel-load', id)
     this.#loads.set(id, checked)
