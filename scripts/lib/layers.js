@@ -1,37 +1,64 @@
-// Holds the folders of addon/ to the table in docs/architecture.md, and the table to them.
+// Holds the folders of lib/ and addon/ to the tables in docs/architecture.md, and the tables to them.
 const fs = require('node:fs')
 const path = require('node:path')
 const { ROOT, SetupError } = require('./shell')
 
-const ADDON = path.join(ROOT, 'addon')
+/**
+ * For each part of the source, the files that a file's text uses. Types are gone at run time.
+ * @type {Record<string, (text: string, folder: string) => string[]>}
+ */
+const USES = {
+  lib: (text, folder) =>
+    [...text.matchAll(/(?:^(?:import|export) (?!type )[^']*from |require\()'(\.[^']+)'/gm)].map(
+      ([, name = '']) => path.posix.join(folder, name)
+    ),
+  addon: (text) => [...text.matchAll(/^#include "(.+)"/gm)].map(([, name]) => `addon/${name}`)
+}
+
+/** @param {string} folder */
+const entriesOf = (folder) => fs.readdirSync(path.join(ROOT, folder), { withFileTypes: true })
 
 /**
+ * @param {string} part
  * @param {string} folder
  * @param {string[]} folders
  */
-function includedBy(folder, folders) {
-  const text = fs
-    .readdirSync(path.join(ADDON, folder))
-    .map((name) => fs.readFileSync(path.join(ADDON, folder, name), 'utf8'))
-    .join('\n')
-  return folders.filter((other) => other !== folder && text.includes(`#include "${other}/`))
+function foldersUsedBy(part, folder, folders) {
+  const used = entriesOf(folder)
+    .filter((entry) => entry.isFile())
+    .map(({ name }) => fs.readFileSync(path.join(ROOT, folder, name), 'utf8'))
+    .flatMap((text) => USES[part]?.(text, folder) ?? [])
+    .map((name) => (folders.includes(name) ? name : path.posix.dirname(name)))
+  return folders.filter((other) => other !== folder && used.includes(other))
 }
 
-function checkLayers() {
-  const page = fs.readFileSync(path.join(ROOT, 'docs', 'architecture.md'), 'utf8')
-  const rows = [...page.matchAll(/^\| `addon\/(\w+)` \|.*\|(.*)\|$/gm)]
+/**
+ * @param {string} part
+ * @param {string} page
+ */
+function faultsIn(part, page) {
+  const rows = [...page.matchAll(new RegExp(`^\\| \`(${part}[/\\w-]*)\` \\|.*\\|(.*)\\|$`, 'gm'))]
   const order = rows.map(([, folder]) => String(folder))
-  const folders = fs.readdirSync(ADDON).sort()
-  const faults =
-    order.toSorted().join() === folders.join() ? [] : [`it should list ${folders.join(', ')}`]
-  for (const [index, [, folder = '', listed = '']] of faults.length > 0 ? [] : rows.entries()) {
-    const used = includedBy(folder, order)
+  const folders = new Set(
+    entriesOf(part).map((each) => (each.isFile() ? part : `${part}/${each.name}`))
+  )
+  const expected = [...folders].sort().join(', ')
+  if (order.toSorted().join(', ') !== expected) return [`it should list ${expected}`]
+
+  return rows.flatMap(([, folder = '', listed = ''], index) => {
+    const used = foldersUsedBy(part, folder, order)
     const upward = used.filter((other) => order.indexOf(other) < index)
-    if (upward.length > 0) faults.push(`${folder} includes ${upward.join(', ')}, from above it`)
-    if (used.join(', ') !== listed.trim()) faults.push(`${folder} includes: ${used.join(', ')}`)
-  }
-  if (faults.length > 0)
-    throw new SetupError(`docs/architecture.md differs from addon/: ${faults.join('; ')}.`)
+    if (upward.length > 0) return `${folder} uses ${upward.join(', ')}, from above it`
+    const names = used.map((other) => path.posix.basename(other)).join(', ')
+    return names === listed.trim() ? [] : `${folder} uses: ${names}`
+  })
+}
+
+/** @param {string} [page] */
+function checkLayers(page = fs.readFileSync(path.join(ROOT, 'docs', 'architecture.md'), 'utf8')) {
+  const faults = Object.keys(USES).flatMap((part) => faultsIn(part, page))
+  if (faults.length === 0) return
+  throw new SetupError(`docs/architecture.md differs from the source: ${faults.join('; ')}.`)
 }
 
 module.exports = { checkLayers }

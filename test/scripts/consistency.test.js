@@ -1,0 +1,35 @@
+// What is written in more than one place agrees.
+const test = require('brittle')
+const fs = require('node:fs')
+const path = require('node:path')
+const { checkLayers } = require('../../scripts/lib/layers')
+const { Llm, ROOT } = require('../helpers')
+
+const read = (file) => fs.readFileSync(path.join(ROOT, file), 'utf8')
+
+test('the limits are the same in TypeScript, in C++ and in the docs', (t) => {
+  const constants = [...read('addon/core/limits.h').matchAll(/ k(\w)(\w+) = ([\d']+);/g)].map(
+    ([, first, rest, value]) => [first.toLowerCase() + rest, Number(value.replaceAll("'", ''))]
+  )
+  const { grammarSteps, ...native } = Object.fromEntries(constants)
+  t.alike({ ...Llm.limits, ...native }, { ...Llm.limits })
+  const page = read('docs/api.md').split('## Limits')[1]
+  for (const [name, value] of Object.entries({ ...Llm.limits, grammarSteps })) {
+    t.ok(new RegExp(` ${value.toLocaleString('en')}(?!,?\\d)`).test(page), name)
+  }
+})
+
+test('the check of the layers finds a use from below, a wrong list and a missing folder', (t) => {
+  const page = read('docs/architecture.md')
+  const rowOf = (folder) => page.split('\n').find((line) => line.startsWith(`| \`${folder}\``))
+  t.execution(() => checkLayers(page))
+  for (const folder of ['lib/core', 'addon/core']) {
+    const without = page.replace(rowOf(folder), '')
+    t.exception(() => checkLayers(without), /it should list/)
+    t.exception(() => checkLayers(`${rowOf(folder)}\n${without}`), /core, from above it/)
+  }
+  t.exception(
+    () => checkLayers(page.replace('| images, config,', '| config,')),
+    /llama uses: images/
+  )
+})
