@@ -1,10 +1,10 @@
 // npm run compare: one program against @qvac/llm-llamacpp and against this package, on the real model.
 const { spawn } = require('node:child_process')
 const fs = require('node:fs')
-const os = require('node:os')
 const path = require('node:path')
 const { createInterface } = require('node:readline')
 const { build } = require('../scripts/lib/build')
+const { temporaryFolder } = require('../scripts/lib/folders')
 const { main } = require('../scripts/lib/shell')
 const { executableOf } = require('../scripts/lib/suites')
 const { ensureSmolLm } = require('../scripts/models/catalog')
@@ -47,7 +47,7 @@ main(async () => {
     '@qvac/llm-llamacpp'
   ]
   const ours = [path.join(__dirname, 'peers', 'migrant.js'), 'thinkcap']
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'thinkcap-'))
+  const folder = temporaryFolder()
   row('Probe', '@qvac/llm-llamacpp', 'thinkcap')
   row('---', '---', '---')
   for (const probe of await outcomeOf(...ours)) {
@@ -55,5 +55,4 @@ main(async () => {
     const b = await outcomeOf(...ours, model, fs.mkdtempSync(`${folder}/`), probe)
     row(probe, cellOf(a, b), JSON.stringify(a) === JSON.stringify(b) ? 'The same' : cellOf(b, a))
   }
-  fs.rmSync(folder, { recursive: true })
 })

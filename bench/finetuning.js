@@ -1,7 +1,7 @@
 // The speed and memory of training, and whether upstream makes the same of the adapter.
 const fs = require('node:fs')
-const os = require('node:os')
 const path = require('node:path')
+const { temporaryFolder } = require('../scripts/lib/folders')
 const { row, table } = require('./lib/figures')
 const { generate, load } = require('./lib/models')
 const { llamaServer } = require('./lib/upstream')
@@ -14,7 +14,7 @@ const questionOf = (number) => [{ role: 'user', content: `Tell me about the numb
 
 /** @param {string} realModel */
 module.exports = async function finetuning(realModel) {
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'thinkcap-'))
+  const folder = temporaryFolder()
   const trainDatasetDir = path.join(folder, 'data.jsonl')
   const chats = Array.from({ length: STEPS }, (_, i) => ({
     messages: [...questionOf(100 + i), { role: 'assistant', content: REPLY }]
@@ -49,5 +49,4 @@ module.exports = async function finetuning(realModel) {
   const theirs = await server.chat({ messages: questionOf(7), temperature: 0, max_tokens: 12 })
   server.stop()
   row('An answer with the adapter, beside llama-server', text, theirs.text, '', 'the same')
-  fs.rmSync(folder, { recursive: true })
 }

@@ -1,8 +1,7 @@
 // Parallel runs, long chats, cancelling and resuming, on the real model beside llama-server.
-const fs = require('node:fs')
-const os = require('node:os')
 const path = require('node:path')
 const { setTimeout: sleep } = require('node:timers/promises')
+const { temporaryFolder } = require('../scripts/lib/folders')
 const { compare, interleave, row, summary, table, timed } = require('./lib/figures')
 const { bothModels, endless, filler, generate, load } = require('./lib/models')
 const { llamaServer } = require('./lib/upstream')
@@ -138,7 +137,7 @@ async function cancelling(file) {
 
 /** @param {string} file */
 async function resuming(file) {
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'thinkcap-'))
+  const folder = temporaryFolder()
   const cacheKey = path.join(folder, 'chat')
   const model = await load(file)
   const prompt = await filler(model, 2000, 'A')
@@ -160,7 +159,6 @@ async function resuming(file) {
     '20 or more'
   )
   await model.unload()
-  fs.rmSync(folder, { recursive: true })
 }
 
 /** @param {string} realModel */

@@ -1,8 +1,6 @@
 // What schemas and tools cost.
-const fs = require('node:fs')
-const os = require('node:os')
 const path = require('node:path')
-const { run } = require('../scripts/lib/shell')
+const { writeFixtures } = require('../scripts/lib/folders')
 const { SOURCE } = require('../scripts/lib/vendor')
 const { compare, interleave, row, summary, table, timed } = require('./lib/figures')
 const { endless, generate, load } = require('./lib/models')
@@ -51,6 +49,14 @@ async function schemaSpeed(file) {
     (await generate(model, prompt, { predict: 48, seed, ...params })).stats.TPS
   const rounds = await interleave(15, speed({ json_schema: PERSON }), speed({ logit_bias }))
   compare('Under a schema, tokens/s, beside unconstrained', rounds, '0.9 or more')
+  const words = Array.from({ length: 5000 }, (_, i) => `"${(i * 7919).toString(36)}"`)
+  for (const [name, grammar] of Object.entries({
+    'of 5,000 made-up words': `root ::= word (" " word){99}\nword ::= ${words.join(' | ')}`,
+    'whose readings overlap': 'root ::= ([a-z]+ " "?)+ "\\x01"'
+  })) {
+    const under = await interleave(15, speed({ grammar }), speed({ logit_bias }))
+    compare(`Under a grammar ${name}, tokens/s, beside unconstrained`, under, '')
+  }
   await model.unload()
 }
 
@@ -85,15 +91,13 @@ async function preparing(file) {
 
 // The model is recurrent and tiny, so its own cost is small and does not grow with the output.
 async function parsing() {
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'thinkcap-'))
-  run(process.execPath, ['test/fixtures/write-models.js', folder])
   const config = {
     chat_template: templateOf('Qwen-Qwen3-0.6B'),
     ctx_size: 32768,
     threads: 1,
     reasoning_budget: 0
   }
-  const model = await load(path.join(folder, 'mamba.gguf'), config)
+  const model = await load(path.join(writeFixtures(), 'mamba.gguf'), config)
   /** @param {number} predict */
   const perToken = (predict) => async () =>
     1e6 /
@@ -106,7 +110,6 @@ async function parsing() {
   const rounds = await interleave(3, perToken(20_000), perToken(2000))
   compare('Microseconds a token with tools on, at 20,000 beside 2,000', rounds, 'the same')
   await model.unload()
-  fs.rmSync(folder, { recursive: true })
 }
 
 /** @param {string} realModel */

@@ -1,9 +1,9 @@
 // Encoding an image, beside llama.cpp's own tool.
 const { spawnSync } = require('node:child_process')
 const fs = require('node:fs')
-const os = require('node:os')
 const path = require('node:path')
 const Llm = require('..')
+const { temporaryFolder } = require('../scripts/lib/folders')
 const { SetupError } = require('../scripts/lib/shell')
 const { ensureSmolVlm } = require('../scripts/models/catalog')
 const { compare, interleave, table } = require('./lib/figures')
@@ -20,7 +20,7 @@ const pictureOf = (grey) =>
 module.exports = async function vision() {
   const files = await ensureSmolVlm()
   const tool = toolPath('llama-mtmd-cli')
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'thinkcap-'))
+  const folder = temporaryFolder()
   const image = path.join(folder, 'picture.pgm')
   const model = new Llm({ files, config: { device: 'cpu' } })
   await model.load()
@@ -50,5 +50,4 @@ module.exports = async function vision() {
     '1.0 or less'
   )
   await model.unload()
-  fs.rmSync(folder, { recursive: true })
 }

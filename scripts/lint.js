@@ -5,11 +5,11 @@ const fs = require('node:fs')
 const path = require('node:path')
 const { promisify } = require('node:util')
 const { BUILD, build, inParallel } = require('./lib/build')
+const { cacheFolder } = require('./lib/folders')
 const { ROOT, SetupError, binOf, capture, main, run, step } = require('./lib/shell')
 const { condaPrefix } = require('./lib/conda')
 const { checkLayers } = require('./lib/layers')
 const { has } = require('./lib/tools')
-const { cacheFolder } = require('./models/catalog')
 
 const fixes = process.argv.includes('--fix')
 

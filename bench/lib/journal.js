@@ -2,7 +2,7 @@
 const { createHash } = require('node:crypto')
 const fs = require('node:fs')
 const path = require('node:path')
-const { cacheFolder } = require('../../scripts/models/catalog')
+const { cacheFolder } = require('../../scripts/lib/folders')
 
 /** @param {unknown} value */
 const hashOf = (value) =>

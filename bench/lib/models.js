@@ -2,8 +2,8 @@ const fs = require('node:fs')
 const path = require('node:path')
 const { gguf } = require('@huggingface/gguf')
 const Llm = require('../..')
+const { cacheFolder } = require('../../scripts/lib/folders')
 const { run, step } = require('../../scripts/lib/shell')
-const { cacheFolder } = require('../../scripts/models/catalog')
 
 /** The path of random Q4_0 weights in the shape of Qwen3-0.6B, with Qwen's vocabulary. */
 function qwenShape() {

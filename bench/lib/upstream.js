@@ -7,9 +7,9 @@ const path = require('node:path')
 const { createInterface } = require('node:readline')
 const { setTimeout: sleep } = require('node:timers/promises')
 const { parallelJobs } = require('../../scripts/lib/build')
+const { cacheFolder } = require('../../scripts/lib/folders')
 const { SetupError, capture, run, step } = require('../../scripts/lib/shell')
 const { SOURCE, git } = require('../../scripts/lib/vendor')
-const { cacheFolder } = require('../../scripts/models/catalog')
 const { tied } = require('./children')
 
 /** @param {string} name */

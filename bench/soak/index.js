@@ -1,12 +1,11 @@
 // npm run soak [-- GROUP...]: prints the figures of docs/reliability.md, and fails if one is out of bounds.
 const { spawnSync } = require('node:child_process')
 const fs = require('node:fs')
-const os = require('node:os')
-const path = require('node:path')
 const { build } = require('../../scripts/lib/build')
-const { SetupError, main, run } = require('../../scripts/lib/shell')
+const { temporaryFolder, writeFixtures } = require('../../scripts/lib/folders')
+const { SetupError, main } = require('../../scripts/lib/shell')
 
-const GROUPS = ['requests', 'loads', 'kills', 'limits', 'scale']
+const GROUPS = ['requests', 'loads', 'workers', 'kills', 'damage', 'limits', 'scale']
 
 main(async () => {
   const [first, name, models] = process.argv.slice(2)
@@ -16,8 +15,8 @@ main(async () => {
     throw new SetupError(`Expected Linux, and any of ${GROUPS.join(', ')}.`)
   }
   build()
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'thinkcap-'))
-  run(process.execPath, ['test/fixtures/write-models.js', folder])
+  const folder = temporaryFolder()
+  fs.cpSync(writeFixtures(), folder, { recursive: true })
   for (const group of chosen) {
     // A process for each, under a cap on its data. V8's young space would grow by 30 MB under any load.
     const node = [
@@ -34,5 +33,4 @@ main(async () => {
     })
     if (status !== 0) process.exitCode = 1
   }
-  fs.rmSync(folder, { recursive: true })
 })

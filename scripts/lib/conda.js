@@ -1,7 +1,7 @@
 // Tools from conda-forge, for which Debian's packages are too old or missing. They go in the cache.
 const fs = require('node:fs')
 const path = require('node:path')
-const { cacheFolder } = require('../models/catalog')
+const { cacheFolder } = require('./folders')
 const { ROOT, SetupError, capture, step } = require('./shell')
 const { has } = require('./tools')
 

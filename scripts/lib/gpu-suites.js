@@ -1,7 +1,7 @@
 // Vulkan and OpenCL on drivers that run on the CPU: Mesa's lavapipe, and Intel's CPU runtime.
 const fs = require('node:fs')
 const path = require('node:path')
-const { cacheFolder } = require('../models/catalog')
+const { cacheFolder } = require('./folders')
 const { condaPrefix } = require('./conda')
 const { ROOT, SetupError, capture } = require('./shell')
 const { runBrittle } = require('./suites')

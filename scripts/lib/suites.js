@@ -3,7 +3,8 @@ const { spawn } = require('node:child_process')
 const fs = require('node:fs')
 const path = require('node:path')
 const { createInterface } = require('node:readline')
-const { ROOT, binOf, run, step } = require('./shell')
+const { writeFixtures } = require('./folders')
+const { ROOT, binOf, step } = require('./shell')
 
 /** @typedef {'passed' | 'failed' | 'skipped'} Verdict */
 
@@ -44,7 +45,7 @@ async function runSuite(title, [program = '', ...args], verdictOf, env = process
  * @param {string[]} command
  */
 function runNative(title, command) {
-  run(process.execPath, ['test/fixtures/write-models.js', 'build/fixtures'])
+  writeFixtures()
   /** @type {Record<string, Verdict>} */
   const verdicts = { OK: 'passed', FAILED: 'failed', SKIPPED: 'skipped' }
   return runSuite(

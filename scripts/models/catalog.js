@@ -1,7 +1,7 @@
 // The models that `npm start`, the tests and the benchmarks run, kept in the user's cache.
 const fs = require('node:fs')
-const os = require('node:os')
 const path = require('node:path')
+const { cacheFolder } = require('../lib/folders')
 const { ROOT, step } = require('../lib/shell')
 const { convertSmolLm } = require('./convert')
 const { convertProjector } = require('./convert-projector')
@@ -9,13 +9,6 @@ const { convertProjector } = require('./convert-projector')
 const SMOLLM = 'HuggingFaceTB/SmolLM2-135M-Instruct'
 const SMOLVLM = 'HuggingFaceTB/SmolVLM-256M-Instruct'
 const THINKING_TEMPLATE = path.join(ROOT, 'examples', 'templates', 'thinking.jinja')
-
-function cacheFolder() {
-  const { THINKCAP_CACHE, XDG_CACHE_HOME, LOCALAPPDATA } = process.env
-  if (THINKCAP_CACHE) return path.resolve(THINKCAP_CACHE)
-  const usual = process.platform === 'darwin' ? ['Library', 'Caches'] : ['.cache']
-  return path.join(XDG_CACHE_HOME || LOCALAPPDATA || path.join(os.homedir(), ...usual), 'thinkcap')
-}
 
 /**
  * Needs the package to be built.
@@ -82,4 +75,4 @@ async function ensureDefaultModel() {
   }
 }
 
-module.exports = { THINKING_TEMPLATE, cacheFolder, ensureDefaultModel, ensureSmolLm, ensureSmolVlm }
+module.exports = { THINKING_TEMPLATE, ensureDefaultModel, ensureSmolLm, ensureSmolVlm }

@@ -15,9 +15,10 @@ const SCENARIOS = [
   'exit while loading',
   'end while suspended',
   'failures that nobody reads',
-  'workers that end in mid-stream',
+  'workers that are ended at any moment',
   ...WEIGHED,
-  ...(isBare ? ["Bare's suspension"] : [])
+  // Bare waits for its threads at exit, whatever they run.
+  isBare ? "Bare's suspension" : 'exit while workers are busy'
 ]
 
 for (const scenario of SCENARIOS) {
