@@ -14,7 +14,10 @@ if(THINKCAP_SANITIZE STREQUAL "thread")
   # It must see ggml's barriers, or it takes every kernel for a race.
   target_compile_options(ggml-cpu PRIVATE ${flags})
   # And the guards of the static tables that every model shares.
-  target_compile_options(llama-chat PRIVATE ${flags})
+  # TSan keeps the stack of every allocation, and this library's recursion would make millions.
+  target_compile_options(llama-chat PRIVATE ${flags}
+    $<$<CXX_COMPILER_ID:GNU>:--param=tsan-instrument-func-entry-exit=0>
+    $<$<NOT:$<CXX_COMPILER_ID:GNU>>:-fno-sanitize-thread-func-entry-exit>)
   set_source_files_properties("${THINKCAP_LLAMA_DIR}/src/unicode.cpp" TARGET_DIRECTORY llama
     PROPERTIES COMPILE_OPTIONS "${flags}")
 elseif(THINKCAP_SANITIZE MATCHES "fuzzer")
