@@ -52,10 +52,13 @@ State GrammarAutomaton::after(State state, Symbol symbol) {
 
 State GrammarAutomaton::either(State one, State other) {
   if (one == kDead || other == kDead) return std::max(one, other);
+  const uint64_t key = key_of(one, other);
+  if (const auto known = unions_.find(key); known != unions_.end()) return known->second;
+
   Stacks both = *states_[one].stacks;
   both.insert(both.end(), states_[other].stacks->begin(), states_[other].stacks->end());
   spend(both.size());
-  return state_of(std::move(both));
+  return unions_.emplace(key, state_of(std::move(both))).first->second;
 }
 
 bool GrammarAutomaton::can_read(State state, Symbol first, Symbol last) {

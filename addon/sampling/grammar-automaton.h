@@ -86,6 +86,7 @@ class GrammarAutomaton {
   std::map<Stacks, State> known_states_;
   std::unordered_map<uint64_t, State> literal_moves_;
   std::unordered_map<uint64_t, State> class_moves_;
+  std::unordered_map<uint64_t, State> unions_;
   uint32_t expansions_ = 0;
   size_t steps_ = 0;
 };

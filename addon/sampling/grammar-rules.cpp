@@ -15,7 +15,7 @@ using Kind = GrammarRules::Item::Kind;
 using Place = GrammarRules::Place;
 
 constexpr Symbol kSymbols = kFirstToken + INT32_MAX;
-constexpr int kLongestChain = 256;
+constexpr int kLongestChain = 1024;  // A schema makes one link for each optional property.
 
 [[noreturn]] void refuse(const std::string& reason) {
   throw Error(ErrorCode::invalid_grammar, "The grammar does not compile: " + reason);

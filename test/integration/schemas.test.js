@@ -3,7 +3,7 @@ const Ajv = require('ajv/dist/2020')
 const { randomModel, seeded } = require('../fixtures/models')
 const { randomSchema } = require('../fixtures/schemas')
 const { TEMPLATES } = require('../fixtures/vocabulary')
-const { THINKER, ask, fails, load, loadScript, recorder } = require('../helpers')
+const { Llm, THINKER, ask, fails, load, loadRandom, loadScript, recorder } = require('../helpers')
 
 test('a model that writes noise gives valid JSON for 200 random schemas', {
   timeout: 240_000
@@ -92,4 +92,18 @@ test('a keyword that cannot be enforced gets a warning that names it', async (t)
     "'multipleOf' at # in json_schema cannot be enforced, so check it in the output."
   ])
   t.alike(logger.lines.warn, warnings)
+})
+
+test('schemas that are as large as the limits allow become grammars', async (t) => {
+  const model = await loadRandom(t, { predict: 4, reasoning_budget: 0 })
+  const object = (count, each) => ({
+    type: 'object',
+    properties: Object.fromEntries(Array.from({ length: count }, (_, i) => [`p${i}`, each]))
+  })
+  for (const json_schema of [
+    { ...object(Llm.limits.schemaProperties, { type: 'integer' }), additionalProperties: true },
+    object(16, object(250, { type: 'string', maxLength: 255 }))
+  ]) {
+    t.ok((await ask(model, 'Hi', { json_schema })).text.startsWith('{'))
+  }
 })

@@ -91,8 +91,15 @@ TEST(Grammar, AllowsWhatLlamaCppAllows) {
 
 TEST(Grammar, HoldsEveryRepetitionToItsExactBounds) {
   const TestVocab vocab;
-  for (const auto& [min, max] :
-       {std::pair(0, 500), {0, 501}, {3, 1999}, {0, 2000}, {0, 2001}, {7, 2507}, {0, 10000}}) {
+  for (const auto& [min, max] : {std::pair(0, 64),
+                                 {0, 65},
+                                 {2, 83},
+                                 {0, 500},
+                                 {3, 1999},
+                                 {0, 2000},
+                                 {0, 2001},
+                                 {7, 2507},
+                                 {0, 10000}}) {
     Grammar grammar(*vocab,
                     "root ::= [a-z]{" + std::to_string(min) + "," + std::to_string(max) + "}");
     for (int count = 0; count <= max; ++count) {
@@ -148,6 +155,14 @@ TEST(Grammar, FollowsReadingsThatOverlap) {
   }
 }
 
+TEST(Grammar, TestsAllOfALargeVocabularyWithinItsLimit) {
+  const TestVocab vocab = TestVocab::vendored("qwen2");
+  for (const char* gbnf :
+       {"root ::= .{0,5000}", R"(root ::= (!<[0]> | .){0,200})", R"(root ::= (.? " "?){200})"}) {
+    EXPECT_GT(allowed(*vocab, Grammar(*vocab, gbnf)).size(), 150'000) << gbnf;
+  }
+}
+
 TEST(Grammar, OffersAHundredThousandChoices) {
   const TestVocab vocab;
   std::string gbnf = R"(root ::= "0")";
@@ -172,20 +187,20 @@ TEST(Grammar, KeepsItsPlaceAndThatOfItsCopiesOverMoreWorkThanOneAutomatonMayDo) 
 }
 
 TEST(Grammar, IsRefusedBeforeItTakesAllTimeOrMemory) {
-  EXPECT_TRUE(contains(refusal("root ::= " + repeated(R"("a"{0,500})", 1000)), "too large"));
+  EXPECT_TRUE(contains(refusal("root ::= " + repeated(R"("a"{0,60})", 5000)), "too large"));
   EXPECT_TRUE(contains(refusal("root ::= \"" + repeated("a", 9000) + "\"{2000}"), "too large"));
   EXPECT_TRUE(contains(refusal(R"(root ::= "a" root "b" | "a" root "c")", repeated("a", 30)),
                        "too ambiguous"));
   const auto chain = [](int length) {
     std::string gbnf = "root ::= r0\n";
     for (int rule = 0; rule < length; ++rule) {
-      const std::string next = "r" + std::to_string(rule + 1);
-      gbnf += "r" + std::to_string(rule) + " ::= " + next + " | " + next + "\n";
+      const std::string choice = " | r" + std::to_string(rule + 1);
+      gbnf += "r" + std::to_string(rule) + R"( ::= "b")" + repeated(choice, 2) + "\n";
     }
     return gbnf + "r" + std::to_string(length) + R"( ::= "a")";
   };
   EXPECT_EQ(refusal(chain(100), "a"), "");
-  EXPECT_TRUE(contains(refusal(chain(300)), "begin with one another"));
+  EXPECT_TRUE(contains(refusal(chain(1100)), "begin with one another"));
 }
 
 }  // namespace
