@@ -1,7 +1,7 @@
 // How long it takes to refuse input past each limit.
 const { limits } = require('../..')
 const { load } = require('../lib/models')
-const { report } = require('./watch')
+const { report, usage } = require('./watch')
 
 /** @type {<Item>(length: number, item: (index: number) => Item) => Item[]} */
 const many = (length, item) => Array.from({ length }, (_, index) => item(index))
@@ -38,8 +38,14 @@ const INPUTS = {
     })
     return ['x', { json_schema: { type: 'object', allOf: many(40, pair) } }]
   },
+  'schemaNodes, through $ref': () => {
+    const twice = (/** @type {number} */ i) => ({
+      allOf: many(2, () => ({ $ref: `#/$defs/${i + 1}` }))
+    })
+    return ['x', { json_schema: { $ref: '#/$defs/0', $defs: { ...many(30, twice), 30: {} } } }]
+  },
   schemaProperties: () => {
-    const properties = Object.fromEntries(many(20_000, (i) => [i, {}]))
+    const properties = Object.fromEntries(many(10 * limits.schemaProperties, (i) => [i, {}]))
     return ['x', { json_schema: { type: 'object', properties } }]
   }
 }
@@ -49,13 +55,14 @@ module.exports = async function refusals(folder) {
   const model = await load(`${folder}/llama.gguf`, { predict: 1 })
   for (const [limit, make] of Object.entries(INPUTS)) {
     const [prompt, generationParams] = make()
+    await usage() // So that collecting the last input is not timed.
     const start = performance.now()
-    const { code } = await model
+    const { code, message } = await model
       .run(Object(prompt).valueOf(), { generationParams })
       .catch((error) => error)
     const time = performance.now() - start
     report(
-      code === 'LIMIT_EXCEEDED' && time < 100,
+      message?.includes(`limits.${limit.split(',')[0]}`) && time < 100,
       `Past ${limit}: ${code} in ${time.toFixed(1)} ms`
     )
   }

@@ -38,9 +38,11 @@ function checkSize(root: unknown, name: string): void {
 export function readJson(
   value: unknown,
   name: string,
-  code: 'INVALID_ARGUMENT' | 'INVALID_GRAMMAR'
+  code: 'INVALID_ARGUMENT' | 'INVALID_GRAMMAR',
+  checkMore = (_: unknown): void => {}
 ): unknown {
   checkSize(value, name)
+  checkMore(value)
   let data: unknown
   try {
     data = JSON.parse(typeof value === 'string' ? value.trim() : JSON.stringify(value))
@@ -48,6 +50,7 @@ export function readJson(
     throw new LlmError(code, `${name} is not valid JSON: ${reasonOf(error)}`)
   }
   checkSize(data, name)
+  checkMore(data)
   return data
 }
 

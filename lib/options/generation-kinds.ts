@@ -1,7 +1,7 @@
 import { invalid } from '../core/errors'
-import { isObject, type JsonObject, readJson } from '../core/json'
+import { isObject, type JsonObject } from '../core/json'
 import { checkLimit } from '../core/limits'
-import { type EnforceableSchema, enforceable } from '../schema/enforceable'
+import { type EnforceableSchema, enforceable, readSchema } from '../schema/enforceable'
 import { INT_MAX, integer, type Kind, numberOf, wordOf } from './kinds'
 import { readOptions } from './table'
 
@@ -97,7 +97,7 @@ export const jsonSchema: Kind<object | string, EnforceableSchema | false> = {
   parse(value, name) {
     if (value === '') return false
     if (!isObject(value) && typeof value !== 'string') return undefined
-    return enforceable(readJson(value, name, 'INVALID_GRAMMAR'), name)
+    return enforceable(readSchema(value, name), name)
   }
 }
 

@@ -2,7 +2,7 @@ import { invalid, LlmError, show } from '../core/errors'
 import { isObject, type JsonObject, readJson, toJson } from '../core/json'
 import { checkLimit, limits } from '../core/limits'
 import type { NativeChat, NativeMessage } from '../native/protocol'
-import { enforceableArguments } from '../schema/enforceable'
+import { enforceableArguments, readSchema } from '../schema/enforceable'
 import { type ContentPart, joinImages, readContent, type Tally } from './content'
 import { oneOf } from './kinds'
 
@@ -88,7 +88,7 @@ function readMessage(item: JsonObject, name: string, tally: Tally): NativeMessag
 function readTool(item: JsonObject, name: string, warnings: string[]): NativeChat['tools'][number] {
   const fields = functionIn(item, name)
   const label = `the parameters of tool ${show(fields.name)}`
-  const given = readJson(fields.parameters ?? {}, label, 'INVALID_GRAMMAR')
+  const given = readSchema(fields.parameters ?? {}, label)
   if (!isObject(given)) throw invalid('a JSON Schema of an object', label, given)
   const parameters = Object.keys(given).length > 0 ? given : { type: 'object', properties: {} }
   const enforced = enforceableArguments(parameters, label)

@@ -1,4 +1,5 @@
-import { isObject, type JsonObject, toJson } from '../core/json'
+import { isObject, type JsonObject, readJson, toJson } from '../core/json'
+import { countSubschemas } from './count'
 import { DEFINITIONS } from './references'
 import { Report } from './report'
 import { Simplifier } from './simplifier'
@@ -7,6 +8,13 @@ import { Simplifier } from './simplifier'
 export interface EnforceableSchema {
   json: string
   warnings: string[]
+}
+
+/** Takes a schema or its JSON text, and returns plain data within the limits. */
+export function readSchema(value: unknown, name: string): unknown {
+  return readJson(value, name, 'INVALID_GRAMMAR', (schema) =>
+    new Report(name).expectNodes(countSubschemas(schema))
+  )
 }
 
 /** For an answer. Throws `INVALID_GRAMMAR` or `LIMIT_EXCEEDED`. */

@@ -1,5 +1,5 @@
 import { show } from '../core/errors'
-import { isObject, type JsonObject, listOf } from '../core/json'
+import { isObject, type JsonObject } from '../core/json'
 import type { Report } from './report'
 
 const KEYWORDS_OF: Record<string, string[]> = {
@@ -8,7 +8,7 @@ const KEYWORDS_OF: Record<string, string[]> = {
   string: ['pattern', 'format', 'minLength', 'maxLength'],
   number: ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum']
 }
-const ENFORCED = new Set([
+export const ENFORCED = new Set([
   ...Object.values(KEYWORDS_OF).flat(),
   'type',
   'enum',
@@ -51,24 +51,6 @@ export function keywordsOf(schema: unknown, at: string, report: Report): JsonObj
   if (schema.nullable === true && kept.type) kept.type = [kept.type, 'null'].flat()
   if (schema.oneOf) kept.allOf = [...((kept.allOf as unknown[]) ?? []), { anyOf: schema.oneOf }]
   return kept
-}
-
-/** How many subschemas are written in this one, which is quicker to find than what they ask. */
-export function countWritten(schema: unknown): number {
-  if (!isObject(schema)) return 1
-  const { properties, items, prefixItems, anyOf, oneOf, allOf } = schema
-  let count = 1
-  for (const parts of [
-    isObject(properties) && Object.values(properties),
-    items,
-    prefixItems,
-    anyOf,
-    oneOf,
-    allOf
-  ]) {
-    if (parts) for (const part of listOf(parts)) count += countWritten(part)
-  }
-  return count
 }
 
 function asksNothing(keyword: string, value: unknown): boolean {

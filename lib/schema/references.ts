@@ -4,24 +4,30 @@ import type { Report } from './report'
 
 export const DEFINITIONS = '#/$defs/'
 
+const isLocal = (reference: unknown): reference is string =>
+  typeof reference === 'string' && /^#($|\/)/.test(reference)
+
 /** Follows a JSON Pointer within the schema. Nothing is ever fetched. */
-export function resolve(root: unknown, reference: unknown, at: string, report: Report): unknown {
-  if (typeof reference !== 'string' || !/^#($|\/)/.test(reference)) {
-    throw report.error(
-      at,
-      `$ref ${show(reference)} should point into the schema, as '#/$defs/name'`
-    )
-  }
+export function targetOf(root: unknown, reference: unknown): unknown {
+  if (!isLocal(reference)) return undefined
   let target = root
   for (const escaped of reference.split('/').slice(1)) {
     const decoded = escaped.replace(/(%[\dA-F]{2})+/gi, decodePercents)
     const key = decoded.replaceAll('~1', '/').replaceAll('~0', '~')
-    if (typeof target !== 'object' || target === null || !Object.hasOwn(target, key)) {
-      throw report.error(at, `$ref ${show(reference)} points at nothing`)
-    }
+    if (typeof target !== 'object' || target === null || !Object.hasOwn(target, key))
+      return undefined
     target = (target as JsonObject)[key]
   }
   return target
+}
+
+export function resolve(root: unknown, reference: unknown, at: string, report: Report): unknown {
+  const target = targetOf(root, reference)
+  if (target !== undefined) return target
+  const problem = isLocal(reference)
+    ? 'points at nothing'
+    : "should point into the schema, as '#/$defs/name'"
+  throw report.error(at, `$ref ${show(reference)} ${problem}`)
 }
 
 function decodePercents(text: string): string {

@@ -1,7 +1,7 @@
 import { show } from '../core/errors'
 import { isObject, type JsonObject, listOf } from '../core/json'
 import { checkLimit } from '../core/limits'
-import { countWritten, impliedTypes, keywordsOf, typeOfKeyword } from './keywords'
+import { impliedTypes, keywordsOf, typeOfKeyword } from './keywords'
 import { merge } from './merge'
 import { DEFINITIONS, findEndless, resolve } from './references'
 import type { Report } from './report'
@@ -45,7 +45,6 @@ export class Simplifier {
 
   /** Returns the root, and the definitions to which it refers. */
   run(): { root: JsonObject; definitions: JsonObject } {
-    this.#report.expectNodes(countWritten(this.#root))
     const start: Place = { at: '#', depth: 0, followed: ['#'] }
     const root = this.#simplify(this.#flatten(this.#root, start), start)
     if (root === null) throw this.#report.error('#', 'no value fits the schema')
