@@ -1,8 +1,11 @@
 #include "chat/jinja-template.h"
 
+#include <algorithm>
+#include <array>
 #include <mutex>
 
 #include "core/error.h"
+#include "core/limits.h"
 #include "log.h"
 
 namespace thinkcap {
@@ -21,6 +24,38 @@ common_chat_msg convert(const Message& message) {
   return out;
 }
 
+bool is_operator(const jinja::token& token) {
+  using Token = jinja::token;
+  constexpr std::array kSigns = {Token::additive_binary_operator,
+                                 Token::multiplicative_binary_operator,
+                                 Token::comparison_binary_operator,
+                                 Token::dot,
+                                 Token::pipe,
+                                 Token::open_paren,
+                                 Token::open_square_bracket};
+  constexpr std::array<std::string_view, 4> kWords = {"and", "or", "in", "is"};
+  return token.t == Token::identifier ? std::ranges::count(kWords, token.value) > 0
+                                      : std::ranges::count(kSigns, token.t) > 0;
+}
+
+// common_chat_templates_init drops the reason for a failure. And llama.cpp limits how deep a
+// template nests, but not a chain such as `a + b + c`, for each link of which it recurses too.
+void check_syntax(const char* source) {
+  if (source == nullptr) return;
+  const jinja::lexer_result lexed = jinja::lexer().tokenize(source);
+  int operators = 0;
+  for (const jinja::token& token : lexed.tokens) {
+    if (token.t == jinja::token::open_statement || token.t == jinja::token::open_expression)
+      operators = 0;
+    if (is_operator(token) && ++operators > limits::kTemplateOperators) {
+      throw std::invalid_argument("a tag has more than " +
+                                  std::to_string(limits::kTemplateOperators) +
+                                  " operators. Split it.");
+    }
+  }
+  jinja::parse_from_tokens(lexed);
+}
+
 }  // namespace
 
 JinjaTemplate::JinjaTemplate(const llama_model* model, const std::string& source) {
@@ -28,10 +63,8 @@ JinjaTemplate::JinjaTemplate(const llama_model* model, const std::string& source
   static std::once_flag once;
   std::call_once(once, [] { common_log_set_verbosity_thold(-1); });
   try {
-    // Parsed here first, because common_chat_templates_init drops the reason for a failure.
-    const char* own = llama_model_chat_template(model, nullptr);
-    const std::string text = source.empty() && own != nullptr ? own : source;
-    if (!text.empty()) jinja::parse_from_tokens(jinja::lexer().tokenize(text));
+    check_syntax(source.empty() ? llama_model_chat_template(model, nullptr) : source.c_str());
+    if (source.empty()) check_syntax(llama_model_chat_template(model, "tool_use"));
     templates_ = common_chat_templates_init(model, source);
   } catch (const std::exception& cause) {
     const std::string reason = std::string(" is not valid Jinja: ") + cause.what();

@@ -16,4 +16,7 @@ inline constexpr int kJsonDepth = 64;
 // Of work on a grammar for one token. A step takes up to 60 bytes.
 inline constexpr size_t kGrammarSteps = 500'000;
 
+// In one tag of a chat template. Each takes up to 1 kB of a stack, which on iOS has 512.
+inline constexpr int kTemplateOperators = 300;
+
 }  // namespace thinkcap::limits

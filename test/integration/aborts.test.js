@@ -76,6 +76,32 @@ test('a grammar whose readings multiply with each character is given up', async 
   t.is((await ask(model, 'Hi', { predict: 2 })).stats.generatedTokens, 2)
 })
 
+test('a template with an endless chain of operators is refused', async (t) => {
+  const templateOf = (link, count) => `{{ 1${link.repeat(count)} }}{{ messages[0].content }}`
+  for (const link of [
+    '+1',
+    '*1',
+    '<1',
+    '|e',
+    ' .a',
+    '[0]',
+    '()',
+    ' or 1',
+    ' and 1',
+    ' in a',
+    ' is a'
+  ]) {
+    const chat_template = templateOf(link, 100_000)
+    await fails(t, loadRandom(t, { chat_template }), 'INVALID_ARGUMENT', /300 operators/)
+  }
+  for (const key of ['tokenizer.chat_template', 'tokenizer.chat_template.tool_use']) {
+    const model = changed(randomModel('llama'), { [key]: ['string', templateOf('+1', 100_000)] })
+    await fails(t, load(t, model), 'MODEL_LOAD_FAILED', /300 operators/)
+  }
+  const model = await loadRandom(t, { chat_template: templateOf('+1', 300) })
+  t.is(await model.countTokens('Hi'), '301Hi'.length)
+})
+
 test("a header that fails one of llama.cpp's assertions is an error", async (t) => {
   const model = changed(randomModel('llama'), { 'llama.expert_used_count': ['u32', 3] })
   await fails(t, load(t, model), 'MODEL_LOAD_FAILED', /fails a check of llama\.cpp/)

@@ -11,10 +11,10 @@ test('the limits are the same in TypeScript, in C++ and in the docs', (t) => {
   const constants = [...read('addon/core/limits.h').matchAll(/ k(\w)(\w+) = ([\d']+);/g)].map(
     ([, first, rest, value]) => [first.toLowerCase() + rest, Number(value.replaceAll("'", ''))]
   )
-  const { grammarSteps, ...native } = Object.fromEntries(constants)
+  const { grammarSteps, templateOperators, ...native } = Object.fromEntries(constants)
   t.alike({ ...Llm.limits, ...native }, { ...Llm.limits })
   const page = read('docs/api.md').split('## Limits')[1]
-  for (const [name, value] of Object.entries({ ...Llm.limits, grammarSteps })) {
+  for (const [name, value] of Object.entries({ ...Llm.limits, grammarSteps, templateOperators })) {
     t.ok(new RegExp(` ${value.toLocaleString('en')}(?!,?\\d)`).test(page), name)
   }
 })
