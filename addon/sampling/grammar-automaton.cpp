@@ -15,6 +15,12 @@ using Kind = GrammarRules::Item::Kind;
 // So that an automaton that is not yet worn has enough left for a token.
 constexpr size_t kMostSteps = 2 * limits::kGrammarSteps;
 
+[[noreturn]] void give_up() {
+  throw Error(
+      ErrorCode::invalid_grammar,
+      "The grammar is too ambiguous, or the reply too deeply nested, to follow any further.");
+}
+
 uint64_t key_of(uint32_t high, uint32_t low) { return uint64_t{high} << 32 | low; }
 
 }  // namespace
@@ -87,14 +93,14 @@ std::pair<std::shared_ptr<GrammarAutomaton>, State> GrammarAutomaton::fresh(Stat
     stacks.push_back(copies.at(top));
   }
   const State copy = next->state_of(std::move(stacks));
+  // Were it half worn from the start, it would be copied again for every token.
+  if (next->steps_ > limits::kGrammarSteps / 2) give_up();
   return {std::move(next), copy};
 }
 
 void GrammarAutomaton::spend(size_t steps) {
   steps_ += steps;
-  if (steps_ <= kMostSteps) return;
-  throw Error(ErrorCode::invalid_grammar,
-              "The grammar is too ambiguous: the text so far can be read in too many ways.");
+  if (steps_ > kMostSteps) give_up();
 }
 
 // Nothing is pushed for a finished alternative, so a rule that ends with itself keeps its depth.

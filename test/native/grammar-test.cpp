@@ -191,6 +191,7 @@ TEST(Grammar, IsRefusedBeforeItTakesAllTimeOrMemory) {
   EXPECT_TRUE(contains(refusal("root ::= \"" + repeated("a", 9000) + "\"{2000}"), "too large"));
   EXPECT_TRUE(contains(refusal(R"(root ::= "a" root "b" | "a" root "c")", repeated("a", 30)),
                        "too ambiguous"));
+  EXPECT_TRUE(contains(refusal(R"(root ::= "[" root? "]")", repeated("[", 300'000)), "too deeply"));
   const auto chain = [](int length) {
     std::string gbnf = "root ::= r0\n";
     for (int rule = 0; rule < length; ++rule) {
