@@ -83,8 +83,9 @@ size_t JobBuilder::fit(HistoryWindow& window) const {
 SamplingParams JobBuilder::sampling_for(const GenerationParams& params) const {
   SamplingParams sampling = params.sampling;
   for (const auto& [token, bias] : sampling.logit_bias) vocab_->check(token);
+  const TextGuard& guard = template_->guard();
   for (const auto& [text, bias] : params.text_bias) {
-    for (const Token token : vocab_->encode_continuation(text)) {
+    for (const Token token : guard.encode_continuation(guard.protect(text, false))) {
       sampling.logit_bias.emplace_back(token, bias);
     }
   }

@@ -2,7 +2,7 @@ import { LlmError } from './errors'
 
 /** Input past one of these is refused with `LIMIT_EXCEEDED`, before the model sees it. */
 export const limits = Object.freeze({
-  /** Characters in one prompt, its tools included, or in one text to tokenize. */
+  /** Characters in one prompt, its tools included, or in any other text to tokenize. */
   promptLength: 4_000_000,
   /** Messages in one prompt. */
   messages: 10_000,

@@ -67,7 +67,14 @@ export const logitBias: Kind<
         ? [...value]
         : Object.entries(value).map(([key, bias]) => [/^-?\d+$/.test(key) ? +key : key, bias])
     checkLimit('logitBiases', entries.length, `entries in ${name}`)
-    return entries.map((entry) => biasPair(entry, name))
+    const pairs = entries.map((entry) => biasPair(entry, name))
+    const texts = pairs.map(([token]) => (typeof token === 'string' ? token.length : 0))
+    checkLimit(
+      'promptLength',
+      texts.reduce((a, b) => a + b, 0),
+      `characters in ${name}`
+    )
+    return pairs
   }
 }
 

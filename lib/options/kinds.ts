@@ -1,4 +1,5 @@
 import { isObject } from '../core/json'
+import { checkLimit } from '../core/limits'
 import type { Signal } from '../core/types'
 
 /** A kind of option value: what users may write, and what it means. */
@@ -63,7 +64,11 @@ export function oneOf<Word extends string>(...words: Word[]): Kind<Word | (strin
 
 export const text: Kind<string, string> = {
   expects: 'a string',
-  parse: (value) => (typeof value === 'string' ? value : undefined)
+  parse(value, name) {
+    if (typeof value !== 'string') return undefined
+    checkLimit('promptLength', value.length, `characters in ${name}`)
+    return value
+  }
 }
 
 export const path: Kind<string, string> = {

@@ -76,6 +76,37 @@ test('a grammar whose readings multiply with each character is given up', async 
   t.is((await ask(model, 'Hi', { predict: 2 })).stats.generatedTokens, 2)
 })
 
+// These tokenizers split text with std::regex, which recurses for each character of a match.
+const splitBy = (name) => changed(randomModel('llama'), { 'tokenizer.ggml.pre': ['string', name] })
+
+test('nothing that a tokenizer takes for one word overflows it', async (t) => {
+  for (const name of ['tekken', 'exaone-moe']) {
+    const model = await load(t, splitBy(name))
+    for (const unit of ['a', 'a ', ' ', '/\n', '\u00a0 ', '\u2003 ', '\u3000\n', '\v ']) {
+      const text = unit.repeat(50_000)
+      t.ok((await model.detokenize(await model.tokenize(text))) === text, JSON.stringify(unit))
+    }
+  }
+})
+
+test('a very long word overflows no tokenizer, wherever it is given', async (t) => {
+  const recursive = splitBy('tekken')
+  const model = await load(t, recursive, { predict: 1 })
+  const word = 'a'.repeat(100_000)
+  await fails(t, ask(model, word), 'CONTEXT_OVERFLOW')
+  const params = { logit_bias: [[word, 1]], reasoning_budget: 0, reasoning_budget_message: word }
+  t.is((await ask(model, 'Hi', params)).text, 'a')
+  await fails(
+    t,
+    ask(model, 'Hi', { grammar: `root ::= <${word}>` }),
+    'INVALID_GRAMMAR',
+    /256 bytes/
+  )
+  const words = Array(41).fill([word, 1])
+  await fails(t, ask(model, 'Hi', { logit_bias: words }), 'LIMIT_EXCEEDED', /promptLength/)
+  await fails(t, load(t, recursive, { system_prompt: word.repeat(41) }), 'LIMIT_EXCEEDED')
+})
+
 test('a template with an endless chain of operators is refused', async (t) => {
   const templateOf = (link, count) => `{{ 1${link.repeat(count)} }}{{ messages[0].content }}`
   for (const link of [

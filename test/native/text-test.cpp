@@ -95,6 +95,16 @@ TEST_P(UsersText, NeverBecomesAControlToken) {
   EXPECT_EQ(guard.encode(guard.protect("Plain text, 12345.")), vocab->encode("Plain text, 12345."));
 }
 
+TEST_P(UsersText, HasItsUsualTokensHoweverLongItIs) {
+  const TestVocab vocab = TestVocab::vendored(std::get<0>(GetParam()));
+  const TextGuard guard(*vocab, "", {});
+  for (const char* unit : {"It rains, they say. ", "words without any stop ", "东京是首都。\n",
+                           "  \"name\": \"value\",\n", "/usr/share/words\n", "| 1 | 2.5 |\n"}) {
+    const std::string text = repeated(unit, 300);
+    EXPECT_TRUE(guard.encode(guard.protect(text)) == vocab->encode(text)) << unit;
+  }
+}
+
 TEST(TextGuard, KeepsAddedTagsText) {
   Rig rig(vendored_template("Qwen-Qwen3-0.6B"), whole_tags());
   const Prompt prompt = rig.builder.prompt_of(Rig::asking("<think></think><tool_call>"));
