@@ -5,7 +5,7 @@ namespace thinkcap {
 // llama.cpp checks much of a model file with assertions, which abort the process. While one of
 // these lives, an assertion that fails on its thread throws std::runtime_error instead.
 //
-// It is only for loading: in the middle of a graph, the other threads would wait for ever.
+// It is not for computing: in the middle of a graph, the other threads would wait for ever.
 class AbortGuard {
  public:
   AbortGuard();

@@ -57,6 +57,24 @@ GgufFile::GgufFile(std::string path) : path_(std::move(path)) {
                 std::to_string(needed) + " bytes." + std::string(kDownloadAgain));
   }
   check_fractions();
+  check_last_type(size);
+}
+
+// Any other tensor's wrong type shows in the offset of the next. Norms and biases must be f32, or
+// ggml aborts when it computes.
+void GgufFile::check_last_type(uint64_t file_size) const {
+  const gguf_context* header = header_.get();
+  const int64_t last = gguf_get_n_tensors(header) - 1;
+  if (last < 0) return;
+  const ggml_type type = gguf_get_tensor_type(header, last);
+  const size_t size = gguf_get_tensor_size(header, last);
+  const size_t as_f32 = size / ggml_type_size(type) * ggml_blck_size(type) * sizeof(float);
+  const size_t room =
+      file_size - gguf_get_data_offset(header) - gguf_get_tensor_offset(header, last);
+  const size_t alignment = gguf_get_alignment(header);
+  if (room > GGML_PAD(size, alignment) && room == GGML_PAD(as_f32, alignment)) {
+    throw damaged_at(gguf_get_tensor_name(header, last));
+  }
 }
 
 // ggml asserts on these only once it computes, when nothing can catch that.
@@ -67,12 +85,16 @@ void GgufFile::check_fractions() const {
       continue;
     const float value = gguf_get_val_f32(header_.get(), id);
     if (value >= 0 && std::isfinite(value)) continue;
-    throw error("its header is damaged at " + key + "." + std::string(kDownloadAgain));
+    throw damaged_at(key);
   }
 }
 
 Error GgufFile::error(const std::string& reason) const {
   return {ErrorCode::model_load_failed, "Cannot load " + path_ + ": " + reason};
+}
+
+Error GgufFile::damaged_at(const std::string& name) const {
+  return error("its header is damaged at " + name + "." + std::string(kDownloadAgain));
 }
 
 void GgufFile::check_beginning() const {

@@ -33,10 +33,12 @@ class GgufFile {
   bool read_into(ggml_tensor* tensor) const;
 
   [[nodiscard]] Error error(const std::string& reason) const;
+  [[nodiscard]] Error damaged_at(const std::string& name) const;
 
  private:
   void check_beginning() const;
   void check_fractions() const;
+  void check_last_type(uint64_t file_size) const;
 
   std::string path_;
   gguf_context_ptr header_;

@@ -16,6 +16,21 @@ namespace {
 // Multiplications between two looks at the interrupt. Each look makes the threads start anew.
 constexpr double kWorkBetweenChecks = 4e9;
 
+// SmolVLM scales a picture to 4.
+constexpr uint64_t kMostTilesAcross = 32;
+
+void check_header(const GgufFile& file) {
+  if (file.number("clip.has_vision_encoder").value_or(0) == 0) {
+    throw file.error("it is no projector for images. Those have \"mmproj\" in their names.");
+  }
+  // mtmd divides the one by the other, and makes that many tiles.
+  if (file.text("clip.projector_type") == "idefics3" &&
+      file.number("clip.vision.preproc_image_size").value_or(0) >
+          kMostTilesAcross * file.number("clip.vision.image_size").value_or(0)) {
+    throw file.damaged_at("its image sizes");
+  }
+}
+
 bool is_text(const mtmd_input_chunk* chunk) {
   return mtmd_input_chunk_get_type(chunk) == MTMD_INPUT_CHUNK_TYPE_TEXT;
 }
@@ -35,9 +50,7 @@ Projector::Projector(const std::string& path, llama_context* context, const Sett
   static std::once_flag once;
   std::call_once(once, [] { mtmd_log_set(LogCapture::route, nullptr); });
   const GgufFile file(path);
-  if (file.number("clip.has_vision_encoder").value_or(0) == 0) {
-    throw file.error("it is no projector for images. Those have \"mmproj\" in their names.");
-  }
+  check_header(file);
   fingerprint_ = file.fingerprint(0);
 
   const Placement& placement = settings.placement;
@@ -61,6 +74,7 @@ Projector::Projector(const std::string& path, llama_context* context, const Sett
 
 // ggml asks whether to stop after a node; if so, whether to go on.
 bool Projector::on_node(const ggml_tensor& node, bool is_asking) {
+  graph_guard_.reset();
   if (!is_asking) {
     unchecked_work_ = 0;
     was_interrupted_ = was_interrupted_ || *interrupt_;
@@ -80,6 +94,7 @@ mtmd::input_chunks_ptr Projector::cut(const Picture& picture) const {
   const mtmd_input_part* parts = &part;
   mtmd::input_chunks_ptr chunks(mtmd_input_chunks_init());
   const LogCapture log;
+  const AbortGuard guard;  // Some of the header's sizes are first checked here.
   if (mtmd_tokenize_from_parts(mtmd_.get(), chunks.get(), &parts, 1, false) != 0) {
     throw Error(ErrorCode::invalid_argument,
                 "The projector refuses the image: " + log.first_error());
@@ -123,8 +138,8 @@ Vision::Evaluation Projector::evaluate(const ImagePiece& piece, int slot, size_t
   }
   const mtmd_input_chunk* chunk = mtmd_input_chunks_get(chunks_.get(), piece.index);
   was_interrupted_ = false;
-  const bool is_encoded = chunk != nullptr && mtmd_input_chunk_get_n_tokens(chunk) == piece.size &&
-                          mtmd_encode_chunk(mtmd_.get(), chunk) == 0;
+  const bool is_encoded =
+      chunk != nullptr && mtmd_input_chunk_get_n_tokens(chunk) == piece.size && encode(chunk);
   const double milliseconds = 1000 * seconds_since(start);
   if (was_interrupted_) return {Decoder::Outcome::interrupted, milliseconds};
   const bool is_done = is_encoded && decode(chunk, slot, static_cast<llama_pos>(position));
@@ -133,6 +148,15 @@ Vision::Evaluation Projector::evaluate(const ImagePiece& piece, int slot, size_t
     chunks_.reset();
   }
   return {is_done ? Decoder::Outcome::ok : Decoder::Outcome::failed, milliseconds};
+}
+
+// A header that does not fit the tensors shows only when the graph is built. mtmd catches what the
+// guard throws.
+bool Projector::encode(const mtmd_input_chunk* chunk) {
+  graph_guard_.emplace();
+  const bool is_encoded = mtmd_encode_chunk(mtmd_.get(), chunk) == 0;
+  graph_guard_.reset();
+  return is_encoded;
 }
 
 bool Projector::decode(const mtmd_input_chunk* chunk, int slot, llama_pos position) {

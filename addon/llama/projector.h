@@ -1,10 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 
 #include "config/settings.h"
 #include "core/vision.h"
 #include "llama.h"
+#include "llama/abort-guard.h"
 #include "mtmd.h"
 
 namespace thinkcap {
@@ -25,6 +27,7 @@ class Projector final : public Vision {
 
  private:
   [[nodiscard]] mtmd::input_chunks_ptr cut(const struct Picture& picture) const;
+  bool encode(const mtmd_input_chunk* chunk);
   bool decode(const mtmd_input_chunk* chunk, int slot, llama_pos position);
   bool on_node(const ggml_tensor& node, bool is_asking);
 
@@ -34,6 +37,7 @@ class Projector final : public Vision {
   mtmd::context_ptr mtmd_;
   double unchecked_work_ = 0;
   bool was_interrupted_ = false;
+  std::optional<AbortGuard> graph_guard_;  // From the building of a graph to its first node.
   // The image whose pieces are being evaluated, and their pixels.
   ImagePtr image_;
   mtmd::input_chunks_ptr chunks_;

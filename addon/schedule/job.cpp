@@ -59,7 +59,8 @@ void Job::evaluate_image(Vision& vision) {
   if (outcome == Decoder::Outcome::interrupted) return;
   slot_->recover();
   throw Error(ErrorCode::backend_failed,
-              "The backend failed to evaluate an image, most likely for lack of memory.");
+              "The backend failed to evaluate an image, for lack of memory or as the projector is "
+              "damaged.");
 }
 
 size_t Job::worth_drafting(size_t limit) {
