@@ -28,7 +28,8 @@ main(async () => {
       group,
       folder
     ]
-    const { status } = spawnSync('sh', ['-c', 'ulimit -d 1000000; exec "$@"', 'sh', ...node], {
+    const cap = group === 'workers' ? '' : 'ulimit -d 1000000;' // Bare's threads reserve more.
+    const { status } = spawnSync('sh', ['-c', `${cap} exec "$@"`, 'sh', ...node], {
       stdio: 'inherit'
     })
     if (status !== 0) process.exitCode = 1

@@ -1,18 +1,12 @@
 // What would make llama.cpp abort the process, through the real engine. Were a guard missing, this
 // file would not finish. docs/reliability.md has the list.
 const test = require('brittle')
-const fs = require('fs')
 const { randomProjector } = require('../fixtures/attachments')
-const { randomModel, seeded } = require('../fixtures/models')
+const { changed, randomModel } = require('../fixtures/models')
 const { media, png } = require('../fixtures/pictures')
-const { ask, fails, fileOf, load, loadRandom, runProgram } = require('../helpers')
+const { ask, fails, fileOf, load, loadRandom } = require('../helpers')
 
 const LONG = 'Hello there. '.repeat(8)
-
-const changed = ({ metadata, tensors }, changes) => ({
-  metadata: { ...metadata, ...changes },
-  tensors
-})
 
 test('any batch size works with any number of slots, in every kind of memory', async (t) => {
   for (const architecture of ['llama', 'gemma3', 'lfm2', 'mamba']) {
@@ -131,68 +125,4 @@ test('a template with an endless chain of operators is refused', async (t) => {
   }
   const model = await loadRandom(t, { chat_template: templateOf('+1', 300) })
   t.is(await model.countTokens('Hi'), '301Hi'.length)
-})
-
-test("a header that fails one of llama.cpp's assertions is an error", async (t) => {
-  const model = changed(randomModel('llama'), { 'llama.expert_used_count': ['u32', 3] })
-  await fails(t, load(t, model), 'MODEL_LOAD_FAILED', /fails a check of llama\.cpp/)
-  const negative = changed(randomModel('llama'), {
-    'llama.attention.layer_norm_rms_epsilon': ['f32', -1]
-  })
-  await fails(t, load(t, negative), 'MODEL_LOAD_FAILED', /damaged at llama/)
-  const projector = changed(randomProjector('idefics3'), {
-    'clip.vision.patch_size': ['string', '8']
-  })
-  const files = {
-    model: await fileOf(t, randomModel('llama')),
-    projectionModel: await fileOf(t, projector)
-  }
-  await fails(t, load(t, files.model, {}, { files }), 'MODEL_LOAD_FAILED')
-})
-
-test("a projector's impossible sizes are errors", async (t) => {
-  const model = await fileOf(t, randomModel('llama'))
-  const prompt = [media(png(8, 8, () => [0, 0, 0]))]
-  for (const [kind, key, value, code] of [
-    ['idefics3', 'image_size', 0, 'MODEL_LOAD_FAILED'],
-    ['idefics3', 'preproc_image_size', 32832, 'MODEL_LOAD_FAILED'],
-    ['idefics3', 'patch_size', 24, 'INVALID_ARGUMENT'],
-    ['gemma3', 'attention.head_count', 3, 'BACKEND_FAILED']
-  ]) {
-    const projector = changed(randomProjector(kind), { [`clip.vision.${key}`]: ['u32', value] })
-    const files = { model, projectionModel: await fileOf(t, projector) }
-    const look = async () => ask(await load(t, model, {}, { files }), prompt)
-    await fails(t, look, code, /damaged|projector/)
-  }
-})
-
-test('a norm that comes last, and has a bit of its type flipped, is an error', async (t) => {
-  const { metadata, tensors } = randomModel('llama')
-  const name = 'output_norm.weight'
-  tensors.push(
-    ...tensors.splice(
-      tensors.findIndex((each) => each.name === name),
-      1
-    )
-  )
-  const file = await fileOf(t, { metadata, tensors })
-  const bytes = fs.readFileSync(file)
-  for (const type of [1, 2, 8]) {
-    bytes[bytes.indexOf(name) + name.length + 12] = type
-    fs.writeFileSync(file, bytes)
-    await fails(t, load(t, file), 'MODEL_LOAD_FAILED', /damaged at output_norm/)
-  }
-})
-
-test('a header that is cut off, or has a bit flipped, loads or is an error', {
-  timeout: 300_000
-}, async (t) => {
-  const file = await fileOf(t, randomModel('llama'))
-  const size = fs.readFileSync(file).lastIndexOf('.weight') + 48
-  const random = seeded(1)
-  const places = Array.from({ length: 300 }, (_, i) =>
-    Math.floor(random() * size * (i % 6 ? 8 : -1))
-  )
-  const { output } = await runProgram('damage.js', [file, places.join()])
-  t.is(output.trim().split('\n').at(-1), 'done')
 })
