@@ -12,8 +12,14 @@ namespace {
 using State = GrammarAutomaton::State;
 using Kind = GrammarRules::Item::Kind;
 
+#ifdef THINKCAP_FUZZING
+// Instrumented steps are slow. With fewer of them, a timeout means work that no step counts.
+constexpr size_t kTokenSteps = limits::kGrammarSteps / 20;
+#else
+constexpr size_t kTokenSteps = limits::kGrammarSteps;
+#endif
 // So that an automaton that is not yet worn has enough left for a token.
-constexpr size_t kMostSteps = 2 * limits::kGrammarSteps;
+constexpr size_t kMostSteps = 2 * kTokenSteps;
 
 [[noreturn]] void give_up() {
   throw Error(
@@ -75,7 +81,7 @@ bool GrammarAutomaton::can_read(State state, Symbol first, Symbol last) {
                              [&](const Way& set) { return rules_->holds(set.value, first, last); });
 }
 
-bool GrammarAutomaton::is_worn() const { return steps_ > kMostSteps - limits::kGrammarSteps; }
+bool GrammarAutomaton::is_worn() const { return steps_ > kMostSteps - kTokenSteps; }
 
 std::pair<std::shared_ptr<GrammarAutomaton>, State> GrammarAutomaton::fresh(State state) const {
   auto next = std::make_shared<GrammarAutomaton>(rules_);
@@ -94,7 +100,7 @@ std::pair<std::shared_ptr<GrammarAutomaton>, State> GrammarAutomaton::fresh(Stat
   }
   const State copy = next->state_of(std::move(stacks));
   // Were it half worn from the start, it would be copied again for every token.
-  if (next->steps_ > limits::kGrammarSteps / 2) give_up();
+  if (next->steps_ > kTokenSteps / 2) give_up();
   return {std::move(next), copy};
 }
 
