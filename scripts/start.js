@@ -28,7 +28,7 @@ async function print(response) {
   const { stats } = await response.result()
   console.log('\n\nStats:')
   for (const [name, value] of Object.entries(stats)) {
-    console.log(`  ${name.padEnd(19)}${typeof value === 'number' ? Math.round(value) : value}`)
+    console.log(`  ${name.padEnd(21)}${typeof value === 'number' ? Math.round(value) : value}`)
   }
 }
 

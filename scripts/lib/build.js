@@ -22,7 +22,9 @@ function ensureInstalled() {
   )
   if (isInstalled) return
   step('Installing packages')
-  run('npm', ['install', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'])
+  // On Node 20, npm would warn at length about the AI SDK, which only its own tests load.
+  const quiet = ['--no-audit', '--no-fund', '--loglevel=error']
+  run('npm', ['install', '--include=dev', '--ignore-scripts', ...quiet])
 }
 
 /** A compiler takes up to 1.5 GB on llama.cpp's larger files. */
