@@ -48,7 +48,9 @@ std::string random_expression(std::mt19937& random, int depth) {
   const std::vector<std::string> counts = {"", "", "?", "*", "+", "{2}", "{1,3}"};
   std::string text = atoms[random() % atoms.size()];
   if (depth > 0 && random() % 4 > 0) {
-    text = random_expression(random, depth - 1) + (random() % 2 > 0 ? " | " : " ");
+    // One draw to a statement, as compilers order the operands of `+` differently.
+    const char* joint = random() % 2 > 0 ? " | " : " ";
+    text = random_expression(random, depth - 1) + joint;
     text += random_expression(random, depth - 1);
   }
   return "(" + text + ")" + counts[random() % counts.size()];
