@@ -1,4 +1,4 @@
-import { isObject } from '../core/json'
+import { isObject, listOf } from '../core/json'
 import { checkLimit } from '../core/limits'
 import { GENERATION } from './generation'
 import { source } from './generation-kinds'
@@ -46,7 +46,7 @@ type Adapter = string | { path: string; scale?: number | string }
 const adapters: Kind<Adapter | readonly Adapter[], { path: string; scale: number }[]> = {
   expects: 'a path, `{ path, scale }`, or a list of those',
   parse(value, name) {
-    const list: unknown[] = Array.isArray(value) ? value : value === '' ? [] : [value]
+    const list = value === '' ? [] : listOf(value)
     checkLimit('adapters', list.length, `adapters in ${name}`)
     const table = { path: { kind: path }, scale: { kind: number(-100, 100) } }
     const valid = list.flatMap((each) => {

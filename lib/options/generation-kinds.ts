@@ -1,5 +1,5 @@
 import { invalid } from '../core/errors'
-import { isObject, type JsonObject } from '../core/json'
+import { isObject, type JsonObject, listOf } from '../core/json'
 import { checkLimit } from '../core/limits'
 import { type EnforceableSchema, enforceable, readSchema } from '../schema/enforceable'
 import { INT_MAX, integer, type Kind, numberOf, wordOf } from './kinds'
@@ -21,7 +21,7 @@ export const budget: Kind<
 export const stopStrings: Kind<string | readonly string[], string[]> = {
   expects: 'a string or a list of strings',
   parse(value, name) {
-    const stops: unknown[] = Array.isArray(value) ? value : [value]
+    const stops = listOf(value)
     checkLimit('stopStrings', stops.length, `strings in ${name}`)
     const strings = stops.filter((stop) => typeof stop === 'string')
     if (strings.length < stops.length) return undefined

@@ -1,5 +1,5 @@
 import { invalid, LlmError } from '../core/errors'
-import { isObject } from '../core/json'
+import { isObject, listOf } from '../core/json'
 import type { Logger } from '../core/logger'
 import type { Signal } from '../core/types'
 import { CONFIG, type Config, LOADING, type LoadingValues } from './config'
@@ -37,7 +37,7 @@ export interface LoadOptions {
 const paths: Kind<string | string[], string[]> = {
   expects: 'a file path or a list of them',
   parse(value, name) {
-    const list: unknown[] = Array.isArray(value) ? value : [value]
+    const list = listOf(value)
     const valid = list.flatMap((each) => path.parse(each, name) ?? [])
     for (const each of valid) if (isHubName(each)) parseName(each)
     return valid.length > 0 && valid.length === list.length ? valid : undefined

@@ -4,8 +4,8 @@ import { ENFORCED } from './keywords'
 import { targetOf } from './references'
 
 /**
- * How many subschemas there are, with merged references written out. Counting them takes a small part of the
- * time of working through them, so too many are refused quickly. Faults are left for it to report.
+ * How many subschemas there are, with merged references written out. Counting is far quicker than
+ * simplifying, so too many are refused quickly. Other faults are left for the simplifier to report.
  */
 export function countSubschemas(root: unknown): number {
   const byReference = new Map<unknown, number>()
@@ -19,7 +19,7 @@ export function countSubschemas(root: unknown): number {
   }
 
   const countAll = (parts: unknown, depth: number, isMerged = false): number =>
-    listOf(parts ?? []).reduce((sum: number, part) => sum + count(part, depth, isMerged), 0)
+    listOf(parts).reduce((sum: number, part) => sum + count(part, depth, isMerged), 0)
 
   const count = (schema: unknown, depth: number, isMerged: boolean): number => {
     if (!isObject(schema) || depth > limits.jsonDepth) return 1

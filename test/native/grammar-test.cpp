@@ -97,6 +97,7 @@ TEST(Grammar, HoldsEveryRepetitionToItsExactBounds) {
                                  {0, 65},
                                  {2, 83},
                                  {0, 500},
+                                 {0, 501},
                                  {3, 1999},
                                  {0, 2000},
                                  {0, 2001},
