@@ -1,7 +1,7 @@
 // A damaged header is an error, and never a crash.
 const test = require('brittle')
 const fs = require('fs')
-const { randomProjector } = require('../fixtures/attachments')
+const { PROJECTOR_KINDS, SEEING_WORDS, randomProjector } = require('../fixtures/attachments')
 const { changed, randomModel, seeded } = require('../fixtures/models')
 const { media, png } = require('../fixtures/pictures')
 const { ask, fails, fileOf, load, runProgram } = require('../helpers')
@@ -38,6 +38,27 @@ test("a projector's impossible sizes are errors", async (t) => {
     await fails(t, look, code, /damaged|projector/)
   }
 })
+
+for (const [kind, architecture] of Object.entries(PROJECTOR_KINDS)) {
+  test(`${kind}: a flipped bit in the name of any tensor is an error, and a spare tensor is not`, async (t) => {
+    const model = await fileOf(t, randomModel(architecture, { words: SEEING_WORDS }))
+    const { metadata, tensors } = randomProjector(kind)
+    const loadWith = async (changed) => {
+      const projectionModel = await fileOf(t, { metadata, tensors: changed })
+      return load(t, model, { predict: 1 }, { files: { model, projectionModel } })
+    }
+    for (const tensor of tensors) {
+      // This makes LLaVA's mm.0 and mm.2 into mm.1 and mm.3, which are other models' names.
+      const name = tensor.name.replace(/(?<=^...)./, (c) =>
+        String.fromCharCode(c.charCodeAt(0) ^ 1)
+      )
+      const renamed = tensors.map((each) => (each === tensor ? { ...each, name } : each))
+      await fails(t, loadWith(renamed), 'MODEL_LOAD_FAILED', /damaged at|unable to find tensor/)
+    }
+    const seeing = await loadWith([...tensors, { ...tensors[0], name: 'v.blk.9.attn_q.weight' }])
+    t.is((await ask(seeing, [media(png(8, 8, () => [0, 0, 0]))])).stats.generatedTokens, 1)
+  })
+}
 
 test('a norm that comes last, and has a bit of its type flipped, is an error', async (t) => {
   const { metadata, tensors } = randomModel('llama')

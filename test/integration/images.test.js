@@ -2,7 +2,7 @@
 const test = require('brittle')
 const fs = require('fs')
 const path = require('path')
-const { randomProjector } = require('../fixtures/attachments')
+const { SEEING_WORDS, randomProjector } = require('../fixtures/attachments')
 const { randomModel } = require('../fixtures/models')
 const { jpeg, media, png } = require('../fixtures/pictures')
 const { TEMPLATES } = require('../fixtures/vocabulary')
@@ -14,9 +14,8 @@ const QUESTION = { role: 'user', content: 'What is it?' }
 const PROJECTORS = { llama: 'idefics3', qwen2vl: 'qwen2vl_merger', lfm2: 'idefics3' }
 
 async function loadSeeing(t, config, { architecture = 'llama', projector, ...more } = {}) {
-  const words = ['\n\n', '<fake_token_around_image>', '<global-img>']
   const files = {
-    model: await fileOf(t, randomModel(architecture, { words })),
+    model: await fileOf(t, randomModel(architecture, { words: SEEING_WORDS })),
     projectionModel: await fileOf(t, projector ?? randomProjector(PROJECTORS[architecture])),
     ...more
   }
