@@ -1,5 +1,5 @@
 import { isObject, type JsonObject, readJson, toJson } from '../core/json'
-import { countSubschemas } from './count'
+import { checkCounts } from './count'
 import { DEFINITIONS } from './references'
 import { Report } from './report'
 import { Simplifier } from './simplifier'
@@ -12,9 +12,7 @@ export interface EnforceableSchema {
 
 /** Takes a schema or its JSON text, and returns plain data within the limits. */
 export function readSchema(value: unknown, name: string): unknown {
-  return readJson(value, name, 'INVALID_GRAMMAR', (schema) =>
-    new Report(name).expectNodes(countSubschemas(schema))
-  )
+  return readJson(value, name, 'INVALID_GRAMMAR', (schema) => checkCounts(schema, name))
 }
 
 /** For an answer. Throws `INVALID_GRAMMAR` or `LIMIT_EXCEEDED`. */

@@ -72,6 +72,24 @@ test('a schema past a limit is refused', async (t) => {
   }
 })
 
+test('too many subschemas are refused before any is read, however they multiply', async (t) => {
+  const list = (length, each) => Array.from({ length }, (_, i) => each(i))
+  const object = (count, each) => ({ properties: { ...list(count, each) } })
+  const wide = object(200, () => ({}))
+  for (const [shape, make] of Object.entries({
+    definitions: (count) => ({ ...object(count, ref), $defs: { ...list(count, () => wide) } }),
+    branches: (count) => ({ ...wide, anyOf: list(count, (i) => ({ required: [i] })) }),
+    'undeclared properties': (count) => object(count, () => ({ required: list(200, String) })),
+    'additional properties': (count) => object(count, () => ({ additionalProperties: wide })),
+    tuples: (count) => object(count, () => ({ prefixItems: [], minItems: 200 }))
+  })) {
+    t.execution(configure(make(48)), shape)
+    await fails(t, configure({ ...make(51), type: 'no type' }), 'LIMIT_EXCEEDED', /schemaNodes/)
+  }
+  const shared = { ...object(256, () => ref('wide')), $defs: { wide } }
+  t.execution(configure(shared), 'a definition counts once')
+})
+
 test('each keyword that cannot be enforced is named, and no other', (t) => {
   const named = (schema) =>
     enforceable(schema, 'it').warnings.map((each) => /'(.+?)'/.exec(each)[1])
