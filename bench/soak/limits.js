@@ -9,12 +9,29 @@ const many = (length, item) => Array.from({ length }, (_, index) => item(index))
 /** @type {(depth: number) => object} */
 const nested = (depth) => (depth === 0 ? {} : { type: 'array', items: nested(depth - 1) })
 
+/** @type {(count: number, each: (index: number) => unknown) => object} */
+const object = (count, each) => ({ type: 'object', properties: { ...many(count, each) } })
+
+const WIDE = object(150, () => ({ type: 'string', pattern: '^\\d+$' }))
+
 /** @param {unknown} content */
 const image = (content) => ({ role: 'user', type: 'media', content })
 
 /** @type {Record<string, () => [prompt: unknown, params?: object]>} */
 const INPUTS = {
   promptLength: () => ['x'.repeat(10 * limits.promptLength)],
+  'promptLength, in parts': () => {
+    const content = many(100, () => ({ type: 'text', text: 'hello' }))
+    return [many(9000, () => ({ role: 'user', content }))]
+  },
+  'promptLength, in tools': () => {
+    const parameters = object(20, () => WIDE)
+    return [many(500, (i) => ({ type: 'function', name: `f${i}`, parameters }))]
+  },
+  'promptLength, in calls': () => {
+    const call = { name: 'f', arguments: { rows: many(100, (id) => ({ id })) } }
+    return [many(9000, () => ({ role: 'assistant', tool_calls: [call] }))]
+  },
   messages: () => [many(10 * limits.messages, () => ({ role: 'user', content: 'x' }))],
   tools: () => [many(10 * limits.tools, (i) => ({ type: 'function', name: `f${i}` }))],
   queueLength: () => [many(10 * limits.queueLength, () => 'x')],
@@ -25,12 +42,14 @@ const INPUTS = {
   logitBiases: () => ['x', { logit_bias: many(2 * limits.logitBiases, (i) => [i, 1]) }],
   sourceLength: () => ['x', { json_schema: { enum: many(limits.sourceLength, String) } }],
   jsonDepth: () => ['x', { json_schema: nested(5000) }],
-  schemaNodes: () => {
-    const object = (/** @type {object} */ each) => ({
-      type: 'object',
-      properties: Object.fromEntries(many(150, (i) => [i, each]))
-    })
-    return ['x', { json_schema: object(object({ type: 'string' })) }]
+  schemaNodes: () => ['x', { json_schema: object(100, () => WIDE) }],
+  'schemaNodes, in definitions': () => {
+    const $defs = { ...many(100, () => WIDE) }
+    return ['x', { json_schema: { ...object(100, (i) => ({ $ref: `#/$defs/${i}` })), $defs } }]
+  },
+  'schemaNodes, shared by branches': () => {
+    const anyOf = many(100, (i) => ({ required: [i] }))
+    return ['x', { json_schema: { ...WIDE, anyOf } }]
   },
   'schemaNodes, multiplied out': () => {
     const pair = (/** @type {number} */ i) => ({
@@ -44,10 +63,7 @@ const INPUTS = {
     })
     return ['x', { json_schema: { $ref: '#/$defs/0', $defs: { ...many(30, twice), 30: {} } } }]
   },
-  schemaProperties: () => {
-    const properties = Object.fromEntries(many(10 * limits.schemaProperties, (i) => [i, {}]))
-    return ['x', { json_schema: { type: 'object', properties } }]
-  }
+  schemaProperties: () => ['x', { json_schema: object(10 * limits.schemaProperties, () => ({})) }]
 }
 
 /** @param {string} folder */

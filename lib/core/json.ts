@@ -12,8 +12,11 @@ export function toJson(value: unknown): string {
   return JSON.stringify(value, (_, each) => (typeof each === 'string' ? each.toWellFormed() : each))
 }
 
-/** Gives up at the first limit, so that a circular or huge value costs no more than a legal one. */
-function checkSize(root: unknown, name: string): void {
+/**
+ * At most the length of a value as JSON, or of JSON text. It throws at the first limit, so that a
+ * circular or huge value costs no more than a legal one.
+ */
+export function jsonLength(root: unknown, name: string): number {
   const [characters, levels] = [`characters in ${name}`, `levels of nesting in ${name}`]
   let length = 0
   const visit = (value: unknown, depth: number): void => {
@@ -23,15 +26,17 @@ function checkSize(root: unknown, name: string): void {
     if (typeof value !== 'object' || value === null) return
     checkLimit('jsonDepth', depth, levels)
     if (Array.isArray(value)) {
+      length += value.length // Commas, and the second bracket.
       for (const item of value) visit(item, depth + 1)
       return
     }
     for (const key of Object.keys(value)) {
-      length += key.length
+      length += key.length + 4 // With its quotes, its colon, and a comma or brace.
       visit((value as JsonObject)[key], depth + 1)
     }
   }
   visit(root, 1)
+  return length
 }
 
 /** Takes a value or its JSON text, and returns plain data within the limits. */
@@ -41,7 +46,7 @@ export function readJson(
   code: 'INVALID_ARGUMENT' | 'INVALID_GRAMMAR',
   checkMore = (_: unknown): void => {}
 ): unknown {
-  checkSize(value, name)
+  jsonLength(value, name)
   checkMore(value)
   let data: unknown
   try {
@@ -49,7 +54,7 @@ export function readJson(
   } catch (error) {
     throw new LlmError(code, `${name} is not valid JSON: ${reasonOf(error)}`)
   }
-  checkSize(data, name)
+  jsonLength(data, name)
   checkMore(data)
   return data
 }

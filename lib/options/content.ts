@@ -53,7 +53,6 @@ export function readContent(
   checkLimit('messages', content.length, `parts in ${name}`)
   const images: NativeImage[] = []
   let texts: string[] = []
-  let length = 0
   for (const [index, part] of content.entries()) {
     const place = `${name}[${index}]`
     if (!isObject(part)) throw invalid("{ type: 'text', text }", place, part)
@@ -62,8 +61,6 @@ export function readContent(
       texts = []
     } else if (part.type === 'text') {
       if (typeof part.text !== 'string') throw invalid('a string', `${place}.text`, part.text)
-      length += part.text.length
-      checkLimit('promptLength', length, `characters in ${name}`)
       texts.push(part.text)
     } else {
       const message = `${place} has the type ${show(part.type)}. Only text and images are supported.`

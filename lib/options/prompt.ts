@@ -1,10 +1,11 @@
 import { invalid, LlmError, show } from '../core/errors'
 import { isObject, type JsonObject, readJson, toJson } from '../core/json'
-import { checkLimit, limits } from '../core/limits'
+import { checkLimit } from '../core/limits'
 import type { NativeChat, NativeMessage } from '../native/protocol'
 import { enforceableArguments, readSchema } from '../schema/enforceable'
 import { type ContentPart, joinImages, readContent, type Tally } from './content'
 import { oneOf } from './kinds'
+import { checkPromptSize, fieldsOf, isTool } from './prompt-size'
 
 interface Call {
   name: string
@@ -50,9 +51,8 @@ function optionalText(value: unknown, name: string): string {
   return value
 }
 
-/** OpenAI nests a function's fields under `function`. Both forms are taken. */
 function functionIn(item: JsonObject, name: string): JsonObject & { name: string } {
-  const fields = isObject(item.function) ? item.function : item
+  const fields = fieldsOf(item)
   if (typeof fields.name === 'string' && TOOL_NAME.test(fields.name)) {
     return { ...fields, name: fields.name }
   }
@@ -73,7 +73,6 @@ function readMessage(item: JsonObject, name: string, tally: Tally): NativeMessag
   if (role === undefined) throw invalid(ROLE.expects, `${name}.role`, item.role)
   const calls = item.tool_calls ?? []
   if (!Array.isArray(calls)) throw invalid('a list', `${name}.tool_calls`, calls)
-  checkLimit('tools', calls.length, `calls in ${name}`)
   const content = isMedia ? [item] : (item.content ?? (role === 'assistant' ? '' : item.content))
   return {
     role,
@@ -106,18 +105,10 @@ function lengthOf(value: unknown): number {
   return Object.values(value ?? {}).reduce((sum: number, each) => sum + lengthOf(each), 0)
 }
 
-const isTool = (item: unknown): boolean => isObject(item) && item.type === 'function'
-
-function checkCounts(items: unknown[]): void {
-  const tools = items.slice(0, limits.messages + limits.tools + 1).filter(isTool).length
-  checkLimit('tools', tools, 'tools')
-  checkLimit('messages', items.length - tools, 'messages')
-}
-
 export function readPrompt(prompt: unknown): NativeChat & { warnings: string[] } {
   const items = typeof prompt === 'string' ? [{ role: 'user', content: prompt }] : prompt
   if (!Array.isArray(items)) throw invalid('a string or a list of messages', 'the prompt', prompt)
-  checkCounts(items)
+  checkPromptSize(items)
   const chat: NativeChat = { messages: [], tools: [] }
   const warnings: string[] = []
   const tally = { images: 0, bytes: 0 }

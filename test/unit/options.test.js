@@ -177,3 +177,17 @@ test('input past a limit is refused', async (t) => {
   await fails(t, () => read({ stop: Array(limits.stopStrings + 1).fill('x') }), 'LIMIT_EXCEEDED')
   t.is(plan('x'.repeat(limits.promptLength)).chat.messages.length, 1)
 })
+
+test('a prompt that is too long is refused before any of it is read', async (t) => {
+  const text = 'x'.repeat(Llm.limits.promptLength / 5 - 100)
+  for (const item of [
+    () => ({ role: 'user', content: text }),
+    () => ({ role: 'user', content: [{ type: 'text', text }] }),
+    () => ({ role: 'assistant', tool_calls: [{ function: { name: 'f', arguments: { text } } }] }),
+    (_, i) => ({ type: 'function', name: `f${i}`, parameters: { description: text } })
+  ]) {
+    const items = (length) => Array.from({ length }, item)
+    t.execution(() => plan([...items(5), { role: 'user', content: 'Hi' }]))
+    await fails(t, () => plan([{ role: 'nobody' }, ...items(6)]), 'LIMIT_EXCEEDED', /promptLength/)
+  }
+})
