@@ -30,7 +30,8 @@ test("a projector's impossible sizes are errors", async (t) => {
     ['idefics3', 'image_size', 0, 'MODEL_LOAD_FAILED'],
     ['idefics3', 'preproc_image_size', 32832, 'MODEL_LOAD_FAILED'],
     ['idefics3', 'patch_size', 24, 'INVALID_ARGUMENT'],
-    ['gemma3', 'attention.head_count', 3, 'BACKEND_FAILED']
+    ['gemma3', 'attention.head_count', 3, 'BACKEND_FAILED'],
+    ['mlp', 'image_size', 40, 'BACKEND_FAILED']
   ]) {
     const projector = changed(randomProjector(kind), { [`clip.vision.${key}`]: ['u32', value] })
     const files = { model, projectionModel: await fileOf(t, projector) }
