@@ -2,9 +2,8 @@ const { spawn } = require('node:child_process')
 const { once } = require('node:events')
 const fs = require('node:fs')
 const path = require('node:path')
-const { ROOT } = require('../../scripts/lib/shell')
 const { generate, load } = require('../lib/models')
-const { report } = require('./watch')
+const { programOf, report } = require('./watch')
 
 const KILLS = 200
 
@@ -14,8 +13,7 @@ module.exports = async function kills(folder) {
   const model = await load(file, { n_discarded: 256 })
   let [opened, torn] = [0, 0]
   for (let round = 0; round < KILLS; round++) {
-    const program = path.join(ROOT, 'test/fixtures/programs/save-forever.js')
-    const child = spawn(process.execPath, [program, file, cacheKey, `${round}`])
+    const child = spawn(process.execPath, [programOf('save-forever'), file, cacheKey, `${round}`])
     let output = ''
     child.stdout.on('data', (data) => {
       if (output === '') setTimeout(() => child.kill('SIGKILL'), 30 * Math.random())

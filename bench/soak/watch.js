@@ -1,6 +1,11 @@
-// What the soak's groups measure, and how they report it.
+// What the soak's groups run and measure, and how they report it.
 const fs = require('node:fs')
+const path = require('node:path')
 const { setTimeout: sleep } = require('node:timers/promises')
+const { ROOT } = require('../../scripts/lib/shell')
+
+/** @param {string} name One of the programs that the tests start too. */
+const programOf = (name) => path.join(ROOT, 'test/fixtures/programs', `${name}.js`)
 
 /** Once garbage is collected. Memory is in MB. */
 async function usage() {
@@ -41,4 +46,4 @@ async function reportGrowth(work, rounds, action) {
   )
 }
 
-module.exports = { report, reportGrowth, usage }
+module.exports = { programOf, report, reportGrowth, usage }

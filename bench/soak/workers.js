@@ -1,16 +1,13 @@
 const { spawnSync } = require('node:child_process')
-const path = require('node:path')
-const { ROOT } = require('../../scripts/lib/shell')
 const { executableOf } = require('../../scripts/lib/suites')
-const { report } = require('./watch')
+const { programOf, report } = require('./watch')
 
 const ROUNDS = 100 // Of three workers.
 
 /** @param {string} folder */
 module.exports = function workers(folder) {
-  const program = path.join(ROOT, 'test/fixtures/programs/lifetime.js')
   const args = [
-    program,
+    programOf('lifetime'),
     `${folder}/llama.gguf`,
     'workers that are ended at any moment',
     `${ROUNDS}`
