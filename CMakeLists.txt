@@ -49,6 +49,7 @@ if(CMAKE_JS_INC)
 endif()
 
 add_subdirectory(bench/native EXCLUDE_FROM_ALL)
+add_subdirectory(scripts/models EXCLUDE_FROM_ALL)
 
 option(THINKCAP_TESTS "Build the native tests" OFF)
 if(THINKCAP_TESTS)

@@ -3,7 +3,7 @@ const path = require('node:path')
 const { readArguments } = require('./lib/arguments')
 const { build } = require('./lib/build')
 const { main, step, userPath } = require('./lib/shell')
-const { ensureDefaultModel } = require('./models/catalog')
+const { ensureDefaultModel } = require('./models/default-model')
 
 const USAGE = 'Usage: npm start -- [--budget TOKENS|auto] [--model FILE.gguf] ["question"]'
 

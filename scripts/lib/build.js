@@ -111,7 +111,7 @@ function build({ tests = false } = {}) {
 }
 
 /**
- * Builds a program of bench/native, and returns its path.
+ * Builds a program of bench/native or scripts/models, and returns its path.
  * @param {string} name
  */
 function nativeTool(name) {

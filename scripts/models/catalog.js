@@ -1,19 +1,21 @@
 // The models that `npm start`, the tests and the benchmarks run, kept in the user's cache.
+// The hub has them only as safetensors, so each is converted once. The package must be built.
 const fs = require('node:fs')
 const path = require('node:path')
+const { nativeTool } = require('../lib/build')
 const { cacheFolder } = require('../lib/folders')
-const { ROOT, step } = require('../lib/shell')
+const { ROOT, run, step } = require('../lib/shell')
 const { convertSmolLm } = require('./convert')
 const { convertProjector } = require('./convert-projector')
 
 const SMOLLM = 'HuggingFaceTB/SmolLM2-135M-Instruct'
+const SMOLLM3 = 'HuggingFaceTB/SmolLM3-3B'
 const SMOLVLM = 'HuggingFaceTB/SmolVLM-256M-Instruct'
 const THINKING_TEMPLATE = path.join(ROOT, 'examples', 'templates', 'thinking.jinja')
 
-/**
- * Needs the package to be built.
- * @param {string} name
- */
+const SETTINGS_FILES = ['config.json', 'tokenizer.json', 'tokenizer_config.json']
+
+/** @param {string} name */
 async function download(name) {
   const { pull } = require('../../dist/lib/hub')
   const { clearStatus, downloadMeter } = require('../../dist/lib/cli/status')
@@ -21,31 +23,64 @@ async function download(name) {
   return String(file)
 }
 
-function smolLmPath() {
-  return path.join(cacheFolder(), 'SmolLM2-135M-Instruct-Q8_0.gguf')
+/**
+ * @param {string} repo
+ * @param {string[]} names
+ */
+async function downloadAll(repo, names) {
+  /** @type {import('./convert').Files} */
+  const files = {}
+  for (const name of names) files[name] = await download(`hf:${repo}/${name}`)
+  return files
 }
 
 /**
- * The hub has these models only as safetensors.
  * @param {string} repo
  * @param {string} target
  * @param {typeof convertSmolLm} convert
+ * @param {string[]} [names] Of the files that it needs besides the settings.
  */
-async function ensureConverted(repo, target, convert) {
+async function ensureConverted(repo, target, convert, names = ['model.safetensors']) {
   if (fs.existsSync(target)) return target
-  const names = ['config.json', 'tokenizer.json', 'tokenizer_config.json', 'model.safetensors']
-  /** @type {Record<string, string>} */
-  const files = {}
-  for (const name of names) files[name] = await download(`hf:${repo}/${name}`)
+  const files = await downloadAll(repo, [...SETTINGS_FILES, ...names])
   step(`Converting ${repo} to ${path.basename(target)}`)
   fs.mkdirSync(cacheFolder(), { recursive: true })
   convert(files, target)
   return target
 }
 
+const smolLmPath = () => path.join(cacheFolder(), 'SmolLM2-135M-Instruct-Q8_0.gguf')
+
 /** The path of SmolLM2-135M-Instruct in Q8_0. */
 function ensureSmolLm() {
   return ensureConverted(SMOLLM, smolLmPath(), convertSmolLm)
+}
+
+const smolLm3Path = (type = 'Q4_0') => path.join(cacheFolder(), `SmolLM3-3B-${type}.gguf`)
+
+/**
+ * The path of SmolLM3-3B, which was trained to reason.
+ * @param {'Q4_0' | 'Q4_K_M'} type
+ */
+function ensureSmolLm3(type = 'Q4_0') {
+  /** @type {typeof convertSmolLm} */
+  const convertAndQuantize = (files, target) => {
+    const scratch = fs.mkdtempSync(`${target}.partial-`)
+    const [unquantized, quantized] = [path.join(scratch, 'bf16'), path.join(scratch, type)]
+    try {
+      convertSmolLm(files, unquantized)
+      run(nativeTool('quantize'), [unquantized, quantized, type])
+      fs.renameSync(quantized, target)
+    } finally {
+      fs.rmSync(scratch, { recursive: true, force: true })
+    }
+  }
+  return ensureConverted(SMOLLM3, smolLm3Path(type), convertAndQuantize, [
+    'chat_template.jinja',
+    'generation_config.json',
+    'model-00001-of-00002.safetensors',
+    'model-00002-of-00002.safetensors'
+  ])
 }
 
 /** The paths of SmolVLM-256M-Instruct in Q8_0, and of its projector. */
@@ -60,19 +95,14 @@ async function ensureSmolVlm() {
   }
 }
 
-/** @returns {Promise<{ path: string, template?: string }>} */
-async function ensureDefaultModel() {
-  try {
-    return { path: await download(require('../../dist/lib/cli/arguments').DEFAULT_MODEL) }
-  } catch (error) {
-    const { cause, message } = Object(error)
-    const isRefused = [401, 403, 404, 451].includes(cause?.status)
-    if (!isRefused && !fs.existsSync(smolLmPath())) throw error
-    step(`The hub ${isRefused ? 'refused' : 'did not give'} the default model. ${message}`)
-    step(`Falling back to ${SMOLLM}, with a template that opens a reasoning block.`)
-    step('That model was not trained to reason: it shows the budget at work, not good thinking.')
-    return { path: await ensureSmolLm(), template: THINKING_TEMPLATE }
-  }
+module.exports = {
+  SMOLLM,
+  SMOLLM3,
+  THINKING_TEMPLATE,
+  download,
+  ensureSmolLm,
+  ensureSmolLm3,
+  ensureSmolVlm,
+  smolLm3Path,
+  smolLmPath
 }
-
-module.exports = { THINKING_TEMPLATE, ensureDefaultModel, ensureSmolLm, ensureSmolVlm }

@@ -1,8 +1,17 @@
-// Rewrites SmolLM2, or the language model of SmolVLM, as a Q8_0 GGUF with the tensors that
+// Rewrites SmolLM2, SmolLM3 or the language model of SmolVLM as a GGUF, with the tensors that
 // llama.cpp's own converter writes.
 const fs = require('node:fs')
 const { writeGguf } = require('./gguf')
 const { readSafetensors, renamed, tensorOf } = require('./safetensors')
+
+/** @typedef {Record<string, string>} Files The paths of a repository's files, by name. */
+/** @typedef {import('./gguf').Metadata} Metadata */
+
+/** A model's names in llama.cpp, and the type in which its matrices are written. */
+const FAMILIES = /** @type {const} */ ({
+  llama: { architecture: 'llama', preTokenizer: 'smollm', type: 'q8_0', fileType: 7 },
+  smollm3: { architecture: 'smollm3', preTokenizer: 'smaug-bpe', type: 'bf16', fileType: 32 }
+})
 
 /** @type {Record<string, string>} */
 const NAMES = {
@@ -22,42 +31,46 @@ const NAMES = {
 
 /**
  * Transformers rotates a head's row i with row i + half; llama.cpp rotates neighbours.
- * @param {Float32Array} weights
- * @param {number} width
+ * @param {import('./safetensors').Source} source
  * @param {number} headSize
  */
-function interleaveHalves(weights, width, headSize) {
-  const out = new Float32Array(weights.length)
-  for (let row = 0; row < weights.length / width; row++) {
-    const inHead = row % headSize
-    const from = row - inHead + (inHead >> 1) + (inHead % 2) * (headSize / 2)
-    out.set(weights.subarray(from * width, (from + 1) * width), row * width)
+function* interleavedHeads(source, headSize) {
+  for (const head of source.slabs(headSize)) {
+    const rowSize = head.length / headSize
+    const rows = Array.from({ length: headSize }, (_, row) => {
+      const from = (row >> 1) + (row % 2) * (headSize / 2)
+      return head.subarray(from * rowSize, (from + 1) * rowSize)
+    })
+    yield Buffer.concat(rows)
   }
-  return out
 }
 
 /**
- * @param {string} file
+ * @param {Files} files
  * @param {number} headSize
+ * @param {'q8_0' | 'bf16'} type
  */
-function tensorsOf(file, headSize) {
-  const sources = readSafetensors(file).filter(({ name }) => !/vision_model|connector/.test(name))
-  return sources.map(({ name: original, shape, weights }) => {
-    const name = renamed(NAMES, original.replace(/^model\.(text_model\.)?/, ''), 'blk')
-    const rotated = () => interleaveHalves(weights(), Number(shape[0]), headSize)
-    return tensorOf({ name, shape, weights: /attn_[qk]\./.test(name) ? rotated : weights })
+function tensorsOf(files, headSize, type) {
+  const sources = Object.entries(files)
+    .flatMap(([name, path]) => (name.endsWith('.safetensors') ? readSafetensors(path) : []))
+    .filter(({ name }) => !/vision_model|connector/.test(name))
+  return sources.map((source) => {
+    const name = renamed(NAMES, source.name.replace(/^model\.(text_model\.)?/, ''), 'blk')
+    const slabs = /attn_[qk]\./.test(name) ? () => interleavedHeads(source, headSize) : source.slabs
+    return tensorOf({ name, shape: source.shape, slabs }, type)
   })
 }
 
+/** @param {string | undefined} file */
+const readJson = (file) => (file ? JSON.parse(fs.readFileSync(file, 'utf8')) : {})
+
 /**
- * @param {Record<string, string>} files The paths of the repository's files, by name.
- * @param {string} target
+ * @param {Files} files
+ * @returns {Metadata}
  */
-function convertSmolLm(files, target) {
-  const [whole, tokenizer, chat] = ['config', 'tokenizer', 'tokenizer_config'].map((name) =>
-    JSON.parse(fs.readFileSync(String(files[`${name}.json`]), 'utf8'))
-  )
-  const config = whole.text_config ?? whole
+function tokenizerOf(files) {
+  const tokenizer = readJson(files['tokenizer.json'])
+  const chat = readJson(files['tokenizer_config.json'])
   /** @type {string[]} */
   const tokens = []
   for (const [token, id] of Object.entries(tokenizer.model.vocab)) tokens[id] = token
@@ -68,32 +81,63 @@ function convertSmolLm(files, target) {
   }
   /** @type {(string | string[])[]} */
   const merges = tokenizer.model.merges
-  const headSize = config.hidden_size / config.num_attention_heads
-
-  /** @type {import('./gguf').Metadata} */
-  const metadata = {
-    'general.architecture': ['string', 'llama'],
-    'general.file_type': ['u32', 7],
-    'llama.block_count': ['u32', config.num_hidden_layers],
-    'llama.context_length': ['u32', config.max_position_embeddings],
-    'llama.embedding_length': ['u32', config.hidden_size],
-    'llama.feed_forward_length': ['u32', config.intermediate_size],
-    'llama.attention.head_count': ['u32', config.num_attention_heads],
-    'llama.attention.head_count_kv': ['u32', config.num_key_value_heads],
-    'llama.attention.layer_norm_rms_epsilon': ['f32', config.rms_norm_eps],
-    'llama.rope.freq_base': ['f32', config.rope_theta],
-    'llama.rope.dimension_count': ['u32', headSize],
+  const templateFile = files['chat_template.jinja']
+  const template = templateFile ? fs.readFileSync(templateFile, 'utf8') : chat.chat_template
+  return {
     'tokenizer.ggml.model': ['string', 'gpt2'],
-    'tokenizer.ggml.pre': ['string', 'smollm'],
     'tokenizer.ggml.tokens': ['string', tokens],
     'tokenizer.ggml.token_type': ['i32', types],
     'tokenizer.ggml.merges': ['string', merges.map((merge) => [merge].flat().join(' '))],
-    'tokenizer.ggml.bos_token_id': ['u32', config.bos_token_id],
     'tokenizer.ggml.eos_token_id': ['u32', tokens.indexOf(chat.eos_token)],
     'tokenizer.ggml.add_bos_token': ['bool', false],
-    'tokenizer.chat_template': ['string', chat.chat_template]
+    'tokenizer.chat_template': ['string', template]
   }
-  writeGguf(target, metadata, tensorsOf(String(files['model.safetensors']), headSize))
+}
+
+/**
+ * The sampling that the model's makers recommend.
+ * @param {Files} files
+ * @returns {Metadata}
+ */
+function samplingOf(files) {
+  const { temperature, top_p } = readJson(files['generation_config.json'])
+  return {
+    ...(temperature !== undefined && { 'general.sampling.temp': ['f32', temperature] }),
+    ...(top_p !== undefined && { 'general.sampling.top_p': ['f32', top_p] })
+  }
+}
+
+/**
+ * SmolLM3 stays in bfloat16, for llama.cpp's quantizer to read. The small models become Q8_0.
+ * @param {Files} files
+ * @param {string} target
+ */
+function convertSmolLm(files, target) {
+  const whole = readJson(files['config.json'])
+  const config = whole.text_config ?? whole
+  const { architecture, preTokenizer, type, fileType } =
+    config.model_type === 'smollm3' ? FAMILIES.smollm3 : FAMILIES.llama
+  const headSize = config.hidden_size / config.num_attention_heads
+
+  /** @type {Metadata} */
+  const metadata = {
+    'general.architecture': ['string', architecture],
+    'general.file_type': ['u32', fileType],
+    ...samplingOf(files),
+    [`${architecture}.block_count`]: ['u32', config.num_hidden_layers],
+    [`${architecture}.context_length`]: ['u32', config.max_position_embeddings],
+    [`${architecture}.embedding_length`]: ['u32', config.hidden_size],
+    [`${architecture}.feed_forward_length`]: ['u32', config.intermediate_size],
+    [`${architecture}.attention.head_count`]: ['u32', config.num_attention_heads],
+    [`${architecture}.attention.head_count_kv`]: ['u32', config.num_key_value_heads],
+    [`${architecture}.attention.layer_norm_rms_epsilon`]: ['f32', config.rms_norm_eps],
+    [`${architecture}.rope.freq_base`]: ['f32', config.rope_theta],
+    [`${architecture}.rope.dimension_count`]: ['u32', headSize],
+    'tokenizer.ggml.pre': ['string', preTokenizer],
+    'tokenizer.ggml.bos_token_id': ['u32', config.bos_token_id],
+    ...tokenizerOf(files)
+  }
+  writeGguf(target, metadata, tensorsOf(files, headSize, type))
 }
 
 module.exports = { convertSmolLm }

@@ -12,14 +12,16 @@ const ALIGNMENT = 32
  * @property {string} name
  * @property {number[]} shape The length of a row first, as ggml has it.
  * @property {TensorType} type
- * @property {() => Uint8Array} data Called once, so that only one tensor is in memory at a time.
+ * @property {() => Uint8Array | Iterable<Uint8Array>} data Called once, when it is to be written.
+ *   A large tensor comes in parts, so that little is in memory at a time.
  */
 
 const VALUE_TYPES = { u16: 2, u32: 4, i32: 5, f32: 6, bool: 7, string: 8, list: 9 }
 const TENSOR_TYPES = {
   f32: { id: 0, bytesPerWeight: 4 },
   q4_0: { id: 2, bytesPerWeight: 18 / 32 },
-  q8_0: { id: 8, bytesPerWeight: 34 / 32 }
+  q8_0: { id: 8, bytesPerWeight: 34 / 32 },
+  bf16: { id: 30, bytesPerWeight: 2 }
 }
 
 /** @param {{ buffer: ArrayBufferLike }} array */
@@ -94,11 +96,17 @@ function headerOf(metadata, tensors) {
 function writeGguf(file, metadata, tensors) {
   const partial = `${file}.${Math.random().toString(36).slice(2)}.partial`
   const descriptor = fs.openSync(partial, 'w')
+  let size = 0
   /** @param {Uint8Array} bytes */
-  const write = (bytes) => {
-    const padded = Buffer.concat([bytes, Buffer.alloc(padding(bytes.length))])
-    for (let at = 0; at < padded.length; )
-      at += fs.writeSync(descriptor, padded, at, padded.length - at)
+  const append = (bytes) => {
+    for (let at = 0; at < bytes.length; )
+      at += fs.writeSync(descriptor, bytes, at, bytes.length - at)
+    size += bytes.length
+  }
+  /** @param {Uint8Array | Iterable<Uint8Array>} data */
+  const write = (data) => {
+    for (const part of data instanceof Uint8Array ? [data] : data) append(part)
+    append(Buffer.alloc(padding(size)))
   }
   try {
     write(headerOf(metadata, tensors))

@@ -1,9 +1,47 @@
-// Reads bfloat16 safetensors, for rewriting as GGUF.
+// Reads bfloat16 safetensors a few rows at a time, for rewriting as GGUF.
 const fs = require('node:fs')
 const { bytesOf } = require('./gguf')
 const { quantizeQ8 } = require('./quantize')
 
-/** @typedef {{ name: string, shape: number[], weights: () => Float32Array }} Source `shape` is ggml's. */
+/**
+ * @typedef {object} Source
+ * @property {string} name
+ * @property {number[]} shape The length of a row first, as ggml has it.
+ * @property {(rows?: number) => Iterable<Buffer>} slabs Its bytes, that many rows at a time.
+ */
+
+/**
+ * @param {string} path
+ * @param {number} position
+ * @param {number} length
+ */
+function readPart(path, position, length) {
+  const bytes = Buffer.alloc(length)
+  const descriptor = fs.openSync(path, 'r')
+  const count = fs.readSync(descriptor, bytes, { position })
+  fs.closeSync(descriptor)
+  if (count < length) throw new Error(`${path} is cut short`)
+  return bytes
+}
+
+/**
+ * @param {string} path
+ * @returns {Source[]}
+ */
+function readSafetensors(path) {
+  const headerSize = Number(readPart(path, 0, 8).readBigUInt64LE())
+  const { __metadata__, ...entries } = JSON.parse(readPart(path, 8, headerSize).toString())
+  return Object.entries(entries).map(([name, { dtype, shape, data_offsets: offsets }]) => {
+    if (dtype !== 'BF16') throw new Error(`Expected BF16 for ${name} but received ${dtype}`)
+    function* slabs(rows = 1024) {
+      const size = 2 * rows * shape.at(-1)
+      for (let at = offsets[0]; at < offsets[1]; at += size) {
+        yield readPart(path, 8 + headerSize + at, Math.min(size, offsets[1] - at))
+      }
+    }
+    return { name, shape: shape.toReversed(), slabs }
+  })
+}
 
 /**
  * A bfloat16 is the upper half of a float32.
@@ -15,31 +53,25 @@ function widen(bytes) {
   return new Float32Array(bits.buffer)
 }
 
-/**
- * @param {string} path
- * @returns {Source[]}
- */
-function readSafetensors(path) {
-  const file = fs.readFileSync(path)
-  const start = 8 + Number(file.readBigUInt64LE(0))
-  const { __metadata__, ...entries } = JSON.parse(file.toString('utf8', 8, start))
-  return Object.entries(entries).map(([name, { dtype, shape, data_offsets: offsets }]) => {
-    if (dtype !== 'BF16') throw new Error(`Expected BF16 for ${name} but received ${dtype}`)
-    const weights = () => widen(file.subarray(start + offsets[0], start + offsets[1]))
-    return { name, shape: shape.toReversed(), weights }
-  })
+/** @satisfies {Record<string, (bytes: Buffer) => Uint8Array>} */
+const ENCODERS = {
+  bf16: (bytes) => bytes,
+  f32: (bytes) => bytesOf(widen(bytes)),
+  q8_0: (bytes) => quantizeQ8(widen(bytes))
 }
 
 /**
- * Matrices become Q8_0. Norms, biases and an image's embeddings stay f32.
+ * Norms, biases and an image's embeddings become f32.
  * @param {Source} source With its GGUF name.
+ * @param {'q8_0' | 'bf16'} matrixType
  * @returns {import('./gguf').Tensor}
  */
-function tensorOf({ name, shape, weights }) {
-  if (shape.length === 2 && name !== 'v.position_embd.weight') {
-    return { name, shape, type: 'q8_0', data: () => quantizeQ8(weights()) }
+function tensorOf({ name, shape, slabs }, matrixType = 'q8_0') {
+  const type = shape.length === 2 && name !== 'v.position_embd.weight' ? matrixType : 'f32'
+  function* data() {
+    for (const slab of slabs()) yield ENCODERS[type](slab)
   }
-  return { name, shape, type: 'f32', data: () => bytesOf(weights()) }
+  return { name, shape, type, data }
 }
 
 /**

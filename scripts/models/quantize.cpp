@@ -1,0 +1,25 @@
+// quantize SOURCE TARGET Q4_0|Q4_K_M: llama.cpp's own quantizer, with its own mix of tensor types.
+#include <iostream>
+#include <map>
+#include <string_view>
+
+#include "core/log.h"
+#include "llama.h"
+#include "llama/backend-libraries.h"
+
+int main(int count, char** arguments) {
+  const std::map<std::string_view, llama_ftype> types = {{"Q4_0", LLAMA_FTYPE_MOSTLY_Q4_0},
+                                                         {"Q4_K_M", LLAMA_FTYPE_MOSTLY_Q4_K_M}};
+  if (count != 4 || !types.contains(arguments[3])) {
+    std::cerr << "Usage: quantize SOURCE TARGET Q4_0|Q4_K_M\n";
+    return 2;
+  }
+  const thinkcap::LogCapture log;
+  thinkcap::load_backends({});
+  llama_model_quantize_params params = llama_model_quantize_default_params();
+  params.ftype = types.find(arguments[3])->second;
+  params.max_buf_size = size_t{128} << 20;
+  if (llama_model_quantize(arguments[1], arguments[2], &params) == 0) return 0;
+  std::cerr << log.first_error() << '\n';
+  return 1;
+}
