@@ -2,6 +2,8 @@
 
 #include <memory>
 
+#include "sampling/candidates.h"
+
 namespace thinkcap {
 namespace {
 
@@ -14,19 +16,23 @@ Context& context_of(const llama_sampler* sampler) { return *static_cast<Context*
 
 llama_sampler* wrap(const Context& context);
 
+// The later samplers have yet to draw, so the best candidate stands for the model's choice.
+void apply(ReplyRules& rules, llama_token_data_array& candidates) {
+  if (!rules.forced()) {
+    keep_if(candidates, [&](Token token) { return rules.allows(token); });
+    if (const llama_token_data* best = best_of(candidates)) rules.choose(best->id);
+  }
+  if (const std::optional<Token> next = rules.forced()) keep_only(*next, candidates);
+}
+
 llama_sampler_i make_interface() {
   llama_sampler_i hooks{};
   hooks.name = [](const llama_sampler*) { return "reasoning-budget"; };
   hooks.accept = [](llama_sampler* sampler, llama_token token) {
-    ReplyRules& rules = rules_of(*sampler);
-    rules.gate.steer(rules.budget);
-    rules.gate.accept(token, rules.budget);
+    context_of(sampler).current.accept(token);
   };
   hooks.apply = [](llama_sampler* sampler, llama_token_data_array* candidates) {
-    ReplyRules& rules = rules_of(*sampler);
-    rules.gate.steer(rules.budget);
-    rules.gate.apply(*candidates, rules.budget);
-    rules.budget.apply(*candidates);
+    apply(context_of(sampler).current, *candidates);
   };
   hooks.reset = [](llama_sampler* sampler) {
     context_of(sampler).current = context_of(sampler).initial;
@@ -48,7 +54,5 @@ llama_sampler* wrap(const Context& context) {
 llama_sampler_ptr make_reasoning_sampler(ReplyRules rules) {
   return llama_sampler_ptr(wrap({rules, std::move(rules)}));
 }
-
-ReplyRules& rules_of(const llama_sampler& sampler) { return context_of(&sampler).current; }
 
 }  // namespace thinkcap

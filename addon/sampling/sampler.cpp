@@ -28,21 +28,15 @@ llama_sampler_ptr make_chain(const SamplingParams& params) {
   return chain;
 }
 
-void drop_ruled_out(Candidates& candidates) {
-  std::erase_if(candidates, [](const llama_token_data& each) { return each.logit == kRuledOut; });
-}
-
 }  // namespace
 
-Sampler::Sampler(const SamplingParams& params, ReplyRules rules)
+Sampler::Sampler(const SamplingParams& params)
     : width_(width_of(params)),
       gap_(std::min(kNegligibleGap, -std::log(params.min_p))),
       penalties_(params),
-      reasoning_(make_reasoning_sampler(std::move(rules))),
       chain_(make_chain(params)) {}
 
-Token Sampler::sample(std::span<float> logits) {
-  if (const std::optional<Token> forced = rules().forced()) return *forced;
+Token Sampler::sample(std::span<float> logits, const ReplyRules& rules) {
   penalties_.apply(logits);
   select_best(logits, width_, candidates_);
   if (candidates_.empty()) {
@@ -51,13 +45,7 @@ Token Sampler::sample(std::span<float> logits) {
         "The model gave no usable logits. Its weights may be damaged, or the backend faulty.");
   }
   const Token winner = draw();
-  if (is_permitted(winner)) return winner;
-  return rules().forced() ? *rules().forced() : redraw(logits);
-}
-
-void Sampler::accept(Token token) {
-  penalties_.accept(token);
-  llama_sampler_accept(reasoning_.get(), token);
+  return rules.allows(winner) ? winner : redraw(logits, rules);
 }
 
 Token Sampler::draw() {
@@ -68,22 +56,12 @@ Token Sampler::draw() {
   return view.data[view.selected].id;
 }
 
-bool Sampler::is_permitted(Token token) {
-  llama_token_data candidate = {token, 0, 0};
-  llama_token_data_array view = view_of({&candidate, 1}, true);
-  llama_sampler_apply(reasoning_.get(), &view);
-  return candidate.logit != kRuledOut;
-}
-
-Token Sampler::redraw(std::span<const float> logits) {
+Token Sampler::redraw(std::span<const float> logits, const ReplyRules& rules) {
   for (size_t count = 128;; count *= 8) {
     select_best(logits, count, candidates_);
     const bool is_everything = candidates_.size() < count;
     const float cutoff = candidates_.back().logit;
-    llama_token_data_array view = view_of(candidates_, true);
-    llama_sampler_apply(reasoning_.get(), &view);
-    if (const std::optional<Token> forced = rules().forced()) return *forced;
-    drop_ruled_out(candidates_);
+    std::erase_if(candidates_, [&](const auto& each) { return !rules.allows(each.id); });
     if (!candidates_.empty() &&
         (is_everything || candidates_.size() >= width_ || candidates_[0].logit - cutoff > gap_)) {
       return draw();
@@ -93,9 +71,7 @@ Token Sampler::redraw(std::span<const float> logits) {
 
   // The budget and the grammar disagree, as when the grammar's only answer is empty. It wins.
   select_best(logits, logits.size(), candidates_);
-  llama_token_data_array view = view_of(candidates_, true);
-  rules().gate.apply(view, rules().budget);
-  drop_ruled_out(candidates_);
+  std::erase_if(candidates_, [&](const auto& each) { return !rules.grammar_allows(each.id); });
   if (!candidates_.empty()) return draw();
   throw Error(ErrorCode::invalid_grammar,
               "No token of this model can continue the grammar. Check it, and logit_bias.");

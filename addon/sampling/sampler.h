@@ -3,9 +3,10 @@
 #include <span>
 
 #include "core/generation-params.h"
+#include "llama-cpp.h"
 #include "sampling/candidates.h"
 #include "sampling/penalties.h"
-#include "sampling/reasoning-sampler.h"
+#include "sampling/reply-rules.h"
 
 namespace thinkcap {
 
@@ -13,24 +14,20 @@ namespace thinkcap {
 // when they reject it does it test more tokens, and then as few as settle the draw.
 class Sampler {
  public:
-  Sampler(const SamplingParams& params, ReplyRules rules);
+  explicit Sampler(const SamplingParams& params);
 
   // Changes the logits. Throws if no token can come next.
-  Token sample(std::span<float> logits);
+  Token sample(std::span<float> logits, const ReplyRules& rules);
 
-  void accept(Token token);
-
-  [[nodiscard]] ReplyRules& rules() const { return rules_of(*reasoning_); }
+  void accept(Token token) { penalties_.accept(token); }
 
  private:
   Token draw();
-  bool is_permitted(Token token);
-  Token redraw(std::span<const float> logits);
+  Token redraw(std::span<const float> logits, const ReplyRules& rules);
 
   size_t width_;  // How many of the best tokens take part in a draw.
   float gap_;     // How far below the best permitted logit a token can still be drawn.
   Penalties penalties_;
-  llama_sampler_ptr reasoning_;
   llama_sampler_ptr chain_;
   Candidates candidates_;
 };

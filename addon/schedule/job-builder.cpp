@@ -16,8 +16,8 @@ std::unique_ptr<Job> JobBuilder::build(const Request& request, JobHooks hooks) c
 
   ReplyShape shape = shape_of_reply(*vocab_, *template_, request.chat.tools, params);
   shape.format.block = window.prompt().block;
-  ReplyRules rules{ReasoningBudget(*vocab_, shape.format, budget_for(params, window.prompt())),
-                   GrammarGate(*vocab_, std::move(shape.constraint))};
+  ReplyRules rules(*vocab_, shape.format, budget_for(params, window.prompt()),
+                   std::move(shape.constraint));
   return std::make_unique<Job>(
       *vocab_,
       Job::Parts{
@@ -26,7 +26,8 @@ std::unique_ptr<Job> JobBuilder::build(const Request& request, JobHooks hooks) c
           .limits = {settings_.context, params.predict, settings_.slide_by, request.prefill_only},
           .window = std::move(window),
           .slides = slides,
-          .sampler = Sampler(sampling_for(params), std::move(rules)),
+          .sampler = Sampler(sampling_for(params)),
+          .rules = std::move(rules),
           .writer = ReplyWriter(params.stop, std::move(shape.parser), !params.parallel_tool_calls),
           .hooks = std::move(hooks),
       });

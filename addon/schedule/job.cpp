@@ -18,8 +18,10 @@ Job::Job(const Vocab& vocab, Parts parts)
       sequence_(parts_.window.prompt().tokens),
       prompt_size_(sequence_.size()) {
   stats_.context_slides = parts_.slides;
-  const ReasoningBudget& budget = parts_.sampler.rules().budget;
-  parts_.writer.write(budget.segments(), budget.end_reason());
+  const ReasoningBudget& budget = parts_.rules.budget();
+  if (budget.in_block()) {
+    parts_.writer.write({{Segment::Kind::opening, budget.format().open}}, ReasoningEnd::none);
+  }
 }
 
 void Job::start(Slot& slot, Speculation speculation) {
@@ -89,7 +91,7 @@ void Job::advance(std::span<float> logits) {
     stop_ = parts_.limits.prefill_only ? StopReason::eos : StopReason::prediction_limit;
     return;
   }
-  const Token token = parts_.sampler.sample(logits);
+  const Token token = parts_.rules.choose(parts_.sampler.sample(logits, parts_.rules));
   if (!has_sampled()) first_token_ = Clock::now();
   take(token);
   take_forced();
@@ -105,7 +107,7 @@ void Job::follow_draft(const LogitsAfter& logits_after) {
 }
 
 void Job::finish_reasoning() {
-  parts_.sampler.rules().budget.finish();
+  parts_.rules.finish_reasoning();
   if (slot_ == nullptr || parts_.limits.prefill_only) return;
   take_forced();
   emit_reply_events();
@@ -113,14 +115,14 @@ void Job::finish_reasoning() {
 
 void Job::take_forced() {
   while (!stop_) {
-    const std::optional<Token> token = parts_.sampler.rules().forced();
+    const std::optional<Token> token = parts_.rules.forced();
     if (!token) return;
     take(*token);
   }
 }
 
 void Job::take(Token token) {
-  ReplyRules& rules = parts_.sampler.rules();
+  ReplyRules& rules = parts_.rules;
   if (vocab_->is_end(token) && !rules.forced()) {
     stop_ = StopReason::eos;
     return;
@@ -128,15 +130,16 @@ void Job::take(Token token) {
   parts_.sampler.accept(token);
   sequence_.push_back(token);
   if (has_sampled()) ++stats_.generated_tokens;
-  parts_.writer.write(rules.budget.segments(), rules.budget.end_reason());
-  if (rules.gate.is_in_call()) parts_.writer.note_call(rules.gate.ends_with_call());
+  const Segments segments = rules.accept(token);
+  parts_.writer.write(segments, rules.budget().end_reason());
+  if (rules.gate().is_in_call()) parts_.writer.note_call(rules.gate().ends_with_call());
   stop_ = reason_to_stop();
 }
 
 std::optional<StopReason> Job::reason_to_stop() {
   const JobLimits& limits = parts_.limits;
   if (parts_.writer.has_stopped()) return StopReason::antiprompt;
-  if (parts_.sampler.rules().gate.is_done()) return StopReason::eos;
+  if (parts_.rules.gate().is_done()) return StopReason::eos;
   if (has_sampled() && std::cmp_equal(stats_.generated_tokens, limits.predict)) {
     return StopReason::prediction_limit;
   }
@@ -176,12 +179,10 @@ void Job::emit_reply_events() {
 
 void Job::end() {
   const Clock::time_point now = Clock::now();
-  ReasoningBudget& budget = parts_.sampler.rules().budget;
+  const ReasoningBudget& budget = parts_.rules.budget();
   stats_.stop_reason = stop_.value_or(StopReason::cancelled);
   if (first_token_) {
-    Segments rest;
-    budget.tracker().flush(rest);
-    parts_.writer.write(rest, ReasoningEnd::none);
+    parts_.writer.write(parts_.rules.flush(), ReasoningEnd::none);
     parts_.writer.finish(stats_.stop_reason != StopReason::eos);
     emit_reply_events();
     stats_.first_token_ms = 1000 * seconds_between(parts_.received, *first_token_);

@@ -42,6 +42,7 @@ class Job {
     HistoryWindow window;
     size_t slides;  // Made so far, to fit the prompt.
     Sampler sampler;
+    ReplyRules rules;
     ReplyWriter writer;
     JobHooks hooks;
   };

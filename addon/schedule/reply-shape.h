@@ -5,7 +5,7 @@
 
 #include "chat/call-format.h"
 #include "core/generation-params.h"
-#include "sampling/grammar-gate.h"
+#include "grammar/gate.h"
 
 namespace thinkcap {
 

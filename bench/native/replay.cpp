@@ -7,8 +7,7 @@
 #include "json.h"
 #include "llama-cpp.h"
 #include "llama/backend-libraries.h"
-#include "sampling/candidates.h"
-#include "sampling/reasoning-budget.h"
+#include "sampling/reply-rules.h"
 
 namespace thinkcap {
 namespace {
@@ -21,13 +20,11 @@ const ReplyFormat kFormat = {.start_tag = "\x02",
                              .block = ReplyFormat::Block::open};
 
 size_t tokens_before_the_cut(const Vocab& vocab, TokenSpan tokens) {
-  ReasoningBudget budget(vocab, kFormat, {.limit = kNoCap, .ends_loops = true});
+  ReplyRules rules(vocab, kFormat, {.limit = kNoCap, .ends_loops = true});
   for (size_t i = 0; i < tokens.size(); ++i) {
-    llama_token_data drawn = {tokens[i], 0, 0};
-    llama_token_data_array candidates = view_of({&drawn, 1}, true);
-    if (!vocab.is_end(tokens[i])) budget.apply(candidates);
-    if (budget.forced()) return i;
-    budget.accept(tokens[i]);
+    if (!vocab.is_end(tokens[i])) rules.choose(tokens[i]);
+    if (rules.forced()) return i;
+    rules.accept(tokens[i]);
   }
   return tokens.size();
 }

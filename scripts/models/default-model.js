@@ -49,7 +49,8 @@ async function ensureDefaultModel() {
     const verb = isRefusal(error) ? 'refused' : 'did not give'
     step(`The hub ${verb} the default model. ${Object(error).message}`)
     // Without a network, only a model that is already here will do.
-    const path = isRefusal(error) || fs.existsSync(catalog.smolLm3Path()) ? await trySmolLm3() : null
+    const path =
+      isRefusal(error) || fs.existsSync(catalog.smolLm3Path()) ? await trySmolLm3() : null
     if (path !== null) return { path }
   }
   step(`Falling back to ${catalog.SMOLLM}, with a template that opens a reasoning block.`)

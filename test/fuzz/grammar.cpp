@@ -1,5 +1,5 @@
 // Any grammar is refused, or can be followed in bounded time and memory.
-#include "sampling/grammar.h"
+#include "grammar/grammar.h"
 
 #include "fuzz.h"
 #include "sampling/candidates.h"
@@ -13,7 +13,7 @@ void fuzz(uint8_t choice, const std::string& input) {
     Candidates all;
     for (Token token = 0; token < vocab->size(); ++token) all.push_back({token, 0, 0});
     llama_token_data_array view = view_of(all, false);
-    grammar.apply(view);
+    keep_if(view, [&](Token token) { return grammar.allows(token); });
     std::erase_if(all, [](const llama_token_data& each) { return each.logit == kRuledOut; });
     if (all.empty()) return;
     const Token token = all[(choice + step * choice) % all.size()].id;

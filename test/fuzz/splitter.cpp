@@ -2,7 +2,7 @@
 #include "chat/chat-template.h"
 #include "chat/reply-writer.h"
 #include "fuzz.h"
-#include "sampling/reasoning-tracker.h"
+#include "reasoning/tracker.h"
 
 namespace thinkcap::test {
 

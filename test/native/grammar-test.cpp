@@ -1,4 +1,4 @@
-#include "sampling/grammar.h"
+#include "grammar/grammar.h"
 
 #include <gtest/gtest.h>
 
@@ -27,7 +27,9 @@ std::set<Token> left_by(const Vocab& vocab, Apply apply) {
 }
 
 std::set<Token> allowed(const Vocab& vocab, const Grammar& grammar) {
-  return left_by(vocab, [&](llama_token_data_array& view) { grammar.apply(view); });
+  return left_by(vocab, [&](llama_token_data_array& view) {
+    keep_if(view, [&](Token token) { return grammar.allows(token); });
+  });
 }
 
 std::string refusal(const std::string& gbnf, const std::string& text = "") {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "sampling/loop-detector.h"
+#include "reasoning/loop-detector.h"
 #include "support/rig.h"
 
 namespace thinkcap::test {

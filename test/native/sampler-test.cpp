@@ -5,6 +5,7 @@
 #include <map>
 #include <random>
 
+#include "sampling/reasoning-sampler.h"
 #include "support/rig.h"
 
 namespace thinkcap::test {
@@ -19,7 +20,7 @@ class ReasoningSampler : public testing::Test {
                                 "",        "",         "",          ReplyFormat::Block::open};
     std::optional<Constraint> constraint;
     if (!gbnf.empty()) constraint = {Constraint::Kind::answer, Grammar(*vocab, gbnf)};
-    return {ReasoningBudget(*vocab, format, {.limit = limit}), GrammarGate(*vocab, constraint)};
+    return {*vocab, format, {.limit = limit}, constraint};
   }
 
   // In front of llama.cpp's greedy sampler, in llama.cpp's own chain.
@@ -76,12 +77,14 @@ class Sampling : public ReasoningSampler {
   std::map<char, int> draw(const SamplingParams& params, int count, const std::string& gbnf = "") {
     std::optional<Constraint> constraint;
     if (!gbnf.empty()) constraint = {Constraint::Kind::answer, Grammar(*vocab, gbnf)};
-    Sampler sampler(params, {ReasoningBudget(*vocab, {}, {}), GrammarGate(*vocab, constraint)});
+    Sampler sampler(params);
+    ReplyRules reply_rules(*vocab, {}, {}, constraint);
     std::map<char, int> counts;
     while (count-- > 0) {
       std::vector<float> logits(vocab->size(), -30);
       for (int i = 0; i < 4; ++i) logits['a' + i] = std::log(16.0F / static_cast<float>(1 << i));
-      const Token token = sampler.sample(logits);
+      const Token token = sampler.sample(logits, reply_rules);
+      reply_rules.accept(token);
       sampler.accept(token);
       ++counts[static_cast<char>(token)];
     }
@@ -118,9 +121,9 @@ TEST_F(Sampling, AppliesBiasesAndPenalties) {
 }
 
 TEST_F(Sampling, FailsCleanlyOnLogitsThatAreNoNumbers) {
-  Sampler sampler({}, {ReasoningBudget(*vocab, {}, {}), GrammarGate(*vocab, std::nullopt)});
+  Sampler sampler({});
   std::vector<float> logits(vocab->size(), NAN);
-  EXPECT_THROW(sampler.sample(logits), Error);
+  EXPECT_THROW(sampler.sample(logits, ReplyRules(*vocab, {}, {})), Error);
 }
 
 TEST(SelectBest, AgreesWithSorting) {

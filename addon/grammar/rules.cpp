@@ -1,4 +1,4 @@
-#include "sampling/grammar-rules.h"
+#include "grammar/rules.h"
 
 #include <algorithm>
 #include <iterator>

@@ -1,9 +1,8 @@
-#include "sampling/grammar.h"
+#include "grammar/grammar.h"
 
 #include <tuple>
 
 #include "core/error.h"
-#include "sampling/candidates.h"
 
 namespace thinkcap {
 namespace {
@@ -21,11 +20,9 @@ Grammar::Grammar(const Vocab& vocab, const std::string& gbnf)
   }
 }
 
-void Grammar::apply(llama_token_data_array& candidates) const {
-  renew_if_worn();
-  keep_if(candidates, [&](Token token) {
-    return vocab_->is_end(token) ? is_complete_ : after(token).state != kDead;
-  });
+bool Grammar::allows(Token token) const {
+  if (vocab_->is_end(token)) return is_complete_;
+  return after(token).state != kDead;
 }
 
 bool Grammar::accept(Token token) {
@@ -39,7 +36,7 @@ bool Grammar::accept(std::string_view text) {
   return move_to(after(text));
 }
 
-void Grammar::renew_if_worn() const {
+void Grammar::renew_if_worn() {
   if (!automaton_->is_worn()) return;
   std::tie(automaton_, position_.state) = automaton_->fresh(position_.state);
 }
@@ -73,6 +70,7 @@ bool Grammar::move_to(const Position& next) {
   if (next.state == kDead) return false;
   is_complete_ = next.character.is_whole() && automaton_->can_end(next.state);
   position_ = next;
+  renew_if_worn();  // The candidates for the next token share one allowance of work.
   return true;
 }
 

@@ -6,7 +6,7 @@
 
 #include "core/utf8.h"
 #include "core/vocab.h"
-#include "sampling/grammar-automaton.h"
+#include "grammar/automaton.h"
 
 namespace thinkcap {
 
@@ -17,8 +17,8 @@ class Grammar {
   // Throws INVALID_GRAMMAR with the reason if it does not compile.
   Grammar(const Vocab& vocab, const std::string& gbnf);
 
-  // Rules out the candidates that cannot come next.
-  void apply(llama_token_data_array& candidates) const;
+  // Whether the token can come next.
+  [[nodiscard]] bool allows(Token token) const;
 
   // These return false, and change nothing, if the grammar does not allow it.
   bool accept(Token token);
@@ -35,15 +35,15 @@ class Grammar {
     Utf8Character character;  // The last one, which the state has not read unless it is whole.
   };
 
-  void renew_if_worn() const;
+  void renew_if_worn();
   [[nodiscard]] Position after(std::string_view bytes) const;
   [[nodiscard]] Position after(Token token) const;
   bool move_to(const Position& next);
 
   const Vocab* vocab_;
   // Renewing the automaton renumbers the state, but does not change what it means.
-  mutable std::shared_ptr<GrammarAutomaton> automaton_;
-  mutable Position position_;
+  std::shared_ptr<GrammarAutomaton> automaton_;
+  Position position_;
   bool is_complete_ = false;
 };
 

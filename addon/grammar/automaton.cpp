@@ -1,4 +1,4 @@
-#include "sampling/grammar-automaton.h"
+#include "grammar/automaton.h"
 
 #include <algorithm>
 #include <utility>

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "sampling/grammar.h"
-#include "sampling/reasoning-budget.h"
+#include "grammar/grammar.h"
+#include "reasoning/budget.h"
 
 namespace thinkcap {
 
@@ -31,20 +31,29 @@ struct Constraint {
 // A value, like the budget whose view of the reply it is given at each call.
 class GrammarGate {
  public:
-  GrammarGate(const Vocab& vocab, std::optional<Constraint> constraint);
+  // What the gate needs done to the reply.
+  struct Steering {
+    std::string text;  // Template text to force.
+    // The grammar binds from here on, and all that follows belongs to this channel.
+    std::optional<ReasoningTracker::Channel> channel;
+  };
 
-  // Before each token: steers the reply to where the grammar begins, and binds it there.
-  void steer(ReasoningBudget& budget);
+  GrammarGate(const Vocab& vocab, const ReplyFormat& format, std::optional<Constraint> constraint);
 
-  void apply(llama_token_data_array& candidates, const ReasoningBudget& budget) const;
+  // While nothing is forced: leads the reply to where the grammar begins, and binds it there.
+  Steering steer(const ReasoningBudget& budget);
 
-  // Passes the token on to the budget.
-  void accept(Token token, ReasoningBudget& budget);
+  [[nodiscard]] bool allows(Token token, const ReasoningBudget& budget) const;
+
+  // For each token: before the budget accepts it, and after, with the segments that it made.
+  Steering before(Token token, bool was_forced, const ReasoningBudget& budget);
+  Steering after(Token token, bool was_forced, const Segments& segments,
+                 const ReasoningBudget& budget);
 
   [[nodiscard]] bool is_bound() const { return phase_ == Phase::bound; }
 
   [[nodiscard]] bool is_in_call() const {
-    return is_bound() && rules_->kind != Constraint::Kind::answer;
+    return is_bound() && constraint_->kind != Constraint::Kind::answer;
   }
 
   // Whether the reply so far ends with a whole tool call.
@@ -52,7 +61,7 @@ class GrammarGate {
 
   // Whether the reply has all the calls that it may have, and must end.
   [[nodiscard]] bool is_done() const {
-    return is_over_ || (ends_with_call() && rules_->single_call);
+    return is_over_ || (ends_with_call() && constraint_->single_call);
   }
 
  private:
@@ -63,18 +72,19 @@ class GrammarGate {
     bound,
   };
 
-  void bind(ReasoningBudget& budget);
-  void apply_bound(llama_token_data_array& candidates) const;
-  [[nodiscard]] bool opens_block(Token token, const ReasoningBudget& budget) const;
+  Steering bind();
+  [[nodiscard]] bool allows_when_bound(Token token) const;
+  [[nodiscard]] bool opens_block(Token token, const ReplyFormat& format) const;
   [[nodiscard]] bool is_safe_before_binding(Token token, const ReasoningBudget& budget) const;
   [[nodiscard]] std::optional<std::string> triggered_text(const Segments& segments) const;
 
   const Vocab* vocab_;
-  std::shared_ptr<const Constraint> rules_;
+  std::shared_ptr<const Constraint> constraint_;
   std::optional<Grammar> grammar_;
-  std::string withheld_;  // The beginning of the text in which a trigger may appear.
+  std::optional<Token> block_opener_;  // The first token of a reasoning block.
+  std::optional<Token> lead_opener_;   // The first token of the constraint's lead.
+  std::string withheld_;               // The beginning of the text in which a trigger may appear.
   Phase phase_ = Phase::free;
-  bool has_reasoned_ = false;
   bool has_text_ = false;  // The grammar has taken more than whitespace.
   bool has_blank_ = false;
   bool is_over_ = false;  // The model went on past the grammar's end.

@@ -1,4 +1,4 @@
-#include "sampling/loop-detector.h"
+#include "reasoning/loop-detector.h"
 
 #include <algorithm>
 #include <utility>

@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "sampling/grammar-rules.h"
+#include "grammar/rules.h"
 
 namespace thinkcap {
 

@@ -1,4 +1,4 @@
-#include "sampling/reasoning-tracker.h"
+#include "reasoning/tracker.h"
 
 #include <algorithm>
 

@@ -1,0 +1,154 @@
+#include "grammar/gate.h"
+
+namespace thinkcap {
+namespace {
+
+using Kind = Constraint::Kind;
+using Channel = ReasoningTracker::Channel;
+
+// A trigger comes early in withheld text or not at all. The limit keeps the search constant.
+constexpr size_t kTriggerWindow = 256;
+
+// `text`, then whatever the segments add to it. A new message's header starts it afresh.
+std::string with_withheld(std::string text, const Segments& segments) {
+  for (const Segment& segment : segments) {
+    if (segment.kind != Segment::Kind::withheld) {
+      text.clear();
+    } else if (text.size() < kTriggerWindow) {
+      text += segment.text;
+    }
+  }
+  return text;
+}
+
+std::optional<Token> first_token_of(const std::string& text, const Vocab& vocab) {
+  const Tokens tokens = vocab.encode_continuation(text);
+  return tokens.empty() ? std::nullopt : std::optional(tokens.front());
+}
+
+}  // namespace
+
+GrammarGate::GrammarGate(const Vocab& vocab, const ReplyFormat& format,
+                         std::optional<Constraint> constraint)
+    : vocab_(&vocab) {
+  if (!constraint) return;
+  grammar_ = constraint->grammar;
+  block_opener_ = first_token_of(format.open, vocab);
+  lead_opener_ = first_token_of(constraint->lead, vocab);
+  constraint_ = std::make_shared<const Constraint>(std::move(*constraint));
+}
+
+GrammarGate::Steering GrammarGate::steer(const ReasoningBudget& budget) {
+  if (!constraint_ || constraint_->kind == Kind::optional_call || is_bound() || budget.in_block()) {
+    return {};
+  }
+  if (phase_ == Phase::leading) return bind();
+
+  const ReplyFormat& format = budget.format();
+  const bool may_reason = format.has_reasoning() && format.block == ReplyFormat::Block::unopened &&
+                          budget.phase() == ReasoningPhase::before;
+  if (may_reason) {
+    // Where both channels begin with markup, one token cannot tell which the model wants.
+    if (!format.lead.empty()) return {.text = format.open};
+    phase_ = Phase::choosing;
+    return {};
+  }
+  if (!lead_opener_) return bind();
+  phase_ = Phase::leading;
+  return {.text = constraint_->lead};
+}
+
+GrammarGate::Steering GrammarGate::bind() {
+  phase_ = Phase::bound;
+  return {.channel = constraint_->kind == Kind::answer ? Channel::answer : Channel::withheld};
+}
+
+bool GrammarGate::allows(Token token, const ReasoningBudget& budget) const {
+  if (!constraint_) return true;
+  if (is_bound()) return allows_when_bound(token);
+  if (phase_ != Phase::choosing) return is_safe_before_binding(token, budget);
+  if (token == block_opener_) return true;
+  return lead_opener_ ? token == lead_opener_ : allows_when_bound(token);
+}
+
+bool GrammarGate::allows_when_bound(Token token) const {
+  const bool is_end = vocab_->is_end(token);
+  if (constraint_->kind == Kind::answer) {
+    // The grammar would take a control token for its name, which the answer never shows.
+    return (is_end || !vocab_->is_control(token)) && grammar_->allows(token);
+  }
+  // The grammars of calls also allow nothing, and nothing but whitespace.
+  if (!has_text_ && (is_end || (has_blank_ && is_blank(vocab_->piece(token))))) return false;
+  // Denying a model whitespace after its call could push it into another. `after` ends it there.
+  return (ends_with_call() && is_blank(vocab_->piece(token))) || grammar_->allows(token);
+}
+
+// One token can end a tag and go on. What follows the tag in it must not escape the grammar.
+bool GrammarGate::is_safe_before_binding(Token token, const ReasoningBudget& budget) const {
+  Segments segments;
+  const ReasoningTracker after = budget.preview(token, segments);
+  if (const std::optional<std::string> text = triggered_text(segments)) {
+    return constraint_->triggers_are_recipients || Grammar(*grammar_).accept(*text);
+  }
+  if (constraint_->kind == Kind::optional_call) return true;
+  if (vocab_->is_end(token)) return budget.is_capped();  // A cap turns it into the end tag.
+  return !has(segments, Segment::Kind::closing) || (!after.has_answer() && is_blank(after.held()));
+}
+
+std::optional<std::string> GrammarGate::triggered_text(const Segments& segments) const {
+  if (constraint_->triggers.empty()) return std::nullopt;
+  const std::string text = with_withheld(withheld_, segments);
+  for (const std::string& trigger : constraint_->triggers) {
+    const size_t at = text.find(trigger);
+    if (at != std::string::npos) return text.substr(constraint_->triggers_are_recipients ? 0 : at);
+  }
+  return std::nullopt;
+}
+
+bool GrammarGate::opens_block(Token token, const ReplyFormat& format) const {
+  if (token != block_opener_) return false;
+  // The '[' of "[THINK]" also begins a JSON array. A call loses nothing by coming after a thought.
+  return constraint_->kind != Kind::answer || vocab_->piece(token).starts_with(format.start_tag) ||
+         !grammar_->allows(token);
+}
+
+GrammarGate::Steering GrammarGate::before(Token token, bool was_forced,
+                                          const ReasoningBudget& budget) {
+  if (phase_ != Phase::choosing) return {};
+  phase_ = Phase::free;
+  if (was_forced) return {};
+  const size_t written = vocab_->piece(token).size();
+  if (opens_block(token, budget.format())) return {.text = budget.format().open.substr(written)};
+  if (!lead_opener_) return bind();
+  phase_ = Phase::leading;
+  return {.text = constraint_->lead.substr(written)};
+}
+
+GrammarGate::Steering GrammarGate::after(Token token, bool was_forced, const Segments& segments,
+                                         const ReasoningBudget& budget) {
+  if (!constraint_) return {};
+  if (is_bound()) {
+    is_over_ = !grammar_->accept(token);
+    (is_blank(vocab_->piece(token)) ? has_blank_ : has_text_) = true;
+    return {};
+  }
+  if (const std::optional<std::string> text = triggered_text(segments)) {
+    has_text_ = grammar_->accept(*text);
+    if (has_text_) return bind();
+  }
+  withheld_ = with_withheld(std::move(withheld_), segments);
+
+  const bool model_has_closed = !was_forced && has(segments, Segment::Kind::closing);
+  if (!model_has_closed || constraint_->kind == Kind::optional_call) return {};
+  // The template's text after the tag is still to come.
+  const ReplyFormat& format = budget.format();
+  const std::string rest =
+      format.close.substr(format.close.find(format.end_tag) + format.end_tag.size());
+  return {.text = vocab_->piece(token).ends_with('\n') ? trim(rest) : rest};
+}
+
+bool GrammarGate::ends_with_call() const {
+  return is_in_call() && has_text_ && !is_over_ && grammar_->is_complete();
+}
+
+}  // namespace thinkcap

@@ -1,0 +1,173 @@
+#include "reasoning/budget.h"
+
+#include <algorithm>
+
+#include "reasoning/closing.h"
+
+namespace thinkcap {
+namespace {
+
+using Kind = Segment::Kind;
+using Phase = ReasoningPhase;
+
+// A model that owes an answer may write this many blank tokens, and spell this many stray tags,
+// before those tokens are ruled out.
+constexpr int kMaxBlanks = 3;
+constexpr int kMaxStrays = 2;
+
+}  // namespace
+
+ReasoningBudget::ReasoningBudget(const Vocab& vocab, const ReplyFormat& format,
+                                 BudgetOptions options)
+    : tracker_(format), phase_(tracker_.in_block() ? Phase::thinking : Phase::before) {
+  if (!format.has_reasoning()) options = {};
+  const auto size_of = [&](const std::string& text) {
+    return static_cast<int>(vocab.encode_continuation(text).size());
+  };
+  const int opening = in_block() ? 0 : size_of(format.open);
+  const RoomRule room(options.room, opening, size_of(format.close));
+  const int longest_message =
+      std::min(options.limit < 0 ? room.deadline() : options.limit / 2, room.deadline() - opening);
+  if (std::ssize(options.message) > longest_message) options.message.clear();
+
+  rules_.add(CallerRule());
+  if (options.ends_loops) rules_.add(LoopRule());
+  if (options.limit >= 0) {
+    rules_.add(TokenRule(options.limit));
+    rules_.add(room);
+  }
+  plan_ = std::make_shared<const Plan>(Plan{&vocab, format, std::move(options)});
+}
+
+std::string ReasoningBudget::visible_bytes(Token token, bool is_forced) const {
+  // A template may close its block with a token that otherwise ends the generation.
+  if (vocab().is_end(token) && !is_forced) return "";
+  std::string bytes = vocab().piece(token);
+  return vocab().is_control(token) && !tracker_.needs_control_token(bytes) ? "" : bytes;
+}
+
+ReasoningTracker ReasoningBudget::preview(Token token, Segments& out) const {
+  ReasoningTracker trial = tracker_;
+  trial.feed(visible_bytes(token), out);
+  return trial;
+}
+
+Segments ReasoningBudget::flush() {
+  Segments rest;
+  tracker_.flush(rest);
+  return rest;
+}
+
+ReasoningBudget::Step ReasoningBudget::accept(Token token, bool was_forced) {
+  const std::string bytes = visible_bytes(token, was_forced);
+  if (!was_forced || generated_ > 0) ++generated_;
+  if (!was_forced && in_block()) rules_.observe(token, bytes);
+  if (!was_forced && !in_block() && is_blank(bytes)) ++blanks_;
+
+  Step step;
+  tracker_.feed(bytes, step.segments);
+  thought_.add(bytes, was_forced, step.segments, tracker_);
+  for (const auto& [kind, text] : step.segments) {
+    if (kind == Kind::opening && phase_ != Phase::closing) phase_ = Phase::thinking;
+    if (kind == Kind::closing) leave_block();
+    if (kind != Kind::stray || was_forced) continue;
+    ++strays_;
+    // The model believes that it is in a block, and would think aloud in the answer.
+    if (!text.starts_with(format().end_tag)) {
+      append(step.forced, vocab().encode_continuation(format().close));
+    }
+  }
+  const bool awaits_answer = phase_ == Phase::before || phase_ == Phase::owes_answer;
+  if (awaits_answer && tracker_.has_answer()) phase_ = Phase::answering;
+  return step;
+}
+
+void ReasoningBudget::leave_block() {
+  if (phase_ == Phase::closing) {
+    tracker_.seal();
+  } else {
+    end_reason_ = ReasoningEnd::natural;
+  }
+  phase_ = keeps_promises() ? Phase::owes_answer : Phase::answering;
+  blanks_ = 0;
+}
+
+ReasoningEnd ReasoningBudget::reason_to_stop(Urgency urgency) const {
+  const int message = static_cast<int>(plan_->options.message.size());
+  return rules_.reason({used() + message, generated_ + message, caller_has_asked_}, urgency);
+}
+
+Tokens ReasoningBudget::enforce() {
+  if (phase_ == Phase::closing || tracker_.sealed()) return {};
+  const ReasoningEnd reason = reason_to_stop(Urgency::now);
+  if (reason == ReasoningEnd::none) return {};
+  if (phase_ == Phase::thinking) {
+    return thought_.last_character().in_character() ? Tokens() : close_block(reason);
+  }
+  // Merely forbidding the start tag would leave a model that always thinks to do so in the answer.
+  if (phase_ == Phase::before && generated_ == 0 && plan_->options.skips_with_empty_block) {
+    Tokens block = vocab().encode_continuation(format().open);
+    append(block, close_block(reason));
+    return block;
+  }
+  tracker_.seal();
+  if (!tracker_.has_answer()) phase_ = Phase::owes_answer;
+  return {};
+}
+
+Tokens ReasoningBudget::close_before(Token next) {
+  if (phase_ != Phase::thinking || !is_capped() || thought_.last_character().in_character()) {
+    return {};
+  }
+  if (vocab().is_end(next)) return close_block(ReasoningEnd::natural);
+  const ReasoningEnd reason = reason_to_stop(Urgency::at_sentence_end);
+  if (reason == ReasoningEnd::none) return {};
+  Segments segments;
+  const bool begins_sentence = preview(next, segments).in_block() && !segments.empty() &&
+                               thought_.sentences().ends_before(segments[0].text);
+  return begins_sentence ? close_block(reason) : Tokens();
+}
+
+Tokens ReasoningBudget::close_block(ReasoningEnd reason) {
+  const TokenSpan message = reason == ReasoningEnd::natural ? TokenSpan() : plan_->options.message;
+  Closing closing = closing_after(tracker_.held(), message, vocab(), format());
+  // The end tag is free, so a budget that runs out inside it is not spent after all.
+  if (!closing.was_begun || reason != ReasoningEnd::budget) {
+    phase_ = Phase::closing;
+    end_reason_ = reason;
+  }
+  return std::move(closing.tokens);
+}
+
+bool ReasoningBudget::allows(Token token) const {
+  if (!keeps_promises()) return true;
+  return in_block() ? allows_in_block(token) : allows_outside_block(token);
+}
+
+// `close_before` and `enforce` end a thought, but only between two characters.
+bool ReasoningBudget::allows_in_block(Token token) const {
+  const Utf8Assembler& character = thought_.last_character();
+  if (!character.in_character()) return true;
+  if (vocab().is_end(token)) return false;
+  const bool is_overtime = reason_to_stop(Urgency::now) != ReasoningEnd::none;
+  return !is_overtime || character.is_continued_by(visible_bytes(token));
+}
+
+bool ReasoningBudget::allows_outside_block(Token token) const {
+  const bool owes_answer = phase_ == Phase::owes_answer;
+  if (vocab().is_end(token)) return !owes_answer || !is_blank(tracker_.held());
+  if (!owes_answer && !tracker_.sealed()) return true;
+
+  Segments segments;
+  const ReasoningTracker after = preview(token, segments);
+  if (has(segments, Kind::stray)) {
+    // Refusing the last token of a longer tag would leave the tag's beginning in the answer.
+    return !is_blank(tracker_.held()) && strays_ < kMaxStrays;
+  }
+  if (!owes_answer || after.has_answer()) return true;
+  const bool has_time = plan_->options.room - generated_ > kMaxBlanks;
+  if (is_blank(visible_bytes(token))) return has_time && blanks_ < kMaxBlanks;
+  return after.channel() != ReasoningTracker::Channel::answer || (has_time && strays_ == 0);
+}
+
+}  // namespace thinkcap

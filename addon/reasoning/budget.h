@@ -1,0 +1,106 @@
+#pragma once
+
+#include <limits>
+#include <memory>
+#include <string>
+
+#include "core/event.h"
+#include "core/reply-format.h"
+#include "core/vocab.h"
+#include "reasoning/phase.h"
+#include "reasoning/stop-rules.h"
+#include "reasoning/thought.h"
+#include "reasoning/tracker.h"
+
+namespace thinkcap {
+
+// A limit that is never reached, under which the promises of a cap still hold.
+inline constexpr int kNoCap = std::numeric_limits<int>::max();
+
+struct BudgetOptions {
+  int limit = -1;  // Tokens of reasoning in the whole reply; -1 leaves the model alone.
+  Tokens message;  // Written into the block before it is closed by force.
+  int room = std::numeric_limits<int>::max();  // Tokens that the whole reply may take.
+  // The template has no switch for reasoning, so skipping it takes an empty block.
+  bool skips_with_empty_block = false;
+  bool ends_loops = false;
+};
+
+// Takes a reply through its phases: it closes the block when a stop rule says so, and sees that an
+// answer follows. docs/reasoning.md has the promises.
+//
+// It forces nothing itself. The methods that return tokens leave that to the caller, who must not
+// call `enforce` or `close_before` while some are still to come.
+// A value: a copy goes on independently from the same state.
+class ReasoningBudget {
+ public:
+  // What a token was, and what must follow it.
+  struct Step {
+    Segments segments;
+    Tokens forced;
+  };
+
+  ReasoningBudget(const Vocab& vocab, const ReplyFormat& format, BudgetOptions options);
+
+  // Whether the model may write this token next.
+  [[nodiscard]] bool allows(Token token) const;
+
+  Step accept(Token token, bool was_forced);
+
+  // Before each token: ends the reasoning if a rule says that it must end now.
+  Tokens enforce();
+
+  // Given the token that the model would write next: closes the block instead if that token ends
+  // the generation, or begins a sentence that there is no room for.
+  Tokens close_before(Token next);
+
+  // Has `enforce` end the reasoning as soon as the current character is complete.
+  void finish() { caller_has_asked_ = format().has_reasoning(); }
+
+  // From now on every byte belongs to `channel`. For text that a grammar shapes.
+  void lock(ReasoningTracker::Channel channel) { tracker_.lock(channel); }
+
+  // At the end of the reply: the bytes that were held back.
+  Segments flush();
+
+  // What the tracker would make of `token`, and its state afterwards.
+  [[nodiscard]] ReasoningTracker preview(Token token, Segments& out) const;
+
+  [[nodiscard]] const ReplyFormat& format() const { return plan_->format; }
+  [[nodiscard]] ReasoningPhase phase() const { return phase_; }
+  [[nodiscard]] bool in_block() const { return tracker_.in_block(); }
+  [[nodiscard]] bool is_capped() const { return plan_->options.limit >= 0; }
+  [[nodiscard]] int used() const { return thought_.tokens(); }
+
+  // Why the last block ended, or is being closed.
+  [[nodiscard]] ReasoningEnd end_reason() const { return end_reason_; }
+
+ private:
+  struct Plan {
+    const Vocab* vocab;
+    ReplyFormat format;
+    BudgetOptions options;
+  };
+
+  [[nodiscard]] const Vocab& vocab() const { return *plan_->vocab; }
+  [[nodiscard]] bool keeps_promises() const { return is_capped() || caller_has_asked_; }
+  [[nodiscard]] std::string visible_bytes(Token token, bool is_forced = false) const;
+  [[nodiscard]] ReasoningEnd reason_to_stop(Urgency urgency) const;
+  [[nodiscard]] bool allows_in_block(Token token) const;
+  [[nodiscard]] bool allows_outside_block(Token token) const;
+  void leave_block();
+  Tokens close_block(ReasoningEnd reason);
+
+  std::shared_ptr<const Plan> plan_;
+  ReasoningTracker tracker_;
+  Thought thought_;
+  StopRules rules_;
+  ReasoningPhase phase_;
+  ReasoningEnd end_reason_ = ReasoningEnd::none;
+  bool caller_has_asked_ = false;
+  int generated_ = 0;  // Tokens that are forced before the first sampled one count as prompt.
+  int blanks_ = 0;     // Tokens since the block that brought the answer no closer.
+  int strays_ = 0;
+};
+
+}  // namespace thinkcap

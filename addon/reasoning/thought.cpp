@@ -1,0 +1,30 @@
+#include "reasoning/thought.h"
+
+namespace thinkcap {
+
+void Thought::add(std::string_view bytes, bool was_forced, const Segments& segments,
+                  const ReasoningTracker& tracker) {
+  // A token is reasoning if any of its bytes are, which for held bytes is only known later.
+  const bool is_all_held = !bytes.empty() && tracker.held().size() >= bytes.size();
+  if (has(segments, Segment::Kind::reasoning)) {
+    settled_ += pending_ + (is_all_held ? 0 : 1);
+    pending_ = is_all_held ? 1 : 0;
+  } else if (tracker.in_block() && bytes.empty()) {
+    ++settled_;
+  } else if (tracker.in_block() && !tracker.held().empty() && !was_forced) {
+    ++pending_;
+  }
+
+  for (const auto& [kind, text] : segments) {
+    if (kind == Segment::Kind::reasoning) {
+      character_.feed(text);
+      sentences_.feed(text);
+    } else if (kind == Segment::Kind::closing) {
+      pending_ = 0;
+      character_.flush();
+      sentences_ = {};
+    }
+  }
+}
+
+}  // namespace thinkcap

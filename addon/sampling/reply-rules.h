@@ -1,0 +1,53 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+
+#include "grammar/gate.h"
+#include "reasoning/budget.h"
+
+namespace thinkcap {
+
+// Everything that a reply must obey: its reasoning budget, its grammar, and the tokens that those
+// two have queued. For each token, take `forced` if there is one. If not, draw among those that
+// `allows` permits, and pass the winner through `choose`. Then `accept` it.
+// A value: a copy goes on independently from the same state.
+class ReplyRules {
+ public:
+  ReplyRules(const Vocab& vocab, const ReplyFormat& format, BudgetOptions options,
+             std::optional<Constraint> constraint = std::nullopt);
+
+  // The token that must come next, whatever the model prefers.
+  [[nodiscard]] std::optional<Token> forced() const;
+
+  [[nodiscard]] bool allows(Token token) const;
+  [[nodiscard]] bool grammar_allows(Token token) const { return gate_.allows(token, budget_); }
+
+  // Returns `drawn`, unless here is the place to close the block. Then it returns the first token
+  // of the close.
+  Token choose(Token drawn);
+
+  // Returns the parts of the reply that the token settles.
+  Segments accept(Token token);
+
+  // Ends the reasoning as soon as the current character is complete.
+  void finish_reasoning();
+
+  // At the end of the reply: the bytes that were held back.
+  Segments flush() { return budget_.flush(); }
+
+  [[nodiscard]] const ReasoningBudget& budget() const { return budget_; }
+  [[nodiscard]] const GrammarGate& gate() const { return gate_; }
+
+ private:
+  void force(TokenSpan tokens);
+  void follow(const GrammarGate::Steering& steering);
+  void look_ahead();
+
+  const Vocab* vocab_;
+  ReasoningBudget budget_;
+  GrammarGate gate_;
+  std::deque<Token> forced_;
+};
+
+}  // namespace thinkcap
