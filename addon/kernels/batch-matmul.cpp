@@ -1,153 +1,63 @@
-// Q8_0 and Q4_0 weights times many tokens, on AVX-512 with VNNI, where the work is arithmetic.
+// Q8_0 and Q4_0 weights times many tokens, where the work is arithmetic.
 //
-// A thread turns 32 rows on their side, so that each lane of a vector belongs to one row. Four of a
-// token's values then meet sixteen rows in one instruction, and no sum is ever taken across lanes.
+// A thread unpacks a few rows once into a panel, in which each lane of a vector belongs to one row.
+// Every token then passes over the panel, and no sum is ever taken across lanes.
 
 #include "kernel.h"
 
-#if defined(THINKCAP_VNNI)
+#if defined(THINKCAP_AVX2)
 
 #include <array>
+#include <utility>
 
-#include "input-block.h"
+#if defined(THINKCAP_VNNI)
+#include "panel-vnni.h"
+#else
+#include "panel-avx2.h"
+#endif
 
 namespace thinkcap::kernels {
 namespace {
 
-constexpr int kRows = 16;    // In a vector.
-constexpr int kVectors = 2;  // With kTokens, as many sums as there are registers for.
-constexpr int kTokens = 6;
-constexpr int kQuads = kBlockSize / 4;
-constexpr int64_t kSmallestBatch = 7;
+using panel::kRows;
+using panel::kTokens;
+using panel::kVectors;
+using panel::PanelBlock;
 
-// One block of each of 16 rows. The weights are made unsigned by an offset.
-struct Turned {
-  __m512i quads[kQuads];
-  __m512 scales;
-};
-
-void turn_q8(const char* block, size_t stride, Turned& out) {
-  // An 8 by 8 transposition, of the first eight rows in the low halves and the rest in the high.
-  __m512i rows[8];
-  ggml_half scales[kRows];
-  for (int i = 0; i < kRows; ++i) {
-    std::memcpy(&scales[i], block + i * stride, sizeof(ggml_half));
-    prefetch(block + (i + kVectors * kRows) * stride);
-  }
-  const auto values_of = [&](int row) {
-    return _mm256_loadu_epi8(block + row * stride + sizeof(ggml_half));
-  };
-  for (int i = 0; i < 8; ++i) {
-    rows[i] = _mm512_xor_si512(
-        _mm512_inserti64x4(_mm512_castsi256_si512(values_of(i)), values_of(i + 8), 1),
-        _mm512_set1_epi8(-128));
-  }
-  __m512i fours[2][4];
-  for (int half = 0; half < 2; ++half) {
-    const __m512i* in = rows + 4 * half;
-    const __m512i low[] = {_mm512_unpacklo_epi32(in[0], in[1]),
-                           _mm512_unpacklo_epi32(in[2], in[3])};
-    const __m512i high[] = {_mm512_unpackhi_epi32(in[0], in[1]),
-                            _mm512_unpackhi_epi32(in[2], in[3])};
-    fours[half][0] = _mm512_unpacklo_epi64(low[0], low[1]);
-    fours[half][1] = _mm512_unpackhi_epi64(low[0], low[1]);
-    fours[half][2] = _mm512_unpacklo_epi64(high[0], high[1]);
-    fours[half][3] = _mm512_unpackhi_epi64(high[0], high[1]);
-  }
-  for (int q = 0; q < 4; ++q) {
-    out.quads[q] = _mm512_permutex2var_epi64(
-        fours[0][q], _mm512_setr_epi64(0, 1, 8, 9, 4, 5, 12, 13), fours[1][q]);
-    out.quads[q + 4] = _mm512_permutex2var_epi64(
-        fours[0][q], _mm512_setr_epi64(2, 3, 10, 11, 6, 7, 14, 15), fours[1][q]);
-  }
-  out.scales = _mm512_cvtph_ps(_mm256_loadu_epi8(scales));
-}
-
-// From two of ggml's blocks of eight rows, whose layout matmul.cpp describes.
-void turn_q4(const char* block, size_t stride, Turned& out) {
-  const char* other = block + 8 * stride;
-  for (size_t at = 0; at < sizeof(block_q4_0x8); at += kCacheLine) {
-    for (const char* each : {block, other}) prefetch(each + kVectors * kRows * stride + at);
-  }
-  const __m512i evens =
-      _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
-  const __m512i nibble = _mm512_set1_epi8(0x0F);
-  for (int q = 0; q < 4; ++q) {
-    const int at = 16 + q / 2 * 64;
-    const __m512i picked = _mm512_permutex2var_epi32(
-        _mm512_loadu_si512(block + at), _mm512_add_epi32(evens, _mm512_set1_epi32(q % 2)),
-        _mm512_loadu_si512(other + at));
-    const __m512i bytes = _mm512_xor_si512(picked, _mm512_set1_epi8(static_cast<char>(0x88)));
-    out.quads[q] = _mm512_and_si512(bytes, nibble);
-    out.quads[q + 4] = _mm512_and_si512(_mm512_srli_epi16(bytes, 4), nibble);
-  }
-  out.scales = _mm512_cvtph_ps(_mm256_set_m128i(_mm_loadu_epi8(other), _mm_loadu_epi8(block)));
-}
-
-template <int kCount>
-void multiply_by(const Turned* panel, const InputBlock* inputs, int64_t blocks, float* output,
-                 int64_t stride) {
-  __m512 sums[kCount][kVectors] = {};
-  for (int64_t b = 0; b < blocks; ++b, panel += kVectors) {
-    __m512i dots[kCount][kVectors];
-    for (int t = 0; t < kCount; ++t)
-      dots[t][0] = dots[t][1] = _mm512_set1_epi32(inputs[t * blocks + b].excess);
-#pragma GCC unroll 8
-    for (int q = 0; q < kQuads; ++q) {
-      for (int t = 0; t < kCount; ++t) {
-        int32_t quad = 0;
-        std::memcpy(&quad, inputs[t * blocks + b].values + 4 * q, sizeof quad);
-        for (int v = 0; v < kVectors; ++v) {
-          dots[t][v] = _mm512_dpbusd_epi32(dots[t][v], panel[v].quads[q], _mm512_set1_epi32(quad));
-        }
-      }
-    }
-    for (int t = 0; t < kCount; ++t) {
-      for (int v = 0; v < kVectors; ++v) {
-        const __m512 scales =
-            _mm512_mul_ps(panel[v].scales, _mm512_set1_ps(inputs[t * blocks + b].scale));
-        sums[t][v] = _mm512_fmadd_ps(_mm512_cvtepi32_ps(dots[t][v]), scales, sums[t][v]);
-      }
-    }
-  }
-  for (int t = 0; t < kCount; ++t) {
-    for (int v = 0; v < kVectors; ++v)
-      _mm512_storeu_ps(output + t * stride + v * kRows, sums[t][v]);
-  }
+template <int... kIndices>
+constexpr auto multipliers(std::integer_sequence<int, kIndices...> /*indices*/) {
+  return std::array{panel::multiply_by<kIndices + 1>...};
 }
 
 int64_t blocks_of(const ggml_tensor& op) { return op.src[0]->ne[0] / kBlockSize; }
 
-size_t scratch_size(const ggml_tensor& op) { return blocks_of(op) * kVectors * sizeof(Turned); }
+size_t scratch_size(const ggml_tensor& op) { return blocks_of(op) * kVectors * sizeof(PanelBlock); }
 
 size_t shared_size(const ggml_tensor& op) {
   return ggml_nrows(&op) * blocks_of(op) * sizeof(InputBlock);
 }
 
-void multiply_rows(ggml_tensor& op, int64_t first, const InputBlock* inputs, Turned* panel) {
+void multiply_rows(ggml_tensor& op, int64_t first, const InputBlock* inputs, PanelBlock* unpacked) {
   const ggml_tensor& weights = *op.src[0];
   const int64_t blocks = blocks_of(op);
   const size_t stride = weights.nb[1];
   for (int v = 0; v < kVectors; ++v) {
     const char* rows = static_cast<const char*>(weights.data) + (first + v * kRows) * stride;
     for (int64_t b = 0; b < blocks; ++b) {
-      Turned& out = panel[b * kVectors + v];
-      weights.type == GGML_TYPE_Q8_0 ? turn_q8(rows + b * sizeof(block_q8_0), stride, out)
-                                     : turn_q4(rows + b * sizeof(block_q4_0x8), stride, out);
+      panel::unpack(weights.type, rows, b, stride, unpacked[b * kVectors + v]);
     }
   }
-  constexpr std::array kByCount = {multiply_by<1>, multiply_by<2>, multiply_by<3>,
-                                   multiply_by<4>, multiply_by<5>, multiply_by<kTokens>};
+  constexpr std::array kByCount = multipliers(std::make_integer_sequence<int, kTokens>());
   const int64_t tokens = ggml_nrows(&op);
   for (int64_t t = 0; t < tokens; t += kTokens) {
     float* output = static_cast<float*>(op.data) + t * op.ne[0] + first;
-    kByCount[std::min<int64_t>(tokens - t, kTokens) - 1](panel, inputs + t * blocks, blocks, output,
-                                                         op.ne[0]);
+    kByCount[std::min<int64_t>(tokens - t, kTokens) - 1](unpacked, inputs + t * blocks, blocks,
+                                                         output, op.ne[0]);
   }
 }
 
 void run(const ggml_compute_params& params, ggml_tensor& op) {
-  auto* panel = reinterpret_cast<Turned*>(scratch_of(params, params.ith, scratch_size(op)));
+  auto* unpacked = reinterpret_cast<PanelBlock*>(scratch_of(params, params.ith, scratch_size(op)));
   auto* inputs = reinterpret_cast<InputBlock*>(scratch_of(params, params.nth, scratch_size(op)));
   const Range own = share_of({0, ggml_nrows(&op) * blocks_of(op)}, params);
   const int offset = op.src[0]->type == GGML_TYPE_Q8_0 ? 128 : 8;
@@ -158,12 +68,12 @@ void run(const ggml_compute_params& params, ggml_tensor& op) {
 
   const Range share = share_of({0, op.ne[0] / (kVectors * kRows)}, params);
   for (int64_t i = share.begin; i < share.end; ++i)
-    multiply_rows(op, i * kVectors * kRows, inputs, panel);
+    multiply_rows(op, i * kVectors * kRows, inputs, unpacked);
 }
 
 bool takes(const ggml_tensor& op) {
-  return is_quantized_product(op) && ggml_nrows(&op) >= kSmallestBatch &&
-         op.ne[0] % (kVectors * kRows) == 0;
+  return is_quantized_product(op) && panel::takes(op.src[0]->type) &&
+         ggml_nrows(&op) >= panel::kSmallestBatch && op.ne[0] % (kVectors * kRows) == 0;
 }
 
 }  // namespace

@@ -20,10 +20,8 @@ const Kernel* kernel_for(const ggml_tensor& op) {
 #if defined(THINKCAP_AVX2) || defined(THINKCAP_NEON)
   if (op.op == GGML_OP_FLASH_ATTN_EXT && kAttention.takes(op)) return &kAttention;
 #endif
-#if defined(THINKCAP_VNNI)
-  if (op.op == GGML_OP_MUL_MAT && kBatchMatmul.takes(op)) return &kBatchMatmul;
-#endif
 #if defined(THINKCAP_AVX2)
+  if (op.op == GGML_OP_MUL_MAT && kBatchMatmul.takes(op)) return &kBatchMatmul;
   if (op.op == GGML_OP_MUL_MAT && kMatmul.takes(op)) return &kMatmul;
 #endif
   return nullptr;

@@ -113,11 +113,6 @@ struct PackedQ4 {
     }
   }
 
-  // Between rows in order, and the order in which a horizontal add leaves them: 0 1 4 5 2 3 6 7.
-  static Floats swap_middle(Floats rows) {
-    return _mm256_castpd_ps(_mm256_permute4x64_pd(_mm256_castps_pd(rows), 0b11'01'10'00));
-  }
-
   template <int kCount>
   static void add_block(const char* block, const InputBlock* inputs, int64_t stride, Floats* sums) {
     for (size_t at = 0; at < sizeof(block_q4_0x8); at += kCacheLine) {

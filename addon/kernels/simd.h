@@ -55,6 +55,11 @@ inline void store_sums(float* to, Floats a, Floats b, Floats c, Floats d) {
   _mm_storeu_ps(to, _mm_add_ps(_mm256_castps256_ps128(halves), _mm256_extractf128_ps(halves, 1)));
 }
 
+// Between lanes in order, and the order in which a horizontal add leaves them: 0 1 4 5 2 3 6 7.
+inline Floats swap_middle(Floats lanes) {
+  return _mm256_castpd_ps(_mm256_permute4x64_pd(_mm256_castps_pd(lanes), 0b11'01'10'00));
+}
+
 // Any address will do: a prefetch never faults.
 inline void prefetch(const char* address) { _mm_prefetch(address, _MM_HINT_T0); }
 
