@@ -18,6 +18,7 @@ declare namespace Llm {
   export type Logger = api.Logger
   export type Device = api.Device
   export type ModelInfo = api.ModelInfo
+  export type Sampling = api.Sampling
   export type Prompt = api.Prompt
   export type Message = api.Message
   export type MediaMessage = api.MediaMessage

@@ -1,7 +1,7 @@
 export { type ErrorCode, LlmError } from './core/errors'
 export { limits } from './core/limits'
 export type { Logger } from './core/logger'
-export type { Device, ModelInfo, Result, RunEvent, Stats, ToolCall } from './core/types'
+export type { Device, ModelInfo, Result, RunEvent, Sampling, Stats, ToolCall } from './core/types'
 export type { FinetuneHandle, FinetuneProgress, FinetuneResult } from './finetune/handle'
 export type { FinetuneOptions } from './finetune/options'
 export { Llm } from './llm'

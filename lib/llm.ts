@@ -17,7 +17,14 @@ import {
   readModelOptions
 } from './options/model'
 import type { Prompt } from './options/prompt'
-import { type BatchItem, isBatch, planBatch, planRun, type RunOptions } from './options/run'
+import {
+  type BatchItem,
+  isBatch,
+  type Model,
+  planBatch,
+  planRun,
+  type RunOptions
+} from './options/run'
 import { readOptions } from './options/table'
 import { BatchResponse } from './response/batch-response'
 import type { Response } from './response/response'
@@ -103,11 +110,11 @@ export class Llm {
   run(batch: readonly BatchItem[], options?: RunOptions): Promise<BatchResponse>
   async run(input: unknown, options?: RunOptions): Promise<Response | BatchResponse> {
     if (!isBatch(input)) {
-      const plan = planRun(this.#settings, input, options)
+      const plan = planRun(this.#model(), input, options)
       this.#loaded().check([plan])
       return this.#loaded().start(plan)
     }
-    const plans = planBatch(this.#settings, input, options)
+    const plans = planBatch(this.#model(), input, options)
     const runs = this.#loaded()
     runs.check([...plans.values()])
     const responses = new Map([...plans].map(([id, plan]) => [id, runs.start(plan)]))
@@ -181,12 +188,16 @@ export class Llm {
     prompt: Prompt,
     options?: Pick<RunOptions, 'generationParams'>
   ): Promise<number> {
-    const { command } = planRun(this.#settings, prompt, options)
+    const { command } = planRun(this.#model(), prompt, options)
     return this.#loaded().engine.ask({ ...command, type: 'count' })
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.unload()
+  }
+
+  #model(): Model {
+    return { ...this.#settings, info: this.info }
   }
 
   #loaded(): RunQueue {

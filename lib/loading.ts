@@ -7,6 +7,14 @@ import type { Engine } from './native/engine'
 import type { DownloadProgress } from './options/hub'
 import { isHubName } from './options/hub-name'
 import type { LoadOptions, ModelSettings } from './options/model'
+import { samplingDefaults } from './options/sampling'
+
+interface Loaded {
+  info: Omit<ModelInfo, 'sampling'>
+  /** What the model's file recommends, unchecked. */
+  sampling: Record<string, string>
+  warnings: string[]
+}
 
 /** Of the progress of a load that has to download. */
 const DOWNLOAD_SHARE = 0.9
@@ -52,11 +60,12 @@ export async function loadInto(
     flash_attn: loading.flash_attn === 'auto' ? undefined : loading.flash_attn
   }
   const verbosity = logger ? (loading.verbosity ?? 0) : -1
-  const { info, warnings } = await engine.ask<{ info: ModelInfo; warnings: string[] }>(
+  const loaded = await engine.ask<Loaded>(
     { type: 'load', paths, draftPaths, projectorPath, config, verbosity },
     (update) =>
       update.type === 'progress' && onProgress(downloaded + (1 - downloaded) * update.fraction)
   )
-  for (const warning of warnings) log('warn', warning)
-  return info
+  const { sampling, warnings } = samplingDefaults(loaded.sampling, settings.generation)
+  for (const warning of [...loaded.warnings, ...warnings]) log('warn', warning)
+  return { ...loaded.info, sampling }
 }

@@ -33,7 +33,7 @@ HistoryWindow::HistoryWindow(Chat chat, Render render)
 }
 
 Prompt HistoryWindow::render_without(size_t units) const {
-  Chat visible{.messages = {}, .tools = chat_.tools};
+  Chat visible{.messages = {}, .tools = chat_.tools, .header = chat_.header};
   for (size_t i = 0; i < chat_.messages.size(); ++i) {
     if (unit_of_[i] == 0 || unit_of_[i] > units) visible.messages.push_back(chat_.messages[i]);
   }

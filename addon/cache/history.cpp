@@ -7,15 +7,16 @@ namespace thinkcap {
 Chat extended(Chat chat, const Chat& added) {
   auto next = added.messages.begin();
   if (next != added.messages.end() && next->role == "system") {
-    if (!chat.messages.empty() && chat.messages.front().role == "system") {
-      chat.messages.erase(chat.messages.begin());
-    }
+    const bool has_old = !chat.messages.empty() && chat.messages.front().role == "system";
+    if (!has_old || chat.messages.front().content != next->content) chat.header.reset();
+    if (has_old) chat.messages.erase(chat.messages.begin());
     chat.messages.insert(chat.messages.begin(), *next++);
   }
   chat.messages.insert(chat.messages.end(), next, added.messages.end());
 
   for (const Tool& tool : added.tools) {
     const auto known = std::ranges::find(chat.tools, tool.name, &Tool::name);
+    if (known == chat.tools.end() || *known != tool) chat.header.reset();
     if (known == chat.tools.end()) {
       chat.tools.push_back(tool);
     } else {

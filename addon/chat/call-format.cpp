@@ -4,6 +4,7 @@
 #include <random>
 
 #include "chat/format-probe.h"
+#include "chat/prompted-calls.h"
 #include "core/error.h"
 #include "core/utf8.h"
 #include "json-schema-to-grammar.h"
@@ -53,10 +54,9 @@ std::string lead_before(const std::string& trigger, const std::string& header,
   return "";
 }
 
-void find_openers(CallFormat& calls, const common_chat_params& applied,
-                  const ChatTemplate& chat_template) {
-  const ReplyFormat& format = chat_template.format();
-  const std::string header = probe_call_header(chat_template.jinja());
+void find_openers(CallFormat& calls, const common_chat_params& applied, const JinjaTemplate& jinja,
+                  const ReplyFormat& format) {
+  const std::string header = probe_call_header(jinja);
   if (!format.restart.empty()) {
     calls.triggers = {trim(header.substr(
         std::min(header.size(), header.rfind(format.restart) + format.restart.size())))};
@@ -84,10 +84,15 @@ CallFormat call_format_of(const ChatTemplate& chat_template, const std::vector<T
                           bool parallel) {
   Chat chat = sample_chat();
   chat.tools = tools;
+  // The stand-in's replies are calls and nothing else.
+  const PromptedCalls* prompted = chat_template.prompted_calls();
+  const JinjaTemplate& jinja = prompted ? prompted->stand_in() : chat_template.jinja();
+  const ReplyFormat format = prompted ? ReplyFormat() : chat_template.format();
+
   CallFormat calls;
   auto applied = std::make_shared<common_chat_params>();
   try {
-    *applied = chat_template.jinja().apply(chat, {.for_calls = true, .parallel_calls = parallel});
+    *applied = jinja.apply(chat, {.for_calls = true, .parallel_calls = parallel});
     calls.grammar =
         !applied->grammar.empty() ? applied->grammar : build_grammar([&](const auto& builder) {
           applied->parser.build_grammar(builder, true);
@@ -101,8 +106,8 @@ CallFormat call_format_of(const ChatTemplate& chat_template, const std::vector<T
                 "llama.cpp cannot work out how this model's chat template writes tool calls. "
                 "Pass another as config.chat_template.");
   }
-  find_openers(calls, *applied, chat_template);
-  calls.parse = [applied, format = chat_template.format()](const std::string& withheld) {
+  find_openers(calls, *applied, jinja, format);
+  calls.parse = [applied, format](const std::string& withheld) {
     return parse(*applied, format, withheld);
   };
   return calls;

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "chat/format-probe.h"
+#include "chat/prompted-calls.h"
 #include "core/error.h"
 
 namespace thinkcap {
@@ -34,6 +35,22 @@ void describe_tools(Chat& chat) {
   }
 }
 
+// Puts `rendered`'s generation prompt after the history of `kept`. False if that changes nothing.
+bool take_history_from(const common_chat_params& kept, common_chat_params& rendered) {
+  std::string text = kept.prompt.str();
+  if (!text.ends_with(kept.generation_prompt)) return false;
+  text.replace(text.size() - kept.generation_prompt.size(), std::string::npos,
+               rendered.generation_prompt);
+  if (text == rendered.prompt.str()) return false;
+  rendered.prompt.parts = {{std::move(text), false}};
+  return true;
+}
+
+std::vector<std::string> tags_to_guard(const ReplyFormat& format, bool has_prompted_calls) {
+  if (!has_prompted_calls) return {format.start_tag, format.end_tag};
+  return {format.start_tag, format.end_tag, PromptedCalls::kResultStart, PromptedCalls::kResultEnd};
+}
+
 // Jinja's errors quote the template's source. The last line has the point.
 std::string last_line(const std::exception& error) {
   const std::string text = trim(error.what());
@@ -47,9 +64,10 @@ ChatTemplate::ChatTemplate(const llama_model* model, const Vocab& vocab, const s
     : vocab_(&vocab),
       vision_(vision),
       jinja_(std::make_unique<JinjaTemplate>(model, source)),
+      prompted_calls_(PromptedCalls::find(model, *jinja_)),
       format_(probe_reply_format(*jinja_, vocab)),
       has_thinking_switch_(format_.has_reasoning() && probe_thinking_switch(*jinja_)),
-      guard_(vocab, jinja_->source(), {format_.start_tag, format_.end_tag}) {}
+      guard_(vocab, jinja_->source(), tags_to_guard(format_, prompted_calls_ != nullptr)) {}
 
 ChatTemplate::~ChatTemplate() = default;
 
@@ -70,6 +88,7 @@ Chat ChatTemplate::prepare(Chat chat) const {
       called[call.id] = call.name;
     }
     if (message.role == "tool" && message.name.empty()) message.name = called[message.tool_call_id];
+    if (prompted_calls_) prompted_calls_->rewrite(message);
   }
   for (Tool& tool : chat.tools) protect(tool.name, tool.description, tool.parameters);
   return chat;
@@ -114,9 +133,16 @@ Prompt ChatTemplate::apply(const Chat& chat, bool thinking, bool awaits_reply) c
                 "template that has one as config.chat_template.");
   }
   common_chat_params rendered;
+  bool header_disagrees = false;
   try {
-    rendered =
-        jinja_->apply(prepare(chat), {.generation_prompt = awaits_reply, .thinking = thinking});
+    const Chat prepared = prepare(chat);
+    const auto render_with = [&](bool switch_is_on) {
+      return jinja_->apply(prepared, {.generation_prompt = awaits_reply, .thinking = switch_is_on});
+    };
+    rendered = render_with(thinking);
+    if (has_thinking_switch_ && chat.header && chat.header->thinking != thinking) {
+      header_disagrees = take_history_from(render_with(chat.header->thinking), rendered);
+    }
   } catch (const std::exception& cause) {
     throw Error(ErrorCode::invalid_argument,
                 "The chat template refuses these messages: " + last_line(cause));
@@ -130,6 +156,7 @@ Prompt ChatTemplate::apply(const Chat& chat, bool thinking, bool awaits_reply) c
   const size_t header = guard_.encode_continuation(rendered.generation_prompt).size();
   prompt.anchor = prompt.tokens.size() - std::clamp<size_t>(header, 1, prompt.tokens.size());
   prompt.answers_tool = !chat.messages.empty() && chat.messages.back().role == "tool";
+  prompt.header_disagrees = header_disagrees;
   prompt.block = block_after(rendered, format_);
   return prompt;
 }

@@ -12,6 +12,7 @@
 namespace thinkcap {
 
 class JinjaTemplate;
+class PromptedCalls;
 
 // Turns chats into a model's tokens, and knows how the model lays out its replies.
 class ChatTemplate {
@@ -35,6 +36,9 @@ class ChatTemplate {
   [[nodiscard]] const TextGuard& guard() const { return guard_; }
   [[nodiscard]] const JinjaTemplate& jinja() const { return *jinja_; }
 
+  // Null unless the template leaves the rendering of tool calls to us.
+  [[nodiscard]] const PromptedCalls* prompted_calls() const { return prompted_calls_.get(); }
+
  private:
   [[nodiscard]] Chat prepare(Chat chat) const;
   [[nodiscard]] Prompt apply(const Chat& chat, bool thinking, bool awaits_reply) const;
@@ -43,6 +47,7 @@ class ChatTemplate {
   const Vocab* vocab_;
   const Vision* vision_;
   std::unique_ptr<const JinjaTemplate> jinja_;
+  std::unique_ptr<const PromptedCalls> prompted_calls_;
   ReplyFormat format_;
   bool has_thinking_switch_;
   TextGuard guard_;

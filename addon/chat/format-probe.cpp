@@ -6,7 +6,7 @@ namespace {
 constexpr std::string_view kQuestion = "SAMPLE_QUESTION";
 constexpr std::string_view kThought = "SAMPLE_THOUGHT";
 constexpr std::string_view kAnswer = "SAMPLE_ANSWER";
-constexpr std::string_view kTool = "sample_tool";
+constexpr std::string_view kResult = "SAMPLE_RESULT";
 
 // Empty unless both are there.
 std::string between(std::string_view text, std::string_view before, std::string_view after) {
@@ -37,6 +37,32 @@ Chat answered_chat(std::string_view thought) {
   chat.messages.push_back(
       {.role = "assistant", .content = std::string(kAnswer), .reasoning = std::string(thought)});
   return chat;
+}
+
+Chat chat_with_tool() {
+  Chat chat = sample_chat();
+  chat.tools.push_back({std::string(kSampleTool), "", R"({"type":"object","properties":{}})", ""});
+  return chat;
+}
+
+// The empty block that the template writes when thinking is off, from its start tag on; or nothing.
+std::string empty_block_of(const JinjaTemplate& jinja, const ReplyFormat& format) {
+  const std::string prompt = try_render(jinja, sample_chat(), {.thinking = false});
+  const std::string header = between(prompt, kQuestion, "");
+  const size_t start = header.rfind(format.start_tag);
+  const bool is_closed = start != std::string::npos && trim_end(header).ends_with(format.end_tag);
+  return is_closed ? header.substr(start) : "";
+}
+
+// For templates that never render a thought. Models trained on tags on lines of their own do not
+// take a tag in mid-line for the end, and think on. Models trained without lose nothing by a
+// newline. So the tags get their own lines, unless the template's empty block has none.
+void choose_safe_layout(const JinjaTemplate& jinja, ReplyFormat& format) {
+  const std::string empty = empty_block_of(jinja, format);
+  if (empty.starts_with(format.open + format.end_tag)) return;
+  if (format.open == format.start_tag && !format.open.empty()) format.open += "\n";
+  const std::string after = between(empty, format.end_tag, "");
+  format.close = "\n" + format.end_tag + (after.empty() ? "\n\n" : after);
 }
 
 void read_tags(const JinjaTemplate& jinja, const common_chat_params& asked, ReplyFormat& format) {
@@ -72,6 +98,9 @@ void read_tags(const JinjaTemplate& jinja, const common_chat_params& asked, Repl
     rest.erase(0, header.size());
   }
   format.lead = std::move(rest);
+  if (!contains(history, kThought) && format.close == format.end_tag) {
+    choose_safe_layout(jinja, format);
+  }
 }
 
 void read_wrapper(const JinjaTemplate& jinja, const std::string& prompt, const Vocab& vocab,
@@ -89,6 +118,20 @@ void read_wrapper(const JinjaTemplate& jinja, const std::string& prompt, const V
   if (!tokens.empty() && !vocab.is_end(tokens.front())) format.trail = trail;
 }
 
+void read_special_tokens(const std::string& prompt, const Vocab& vocab, ReplyFormat& format) {
+  for (const std::string& tag :
+       {format.start_tag, format.end_tag, format.restart, format.lead, format.trail}) {
+    const Tokens tokens = vocab.encode_continuation(tag);
+    if (!tokens.empty() && vocab.is_special(tokens.front())) format.special_tags.insert(tag);
+  }
+  const std::string markup = format.open + format.close + format.lead + format.trail;
+  for (Token token = 0; token < vocab.size(); ++token) {
+    if (!vocab.is_control(token) || vocab.is_end(token)) continue;
+    const std::string name = vocab.piece(token);
+    if (contains(prompt, name) && !contains(markup, name)) format.turn_tokens.push_back(token);
+  }
+}
+
 }  // namespace
 
 Chat sample_chat() { return {.messages = {{.role = "user", .content = std::string(kQuestion)}}}; }
@@ -98,7 +141,9 @@ ReplyFormat probe_reply_format(const JinjaTemplate& jinja, const Vocab& vocab) {
   ReplyFormat format;
   if (asked.supports_thinking) read_tags(jinja, asked, format);
   read_wrapper(jinja, asked.prompt.str(), vocab, format);
+  read_special_tokens(asked.prompt.str(), vocab, format);
   format.block = block_after(asked, format);
+  format.every_reply_has_block = format.has_reasoning() && !empty_block_of(jinja, format).empty();
   return format;
 }
 
@@ -108,11 +153,22 @@ bool probe_thinking_switch(const JinjaTemplate& jinja) {
 }
 
 std::string probe_call_header(const JinjaTemplate& jinja) {
-  Chat chat = sample_chat();
-  const std::string name(kTool);
-  chat.tools.push_back({name, "", R"({"type":"object","properties":{}})", ""});
-  chat.messages.push_back({.role = "assistant", .tool_calls = {{"sample123", name, "{}"}}});
-  return between(try_render(jinja, chat, {.generation_prompt = false}), kQuestion, kTool);
+  Chat chat = chat_with_tool();
+  const ToolCall call = {"sample123", std::string(kSampleTool), "{}"};
+  chat.messages.push_back({.role = "assistant", .tool_calls = {call}});
+  return between(try_render(jinja, chat, {.generation_prompt = false}), kQuestion, kSampleTool);
+}
+
+std::string probe_tool_instructions(const JinjaTemplate& jinja) {
+  return try_render(jinja, chat_with_tool(), {});
+}
+
+bool probe_tool_results(const JinjaTemplate& jinja) {
+  Chat chat = answered_chat("");
+  chat.messages.push_back({.role = "tool", .content = std::string(kResult)});
+  const std::string as_result = try_render(jinja, chat, {});
+  chat.messages.back().role = "user";
+  return contains(as_result, kResult) && as_result != try_render(jinja, chat, {});
 }
 
 ReplyFormat::Block block_after(const common_chat_params& rendered, const ReplyFormat& format) {

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/limits.h"
+#include "core/local-time.h"
 #include "log.h"
 
 namespace thinkcap {
@@ -81,6 +82,7 @@ common_chat_params JinjaTemplate::apply(const Chat& chat, Options options) const
     inputs.tools.push_back(
         {tool.name, tool.description, options.for_calls ? tool.enforced : tool.parameters});
   }
+  if (chat.header) inputs.now = parse_local_time(chat.header->local_time);
   inputs.add_generation_prompt = options.generation_prompt;
   inputs.enable_thinking = options.thinking;
   inputs.reasoning_format = COMMON_REASONING_FORMAT_AUTO;

@@ -42,11 +42,9 @@ TextGuard::TextGuard(const Vocab& vocab, std::string_view template_source,
                      std::vector<std::string> tags)
     : vocab_(&vocab) {
   for (Token token = 0; token < vocab.size(); ++token) {
-    const bool is_added =
-        (llama_vocab_get_attr(vocab.handle(), token) & LLAMA_TOKEN_ATTR_USER_DEFINED) != 0;
-    if (!is_added && !vocab.is_control(token)) continue;
+    if (!vocab.is_special(token)) continue;
     std::string name = llama_vocab_get_text(vocab.handle(), token);
-    if (!is_added || contains(template_source, name)) tags.push_back(std::move(name));
+    if (vocab.is_control(token) || contains(template_source, name)) tags.push_back(std::move(name));
   }
   std::ranges::sort(tags);
   for (std::string& name : tags) {

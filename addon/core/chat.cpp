@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "base64.hpp"
+#include "core/local-time.h"
 #include "json.h"
 
 namespace thinkcap {
@@ -62,6 +63,11 @@ Chat chat_from_json(const common_json& json, bool reads_paths) {
     chat.tools.push_back(
         {tool.at("name"), tool.at("description"), tool.at("parameters"), tool.at("enforced")});
   }
+  if (json.contains("header")) {
+    const common_json& header = json.at("header");
+    chat.header = {header.at("local_time"), header.at("thinking").get<bool>()};
+    parse_local_time(chat.header->local_time);  // A bad one shows now, and not at every turn.
+  }
   return chat;
 }
 
@@ -73,6 +79,9 @@ common_json to_json(const Chat& chat) {
                              {"description", tool.description},
                              {"parameters", tool.parameters},
                              {"enforced", tool.enforced}});
+  }
+  if (chat.header) {
+    json["header"] = {{"local_time", chat.header->local_time}, {"thinking", chat.header->thinking}};
   }
   return json;
 }

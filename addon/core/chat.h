@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -33,11 +34,21 @@ struct Tool {
   std::string description;
   std::string parameters;  // The JSON Schema that the model reads.
   std::string enforced;    // The part of it that a grammar can hold the model to.
+
+  bool operator==(const Tool&) const = default;
+};
+
+// Many templates put the date and the thinking switch at the top of the prompt. A conversation
+// keeps both as they were at its first turn, or a change would cost it its whole KV cache.
+struct PromptHeader {
+  std::string local_time;
+  bool thinking = true;
 };
 
 struct Chat {
   std::vector<Message> messages;
   std::vector<Tool> tools;
+  std::optional<PromptHeader> header;
 };
 
 // A chat as the model takes it.
@@ -47,7 +58,8 @@ struct Prompt {
   // Where the history ends and the header of the new reply begins. Later turns of the same chat
   // share the tokens before it, even if the template rewrites the reply.
   size_t anchor = 0;
-  bool answers_tool = false;  // The last message is a tool's result.
+  bool answers_tool = false;      // The last message is a tool's result.
+  bool header_disagrees = false;  // The kept header has the thinking switch the other way.
   ReplyFormat::Block block = ReplyFormat::Block::unopened;
 };
 

@@ -35,7 +35,8 @@ struct GenerationParams {
   std::vector<std::string> stop;
   int reasoning_budget = -1;
   bool ends_loops = false;
-  std::string reasoning_budget_message;
+  std::vector<std::string> closing_messages;  // The first that fits the budget is used.
+  std::optional<bool> force_reasoning;  // Unset: where the model expects a block, under a cap.
   std::string grammar;
   std::string json_schema;
   ToolChoice tool_choice = ToolChoice::automatic;

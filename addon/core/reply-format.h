@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "core/text.h"
+#include "core/token.h"
 
 namespace thinkcap {
 
@@ -21,6 +23,12 @@ struct ReplyFormat {
   std::string restart;    // <|start|>assistant, where each channel is a message of its own
   std::string lead;       // <|channel|>final<|message|>, which goes before the answer
   std::string trail;      // Goes after the answer, in formats that wrap it.
+
+  // Those of the above that begin with a special token. Spelled in ordinary tokens, they are text.
+  std::set<std::string> special_tags;
+  Tokens turn_tokens;  // The control tokens that frame a turn, such as <|im_start|>. Sorted.
+  // The template turns thinking off with an empty block, so the model expects one in every reply.
+  bool every_reply_has_block = false;
 
   // The rest depends on the request.
   Block block = Block::unopened;

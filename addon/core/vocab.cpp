@@ -75,4 +75,9 @@ bool Vocab::is_control(Token token) const {
           (LLAMA_TOKEN_ATTR_CONTROL | LLAMA_TOKEN_ATTR_UNKNOWN)) != 0;
 }
 
+bool Vocab::is_special(Token token) const {
+  return is_control(token) ||
+         (llama_vocab_get_attr(vocab_, token) & LLAMA_TOKEN_ATTR_USER_DEFINED) != 0;
+}
+
 }  // namespace thinkcap

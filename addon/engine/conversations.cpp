@@ -3,6 +3,7 @@
 #include "cache/conversation-file.h"
 #include "cache/durable-file.h"
 #include "cache/history.h"
+#include "core/local-time.h"
 #include "core/path.h"
 
 namespace thinkcap {
@@ -84,7 +85,9 @@ void Conversations::refresh(Conversation& conversation) const {
 void Conversations::start(Conversation& conversation) {
   refresh(conversation);
   Turn& turn = *conversation.current;
-  turn.request.chat = extended(conversation.chat, turn.request.chat);
+  Chat& chat = turn.request.chat;
+  chat = extended(conversation.chat, chat);
+  if (!chat.header) chat.header = {local_time_now(), turn.request.params.reasoning_budget != 0};
 
   JobHooks hooks;
   hooks.on_start = [this, &conversation](Slot& slot, TokenSpan sequence) {

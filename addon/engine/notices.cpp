@@ -88,6 +88,21 @@ common_json describe_reasoning(const ReplyFormat& format) {
           {"forcedOpen", format.block == ReplyFormat::Block::open}};
 }
 
+// The file's general.sampling.* values as text, without that prefix. JavaScript checks them.
+common_json recommended_sampling(const llama_model* model) {
+  constexpr std::string_view kPrefix = "general.sampling.";
+  common_json values = common_json::object();
+  for (int32_t i = 0; i < llama_model_meta_count(model); ++i) {
+    std::array<char, 128> key{};
+    std::array<char, 128> value{};
+    llama_model_meta_key_by_index(model, i, key.data(), key.size());
+    if (!std::string_view(key.data()).starts_with(kPrefix)) continue;
+    llama_model_meta_val_str_by_index(model, i, value.data(), value.size());
+    values[key.data() + kPrefix.size()] = std::string(value.data());
+  }
+  return values;
+}
+
 }  // namespace
 
 std::string event_notice(RequestId id, const Event& event) {
@@ -140,7 +155,9 @@ common_json describe(const LoadedModel& model) {
       {"architecture", model.file.facts.architecture},
       {"reasoning", describe_reasoning(model.chat_template.format())},
   };
-  return {{"info", info}, {"warnings", settings.warnings}};
+  return {{"info", info},
+          {"sampling", recommended_sampling(model.weights.get())},
+          {"warnings", settings.warnings}};
 }
 
 common_json describe(const std::vector<DeviceFacts>& devices) {

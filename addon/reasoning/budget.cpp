@@ -10,10 +10,15 @@ namespace {
 using Kind = Segment::Kind;
 using Phase = ReasoningPhase;
 
-// A model that owes an answer may write this many blank tokens, and spell this many stray tags,
-// before those tokens are ruled out.
+// A model may write this many blank tokens while it owes an answer, and this many stray tags in a
+// row, before those tokens are ruled out.
 constexpr int kMaxBlanks = 3;
 constexpr int kMaxStrays = 2;
+
+// Whether a stray, which may be misspelled, is more like `tag` than like `other`.
+bool is_nearer(std::string_view stray, std::string_view tag, std::string_view other) {
+  return std::ranges::mismatch(stray, tag).in1 > std::ranges::mismatch(stray, other).in1;
+}
 
 }  // namespace
 
@@ -28,7 +33,9 @@ ReasoningBudget::ReasoningBudget(const Vocab& vocab, const ReplyFormat& format,
   const RoomRule room(options.room, opening, size_of(format.close));
   const int longest_message =
       std::min(options.limit < 0 ? room.deadline() : options.limit / 2, room.deadline() - opening);
-  if (std::ssize(options.message) > longest_message) options.message.clear();
+  const auto fitting = std::ranges::find_if(
+      options.messages, [&](const Tokens& each) { return std::ssize(each) <= longest_message; });
+  Tokens message = fitting == options.messages.end() ? Tokens() : *fitting;
 
   rules_.add(CallerRule());
   if (options.ends_loops) rules_.add(LoopRule());
@@ -36,7 +43,8 @@ ReasoningBudget::ReasoningBudget(const Vocab& vocab, const ReplyFormat& format,
     rules_.add(TokenRule(options.limit));
     rules_.add(room);
   }
-  plan_ = std::make_shared<const Plan>(Plan{&vocab, format, std::move(options)});
+  plan_ =
+      std::make_shared<const Plan>(Plan{&vocab, format, std::move(options), std::move(message)});
 }
 
 std::string ReasoningBudget::visible_bytes(Token token, bool is_forced) const {
@@ -48,7 +56,7 @@ std::string ReasoningBudget::visible_bytes(Token token, bool is_forced) const {
 
 ReasoningTracker ReasoningBudget::preview(Token token, Segments& out) const {
   ReasoningTracker trial = tracker_;
-  trial.feed(visible_bytes(token), out);
+  trial.feed(visible_bytes(token), out, vocab().is_special(token));
   return trial;
 }
 
@@ -65,15 +73,17 @@ ReasoningBudget::Step ReasoningBudget::accept(Token token, bool was_forced) {
   if (!was_forced && !in_block() && is_blank(bytes)) ++blanks_;
 
   Step step;
-  tracker_.feed(bytes, step.segments);
-  thought_.add(bytes, was_forced, step.segments, tracker_);
+  tracker_.feed(bytes, step.segments, vocab().is_special(token));
+  thought_.add(bytes, step.segments, tracker_);
+  is_at_start_tag_ = !step.segments.empty() && step.segments.back().kind == Kind::opening;
   for (const auto& [kind, text] : step.segments) {
     if (kind == Kind::opening && phase_ != Phase::closing) phase_ = Phase::thinking;
     if (kind == Kind::closing) leave_block();
+    if (kind == Kind::answer && !is_blank(text)) strays_ = 0;
     if (kind != Kind::stray || was_forced) continue;
     ++strays_;
     // The model believes that it is in a block, and would think aloud in the answer.
-    if (!text.starts_with(format().end_tag)) {
+    if (is_nearer(text, format().start_tag, format().end_tag)) {
       append(step.forced, vocab().encode_continuation(format().close));
     }
   }
@@ -93,24 +103,32 @@ void ReasoningBudget::leave_block() {
 }
 
 ReasoningEnd ReasoningBudget::reason_to_stop(Urgency urgency) const {
-  const int message = static_cast<int>(plan_->options.message.size());
+  const int message = static_cast<int>(plan_->message.size());
   return rules_.reason({used() + message, generated_ + message, caller_has_asked_}, urgency);
 }
 
 Tokens ReasoningBudget::enforce() {
   if (phase_ == Phase::closing || tracker_.sealed()) return {};
   const ReasoningEnd reason = reason_to_stop(Urgency::now);
-  if (reason == ReasoningEnd::none) return {};
-  if (phase_ == Phase::thinking) {
-    return thought_.last_character().in_character() ? Tokens() : close_block(reason);
+  if (reason == ReasoningEnd::none) {
+    const bool opens = plan_->options.opens_block && phase_ == Phase::before && generated_ == 0;
+    return opens ? vocab().encode_continuation(format().open) : Tokens();
   }
-  // Merely forbidding the start tag would leave a model that always thinks to do so in the answer.
+  if (phase_ != Phase::thinking) return shut_off_reasoning(reason);
+  return thought_.last_character().in_character() ? Tokens() : close_block(reason);
+}
+
+// Merely forbidding the start tag would leave a model that wants to think to do so in the answer.
+// So the reply gets an empty block first: at once, or if the model opens one after all.
+Tokens ReasoningBudget::shut_off_reasoning(ReasoningEnd reason) {
   if (phase_ == Phase::before && generated_ == 0 && plan_->options.skips_with_empty_block) {
-    Tokens block = vocab().encode_continuation(format().open);
-    append(block, close_block(reason));
-    return block;
+    phase_ = Phase::closing;
+    end_reason_ = reason;
+    return empty_block(false, vocab(), format());
   }
-  tracker_.seal();
+  const bool has_had_block =
+      end_reason_ != ReasoningEnd::none || format().block == ReplyFormat::Block::closed;
+  if (has_had_block || tracker_.has_answer()) tracker_.seal();
   if (!tracker_.has_answer()) phase_ = Phase::owes_answer;
   return {};
 }
@@ -119,7 +137,7 @@ Tokens ReasoningBudget::close_before(Token next) {
   if (phase_ != Phase::thinking || !is_capped() || thought_.last_character().in_character()) {
     return {};
   }
-  if (vocab().is_end(next)) return close_block(ReasoningEnd::natural);
+  if (ends_reply(next)) return close_block(ReasoningEnd::natural);
   const ReasoningEnd reason = reason_to_stop(Urgency::at_sentence_end);
   if (reason == ReasoningEnd::none) return {};
   Segments segments;
@@ -129,14 +147,23 @@ Tokens ReasoningBudget::close_before(Token next) {
 }
 
 Tokens ReasoningBudget::close_block(ReasoningEnd reason) {
-  const TokenSpan message = reason == ReasoningEnd::natural ? TokenSpan() : plan_->options.message;
-  Closing closing = closing_after(tracker_.held(), message, vocab(), format());
+  // A message would be out of place after no thought, or after one that the model itself ended.
+  const bool has_message = reason != ReasoningEnd::natural && used() > 0;
+  const TokenSpan message = has_message ? plan_->message : TokenSpan();
+  Closing closing = is_at_start_tag_ ? Closing{empty_block(true, vocab(), format())}
+                                     : closing_after(tracker_.held(), message, vocab(), format());
   // The end tag is free, so a budget that runs out inside it is not spent after all.
   if (!closing.was_begun || reason != ReasoningEnd::budget) {
     phase_ = Phase::closing;
     end_reason_ = reason;
   }
   return std::move(closing.tokens);
+}
+
+bool ReasoningBudget::ends_reply(Token token) const {
+  if (vocab().is_end(token)) return true;
+  return keeps_promises() && std::ranges::binary_search(format().turn_tokens, token) &&
+         visible_bytes(token).empty();
 }
 
 bool ReasoningBudget::allows(Token token) const {
@@ -148,22 +175,24 @@ bool ReasoningBudget::allows(Token token) const {
 bool ReasoningBudget::allows_in_block(Token token) const {
   const Utf8Assembler& character = thought_.last_character();
   if (!character.in_character()) return true;
-  if (vocab().is_end(token)) return false;
+  if (ends_reply(token)) return false;
   const bool is_overtime = reason_to_stop(Urgency::now) != ReasoningEnd::none;
   return !is_overtime || character.is_continued_by(visible_bytes(token));
 }
 
 bool ReasoningBudget::allows_outside_block(Token token) const {
   const bool owes_answer = phase_ == Phase::owes_answer;
-  if (vocab().is_end(token)) return !owes_answer || !is_blank(tracker_.held());
+  if (ends_reply(token)) return !owes_answer || tracker_.holds_answer();
   if (!owes_answer && !tracker_.sealed()) return true;
 
   Segments segments;
   const ReasoningTracker after = preview(token, segments);
-  if (has(segments, Kind::stray)) {
-    // Refusing the last token of a longer tag would leave the tag's beginning in the answer.
-    return !is_blank(tracker_.held()) && strays_ < kMaxStrays;
-  }
+  const bool is_in_tag = !is_blank(tracker_.held());
+  const bool ends_stray = has(segments, Kind::stray);
+  const bool begins_tag = !is_blank(after.held()) && (!is_in_tag || ends_stray);
+  if (begins_tag && strays_ >= kMaxStrays) return false;
+  // Refusing the last token of a longer tag would only have the model misspell it.
+  if (ends_stray) return is_in_tag;
   if (!owes_answer || after.has_answer()) return true;
   const bool has_time = plan_->options.room - generated_ > kMaxBlanks;
   if (is_blank(visible_bytes(token))) return has_time && blanks_ < kMaxBlanks;

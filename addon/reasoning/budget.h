@@ -3,6 +3,7 @@
 #include <limits>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "core/event.h"
 #include "core/reply-format.h"
@@ -19,10 +20,12 @@ inline constexpr int kNoCap = std::numeric_limits<int>::max();
 
 struct BudgetOptions {
   int limit = -1;  // Tokens of reasoning in the whole reply; -1 leaves the model alone.
-  Tokens message;  // Written into the block before it is closed by force.
+  // The first of these that fits is written into the block before it is closed by force.
+  std::vector<Tokens> messages;
   int room = std::numeric_limits<int>::max();  // Tokens that the whole reply may take.
-  // The template has no switch for reasoning, so skipping it takes an empty block.
+  // The prompt has not told the model not to think, so skipping that takes an empty block.
   bool skips_with_empty_block = false;
+  bool opens_block = false;  // The reply begins with a block, whatever the model prefers.
   bool ends_loops = false;
 };
 
@@ -45,13 +48,17 @@ class ReasoningBudget {
   // Whether the model may write this token next.
   [[nodiscard]] bool allows(Token token) const;
 
+  // Whether the reply is over if the model writes this token: an end of generation or, under a
+  // cap, the beginning of another turn.
+  [[nodiscard]] bool ends_reply(Token token) const;
+
   Step accept(Token token, bool was_forced);
 
-  // Before each token: ends the reasoning if a rule says that it must end now.
+  // Before each token: ends the reasoning if a rule says that it must end now, or opens the block.
   Tokens enforce();
 
   // Given the token that the model would write next: closes the block instead if that token ends
-  // the generation, or begins a sentence that there is no room for.
+  // the reply, or begins a sentence that there is no room for.
   Tokens close_before(Token next);
 
   // Has `enforce` end the reasoning as soon as the current character is complete.
@@ -80,6 +87,7 @@ class ReasoningBudget {
     const Vocab* vocab;
     ReplyFormat format;
     BudgetOptions options;
+    Tokens message;
   };
 
   [[nodiscard]] const Vocab& vocab() const { return *plan_->vocab; }
@@ -89,6 +97,7 @@ class ReasoningBudget {
   [[nodiscard]] bool allows_in_block(Token token) const;
   [[nodiscard]] bool allows_outside_block(Token token) const;
   void leave_block();
+  Tokens shut_off_reasoning(ReasoningEnd reason);
   Tokens close_block(ReasoningEnd reason);
 
   std::shared_ptr<const Plan> plan_;
@@ -98,9 +107,10 @@ class ReasoningBudget {
   ReasoningPhase phase_;
   ReasoningEnd end_reason_ = ReasoningEnd::none;
   bool caller_has_asked_ = false;
+  bool is_at_start_tag_ = false;  // The last token ended the start tag.
   int generated_ = 0;  // Tokens that are forced before the first sampled one count as prompt.
   int blanks_ = 0;     // Tokens since the block that brought the answer no closer.
-  int strays_ = 0;
+  int strays_ = 0;     // Stray tags since the answer last grew.
 };
 
 }  // namespace thinkcap

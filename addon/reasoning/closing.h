@@ -20,4 +20,8 @@ struct Closing {
 Closing closing_after(std::string_view held, TokenSpan message, const Vocab& vocab,
                       const ReplyFormat& format);
 
+// A block with no thought in it, tokenized in one piece as the model saw it in training.
+// With `has_start_tag`, only what follows that tag.
+Tokens empty_block(bool has_start_tag, const Vocab& vocab, const ReplyFormat& format);
+
 }  // namespace thinkcap

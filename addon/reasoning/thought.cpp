@@ -2,7 +2,7 @@
 
 namespace thinkcap {
 
-void Thought::add(std::string_view bytes, bool was_forced, const Segments& segments,
+void Thought::add(std::string_view bytes, const Segments& segments,
                   const ReasoningTracker& tracker) {
   // A token is reasoning if any of its bytes are, which for held bytes is only known later.
   const bool is_all_held = !bytes.empty() && tracker.held().size() >= bytes.size();
@@ -11,7 +11,7 @@ void Thought::add(std::string_view bytes, bool was_forced, const Segments& segme
     pending_ = is_all_held ? 1 : 0;
   } else if (tracker.in_block() && bytes.empty()) {
     ++settled_;
-  } else if (tracker.in_block() && !tracker.held().empty() && !was_forced) {
+  } else if (tracker.in_block() && !tracker.held().empty()) {
     ++pending_;
   }
 

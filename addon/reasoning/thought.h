@@ -13,8 +13,7 @@ namespace thinkcap {
 class Thought {
  public:
   // After `tracker` has made `segments` of a token's `bytes`.
-  void add(std::string_view bytes, bool was_forced, const Segments& segments,
-           const ReasoningTracker& tracker);
+  void add(std::string_view bytes, const Segments& segments, const ReasoningTracker& tracker);
 
   [[nodiscard]] int tokens() const { return settled_ + pending_; }
   [[nodiscard]] const Utf8Assembler& last_character() const { return character_; }

@@ -1,6 +1,7 @@
 #include "reasoning/tracker.h"
 
 #include <algorithm>
+#include <cctype>
 
 namespace thinkcap {
 namespace {
@@ -26,6 +27,22 @@ size_t match(std::string_view text, std::string_view marker) {
   return at;
 }
 
+// A model that spells a tag out often misspells its end: "</think >", "</thinking>", "</think".
+size_t match_loosely(std::string_view text, std::string_view tag) {
+  constexpr size_t kLongestEnding = 8;
+  if (tag.size() < 4 || !contains(">]", tag.substr(tag.size() - 1))) return match(text, tag);
+  const size_t stem = match(text, tag.substr(0, tag.size() - 1));
+  if (stem == kMismatch || stem == kUnfinished) return stem;
+
+  const auto is_letter = [](char byte) { return std::isalpha(static_cast<uint8_t>(byte)) != 0; };
+  const std::string_view ending = text.substr(stem, kLongestEnding);
+  size_t at = 0;
+  while (at < ending.size() && (ending[at] == ' ' || is_letter(ending[at]))) ++at;
+  if (at == ending.size() && at < kLongestEnding) return kUnfinished;
+  if (at < ending.size() && ending[at] == tag.back()) return stem + at + 1;
+  return is_letter(ending[0]) ? kMismatch : stem;
+}
+
 }  // namespace
 
 std::shared_ptr<const ReasoningTracker::Layout> ReasoningTracker::layout_of(
@@ -34,6 +51,7 @@ std::shared_ptr<const ReasoningTracker::Layout> ReasoningTracker::layout_of(
       {Role::start, format.start_tag}, {Role::end, format.end_tag}, {Role::restart, format.restart},
       {Role::lead, format.lead},       {Role::trail, format.trail},
   };
+  for (Marker& marker : markers) marker.is_special = format.special_tags.contains(marker.text);
   for (const std::string& opener : format.call_openers) markers.push_back({Role::call, opener});
   std::erase_if(markers, [](const Marker& marker) { return marker.text.empty(); });
   return std::make_shared<const Layout>(Layout{
@@ -51,16 +69,27 @@ ReasoningTracker::ReasoningTracker(const ReplyFormat& format)
   padding_left_ = kMaxPadding;
 }
 
-void ReasoningTracker::feed(std::string_view bytes, Segments& out) {
+void ReasoningTracker::feed(std::string_view bytes, Segments& out, bool is_special) {
+  if (bytes.empty()) return;
   held_ += bytes;
+  begins_special_token_.push_back(is_special);
+  begins_special_token_.resize(held_.size());
   while (!held_.empty() && settle_next(out)) {
   }
 }
 
 void ReasoningTracker::flush(Segments& out) {
   while (!held_.empty()) {
-    if (!settle_next(out)) take_text(out);
+    if (settle_next(out)) continue;
+    holds_stump_of_stray() ? take(held_.size(), Kind::stray, out) : take_text(out);
   }
+}
+
+bool ReasoningTracker::holds_answer() const {
+  ReasoningTracker ended = *this;
+  Segments ignored;
+  ended.flush(ignored);
+  return ended.has_answer_;
 }
 
 void ReasoningTracker::lock(Channel channel) {
@@ -85,6 +114,32 @@ bool ReasoningTracker::is_active(Role role) const {
   return role != Role::lead || channel_ == Channel::header || !has_answer_;
 }
 
+bool ReasoningTracker::is_stray(Role role) const {
+  return sealed_ && !in_block() && (role == Role::start || role == Role::end);
+}
+
+// How many of the held bytes are newlines that may go with a marker.
+size_t ReasoningTracker::padding() const {
+  return std::min({held_.find_first_not_of('\n'), held_.size(), kMaxPadding});
+}
+
+// The marker's length in the held bytes after their padding, or kMismatch or kUnfinished.
+size_t ReasoningTracker::length_of(const Marker& marker) const {
+  if (!is_active(marker.role)) return kMismatch;
+  const std::string_view text = std::string_view(held_).substr(padding());
+  if (text.empty()) return kUnfinished;
+  if (marker.is_special)
+    return begins_special_token_[padding()] ? match(text, marker.text) : kMismatch;
+  return is_stray(marker.role) ? match_loosely(text, marker.text) : match(text, marker.text);
+}
+
+// One byte of a tag, such as '<', is as likely to be text.
+bool ReasoningTracker::holds_stump_of_stray() const {
+  return held_.size() > padding() + 1 && std::ranges::any_of(layout_->markers, [&](auto& marker) {
+           return is_stray(marker.role) && length_of(marker) == kUnfinished;
+         });
+}
+
 // Settles the first held byte or marker. Returns false if that takes more bytes.
 bool ReasoningTracker::settle_next(Segments& out) {
   if (padding_left_ > 0 && held_[0] == '\n') {
@@ -94,15 +149,13 @@ bool ReasoningTracker::settle_next(Segments& out) {
   }
   padding_left_ = 0;
 
-  const size_t padding = std::min({held_.find_first_not_of('\n'), held_.size(), kMaxPadding});
-  const std::string_view text = std::string_view(held_).substr(padding);
   bool unfinished = false;
   for (const Marker& marker : layout_->markers) {
-    const size_t length = is_active(marker.role) ? match(text, marker.text) : kMismatch;
+    const size_t length = length_of(marker);
     if (length == kUnfinished) {
       unfinished = true;
     } else if (length != kMismatch) {
-      enter(marker.role, padding, length, out);
+      enter(marker.role, padding(), length, out);
       return true;
     }
   }
@@ -117,7 +170,7 @@ void ReasoningTracker::enter(Role role, size_t padding, size_t length, Segments&
     channel_ = layout_->outside;
     return;
   }
-  if (sealed_ && (role == Role::start || role == Role::end)) {
+  if (is_stray(role)) {
     take(padding, Kind::markup, out);
     take(length, Kind::stray, out);
     return;
@@ -160,6 +213,8 @@ void ReasoningTracker::take(size_t length, Kind kind, Segments& out) {
   if (out.empty() || out.back().kind != kind || kind == Kind::stray) out.push_back({kind, ""});
   out.back().text.append(held_, 0, length);
   held_.erase(0, length);
+  begins_special_token_.erase(begins_special_token_.begin(),
+                              begins_special_token_.end() - std::ssize(held_));
 }
 
 }  // namespace thinkcap

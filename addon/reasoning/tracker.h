@@ -25,10 +25,10 @@ class ReasoningTracker {
 
   explicit ReasoningTracker(const ReplyFormat& format);
 
-  // Appends the segments that `bytes` settle.
-  void feed(std::string_view bytes, Segments& out);
+  // Appends the segments that `bytes` settle. `is_special`: they are one special token's.
+  void feed(std::string_view bytes, Segments& out, bool is_special = false);
 
-  // At the end of the reply: what was held back was no tag after all.
+  // At the end of the reply: what was held back was no tag after all, or the stump of a stray.
   void flush(Segments& out);
 
   // From now on tags are strays: they open nothing.
@@ -43,6 +43,9 @@ class ReasoningTracker {
   [[nodiscard]] bool has_answer() const { return has_answer_; }
   [[nodiscard]] const std::string& held() const { return held_; }
 
+  // Whether there would be an answer if the reply ended here.
+  [[nodiscard]] bool holds_answer() const;
+
   // Whether a control token with this name means something here, and must be fed.
   [[nodiscard]] bool needs_control_token(std::string_view name) const;
 
@@ -51,6 +54,7 @@ class ReasoningTracker {
   struct Marker {
     Role role;
     std::string text;
+    bool is_special = false;  // It counts only where it begins with a special token.
   };
   struct Layout {
     std::vector<Marker> markers;
@@ -63,12 +67,17 @@ class ReasoningTracker {
 
   bool settle_next(Segments& out);
   [[nodiscard]] bool is_active(Role role) const;
+  [[nodiscard]] bool is_stray(Role role) const;
+  [[nodiscard]] size_t padding() const;
+  [[nodiscard]] size_t length_of(const Marker& marker) const;
+  [[nodiscard]] bool holds_stump_of_stray() const;
   void enter(Role role, size_t padding, size_t length, Segments& out);
   void take_text(Segments& out);
   void take(size_t length, Segment::Kind kind, Segments& out);
 
   std::shared_ptr<const Layout> layout_;
   std::string held_;
+  std::vector<bool> begins_special_token_;  // For each held byte.
   Channel channel_;
   size_t padding_left_ = 0;  // How many of the next newlines are markup.
   bool sealed_ = false;

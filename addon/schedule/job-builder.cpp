@@ -5,6 +5,22 @@
 #include "schedule/reply-shape.h"
 
 namespace thinkcap {
+namespace {
+
+// Qwen3 reads this switch itself, in any message, and then leaves its block empty.
+bool says_not_to_think(const Message& message) {
+  return message.role != "assistant" && contains(message.content, "/no_think");
+}
+
+bool needs_opening(const Request& request, const Prompt& prompt, const ReplyFormat& format) {
+  if (request.params.force_reasoning) return *request.params.force_reasoning;
+  if (prompt.header_disagrees) return true;
+  // Such a model thinks even where it leaves out the tag, and so would escape the cap.
+  return request.params.reasoning_budget > 0 && format.every_reply_has_block &&
+         std::ranges::none_of(request.chat.messages, says_not_to_think);
+}
+
+}  // namespace
 
 JobBuilder::JobBuilder(const Vocab& vocab, const ChatTemplate& chat_template, Settings settings)
     : vocab_(&vocab), template_(&chat_template), settings_(std::move(settings)) {}
@@ -16,21 +32,19 @@ std::unique_ptr<Job> JobBuilder::build(const Request& request, JobHooks hooks) c
 
   ReplyShape shape = shape_of_reply(*vocab_, *template_, request.chat.tools, params);
   shape.format.block = window.prompt().block;
-  ReplyRules rules(*vocab_, shape.format, budget_for(params, window.prompt()),
+  ReplyRules rules(*vocab_, shape.format, budget_for(request, window.prompt()),
                    std::move(shape.constraint));
-  return std::make_unique<Job>(
-      *vocab_,
-      Job::Parts{
-          .id = request.id,
-          .received = request.received,
-          .limits = {settings_.context, params.predict, settings_.slide_by, request.prefill_only},
-          .window = std::move(window),
-          .slides = slides,
-          .sampler = Sampler(sampling_for(params)),
-          .rules = std::move(rules),
-          .writer = ReplyWriter(params.stop, std::move(shape.parser), !params.parallel_tool_calls),
-          .hooks = std::move(hooks),
-      });
+  return std::make_unique<Job>(Job::Parts{
+      .id = request.id,
+      .received = request.received,
+      .limits = {settings_.context, params.predict, settings_.slide_by, request.prefill_only},
+      .window = std::move(window),
+      .slides = slides,
+      .sampler = Sampler(sampling_for(params)),
+      .rules = std::move(rules),
+      .writer = ReplyWriter(params.stop, std::move(shape.parser), !params.parallel_tool_calls),
+      .hooks = std::move(hooks),
+  });
 }
 
 Prompt JobBuilder::prompt_of(const Request& request) const {
@@ -98,21 +112,36 @@ SamplingParams JobBuilder::sampling_for(const GenerationParams& params) const {
   return sampling;
 }
 
-BudgetOptions JobBuilder::budget_for(const GenerationParams& params, const Prompt& prompt) const {
+Tokens JobBuilder::closing_message(const std::string& text) const {
   const ReplyFormat& format = template_->format();
-  const std::string& message = params.reasoning_budget_message;
-  if (format.has_reasoning() && contains(message, format.end_tag)) {
+  if (format.has_reasoning() && contains(text, format.end_tag)) {
     throw Error(ErrorCode::invalid_argument, "Expected reasoning_budget_message without the tag " +
                                                  format.end_tag + ", which is added after it.");
   }
   const TextGuard& guard = template_->guard();
-  const bool is_switched_off = params.reasoning_budget == 0 && template_->has_thinking_switch();
+  Tokens alone = guard.encode_continuation(guard.protect(text));
+  if (!format.close.starts_with('\n') || text.ends_with('\n')) return alone;
+  // Many vocabularies have one token for a full stop and the newline after it.
+  const Tokens joined = guard.encode_continuation(guard.protect(text + "\n"));
+  return joined.size() == alone.size() ? joined : alone;
+}
+
+BudgetOptions JobBuilder::budget_for(const Request& request, const Prompt& prompt) const {
+  const GenerationParams& params = request.params;
+  const bool is_unopened = prompt.block == ReplyFormat::Block::unopened;
+  // A switch that should have closed the block, and has not, was overridden by a message.
+  const bool is_switched_off = params.reasoning_budget == 0 && template_->has_thinking_switch() &&
+                               !template_->format().every_reply_has_block &&
+                               !prompt.header_disagrees;
   BudgetOptions options{
       .limit = params.reasoning_budget,
-      .message = guard.encode_continuation(guard.protect(message)),
-      .skips_with_empty_block = !is_switched_off && prompt.block == ReplyFormat::Block::unopened,
+      .skips_with_empty_block = is_unopened && !is_switched_off,
+      .opens_block = is_unopened && needs_opening(request, prompt, template_->format()),
       .ends_loops = params.ends_loops,
   };
+  for (const std::string& text : params.closing_messages) {
+    options.messages.push_back(closing_message(text));
+  }
   if (settings_.slide_by == 0) {
     options.room = static_cast<int>(settings_.context - prompt.tokens.size());
   }

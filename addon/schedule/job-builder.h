@@ -30,8 +30,8 @@ class JobBuilder {
   [[nodiscard]] HistoryWindow::Render renderer_for(const Request& request) const;
   size_t fit(HistoryWindow& window) const;
   [[nodiscard]] SamplingParams sampling_for(const GenerationParams& params) const;
-  [[nodiscard]] BudgetOptions budget_for(const GenerationParams& params,
-                                         const Prompt& prompt) const;
+  [[nodiscard]] Tokens closing_message(const std::string& text) const;
+  [[nodiscard]] BudgetOptions budget_for(const Request& request, const Prompt& prompt) const;
 
   const Vocab* vocab_;
   const ChatTemplate* template_;

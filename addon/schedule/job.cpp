@@ -12,9 +12,8 @@ double rate(size_t count, double seconds) {
 
 }  // namespace
 
-Job::Job(const Vocab& vocab, Parts parts)
-    : vocab_(&vocab),
-      parts_(std::move(parts)),
+Job::Job(Parts parts)
+    : parts_(std::move(parts)),
       sequence_(parts_.window.prompt().tokens),
       prompt_size_(sequence_.size()) {
   stats_.context_slides = parts_.slides;
@@ -123,7 +122,7 @@ void Job::take_forced() {
 
 void Job::take(Token token) {
   ReplyRules& rules = parts_.rules;
-  if (vocab_->is_end(token) && !rules.forced()) {
+  if (!rules.forced() && rules.budget().ends_reply(token)) {
     stop_ = StopReason::eos;
     return;
   }

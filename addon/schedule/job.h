@@ -47,7 +47,7 @@ class Job {
     JobHooks hooks;
   };
 
-  Job(const Vocab& vocab, Parts parts);
+  explicit Job(Parts parts);
 
   [[nodiscard]] RequestId id() const { return parts_.id; }
   [[nodiscard]] TokenSpan sequence() const { return sequence_; }
@@ -96,7 +96,6 @@ class Job {
   bool slide();
   void emit_reply_events();
 
-  const Vocab* vocab_;
   Parts parts_;
   Tokens sequence_;
   size_t prompt_size_;

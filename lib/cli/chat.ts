@@ -63,7 +63,7 @@ function steer(response: Response): () => void {
 }
 
 export async function chat({ flags }: Arguments): Promise<void> {
-  const { model, cap } = sessionOf(flags, { n_discarded: 256 })
+  const { model, cap, generationParams } = sessionOf(flags, { n_discarded: 256 })
   const options = {
     cacheKey: flags.save ?? randomUUID(),
     saveCacheToDisk: flags.save !== undefined
@@ -73,7 +73,11 @@ export async function chat({ flags }: Arguments): Promise<void> {
   /** Resolves to whether a signal, rather than a key, interrupted it. */
   const reply = (message: string): Promise<boolean> =>
     interruptible(async (signal) => {
-      const response = await model.run(message, { ...options, signal })
+      const response = await model.run(message, {
+        ...options,
+        generationParams: generationParams(),
+        signal
+      })
       const release = steer(response)
       try {
         await showReply(response, display)

@@ -11,11 +11,17 @@ function deviceRow({ backend, name, kind, memory }: Device): string {
   return row(backend, details.filter(Boolean).join(', '))
 }
 
-function modelRows({ reasoning, ...settings }: ModelInfo): string[] {
+function modelRows({ reasoning, sampling, ...settings }: ModelInfo): string[] {
   const opener = reasoning?.forcedOpen ? 'the template' : 'the model'
   const tags = reasoning && `${reasoning.startTag} ${reasoning.endTag}, opened by ${opener}`
   return [
     row('reasoning', tags ?? 'none, so a budget does nothing'),
+    row(
+      'sampling',
+      Object.entries(sampling)
+        .map((entry) => entry.join(' '))
+        .join(', ')
+    ),
     ...Object.entries(settings).map(([name, value]) => row(name, String(value) || 'none'))
   ]
 }

@@ -2,6 +2,7 @@
 import { show } from '../core/errors'
 import { Llm } from '../llm'
 import type { Config } from '../options/config'
+import type { GenerationParams } from '../options/generation'
 import { readModelOptions } from '../options/model'
 import { canonical } from '../options/table'
 import { type Arguments, DEFAULT_MODEL, UsageError } from './arguments'
@@ -24,6 +25,8 @@ export interface Session {
   model: Llm
   /** The most tokens of reasoning, if there is a cap. */
   cap: number | undefined
+  /** For each run on the loaded model. */
+  generationParams(): GenerationParams
 }
 
 /** Checks the flags, and leaves the model unloaded. `defaults` yield to `--set`. */
@@ -35,7 +38,7 @@ export function sessionOf(flags: Flags, defaults: Config = {}): Session {
     ...(flags.template !== undefined && { chat_template: flags.template })
   }
   const keys = Object.keys(given).map(canonical)
-  const usual = Object.entries({ reasoning_budget: 'auto', ...defaults })
+  const usual = Object.entries(defaults)
   const config = { ...Object.fromEntries(usual.filter(([key]) => !keys.includes(key))), ...given }
   const logger = flags.quiet
     ? { error: note }
@@ -46,9 +49,13 @@ export function sessionOf(flags: Flags, defaults: Config = {}): Session {
     logger
   }
   const budget = readModelOptions(options).generation.reasoning_budget
+  const model = new Llm(options)
   return {
-    model: new Llm(options),
-    cap: typeof budget === 'number' && budget > 0 ? budget : undefined
+    model,
+    cap: typeof budget === 'number' && budget > 0 ? budget : undefined,
+    // A model that cannot reason would warn of a budget that the user never gave.
+    generationParams: () =>
+      budget === undefined && model.info?.reasoning ? { reasoning_budget: 'auto' } : {}
   }
 }
 

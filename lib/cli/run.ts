@@ -35,12 +35,12 @@ async function promptOf(words: string[]): Promise<string> {
 }
 
 export async function run({ words, flags }: Arguments): Promise<void> {
-  const { model, cap } = sessionOf(flags)
+  const { model, cap, generationParams } = sessionOf(flags)
   const images = (flags.image ?? []).map((content) => ({ role: 'user', type: 'media', content }))
   const prompt = [...images, { role: 'user', content: await promptOf(words) }]
   await whileLoaded(model, flags, () =>
     interruptible(async (signal) => {
-      const response = await model.run(prompt, { signal })
+      const response = await model.run(prompt, { generationParams: generationParams(), signal })
       if (flags.json) print(JSON.stringify(await response.result()))
       else await showReply(response, { isQuiet: flags.quiet, cap, keys: '' })
       if (signal.aborted) process.exitCode = 130

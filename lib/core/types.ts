@@ -9,6 +9,18 @@ export interface Device {
   freeMemory: number
 }
 
+/** The keys of `generationParams` that shape the draw of a token. */
+export interface Sampling {
+  readonly temp: number
+  readonly top_k: number
+  readonly top_p: number
+  readonly min_p: number
+  readonly repeat_penalty: number
+  readonly repeat_last_n: number
+  readonly presence_penalty: number
+  readonly frequency_penalty: number
+}
+
 /** What was resolved at load. */
 export interface ModelInfo {
   backend: Backend
@@ -31,6 +43,8 @@ export interface ModelInfo {
   architecture: string
   /** Null if the chat template has no reasoning channel. */
   reasoning: { startTag: string; endTag: string; forcedOpen: boolean } | null
+  /** The defaults in force: those of `config`, else those of the model's file, else ours. */
+  sampling: Sampling
 }
 
 export type ReasoningEnd = 'natural' | 'budget' | 'reserve' | 'loop' | 'caller'
@@ -91,7 +105,7 @@ export interface Result {
   /** Ready to go back into a history. */
   message: AssistantMessage
   stats: Stats
-  /** One for each schema keyword that could not be enforced. The logger gets them too. */
+  /** One for each schema keyword or reasoning option that has no effect. The logger gets them too. */
   warnings: string[]
 }
 

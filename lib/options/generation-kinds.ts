@@ -89,13 +89,11 @@ export const source: Kind<string, string> = {
   }
 }
 
-const READY_MESSAGE = '\n\nI have thought enough, so I will answer now.'
-
-export const closingMessage: Kind<string | boolean, string> = {
-  expects: 'a string, or true',
+export const closingMessage: Kind<string | boolean, string | boolean> = {
+  expects: 'a string, true or false',
   parse(value, name) {
-    if (value === true || wordOf(value) === 'true') return READY_MESSAGE
-    return value === false || wordOf(value) === 'false' ? '' : source.parse(value, name)
+    if (value === true || wordOf(value) === 'true') return true
+    return value === false || wordOf(value) === 'false' ? false : source.parse(value, name)
   }
 }
 

@@ -3,6 +3,12 @@ import * as special from './generation-kinds'
 import { boolean, integer, number } from './kinds'
 import { defaultsOf, type InputOf, type Table, type ValuesOf } from './table'
 
+/** Longest first. docs/reasoning.md has the measurements behind their words. */
+const READY_MESSAGES = [
+  "\n\nTime is up. I'll answer now, concisely, in the user's language.",
+  '\n\nTime to answer.'
+]
+
 export const GENERATION = {
   reasoning_budget: {
     kind: special.budget,
@@ -11,8 +17,12 @@ export const GENERATION = {
   },
   reasoning_budget_message: {
     kind: special.closingMessage,
-    default: '',
-    doc: 'Written at the end of a block that is closed by force. `true` is a ready one, in English'
+    default: true,
+    doc: "Written at the end of a thought that is cut. `true` is [a ready one](reasoning.md#the-closing-message); `false` or `''` is none"
+  },
+  force_reasoning: {
+    kind: boolean,
+    doc: 'Open the reasoning block for a model that would skip it. By default, [where a cap needs that](reasoning.md#opening-the-block)'
   },
   predict: {
     kind: integer(-2),
@@ -97,22 +107,42 @@ export function settle(values: GenerationValues): GenerationValues {
   return settled
 }
 
+const NO_REASONING =
+  "no reasoning tags were found in this model's chat template. If it does reason, pass a template that shows them as config.chat_template."
+
+/** The texts that may close a thought. Native code takes the first that fits the budget. */
+function closingMessages(message: string | boolean | undefined): string[] {
+  if (message === true) return READY_MESSAGES
+  return message ? [message] : []
+}
+
 /** A run's parameters as native code takes them. Later layers override earlier ones. */
-export function resolveParams(layers: (GenerationValues | undefined)[]): {
-  params: object
-  warnings: string[]
-} {
+export function resolveParams(
+  layers: (GenerationValues | undefined)[],
+  canReason = true
+): { params: object; warnings: string[] } {
   const merged = defaultsOf(GENERATION)
   for (const layer of layers) Object.assign(merged, settle(layer ?? {}))
-  const { json_schema: schema, reasoning_budget: budget, ...params } = merged
+  const {
+    json_schema: schema,
+    reasoning_budget: budget,
+    reasoning_budget_message: message,
+    ...params
+  } = merged
+  const warnings = schema ? [...schema.warnings] : []
+  if (!canReason && budget !== -1) warnings.push(`reasoning_budget does nothing: ${NO_REASONING}`)
+  if (!canReason && params.force_reasoning)
+    warnings.push(`force_reasoning does nothing: ${NO_REASONING}`)
+
   const isAuto = typeof budget === 'object'
   return {
     params: {
       ...params,
       reasoning_budget: isAuto ? budget.max : budget,
       ends_loops: isAuto,
+      closing_messages: closingMessages(message),
       json_schema: schema ? schema.json : ''
     },
-    warnings: schema ? schema.warnings : []
+    warnings
   }
 }

@@ -1,7 +1,7 @@
 import { invalid, LlmError, show } from '../core/errors'
 import { isObject } from '../core/json'
 import { checkLimit } from '../core/limits'
-import type { Signal } from '../core/types'
+import type { ModelInfo, Signal } from '../core/types'
 import type { RunCommand } from '../native/protocol'
 import { GENERATION, type GenerationParams, resolveParams } from './generation'
 import { boolean, path, signal } from './kinds'
@@ -36,6 +36,11 @@ const RUN = {
 
 type RunValues = ValuesOf<typeof RUN>
 
+/** A model's settings, and what its load resolved. Runs are checked before it is loaded too. */
+export interface Model extends ModelSettings {
+  info: ModelInfo | null
+}
+
 /** A run that has passed every check that JavaScript can make. */
 export interface RunPlan {
   command: RunCommand
@@ -44,7 +49,7 @@ export interface RunPlan {
   warnings: string[]
 }
 
-function plan(model: ModelSettings, prompt: unknown, shared: RunValues, own: RunValues): RunPlan {
+function plan(model: Model, prompt: unknown, shared: RunValues, own: RunValues): RunPlan {
   const { cacheKey, saveCacheToDisk, prefill, rejectWhenBusy } = { ...shared, ...own }
   if (saveCacheToDisk && !cacheKey) throw invalid('a path to save to', 'cacheKey', cacheKey)
 
@@ -55,11 +60,10 @@ function plan(model: ModelSettings, prompt: unknown, shared: RunValues, own: Run
   if (chat.messages.length === 0 && !cacheKey && !prefill) {
     throw invalid('at least one message', 'the prompt', prompt)
   }
-  const { params, warnings } = resolveParams([
-    model.generation,
-    shared.generationParams,
-    own.generationParams
-  ])
+  const { params, warnings } = resolveParams(
+    [model.info?.sampling, model.generation, shared.generationParams, own.generationParams],
+    model.info?.reasoning !== null
+  )
   return {
     command: { type: 'run', chat, params, cacheKey, saveCacheToDisk, prefill },
     signals: [shared.signal, own.signal].filter((each) => each !== undefined),
@@ -77,7 +81,7 @@ function readRunOptions(input: unknown): RunValues {
   )
 }
 
-export function planRun(model: ModelSettings, prompt: unknown, options: unknown): RunPlan {
+export function planRun(model: Model, prompt: unknown, options: unknown): RunPlan {
   return plan(model, prompt, readRunOptions(options), {})
 }
 
@@ -89,11 +93,7 @@ export function isBatch(input: unknown): input is unknown[] {
 }
 
 /** The plans by id, in input order. */
-export function planBatch(
-  model: ModelSettings,
-  items: unknown[],
-  options: unknown
-): Map<string, RunPlan> {
+export function planBatch(model: Model, items: unknown[], options: unknown): Map<string, RunPlan> {
   checkLimit('queueLength', items.length, 'prompts in a batch')
   const shared = readRunOptions(options)
   const plans = new Map<string, RunPlan>()

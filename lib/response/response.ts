@@ -27,7 +27,7 @@ const CHUNKS: Record<ChunkKind, { isRaw: boolean; event?: 'reasoning' | 'text' }
 
 /** One run's output. A listener or an iterator that comes late misses nothing. */
 export class Response extends BaseResponse<string, RunEvent, string[], Result> {
-  /** One for each schema keyword that cannot be enforced. */
+  /** One for each schema keyword or reasoning option that has no effect. */
   readonly warnings: string[]
   readonly #control: Control
   #stats: Stats | null = null

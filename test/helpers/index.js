@@ -83,11 +83,12 @@ function recorder() {
 }
 
 // Runs a program of test/fixtures/programs in a new process of this runtime.
-function runProgram(name, args, { cwd, flags = [], onOutput } = {}) {
+function runProgram(name, args, { cwd, env, flags = [], onOutput } = {}) {
   const script = path.resolve(ROOT, 'test/fixtures/programs', name)
   const runtime = isBare ? os.execPath() : process.execPath
   const child = spawn(runtime, [...flags, script, ...args], {
     cwd,
+    ...(env && { env }),
     stdio: ['ignore', 'pipe', 'pipe']
   })
   const result = { output: '' }

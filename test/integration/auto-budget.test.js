@@ -66,11 +66,3 @@ test('after a loop, a tool is called', async (t) => {
   const { toolCalls, stats } = await ask(model, prompt, { ...AUTO, tool_choice: 'required' })
   t.alike([toolCalls[0].name, stats.reasoningEnd], ['clock', 'loop'])
 })
-
-test('the ready message is written, unless it would take over half of the budget', async (t) => {
-  const model = await loadScript(t, THINKER, { reasoning_budget_message: true })
-  const thought = async (reasoning_budget) =>
-    (await ask(model, 'Hi', { reasoning_budget })).reasoning
-  t.ok(/^(ab)+a?\n\nI have thought enough/.test(await thought(200)))
-  t.is(await thought(80), 'ab'.repeat(40))
-})

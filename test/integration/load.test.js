@@ -37,7 +37,17 @@ test('info tells what was resolved', async (t) => {
     speculative: 'off',
     vision: false,
     architecture: 'llama',
-    reasoning: { startTag: '<think>', endTag: '</think>', forcedOpen: false }
+    reasoning: { startTag: '<think>', endTag: '</think>', forcedOpen: false },
+    sampling: {
+      temp: 0,
+      top_k: 40,
+      top_p: 0.95,
+      min_p: 0.05,
+      repeat_penalty: 1,
+      repeat_last_n: 64,
+      presence_penalty: 0,
+      frequency_penalty: 0
+    }
   })
   await model.unload()
   t.is(model.info, null)

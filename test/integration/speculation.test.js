@@ -21,7 +21,10 @@ async function withDraft(t, model, draft, config) {
 }
 
 test('n-grams guess a repeating thought, and the budget holds', async (t) => {
-  const model = await loadScript(t, THINKER, { speculative: ' N-gram' })
+  const model = await loadScript(t, THINKER, {
+    speculative: ' N-gram',
+    reasoning_budget_message: false
+  })
   t.is(model.info.speculative, 'ngram')
   const { reasoning, text, stats } = await ask(model, 'Hi', { reasoning_budget: 101 })
   t.alike([reasoning, text], [`${'ab'.repeat(50)}a`, 'Forty-two.'])

@@ -62,26 +62,26 @@ TEST_P(Budget, OfZeroClosesABlockThatTheTemplateOpensWithinThePromptsBatch) {
   Rig rig(vendored_template("deepseek-ai-DeepSeek-R1-Distill-Llama-8B"), vocab());
   rig.follow({{"", kEndless}, {"</think>", "Because."}});
   const Reply reply = rig.run({.predict = 8, .reasoning_budget = 0});
-  EXPECT_EQ(reply.raw, "<think></think>Because.");
+  EXPECT_EQ(reply.raw, "<think>\n\n</think>\n\nBecause.");
   EXPECT_EQ(rig.decoder.batches.size(), 8);
 }
 
 TEST_P(Budget, ForcesItsTokensAsOneBatch) {
-  qwen3.run({.reasoning_budget = 4, .reasoning_budget_message = "!!"});
+  qwen3.run({.reasoning_budget = 4, .closing_messages = {"!!"}});
   const size_t close = qwen3.vocab->encode("\n</think>\n\n").size();
   const auto& batches = qwen3.decoder.batches;
   EXPECT_EQ(std::ranges::count(batches, std::vector{1 + 2 + close}), 1);
 }
 
 TEST_P(Budget, CountsTheClosingMessage) {
-  const Reply reply = qwen3.run({.reasoning_budget = 20, .reasoning_budget_message = " Enough."});
+  const Reply reply = qwen3.run({.reasoning_budget = 20, .closing_messages = {" Enough."}});
   EXPECT_EQ(reply.reasoning, "abcdefghijab Enough.");
   EXPECT_EQ(reply.stats.reasoning_tokens, 20);
 }
 
 TEST_P(Budget, LeavesOutAMessageThatWouldTakeOverHalf) {
   const auto thought = [&](int limit) {
-    return qwen3.run({.reasoning_budget = limit, .reasoning_budget_message = " Enough."}).reasoning;
+    return qwen3.run({.reasoning_budget = limit, .closing_messages = {" Enough."}}).reasoning;
   };
   EXPECT_EQ(thought(4), "abcd");
   EXPECT_EQ(thought(15), "abcdefghijabcde");
@@ -127,7 +127,7 @@ TEST_P(Budget, ThatIsAutomaticEndsALoopWithItsSentenceAndAnswers) {
 }
 
 TEST_P(Budget, IsSharedByAllBlocks) {
-  qwen3.follow({{"", "<think>aaaa</think>"},
+  qwen3.follow({{"", "<think>\naaaa</think>"},
                 {"a</think>", "1<think>bbbb</think>"},
                 {"b</think>", "2<think>" + repeated("c", 99)},
                 {"c\n</think>", "3"}});
@@ -186,13 +186,14 @@ TEST_P(Budget, KeepsARepeatedClosingTagOutOfTheAnswer) {
     if (whole.starts_with(tail)) return {whole[tail.size()], '.'};
     return {seen.ends_with('.') ? qwen3.vocab.eos() : 'x'};
   };
-  const Reply reply = qwen3.run({.predict = 100, .reasoning_budget = 3});
+  const Reply reply = qwen3.run({.predict = 100, .reasoning_budget = 3, .force_reasoning = false});
   EXPECT_EQ(reply.answer, ".");
   EXPECT_EQ(trim_end(reply.raw.substr(0, reply.raw.size() - 1)), "<think>xxx\n</think>");
 }
 
 TEST_P(Budget, LetsNoBlockOpenOnceItIsSpent) {
-  qwen3.follow({{"", "<think>" + kEndless}, {"d\n</think>", "A<think>more"}, {">\n</think>", "B"}});
+  qwen3.follow(
+      {{"", "<think>\n" + kEndless}, {"d\n</think>", "A<think>more"}, {">\n</think>", "B"}});
   const Reply reply = qwen3.run({.reasoning_budget = 4});
   EXPECT_EQ(reply.reasoning, "abcd");
   EXPECT_EQ(reply.block_ends.size(), 1);

@@ -16,8 +16,11 @@ class ReasoningSampler : public testing::Test {
   TestVocab vocab = whole_tags();
 
   ReplyRules rules(int limit, const std::string& gbnf = "") {
-    const ReplyFormat format = {"<think>", "</think>", "<think>\n", "\n</think>\n",
-                                "",        "",         "",          ReplyFormat::Block::open};
+    const ReplyFormat format = {.start_tag = "<think>",
+                                .end_tag = "</think>",
+                                .open = "<think>\n",
+                                .close = "\n</think>\n",
+                                .block = ReplyFormat::Block::open};
     std::optional<Constraint> constraint;
     if (!gbnf.empty()) constraint = {Constraint::Kind::answer, Grammar(*vocab, gbnf)};
     return {*vocab, format, {.limit = limit}, constraint};

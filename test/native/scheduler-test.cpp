@@ -246,7 +246,8 @@ TEST(Sliding, KeepsTheSystemPromptTheToolsAndTheQuestionInMidChain) {
 TEST(Sliding, KeepsTheBudgetThroughAThoughtLongerThanTheContext) {
   Rig rig(vendored_template("Qwen-QwQ-32B"), whole_tags(), {{1, 128, 64}, 32});
   rig.decoder.script = [&](const Tokens& context) -> Tokens {
-    return {context.back() == '.' ? rig.vocab.eos() : context.back() > 256 ? '.' : 'x'};
+    const bool has_closed = rig.vocab->decode(context).ends_with("</think>\n\n");
+    return {context.back() == '.' ? rig.vocab.eos() : has_closed ? '.' : 'x'};
   };
   const Reply reply = rig.run({.reasoning_budget = 500});
   EXPECT_EQ(reply.reasoning.size(), 500);

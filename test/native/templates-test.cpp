@@ -118,7 +118,8 @@ TEST(ReplyFormat, IsWhatTheModelsMakersDocument) {
   for (const Case& each : std::initializer_list<Case>{
            {"Qwen-Qwen3-0.6B", "<think>\n", "\n</think>\n\n", false},
            {"Qwen3.5-4B", "<think>\n", "\n</think>\n\n", true},
-           {"Qwen-QwQ-32B", "<think>", "</think>", true},
+           {"Qwen-QwQ-32B", "<think>\n", "\n</think>\n\n", true},
+           {"HuggingFaceTB-SmolLM3-3B", "<think>\n", "\n</think>\n", false},
            {"google-gemma-4-31B-it", "<|channel>thought\n", "<channel|>", false},
            {"mistralai-Ministral-3-14B-Reasoning-2512", "[THINK]", "[/THINK]", false},
            {"openai-gpt-oss-120b", "<|channel|>analysis<|message|>",

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "chat/jinja-template.h"
+
+namespace thinkcap {
+
+// Some templates, such as SmolLM3's, list the tools and tell the model how to call them, but never
+// render a call. llama.cpp learns a format only from rendered calls, so we read the instructions:
+//
+//   <tool_call>
+//   {"name": <function-name>, "arguments": <args-json-object>}
+//   </tool_call>
+class PromptedCalls {
+ public:
+  struct Layout {
+    std::string open;   // The tag before a call's JSON, with its whitespace.
+    std::string close;  // The same after it.
+    std::string arguments_key;
+  };
+
+  // Null if the template renders calls itself, or asks for no JSON between two tags.
+  static std::unique_ptr<PromptedCalls> find(const llama_model* model, const JinjaTemplate& jinja);
+
+  PromptedCalls(const llama_model* model, Layout layout, bool template_marks_results);
+
+  // Moves a message's calls into its content. A result that the template would drop, or pass off
+  // as the user's words, goes between these tags: without them, the model makes its call again.
+  void rewrite(Message& message) const;
+  static constexpr const char* kResultStart = "<tool_response>";
+  static constexpr const char* kResultEnd = "</tool_response>";
+
+  // A template that does render such calls. llama.cpp makes their grammar and parser from it.
+  [[nodiscard]] const JinjaTemplate& stand_in() const { return stand_in_; }
+
+ private:
+  Layout layout_;
+  bool template_marks_results_;
+  JinjaTemplate stand_in_;
+};
+
+}  // namespace thinkcap
