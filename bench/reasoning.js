@@ -1,6 +1,6 @@
 // npm run bench:reasoning: tries budgets on a model and questions. docs/choosing-a-budget.md explains.
 const fs = require('node:fs')
-const { readArguments } = require('../scripts/lib/arguments')
+const { countOf, readArguments } = require('../scripts/lib/arguments')
 const { build } = require('../scripts/lib/build')
 const { SetupError, main, step, userPath } = require('../scripts/lib/shell')
 const { drawReport, nameOf, printReport, summarize } = require('./lib/budget-report')
@@ -12,15 +12,6 @@ const USAGE = `Usage: npm run bench:reasoning -- --model FILE.gguf QUESTIONS [--
 
 /** @typedef {{ question: string, answer: string }} Question */
 /** @typedef {{ text: string, stats: import('..').Stats, seconds: number }} Reply */
-
-/**
- * @param {string} text
- * @param {string} flag
- */
-function countOf(text, flag) {
-  if (/^[1-9]\d*$/.test(text.trim())) return Number(text)
-  throw new SetupError(`Expected a whole number above 0 for ${flag} but received '${text}'.`)
-}
 
 function readSettings() {
   const { values, positionals } = readArguments(USAGE, {
@@ -85,7 +76,7 @@ async function runTrials(questions, budgets, ask) {
     const marks = []
     for (const [budget, all] of trials) {
       const { text, stats, seconds } = await ask(question, budget)
-      const right = isRight(text, answer)
+      const right = isRight(text, answer, question)
       const { generatedTokens: tokens, reasoningTokens, stopReason } = stats
       const isCutOff = stopReason === 'predictionLimit' || stopReason === 'contextOverflow'
       all.push({ right, tokens, reasoningTokens, seconds, isCutOff })

@@ -28,11 +28,36 @@ const wordsOf = (text) =>
     .trim()
 
 /**
- * A number must equal the last one of the answer's conclusion. Other text must occur in it.
+ * The letter of the option that an answer chooses: the one that it calls the answer, or else the
+ * last that it names, by letter or by text.
+ * @param {string} answer
+ * @param {string} question With a line such as "(B) Paris" for each option.
+ */
+function chosenOption(answer, question) {
+  const plain = answer.replace(/\\text(bf)?|[*{}$]/g, '')
+  const declared =
+    /(?:[Aa]nswer|[Cc]orrect (?:option|choice)|boxed)(?: is)?[\s:]*(?:[Oo]ption )?\(?([A-Z])(?:\)|[.:]|\s*$|\s*\\)/gm
+  const letter = [...plain.matchAll(declared)].at(-1)?.[1]
+  if (letter) return letter
+
+  const marked = plain.replace(/\(([A-Z])\)|[Oo]ption ([A-Z])\b/g, ' option$1$2 ')
+  const words = ` ${wordsOf(marked)} `
+  const mentions = [...question.matchAll(/^\(([A-Z])\) *(.+)$/gm)].map(([, each, text]) => {
+    const names = [`option${each}`, String(text)].map((name) => ` ${wordsOf(name)} `)
+    return { letter: each, at: Math.max(...names.map((name) => words.lastIndexOf(name))) }
+  })
+  return mentions.filter(({ at }) => at >= 0).sort((a, b) => b.at - a.at)[0]?.letter
+}
+
+/**
+ * An option such as "(B)" must be the chosen one. A number must equal the last one of the answer's
+ * conclusion. Other text must occur in it.
  * @param {string} answer
  * @param {string} expected
+ * @param {string} [question]
  */
-function isRight(answer, expected) {
+function isRight(answer, expected, question = '') {
+  if (/^\([A-Z]\)$/.test(expected)) return chosenOption(answer, question) === expected[1]
   const [given, gold] = [conclusionOf(answer), conclusionOf(expected)]
   // As a spreadsheet writes large numbers.
   if (/^-?[\d.]+e[+-]?\d+$|^-?\d{1,3}( \d{3})+(\.\d+)?$/i.test(gold)) {
@@ -46,6 +71,37 @@ function isRight(answer, expected) {
   if (words === '') return given === gold
   const isSpaced = !/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u.test(words)
   return ` ${wordsOf(given)} `.includes(isSpaced ? ` ${words} ` : words)
+}
+
+/**
+ * Whether a value is one of those accepted, as the Berkeley Function Calling Leaderboard lists
+ * them: '' stands for a missing one, and an object has a list for each of its keys.
+ * @param {unknown} value
+ * @param {unknown} accepted
+ * @returns {boolean}
+ */
+function fits(value, accepted) {
+  if (value === undefined) return accepted === ''
+  if (typeof accepted === 'string') {
+    const bare = (/** @type {string} */ text) => text.toLowerCase().replace(/[\s,./_*^-]/g, '')
+    return typeof value === 'string' && bare(value) === bare(accepted)
+  }
+  if (Array.isArray(accepted)) {
+    const isAsLong = Array.isArray(value) && value.length === accepted.length
+    return isAsLong && accepted.every((each, index) => fits(value[index], each))
+  }
+  if (typeof accepted !== 'object' || accepted === null) return value === accepted
+  return Object.keys({ ...Object(value), ...accepted }).every((key) =>
+    [Object(accepted)[key] ?? []].flat().some((each) => fits(Object(value)[key], each))
+  )
+}
+
+/**
+ * @param {{ name: string, arguments: unknown }[]} calls
+ * @param {Record<string, unknown>} accepted The right tool, with the values of its arguments.
+ */
+function isRightCall([call, ...others], accepted) {
+  return call !== undefined && others.length === 0 && fits(call.arguments, accepted[call.name])
 }
 
 /**
@@ -79,4 +135,4 @@ function isWorse(verdicts, others) {
   return chance < 0.05
 }
 
-module.exports = { intervalOf, isRight, isWorse }
+module.exports = { intervalOf, isRight, isRightCall, isWorse }

@@ -21,4 +21,13 @@ function readArguments(usage, options) {
   }
 }
 
-module.exports = { readArguments }
+/**
+ * @param {string} text
+ * @param {string} flag
+ */
+function countOf(text, flag) {
+  if (/^[1-9]\d*$/.test(text.trim())) return Number(text)
+  throw new SetupError(`Expected a whole number above 0 for ${flag} but received '${text}'.`)
+}
+
+module.exports = { countOf, readArguments }

@@ -5,7 +5,8 @@ const fs = require('node:fs')
 const path = require('node:path')
 const { promisify } = require('node:util')
 const { summarize } = require('../../bench/lib/budget-report')
-const { intervalOf, isRight, isWorse } = require('../../bench/lib/grading')
+const { intervalOf, isRight, isRightCall, isWorse } = require('../../bench/lib/grading')
+const { flawOf } = require('../../bench/lib/spoilt')
 const { readRecords } = require('../../bench/lib/records')
 const { chain, scriptedModel } = require('../fixtures/models')
 const { EOS } = require('../fixtures/vocabulary')
@@ -42,6 +43,56 @@ test('an answer is graded by its conclusion', (t) => {
   ]) {
     t.is(isRight(answer, expected), verdict, answer)
   }
+})
+
+test('an option is the one that the answer declares, or else names last', (t) => {
+  const question = 'Which?\n(A) a red hen\n(B) 4,200'
+  for (const [answer, chosen] of [
+    ['The answer is **(B)**, as (A) is a bird.', '(B)'],
+    ['Not (B), but a red hen.', '(A)'],
+    ['It makes 4,200 a day.', '(B)'],
+    ['Option (A) fails, so \\boxed{B}', '(B)'],
+    ['A cat is a pet.', undefined]
+  ]) {
+    t.is(
+      ['(A)', '(B)'].find((each) => isRight(answer, each, question)),
+      chosen,
+      answer
+    )
+  }
+})
+
+test('a call is right if it is the only one, and each argument is an accepted one', (t) => {
+  const accepted = { find: { city: ['New York'], size: [{ max: [3] }], tags: [['a'], ''] } }
+  const call = (args, name = 'find') => ({
+    name,
+    arguments: { city: 'new york', size: { max: 3 }, ...args }
+  })
+  for (const calls of [[call()], [call({ tags: ['A'] })]]) t.ok(isRightCall(calls, accepted))
+  const wrong = [{ city: undefined }, { size: { max: 4 } }, { tags: [] }, { other: 1 }]
+  for (const calls of [
+    [],
+    [call(), call()],
+    [call({}, 'seek')],
+    ...wrong.map((args) => [call(args)])
+  ]) {
+    t.absent(isRightCall(calls, accepted), JSON.stringify(calls))
+  }
+})
+
+test('an answer is spoilt by a role, a piece of a tag or thinking aloud', (t) => {
+  const answers = [
+    'assistant\nYes',
+    'Yes </think >',
+    'It is 4. Wait, no.',
+    'Users wait 2 < 3 days.'
+  ]
+  t.alike(answers.map(flawOf), [
+    'begins with a role',
+    'holds a piece of a tag',
+    'thinks aloud',
+    undefined
+  ])
 })
 
 test("intervals are Wilson's, and a budget is worse only beyond chance", (t) => {
