@@ -1,5 +1,6 @@
 // npm test: sets everything up, and runs the native tests and the brittle suites on both runtimes.
 // docs/building.md describes the flags.
+const fs = require('node:fs')
 const path = require('node:path')
 const { runArmSuite } = require('./lib/arm-suite')
 const { condaPrefix } = require('./lib/conda')
@@ -10,7 +11,7 @@ const { stagePackage } = require('./lib/staged-package')
 const { BUILD, build } = require('./lib/build')
 const { SetupError, main, step, userPath } = require('./lib/shell')
 const { report, runBrittle, runNative } = require('./lib/suites')
-const { ensureSmolLm, ensureSmolVlm } = require('./models/catalog')
+const { ensureSmolLm, ensureSmolLm3, ensureSmolVlm, smolLm3Path } = require('./models/catalog')
 
 /**
  * Outside CI, a model that cannot be had only skips its tests.
@@ -36,8 +37,8 @@ async function realModels() {
   }
 }
 
-/** The suites beyond the usual ones. Each needs more tools, and a long first build. */
-const EXTRAS = ['--gpu', '--install', '--arm', '--sanitizers']
+/** The suites beyond the usual ones. Each needs a large download, more tools or many minutes. */
+const EXTRAS = ['--reasoner', '--slow', '--gpu', '--install', '--arm', '--sanitizers']
 
 /** The AI SDK needs Node 22. Its tests skip themselves on an older one, except in CI. */
 function runAiSdkSuite() {
@@ -58,13 +59,33 @@ async function runUsualSuites() {
   await runBrittle('bare', ['unit', 'integration'], env)
 }
 
+/**
+ * Its model is a download of 6 GB, so the suite runs only if it is asked for or the model is here.
+ * @param {boolean} isAskedFor
+ */
+async function runReasonerSuite(isAskedFor) {
+  const file = isAskedFor || fs.existsSync(smolLm3Path()) ? await ensureSmolLm3() : ''
+  if (!file)
+    step(
+      'The tests on SmolLM3-3B will be skipped. To download it (6.2 GB) and run them: npm test -- --reasoner'
+    )
+  const env = { ...process.env, THINKCAP_TEST_REASONER: file }
+  await runBrittle('node', ['reasoner'], env)
+  await runBrittle('bare', ['reasoner'], env)
+}
+
 main(async () => {
   const flags = process.argv.slice(2)
   const unknown = flags.find((flag) => ![...EXTRAS, '--only'].includes(flag))
   if (unknown)
     throw new SetupError(`Expected any of ${EXTRAS.join(', ')}, --only but received '${unknown}'.`)
   if (flags.includes('--gpu')) requireGpuTools()
-  if (!flags.includes('--only')) await runUsualSuites()
+  const isOnly = flags.includes('--only')
+  if (!isOnly) await runUsualSuites()
+  else if (flags.includes('--reasoner') || flags.includes('--slow')) build()
+  if (!isOnly || flags.includes('--reasoner')) await runReasonerSuite(flags.includes('--reasoner'))
+  if (flags.includes('--slow'))
+    await runBrittle('node', ['slow'], { ...process.env, ...(await realModels()) })
 
   const staged = flags.includes('--gpu') || flags.includes('--install') ? await stagePackage() : ''
   if (flags.includes('--gpu')) await runGpuSuites(staged)

@@ -14,26 +14,26 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # `test` has the flags of `npm test`; a space stands for none.
+        # `test` is the command that tests what the runner can run.
         include:
           - {
               target: linux-x64,
               runner: ubuntu-24.04,
               container: "node:20-bookworm",
-              test: --gpu --install,
+              test: npm test && npm run test:release,
             }
           - {
               target: linux-arm64,
               runner: ubuntu-24.04,
               container: "node:20-bookworm",
-              test: --only --arm,
+              test: npm run test:arm,
             }
           - { target: android-arm64, runner: ubuntu-24.04 }
-          - { target: darwin-arm64, runner: macos-15, test: " " }
+          - { target: darwin-arm64, runner: macos-15, test: npm test }
           - { target: darwin-x64, runner: macos-15 }
           - { target: ios-arm64, runner: macos-15 }
           - { target: ios-arm64-simulator, runner: macos-15 }
-          - { target: win32-x64, runner: windows-2022, test: " " }
+          - { target: win32-x64, runner: windows-2022, test: npm test }
     runs-on: ${{ matrix.runner }}
     # Debian 12 sets the oldest glibc that the Linux binaries need.
     container: ${{ matrix.container }}
@@ -88,7 +88,7 @@ jobs:
 
       - name: Test
         if: matrix.test
-        run: npm test -- ${{ matrix.test }}
+        run: ${{ matrix.test }}
       # After the tests, whose local build would replace it.
       - run: npm run prebuild -- ${{ matrix.target }}
       - uses: actions/upload-artifact@v7

@@ -1,68 +1,25 @@
-// The ways in which the package reaches an app, outside the checkout and in a path with spaces.
+// The ways in which the package reaches an app, with the portable binaries that are released.
 const test = require('brittle')
-const { spawnSync } = require('node:child_process')
 const fs = require('node:fs')
 const path = require('node:path')
 const { pathToFileURL } = require('node:url')
+const { HOST } = require('../../scripts/lib/build')
 const { binOf } = require('../../scripts/lib/shell')
-const { executableOf } = require('../../scripts/lib/suites')
-const { scriptedModel, writeModel } = require('../fixtures/models')
-const { ROOT, THINKER } = require('../helpers')
+const { ROOT } = require('../helpers')
+const {
+  ANSWER,
+  BARE,
+  answersOnBothRuntimes,
+  appFromTarball,
+  appWith,
+  exec
+} = require('../helpers/install')
 
-const BARE = executableOf('bare')
-const HOST = `${process.platform}-${process.arch}`
-const ANSWER = 'cpu 128 Forty-two.\n'
+const STAGED = process.env.THINKCAP_TEST_PACKAGE
 const options = { timeout: 3_600_000 }
 
-// An app's npm knows nothing of our own settings.
-const ENV = Object.fromEntries(
-  Object.entries(process.env).filter(
-    ([name]) => !/^npm_(config_(ignore|local|package)|package|lifecycle)/.test(name)
-  )
-)
-
-function exec(cwd, [program, ...args], env = ENV) {
-  const { status, stdout, stderr } = spawnSync(program, args, {
-    cwd,
-    env,
-    encoding: 'utf8',
-    maxBuffer: 1e8
-  })
-  return status === 0 ? stdout : `failed with ${status}: ${stdout}${stderr}`
-}
-
-async function appWith(t, ...install) {
-  const app = path.join(await t.tmp(), 'my app')
-  fs.mkdirSync(app)
-  fs.writeFileSync(path.join(app, 'package.json'), '{ "name": "app", "version": "1.0.0" }')
-  fs.copyFileSync(path.join(__dirname, 'app.js'), path.join(app, 'app.js'))
-  writeModel(path.join(app, 'model.gguf'), scriptedModel(THINKER))
-  const log = exec(app, ['npm', 'install', '--no-audit', '--no-fund', ...install])
-  t.absent(log.startsWith('failed'), log)
-  return app
-}
-
-// With an empty PATH there is no compiler to fall back on.
-function answersOnBothRuntimes(t, app, env) {
-  for (const runtime of [process.execPath, BARE]) {
-    t.is(exec(app, [runtime, 'app.js', 'model.gguf'], { PATH: '', ...env }), ANSWER)
-  }
-}
-
-async function appFromTarball(t) {
-  const folder = await t.tmp()
-  exec(process.env.THINKCAP_TEST_PACKAGE, [
-    'npm',
-    'pack',
-    '--ignore-scripts',
-    '--pack-destination',
-    folder
-  ])
-  return appWith(t, '--ignore-scripts', path.join(folder, fs.readdirSync(folder)[0]))
-}
-
 test('the tarball runs with install scripts off and no compiler', options, async (t) => {
-  const app = await appFromTarball(t)
+  const app = await appFromTarball(t, STAGED)
   answersOnBothRuntimes(t, app)
 
   const libraries = path.join(app, 'node_modules/thinkcap/prebuilds', HOST, 'thinkcap')
@@ -89,7 +46,7 @@ test('the tarball runs with install scripts off and no compiler', options, async
 })
 
 test('it runs linked and bundled, as in a mobile app', options, async (t) => {
-  const app = await appFromTarball(t)
+  const app = await appFromTarball(t, STAGED)
   const shipped = path.join(path.dirname(app), 'shipped app')
   exec(app, [process.execPath, binOf('bare-link'), '--host', HOST, '--out', shipped])
   const bundle = path.join(shipped, 'app.bundle')

@@ -2,7 +2,7 @@
 const test = require('brittle')
 const Ajv = require('ajv')
 const path = require('path')
-const { ROOT, ask, env, isBare, load, runProgram } = require('../helpers')
+const { ROOT, ask, env, load, runProgram } = require('../helpers')
 
 const file = env('THINKCAP_TEST_MODEL')
 const options = { skip: !file && !env('CI'), timeout: 300_000 }
@@ -40,6 +40,12 @@ test('the real model answers under every budget', options, async (t) => {
   }
 })
 
+test('the real model leaves no piece of a tag that it has to spell', options, async (t) => {
+  const model = await loadThinking(t, { reasoning_budget: 8, predict: 160 })
+  const { text } = await ask(model, 'Why is the sky blue?')
+  t.ok(/\w/.test(text) && !/<\/?\s*think|think\s*>/.test(text), text)
+})
+
 test('the real model gives the same text for the same seed', options, async (t) => {
   const model = await load(t, file, { temp: 1, seed: 3, predict: 16, reasoning_budget: 0 })
   t.is((await ask(model, 'Tell a story.')).text, (await ask(model, 'Tell a story.')).text)
@@ -74,17 +80,4 @@ test('the example agent calls its tool and answers', options, async (t) => {
   const { output, code } = await runProgram(path.join(ROOT, 'examples/agent.js'), [file])
   t.is(code, 0)
   t.ok(/call: get_weather \{"city":".+\n(.|\n)*answer: \S/.test(output), output)
-})
-
-test('the example teaches the real model to think', {
-  ...options,
-  skip: options.skip || isBare
-}, async (t) => {
-  const example = path.join(ROOT, 'examples/teach-to-think.js')
-  const { output } = await runProgram(example, [file, await t.tmp(), '100'])
-  const [before, after] = ['initial_val_loss', 'val_loss'].map((name) =>
-    Number(new RegExp(` ${name}: ([\\d.]+)`).exec(output)?.[1])
-  )
-  t.ok(after < before / 3, `${before} to ${after}`)
-  t.ok(/<think>\n\d+ \+ \d+ = [^<]+<\/think>\s*The sum is \d+\.\n$/.test(output), output)
 })

@@ -9,11 +9,14 @@ const { exec } = require('../helpers/processes')
 
 const options = { timeout: 300_000 }
 
-async function setUp(t, misbehave) {
+async function setUp(t, misbehave, cached = []) {
   const content = fs.readFileSync(await fileOf(t, scriptedModel(THINKER)))
-  const hub = await startHub(t, { 'Qwen3-0.6B-Q8_0.gguf': content }, { misbehave })
+  const files = { 'Qwen3-0.6B-Q8_0.gguf': content, 'config.json': Buffer.from('{}') }
+  const hub = await startHub(t, files, { misbehave })
   const cache = await t.tmp()
-  fs.writeFileSync(path.join(cache, 'SmolLM2-135M-Instruct-Q8_0.gguf'), content)
+  for (const name of ['SmolLM2-135M-Instruct-Q8_0.gguf', ...cached]) {
+    fs.writeFileSync(path.join(cache, name), content)
+  }
   const env = { ...hub.env, THINKCAP_CACHE: cache }
   return (...args) =>
     exec([process.execPath, path.join(ROOT, 'scripts/start.js'), ...args], { env })
@@ -34,9 +37,21 @@ test(
   }
 )
 
-test('it says when the hub refuses the default, and falls back', options, async (t) => {
-  const start = await setUp(t, (response) => response.writeHead(403).end())
+const refuse = (response) => response.writeHead(403).end()
+
+test('it says when the hub refuses the default, and falls back to SmolLM3', options, async (t) => {
+  const start = await setUp(t, refuse, ['SmolLM3-3B-Q4_0.gguf'])
   const { stderr, code } = await start('--budget=2')
   t.is(code, 0)
-  t.ok(/refused the default model.*403.*SmolLM2.*not trained to reason/s.test(stderr), stderr)
+  t.ok(/refused the default model.*403.*SmolLM3-3B-Q4_0.gguf on /s.test(stderr), stderr)
+  t.absent(/SmolLM2/.test(stderr))
+})
+
+test('it falls back to SmolLM2 only if SmolLM3 cannot be had either', options, async (t) => {
+  const start = await setUp(t, refuse)
+  const { stderr, code } = await start('--budget=2')
+  t.is(code, 0)
+  const order =
+    /403.*SmolLM3.*(download of 6.2 GB.*refused that too|GB is free).*SmolLM2.*not trained to reason/s
+  t.ok(order.test(stderr), stderr)
 })

@@ -1,0 +1,86 @@
+// On SmolLM3-3B, which was trained to reason, with its own template and sampling.
+// `npm test -- --reasoner` gets the model and sets the variable.
+const test = require('brittle')
+const path = require('path')
+const { flawOf } = require('../../bench/lib/spoilt')
+const { ask, env, isBare, load } = require('../helpers')
+
+const file = env('THINKCAP_TEST_REASONER')
+const options = { skip: !file, timeout: 900_000 }
+// The engine is the same on both runtimes, and every token takes time.
+const once = { ...options, skip: options.skip || isBare }
+
+const loadReasoner = (t) => load(t, file, { temp: undefined, seed: 1, predict: 600 })
+
+function isClean(t, { text, stats }, expected) {
+  t.ok(expected.test(text) && !flawOf(text), text)
+  t.is(stats.stopReason, 'eos')
+}
+
+test("the README's example is cut, and answers cleanly", options, async (t) => {
+  const model = await loadReasoner(t)
+  t.alike([model.info.sampling.temp, model.info.sampling.top_p], [0.6, 0.95])
+  const result = await ask(model, 'Is 391 prime?', { reasoning_budget: 128 })
+  t.is(result.stats.reasoningEnd, 'budget')
+  t.ok(result.stats.reasoningTokens > 64 && result.stats.reasoningTokens <= 128)
+  isClean(t, result, /391/)
+})
+
+test('later turns are capped too, and reuse the history at any budget', once, async (t) => {
+  const model = await loadReasoner(t)
+  const chat = { cacheKey: path.join(await t.tmp(), 'chat.bin') }
+  const turns = [
+    ['What is the capital of France?', 32, /Paris/],
+    ['I have 3 boxes of 4 pens and lose 5. How many are left?', 48, /\b7\b/],
+    ['Which city did you name? One word.', 0, /Paris/]
+  ]
+  for (const [turn, [question, reasoning_budget, expected]] of turns.entries()) {
+    const result = await ask(model, question, { reasoning_budget }, chat)
+    isClean(t, result, expected)
+    t.is(result.reasoning !== '', reasoning_budget > 0)
+    t.ok(result.stats.reasoningTokens <= reasoning_budget)
+    if (turn > 0) t.ok(result.stats.cachedPromptTokens > 250)
+  }
+})
+
+test('it calls a tool after a cut, and answers from the result', once, async (t) => {
+  const model = await loadReasoner(t)
+  const history = [
+    { role: 'system', content: 'You are a helpful assistant.' },
+    {
+      type: 'function',
+      name: 'get_weather',
+      description: 'The current weather in a city',
+      parameters: { type: 'object', properties: { city: { type: 'string' } }, required: ['city'] }
+    },
+    { role: 'user', content: 'What is the weather in Oslo?' }
+  ]
+  const { toolCalls, message } = await ask(model, history, { reasoning_budget: 48 })
+  t.alike(
+    toolCalls.map((call) => [call.name, call.arguments]),
+    [['get_weather', { city: 'Oslo' }]]
+  )
+  history.push(message, { role: 'tool', tool_call_id: toolCalls[0].id, content: 'Snow, -7 °C' })
+  isClean(t, await ask(model, history, { reasoning_budget: 48 }), /snow/i)
+})
+
+test('it fits a schema after the caller ends its thought', once, async (t) => {
+  const json_schema = {
+    type: 'object',
+    properties: { city: { type: 'string' }, inEurope: { type: 'boolean' } },
+    required: ['city', 'inEurope']
+  }
+  const prompt = [
+    { role: 'system', content: 'Answer in JSON.' },
+    { role: 'user', content: 'Name the capital of Japan, and say if it is in Europe.' }
+  ]
+  const generationParams = { json_schema, force_reasoning: true }
+  const response = await (await loadReasoner(t)).run(prompt, { generationParams })
+  let pieces = 0
+  for await (const { type } of response.events()) {
+    if (type === 'reasoning' && ++pieces === 8) response.finishReasoning()
+  }
+  const { text, stats } = await response.result()
+  t.is(stats.reasoningEnd, 'caller')
+  t.alike(JSON.parse(text), { city: 'Tokyo', inEurope: false })
+})
