@@ -98,9 +98,8 @@ void read_tags(const JinjaTemplate& jinja, const common_chat_params& asked, Repl
     rest.erase(0, header.size());
   }
   format.lead = std::move(rest);
-  if (!contains(history, kThought) && format.close == format.end_tag) {
-    choose_safe_layout(jinja, format);
-  }
+  const bool is_bare_tag = trim_end(format.close) == format.end_tag;
+  if (is_bare_tag && !contains(history, kThought)) choose_safe_layout(jinja, format);
 }
 
 void read_wrapper(const JinjaTemplate& jinja, const std::string& prompt, const Vocab& vocab,
