@@ -16,7 +16,7 @@ const USAGE = `Usage: npm run bench:cuts -- QUESTIONS [--model FILE.gguf] [--bud
 /** In place of a budget: none, and `finishReasoning()` at a random moment. */
 const BUTTON = 'button'
 const LATEST_PRESS = 200
-const LONGEST_ANSWER = 768
+const LONGEST_ANSWER = 512
 
 /** @typedef {{ question: string, answer: string, tools: import('..').Tool[], accepted: Record<string, unknown> }} Question */
 /** @typedef {Pick<import('..').Result, 'text' | 'reasoning' | 'toolCalls' | 'stats'>} Reply */

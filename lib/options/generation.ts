@@ -6,7 +6,8 @@ import { defaultsOf, type InputOf, type Table, type ValuesOf } from './table'
 /** Longest first. docs/reasoning.md has the measurements behind their words. */
 const READY_MESSAGES = [
   "\n\nTime is up. I'll answer now, concisely, in the user's language.",
-  '\n\nTime to answer.'
+  "\n\nI'll answer now, concisely, in the user's language.",
+  "\n\nAnswer now, in the user's language."
 ]
 
 export const GENERATION = {

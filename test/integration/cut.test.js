@@ -22,7 +22,7 @@ test('a closing message is on by default, shorter for a small budget, and can be
     t.alike([text, stats.reasoningTokens], ['Forty-two.', reasoning_budget])
     return reasoning.replace(/^[ab]+/, '')
   }
-  const [long, short] = [await messageOf(400), await messageOf(48)]
+  const [long, short] = [await messageOf(400), await messageOf(80)]
   t.ok(/answer.*language/.test(long) && /answer/i.test(short) && short.length < long.length)
   t.is(await messageOf(400, true), long)
   for (const off of [false, '', 'False']) t.is(await messageOf(400, off), '')

@@ -71,7 +71,8 @@ TEST(ClosingMessage, IsTokenizedAsTheModelWouldWriteIt) {
   rig.follow({{"", repeated("so ", 50)}, {"</think>", "Because."}});
   rig.run({.reasoning_budget = 12, .closing_messages = {" Enough."}});
   const Tokens close = rig.vocab->encode(" Enough.\n</think>\n\n");
-  EXPECT_FALSE(std::ranges::search(rig.decoder.memories[0], close).empty()) << memory_of(rig);
+  const Tokens& memory = rig.decoder.memories[0];
+  EXPECT_NE(std::search(memory.begin(), memory.end(), close.begin(), close.end()), memory.end());
 }
 
 TEST(ClosingMessage, EndsAThoughtThatTheCallerFinishesButNotOneThatIsSkipped) {
@@ -207,6 +208,7 @@ const Tool kEcho = {"echo", "", "{}",
                     R"({"type":"object","properties":{"a":{"type":"string"}},"required":["a"]})"};
 
 TEST(PromptedCalls, AreHeldParsedAndRenderedInTheFormatThatTheTemplateAsksFor) {
+  const std::string result_turn = "<|im_end|><|im_start|>user\n" + kResult;
   for (const auto& [tag, key] : {std::pair{"tool_call", "arguments"}, {"invoke", "parameters"}}) {
     const auto adapted = [tag = tag, key = key](const std::string& text) {
       return replaced(replaced(text, "tool_call", tag), "arguments", key);
@@ -228,7 +230,7 @@ TEST(PromptedCalls, AreHeldParsedAndRenderedInTheFormatThatTheTemplateAsksFor) {
       request.chat.messages.push_back({.role = "assistant", .tool_calls = reply.calls});
       request.chat.messages.push_back({.role = "tool", .content = "RESULT"});
       const std::string prompt = rig.vocab->decode(rig.builder.prompt_of(request).tokens);
-      EXPECT_TRUE(contains(prompt, calls + "<|im_end|><|im_start|>user\n" + kResult)) << prompt;
+      EXPECT_TRUE(contains(prompt, calls + result_turn)) << prompt;
     }
   }
 }
