@@ -87,7 +87,8 @@ function checkRoom({ file, blob }: Download): void {
   const needed = file.size - Math.max(0, sizeOf(partialOf(blob)))
   if (blocks === 0 || needed <= bavail * bsize) return
   const [want, have] = [needed, bavail * bsize].map((bytes) => Math.ceil(bytes / 1e6))
-  throw new Error(`it needs ${want} MB more in ${path.dirname(blob)}, and the disk has ${have} MB`)
+  const reason = `it needs ${want} MB more in ${path.dirname(blob)}, and the disk has ${have} MB`
+  throw Object.assign(new Error(reason), { code: 'ENOSPC' })
 }
 
 /** Needs the lock. */

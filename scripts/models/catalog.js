@@ -56,6 +56,16 @@ function ensureSmolLm() {
   return ensureConverted(SMOLLM, smolLmPath(), convertSmolLm)
 }
 
+/** A conversion that was interrupted leaves gigabytes behind. One under way is minutes old. */
+function removeAbandonedScratch() {
+  for (const name of fs.readdirSync(cacheFolder())) {
+    const folder = path.join(cacheFolder(), name)
+    if (name.includes('.gguf.partial-') && Date.now() - fs.statSync(folder).mtimeMs > 3_600_000) {
+      fs.rmSync(folder, { recursive: true, force: true })
+    }
+  }
+}
+
 const smolLm3Path = (type = 'Q4_0') => path.join(cacheFolder(), `SmolLM3-3B-${type}.gguf`)
 
 /**
@@ -65,6 +75,7 @@ const smolLm3Path = (type = 'Q4_0') => path.join(cacheFolder(), `SmolLM3-3B-${ty
 function ensureSmolLm3(type = 'Q4_0') {
   /** @type {typeof convertSmolLm} */
   const convertAndQuantize = (files, target) => {
+    removeAbandonedScratch()
     const scratch = fs.mkdtempSync(`${target}.partial-`)
     const [unquantized, quantized] = [path.join(scratch, 'bf16'), path.join(scratch, type)]
     try {
