@@ -27,7 +27,8 @@ ${tableOf(LOADING)}
 
 ## generationParams
 
-Each holds for one run. In \`config\`, it is the default for every run.
+Each holds for one run. In \`config\`, it is the default for every run. Where the model's file
+recommends its own sampling, that takes the place of the defaults here; \`info.sampling\` shows the result.
 
 ${tableOf(GENERATION)}
 
