@@ -24,6 +24,7 @@ endif()
 file(GLOB kernel_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/addon/kernels/*.cpp")
 foreach(backend IN LISTS THINKCAP_CPU_BACKENDS)
   target_sources(ggml-${backend} PRIVATE ${kernel_sources})
+  target_compile_features(ggml-${backend} PRIVATE cxx_std_20)
   # GCC 12 warns thousands of times about its own AVX-512 header (GCC bug 105593).
   target_compile_options(ggml-${backend} PRIVATE
     "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")

@@ -3,6 +3,9 @@
 // ggml reads the cache once for each query head. Here the threads split the positions, and each
 // reads its rows once, in order, for all heads and for several tokens. It keeps a running softmax
 // of its own in f32, and the threads' results are merged at the end.
+//
+// A position's thread, block and lane follow from the position alone. So a token's result does not
+// depend on how many tokens come after it in the batch, to the last bit.
 
 #include "kernel.h"
 
@@ -23,6 +26,15 @@ constexpr int kBlock = 64;               // Positions for each step of the softm
 constexpr int kRowsAhead = 8;            // How far the prefetch runs in front.
 constexpr int64_t kLargeBatch = 64;      // From here on, ggml has a tiled kernel for f16.
 constexpr ggml_fp16_t kHidden = 0xFC00;  // Minus infinity, in a mask.
+constexpr int kWidestVector = 16;  // Of ggml's softmax, which rounds a shorter rest differently.
+
+// Large batches are bound by arithmetic, not by memory. This kernel takes them only on plain AVX2,
+// where it was measured to be the faster.
+#if defined(THINKCAP_AVX2) && !defined(__AVX512F__) && !defined(__AVXVNNI__)
+constexpr bool kTakesLargeBatches = true;
+#else
+constexpr bool kTakesLargeBatches = false;
+#endif
 
 float parameter(const ggml_tensor& op, int index) {
   return ggml_get_op_params_f32(&op, static_cast<uint32_t>(index));
@@ -79,12 +91,10 @@ class Pass {
 
   void attend(const ggml_compute_params& params) {
     begin();
-    const Range share = share_of(visible_range(), params);
-    for (int64_t next = share.begin; next < share.end;) {
-      for (size_ = 0; size_ < kBlock && next < share.end; ++next) {
-        if (is_visible(next)) positions_[size_++] = next;
-      }
-      if (size_ == 0) break;
+    const int64_t end = visible_end();
+    others_ = (params.nth - 1) * kBlock;
+    for (first_ = params.ith * kBlock; first_ < end; first_ += kBlock + others_) {
+      if (!find_rows(end)) continue;
       p_.k.type == GGML_TYPE_F16 ? score<HalfValues>() : score<ByteValues>();
       weigh();
       p_.v.type == GGML_TYPE_F16 ? gather<HalfValues>() : gather<ByteValues>();
@@ -152,29 +162,41 @@ class Pass {
     return false;
   }
 
-  // The cache is padded, to the longest sequence and beyond. Only what is in use is shared out.
-  [[nodiscard]] Range visible_range() const {
-    Range range{0, p_.k.ne[1]};
-    while (range.end > 0 && !is_visible(range.end - 1)) --range.end;
-    while (range.begin < range.end && !is_visible(range.begin)) ++range.begin;
-    return range;
+  // The cache is padded, to the longest sequence and beyond.
+  [[nodiscard]] int64_t visible_end() const {
+    int64_t end = p_.k.ne[1];
+    while (end > 0 && !is_visible(end - 1)) --end;
+    return end;
   }
 
-  // The last row stands in for those that the block lacks.
+  // Chooses the block's rows, and says whether it has any. A row that some token sees stands in for
+  // each that none does, and gets no weight.
+  bool find_rows(int64_t end) {
+    size_ = static_cast<int>(std::min<int64_t>(kBlock, end - first_));
+    while (size_ > 0 && !is_visible(first_ + size_ - 1)) --size_;
+    for (int i = 0; i < kBlock && size_ > 0; ++i) {
+      positions_[i] = first_ + (i < size_ && is_visible(first_ + i) ? i : size_ - 1);
+    }
+    return size_ > 0;
+  }
+
+  [[nodiscard]] const char* row_of(const ggml_tensor& cache, int64_t position) const {
+    return static_cast<const char*>(cache.data) + position * cache.nb[1] + sequence_ * cache.nb[3];
+  }
+
   [[nodiscard]] Rows rows_of(const ggml_tensor& cache) const {
     Rows rows;
-    for (int i = 0; i < kBlock; ++i) {
-      rows[i] = static_cast<const char*>(cache.data) +
-                positions_[std::min(i, size_ - 1)] * cache.nb[1] + sequence_ * cache.nb[3];
-    }
+    for (int i = 0; i < kBlock; ++i) rows[i] = row_of(cache, positions_[i]);
     return rows;
   }
 
-  // Asks for one head's share of the `count` rows that come a little after `row`. The processor's
-  // own prefetcher stops at every page, which is every other row or so.
-  void fetch_ahead(const ggml_tensor& cache, const char* row, int count, int head) const {
+  // Asks for one head's share of `count` rows that this thread reads a little after the block's row
+  // `index`. The processor's own prefetcher stops at every page, which is every other row or so.
+  void fetch_ahead(const ggml_tensor& cache, int index, int count, int head) const {
+    const int ahead = index + std::max(count, kRowsAhead);
     const size_t share = count * cache.nb[1] / p_.kv_heads;
-    const char* from = row + kRowsAhead * cache.nb[1] + head * share;
+    const char* from =
+        row_of(cache, first_ + ahead + (ahead < kBlock ? 0 : others_)) + head * share;
     for (size_t at = 0; at < share; at += kCacheLine) prefetch(from + at);
   }
 
@@ -184,7 +206,7 @@ class Pass {
     const int sharing = count_ / p_.kv_heads;
     for (int i = 0; i < size_; i += kKeysAtOnce) {
       for (int head = 0; head < p_.kv_heads; ++head) {
-        fetch_ahead(p_.k, rows[i], kKeysAtOnce, head);
+        fetch_ahead(p_.k, i, kKeysAtOnce, head);
         in_tiles(sharing, [&](auto queries, int first) {
           const int query = head * sharing + first;
           score_keys<Values, decltype(queries)::value>(&rows[i], head * p_.k.nb[2],
@@ -197,11 +219,10 @@ class Pass {
 
   // Turns the block's scores into weights, relative to the highest score so far.
   void weigh() {
-    const int padded = (size_ + kLanes - 1) / kLanes * kLanes;
+    const int padded = (size_ + kWidestVector - 1) / kWidestVector * kWidestVector;
     std::array<float, kBlock> mask;
     for (int token = 0; token < tokens_; ++token) {
-      for (int i = 0; i < size_; ++i)
-        mask[i] = GGML_CPU_FP16_TO_FP32(mask_at(token, positions_[i]));
+      for (int i = 0; i < size_; ++i) mask[i] = GGML_CPU_FP16_TO_FP32(mask_at(token, first_ + i));
       for (int query = token; query < count_; query += tokens_) {
         float* scores = scores_ + query * kBlock;
         for (int i = 0; p_.soft_cap != 0 && i < size_; ++i) {
@@ -241,7 +262,7 @@ class Pass {
     for (int i = 0; i < size_; i += at_once) {
       const int count = std::min(at_once, size_ - i);
       for (int head = 0; head < p_.kv_heads; ++head) {
-        fetch_ahead(p_.v, rows[i], count, head);
+        fetch_ahead(p_.v, i, count, head);
         in_tiles(sharing, [&](auto queries, int first) {
           const int query = head * sharing + first;
           add_values<Values, decltype(queries)::value>(
@@ -262,8 +283,11 @@ class Pass {
   float* scores_;
   float* peaks_;
   float* totals_;
-  std::array<int64_t, kBlock> positions_{};  // Of the current block.
+  int64_t others_ = 0;  // The other threads' positions, between two blocks of this one.
+  // The current block: where it begins, how many positions it has, and the rows to read for them.
+  int64_t first_ = 0;
   int size_ = 0;
+  std::array<int64_t, kBlock> positions_{};
 };
 
 bool takes(const ggml_tensor& op) {
@@ -298,7 +322,7 @@ void run(const ggml_compute_params& params, ggml_tensor& op) {
 
 }  // namespace
 
-const Kernel kAttention = {takes, scratch_size, run};
+const Kernel kAttention = {"attention", takes, scratch_size, run};
 
 }  // namespace thinkcap::kernels
 

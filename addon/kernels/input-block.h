@@ -1,50 +1,71 @@
 #pragma once
 
+// A token's values as signed bytes, in blocks as long as those of the weights, as ggml has them.
+
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
-#include "quants.h"
-#include "repack.h"
-#include "simd-mappings.h"
-#include "simd.h"
+#include "weight-formats.h"
 
 namespace thinkcap::kernels {
 
-inline constexpr int kBlockSize = 32;  // Values, in Q8_0 and in Q4_0.
+// Rounds to bytes from -127 to 127, and returns what 1 stands for. It works on the bits of floats,
+// as compilers then vectorize it. A NaN among the values makes the result one.
+template <int kCount>
+float round_to_bytes(const float* __restrict values, int8_t* __restrict out) {
+  int32_t largest_bits = 0;
+#pragma GCC unroll 1
+  for (int i = 0; i < kCount; ++i) {
+    largest_bits = std::max(largest_bits, word_at(values + i) & INT32_MAX);
+  }
+  const float largest = std::max(std::bit_cast<float>(largest_bits), 1e-30F);
+  const float inverse = 127 / largest;
+  constexpr float kRounder = 3 << 22;  // Adding it leaves the nearest integer in the low bits.
+#pragma GCC unroll 1
+  for (int i = 0; i < kCount; ++i) {
+    out[i] = static_cast<int8_t>(std::bit_cast<int32_t>(values[i] * inverse + kRounder));
+  }
+  return largest / 127;
+}
 
-// 32 of a token's values, quantized as ggml does it.
+template <typename Format>
 struct InputBlock {
-  int8_t values[kBlockSize];
-  float scale;
-  int32_t excess;  // What a dot product gains from weights that are all too high by the same.
-};
+  static constexpr int kValues = 4 * Format::kQuads;
+  static constexpr int kSpans = Format::kQuads / Format::kSpanQuads;
+  static constexpr int kDigitBase = 64;
 
-inline void quantize(const float* values, int64_t blocks, int weights_offset, InputBlock* out) {
-  constexpr int64_t kAtOnce = 32;
-  block_q8_0 plain[kAtOnce];
-  for (int64_t first = 0; first < blocks; first += kAtOnce) {
-    const int64_t count = std::min(kAtOnce, blocks - first);
-    quantize_row_q8_0(values + first * kBlockSize, plain, count * kBlockSize);
-    for (int64_t i = 0; i < count; ++i) {
-      InputBlock& block = out[first + i];
-      std::memcpy(block.values, plain[i].qs, kBlockSize);
-      block.scale = GGML_CPU_FP16_TO_FP32(plain[i].d);
-      block.excess = weights_offset * std::accumulate(plain[i].qs, plain[i].qs + kBlockSize, 0);
+  int8_t values[kValues];
+  float scale;
+  union {
+    // For each span, the dots to start from, which cancel the weights' offset.
+    int32_t first_dots[kSpans];
+    // For the minimums, the sums of every 32 values: their eight high digits, then their low ones.
+    int8_t sum_digits[Format::kHasMinimums ? 16 : 1];
+  };
+
+  void quantize(const float* from) {
+    using Products = typename Format::Products;
+    scale = round_to_bytes<kValues>(from, values);
+    if constexpr (Format::kHasMinimums) {
+      for (int i = 0; i < 8; ++i) {
+        int sum = 0;
+#pragma GCC unroll 1
+        for (int at = 0; at < 32; ++at) sum += values[32 * i + at];
+        sum_digits[i] = static_cast<int8_t>(sum / kDigitBase);
+        sum_digits[8 + i] = static_cast<int8_t>(sum % kDigitBase);
+      }
+    } else if constexpr (Format::kOffset != 0) {
+      for (int span = 0; span < kSpans; ++span) {
+        Words dots = splat_word(0);
+        THINKCAP_UNROLL for (int quad = 0; quad < Format::kSpanQuads; ++quad) {
+          dots = Products::add(dots, splat_byte(Format::kOffset),
+                               values + 4 * Format::kSpanQuads * span, quad);
+        }
+        first_dots[span] = first_word(Products::negate(dots));
+      }
     }
   }
-}
-
-// Whether it multiplies a matrix of Q8_0, or of repacked Q4_0, by plain rows of floats.
-inline bool is_quantized_product(const ggml_tensor& op) {
-  const ggml_tensor& weights = *op.src[0];
-  const ggml_tensor& input = *op.src[1];
-  if (input.type != GGML_TYPE_F32 || !ggml_is_contiguous(&input) || !ggml_is_contiguous(&op) ||
-      !ggml_is_matrix(&weights)) {
-    return false;
-  }
-  if (weights.type == GGML_TYPE_Q8_0) return weights.extra == nullptr;
-  return weights.type == GGML_TYPE_Q4_0 && weights.extra != nullptr &&
-         weights.buffer->buft == ggml_backend_cpu_repack_buffer_type();
-}
+};
 
 }  // namespace thinkcap::kernels

@@ -10,6 +10,7 @@ namespace thinkcap::kernels {
 
 // Our way to compute one kind of ggml operation.
 struct Kernel {
+  const char* name;
   // Whether it takes this operation's shapes and types. ggml computes the rest.
   bool (*takes)(const ggml_tensor& op);
   // Bytes for each thread.
@@ -24,18 +25,16 @@ struct Kernel {
 bool plan(int threads, const ggml_tensor* op, size_t* size);
 bool compute(const ggml_compute_params* params, ggml_tensor* op);
 
-// Large batches are bound by arithmetic, not by memory. Our 256-bit kernels take them only on plain
-// AVX2, where they were measured to be the faster; ggml has its own for wider and ARM instructions.
-#if defined(THINKCAP_AVX2) && !defined(__AVX512F__) && !defined(__AVXVNNI__)
-inline constexpr bool kTakesLargeBatches = true;
-#else
-inline constexpr bool kTakesLargeBatches = false;
-#endif
+// The name of the kernel that takes an operation, or null. The backend exports it by this name.
+const char* thinkcap_kernel_name(const ggml_tensor* op);
+
+// By THINKCAP_KERNELS=off, for comparing with ggml's own kernels.
+bool are_switched_off();
 
 extern const Kernel kAttention;
-extern const Kernel kBatchMatmul;
 extern const Kernel kMatmul;
 extern const Kernel kOuterProduct;
+extern const Kernel kQ8Matmul;
 
 inline size_t whole_lines(size_t bytes) {
   return (bytes + kCacheLine - 1) / kCacheLine * kCacheLine;

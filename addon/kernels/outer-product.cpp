@@ -92,6 +92,6 @@ bool takes(const ggml_tensor& op) {
 
 }  // namespace
 
-const Kernel kOuterProduct = {takes, scratch_size, run};
+const Kernel kOuterProduct = {"outer-product", takes, scratch_size, run};
 
 }  // namespace thinkcap::kernels

@@ -18,10 +18,46 @@
 #include <arm_neon.h>
 #endif
 
+// FLATTEN inlines all that a function calls, and UNROLL unrolls the loop after it. Together they
+// turn indices into constants, and arrays of vectors into registers.
+#if defined(__GNUC__)
+#define THINKCAP_FLATTEN [[gnu::flatten]]
+#define THINKCAP_UNROLL _Pragma("GCC unroll 64")
+#else
+#define THINKCAP_FLATTEN [[msvc::flatten]]
+#define THINKCAP_UNROLL
+#endif
+
 namespace thinkcap::kernels {
 
 inline constexpr int kLanes = 8;
 inline constexpr size_t kCacheLine = 64;
+
+// Keeps the compiler from regrouping a chain of additions, for which it would run out of registers.
+template <typename Vector>
+void keep_in_register([[maybe_unused]] Vector& vector) {
+#if defined(__GNUC__) && defined(THINKCAP_AVX2)
+  asm("" : "+v"(vector));
+#endif
+}
+
+// Any address will do: a prefetch never faults.
+inline void prefetch([[maybe_unused]] const char* address) {
+#if defined(__GNUC__)
+  __builtin_prefetch(address);
+  // Without this, GCC drops the calls of a function that does nothing but prefetch. It also has the
+  // weights loaded afresh from here on, which is cheaper than keeping them on the stack.
+  asm volatile("" ::: "memory");
+#elif defined(THINKCAP_AVX2)
+  _mm_prefetch(address, _MM_HINT_T0);
+#endif
+}
+
+inline int32_t word_at(const void* address) {
+  int32_t word = 0;
+  std::memcpy(&word, address, sizeof word);
+  return word;
+}
 
 #if defined(THINKCAP_AVX2)
 
@@ -54,14 +90,6 @@ inline void store_sums(float* to, Floats a, Floats b, Floats c, Floats d) {
   const __m256 halves = _mm256_hadd_ps(_mm256_hadd_ps(a, b), _mm256_hadd_ps(c, d));
   _mm_storeu_ps(to, _mm_add_ps(_mm256_castps256_ps128(halves), _mm256_extractf128_ps(halves, 1)));
 }
-
-// Between lanes in order, and the order in which a horizontal add leaves them: 0 1 4 5 2 3 6 7.
-inline Floats swap_middle(Floats lanes) {
-  return _mm256_castpd_ps(_mm256_permute4x64_pd(_mm256_castps_pd(lanes), 0b11'01'10'00));
-}
-
-// Any address will do: a prefetch never faults.
-inline void prefetch(const char* address) { _mm_prefetch(address, _MM_HINT_T0); }
 
 #elif defined(THINKCAP_NEON)
 
@@ -111,8 +139,6 @@ inline void store_sums(float* to, Floats a, Floats b, Floats c, Floats d) {
   const auto fold = [](Floats each) { return vaddq_f32(each.low, each.high); };
   vst1q_f32(to, vpaddq_f32(vpaddq_f32(fold(a), fold(b)), vpaddq_f32(fold(c), fold(d))));
 }
-
-inline void prefetch(const char* address) { __builtin_prefetch(address); }
 
 #endif
 

@@ -1,7 +1,6 @@
-// Our CPU kernels, through ggml, against the same sums in double precision.
+// Our attention and outer product, through ggml, against the same sums in double precision.
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "support/graph.h"
 
@@ -23,6 +22,7 @@ struct Attention {
   bool has_sinks = false;
   int threads = 2;
   float sharpness = 1;
+  std::string kernel = "attention";
 };
 
 // Each sequence is shorter than the last, and the cache has unused cells after it.
@@ -75,6 +75,7 @@ double error_of(const Attention& a, uint32_t seed = 1) {
       ggml_backend_tensor_memset(cache, 0xFF, ggml_nbytes(cache) - cache->nb[2], cache->nb[2]);
     }
   }
+  EXPECT_EQ(graph.kernel_of(op), a.kernel);
   const std::vector<float> result = graph.compute(op, a.threads);
 
   double worst = 0;
@@ -103,18 +104,13 @@ double error_of(const Attention& a, uint32_t seed = 1) {
   return worst;
 }
 
-// ggml's own kernel sums in f16, and is far outside this. So passing also shows that ours ran.
 constexpr double kTolerance = 2e-5;
 
 class Kernels : public testing::Test {
  protected:
   void SetUp() override {
     const Graph graph;
-    const auto features = graph.function<ggml_backend_get_features_t>("ggml_backend_get_features");
-    for (auto* each = features(ggml_backend_dev_backend_reg(graph.device())); each->name; ++each) {
-      if (each->name == std::string("AVX2") || each->name == std::string("NEON")) return;
-    }
-    GTEST_SKIP() << "needs AVX2 or NEON";
+    if (!graph.has("AVX2") && !graph.has("NEON")) GTEST_SKIP() << "needs AVX2 or NEON";
   }
 };
 
@@ -145,9 +141,37 @@ TEST_F(Kernels, AttendToALongContextAndWithScoresFarApart) {
 }
 
 TEST_F(Kernels, LeaveOtherCacheTypesToGgml) {
-  const double error = error_of({.key_type = GGML_TYPE_Q4_0, .value_type = GGML_TYPE_Q4_0});
-  EXPECT_GT(error, kTolerance);
-  EXPECT_LT(error, 0.05);
+  EXPECT_LT(error_of({.key_type = GGML_TYPE_Q4_0, .value_type = GGML_TYPE_Q4_0, .kernel = ""}),
+            0.05);
+}
+
+// The results of `tokens` tokens, of which the first sees the cells up to `last`, but for a few.
+std::vector<float> attend_from(int last, int tokens) {
+  constexpr int kCells = 256;
+  std::mt19937 random(1);
+  Graph graph;
+  ggml_context* ctx = graph.context();
+  auto* q = ggml_new_tensor_3d(ctx, GGML_TYPE_F32, 64, 4, tokens);
+  auto* k = ggml_new_tensor_3d(ctx, GGML_TYPE_F16, 64, 2, kCells);
+  auto* m = ggml_new_tensor_2d(ctx, GGML_TYPE_F16, kCells, tokens);
+  auto* by_head = ggml_permute(ctx, k, 0, 2, 1, 3);
+  auto* op =
+      ggml_flash_attn_ext(ctx, ggml_permute(ctx, q, 0, 2, 1, 3), by_head, by_head, m, 0.1, 0, 0);
+  graph.allocate();
+  for (ggml_tensor* each : {k, q}) fill(each, random_values(each, random));
+  std::vector<float> mask(ggml_nelements(m));
+  for (int i = 0; i < std::ssize(mask); ++i) {
+    if (i % kCells > last + i / kCells || i == 3) mask[i] = -INFINITY;
+  }
+  fill(m, mask);
+  return graph.compute(op, 2);
+}
+
+TEST_F(Kernels, GiveATokenTheSameBitsWhateverFollowsIt) {
+  for (const int last : {5, 13, 60, 63, 125, 200}) {
+    const std::vector<float> alone = attend_from(last, 1);
+    EXPECT_TRUE(std::equal(alone.begin(), alone.end(), attend_from(last, 8).begin())) << last;
+  }
 }
 
 TEST(CpuBuffer, IsAllZerosOnceCleared) {
@@ -158,51 +182,6 @@ TEST(CpuBuffer, IsAllZerosOnceCleared) {
   ggml_backend_buffer_clear(tensor->buffer, 0);
   const std::string_view bytes(static_cast<const char*>(tensor->data), ggml_nbytes(tensor));
   EXPECT_EQ(bytes.find_first_not_of('\0'), std::string_view::npos);
-}
-
-// ggml may keep Q4_0 in a layout of its own, in a buffer type of its own.
-ggml_backend_buffer_type_t buffer_type_for(const Graph& graph, ggml_type type, int rows) {
-  const auto extras =
-      graph.function<ggml_backend_dev_get_extra_bufts_t>("ggml_backend_dev_get_extra_bufts");
-  for (auto* each = extras(graph.device()); type == GGML_TYPE_Q4_0 && rows % 8 == 0 && *each;
-       ++each) {
-    if (ggml_backend_buft_name(*each) == std::string("CPU_REPACK")) return *each;
-  }
-  return ggml_backend_cpu_buffer_type();
-}
-
-TEST_F(Kernels, MultiplyQuantizedWeightsByAnyNumberOfTokens) {
-  std::mt19937 random(1);
-  for (const ggml_type type : {GGML_TYPE_Q8_0, GGML_TYPE_Q4_0}) {
-    for (const int rows : {4, 8, 30, 32, 96}) {
-      for (const int tokens : {1, 2, 3, 4, 6, 7, 8, 9, 10, 35}) {
-        const int width = tokens % 2 == 0 ? 32 : 1056;
-        Graph graph;
-        ggml_tensor* w = ggml_new_tensor_2d(graph.context(), type, width, rows);
-        graph.allocate(buffer_type_for(graph, type, rows));
-        ggml_tensor* x = ggml_new_tensor_2d(graph.context(), GGML_TYPE_F32, width, tokens);
-        ggml_tensor* op = ggml_mul_mat(graph.context(), w, x);
-        graph.allocate();
-        std::vector<float> weights = random_values(w, random);
-        std::vector<float> input = random_values(x, random);
-        // The largest products that the formats allow, which must not overflow.
-        std::fill_n(weights.begin(), 32, 2.0F);
-        if (type == GGML_TYPE_Q4_0) weights[0] = -2.001F;
-        std::fill_n(input.begin(), 32, 2.0F);
-        round_to(GGML_TYPE_Q8_0, input);
-        weights = fill(w, weights);
-        fill(x, input);
-
-        const std::vector<float> result = graph.compute(op, 1 + tokens % 3);
-        for (int i = 0; i < rows * tokens; ++i) {
-          const float* row = weights.data() + i % rows * width;
-          const double expected =
-              std::inner_product(row, row + width, input.data() + i / rows * width, 0.0);
-          ASSERT_NEAR(result[i], expected, 1e-3) << ggml_type_name(type) << rows << "x" << tokens;
-        }
-      }
-    }
-  }
 }
 
 TEST(OuterProduct, PassesAGradientBackThroughWeightsOfAnyType) {
@@ -220,6 +199,7 @@ TEST(OuterProduct, PassesAGradientBackThroughWeightsOfAnyType) {
       graph.allocate();
       const std::vector<float> weights = fill(w, random_values(w, random));
       const std::vector<float> gradient = fill(g, random_values(g, random));
+      EXPECT_EQ(graph.kernel_of(op), "outer-product");
       const std::vector<float> result = graph.compute(op, 1 + tokens % 3);
       for (int i = 0; i < width * tokens; ++i) {
         double expected = 0;

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <random>
+#include <string>
 #include <vector>
 
 #include "ggml-cpp.h"
@@ -28,6 +29,30 @@ class Graph {
 
   [[nodiscard]] ggml_backend_dev_t device() const {
     return ggml_backend_get_device(backend_.get());
+  }
+
+  // A feature of the processor that the backend was compiled for, such as "AVX2".
+  [[nodiscard]] bool has(const std::string& feature) const {
+    const auto features = function<ggml_backend_get_features_t>("ggml_backend_get_features");
+    for (auto* each = features(ggml_backend_dev_backend_reg(device())); each->name; ++each) {
+      if (each->name == feature) return true;
+    }
+    return false;
+  }
+
+  [[nodiscard]] ggml_backend_buffer_type_t buffer_type(const std::string& name) const {
+    const auto extras =
+        function<ggml_backend_dev_get_extra_bufts_t>("ggml_backend_dev_get_extra_bufts");
+    for (auto* each = extras(device()); *each; ++each) {
+      if (ggml_backend_buft_name(*each) == name) return *each;
+    }
+    throw std::runtime_error("no buffer type " + name);
+  }
+
+  // The name of our kernel that computes the operation. Empty if ggml does.
+  [[nodiscard]] std::string kernel_of(const ggml_tensor* op) const {
+    const char* name = function<const char* (*)(const ggml_tensor*)>("thinkcap_kernel_name")(op);
+    return name == nullptr ? "" : name;
   }
 
   // Gives memory to the tensors that have none yet.

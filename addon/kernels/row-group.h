@@ -1,0 +1,60 @@
+#pragma once
+
+// The layout of interleaved weights. The rows are in groups of kGroupRows, and a group takes the
+// same bytes as in the file. Within it, the rows' first blocks come first, then their second
+// blocks. Those are transposed: a vector with the first word of each, a vector with the second,
+// and after the words the 16-bit fields in the same way.
+
+#include <algorithm>
+
+#include "lanes.h"
+
+namespace thinkcap::kernels {
+
+// One block of every row in a group. In the file, a row's block has `kWords` words at the byte
+// `kWordsAt`, and `kShorts` fields of 16 bits at `kShortsAt`.
+template <int kWords, int kWordsAt, int kShorts, int kShortsAt>
+class GroupBlock {
+ public:
+  static constexpr size_t kFileBytes = 4 * kWords + 2 * kShorts;
+  static constexpr size_t kBytes = kGroupRows * kFileBytes;
+
+  explicit GroupBlock(const char* data) : data_(data) {}
+
+  // From the file's layout, where the rows are `stride` apart.
+  static void interleave(const char* block, size_t stride, char* out) {
+    for (int next = 0; next < kWords; next += 4) {
+      const int first = std::min(next, kWords - 4);
+      Words words[4];
+      transpose(block + kWordsAt + 4 * first, stride, words);
+      for (int i = 0; i < 4; ++i) store_words(out + (first + i) * sizeof(Words), words[i]);
+    }
+    for (int field = 0; field < kShorts; ++field) {
+      for (int row = 0; row < kGroupRows; ++row) {
+        std::memcpy(out + offset_of_short(field) + 2 * row,
+                    block + row * stride + kShortsAt + 2 * field, 2);
+      }
+    }
+  }
+
+ protected:
+  [[nodiscard]] Words word(int index) const { return load_words(data_ + index * sizeof(Words)); }
+  [[nodiscard]] Words integer(int field) const { return load_shorts(short_at(field)); }
+  [[nodiscard]] Reals half(int field) const { return load_half_reals(short_at(field)); }
+
+ private:
+  static size_t offset_of_short(int field) { return kGroupRows * (4 * kWords + 2 * field); }
+  [[nodiscard]] const char* short_at(int field) const { return data_ + offset_of_short(field); }
+
+  const char* data_;
+};
+
+// Interleaves the group of rows that begins at `rows`.
+template <typename Format>
+void interleave_group(const char* rows, size_t row_size, char* out) {
+  for (size_t at = 0; at < row_size; at += Format::kFileBytes) {
+    Format::interleave(rows + at, row_size, out + at * kGroupRows);
+  }
+}
+
+}  // namespace thinkcap::kernels

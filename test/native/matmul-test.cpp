@@ -1,0 +1,171 @@
+// Our matrix products, through ggml, against the same sums in double precision.
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "support/graph.h"
+
+namespace thinkcap::test {
+namespace {
+
+struct Type {
+  ggml_type type;
+  std::vector<int> factors_at;  // Where a block has its 16-bit floats.
+};
+
+const std::vector<Type> kTypes = {{GGML_TYPE_Q4_0, {0}},    {GGML_TYPE_Q8_0, {0}},
+                                  {GGML_TYPE_Q4_K, {0, 2}}, {GGML_TYPE_Q5_K, {0, 2}},
+                                  {GGML_TYPE_Q6_K, {208}},  {GGML_TYPE_IQ4_XS, {0}}};
+
+// Random bits. The first rows have all bytes alike, for the largest sums that the type allows.
+std::vector<char> weight_bytes(const Type& type, const ggml_tensor& weights) {
+  std::mt19937 random(1);
+  std::vector<char> bytes(ggml_nbytes(&weights));
+  const std::vector<int> extremes = {0x00, 0xFF, 0x7F, 0x80};
+  for (size_t i = 0; i < bytes.size(); ++i) {
+    const size_t row = i / weights.nb[1];
+    bytes[i] = static_cast<char>(row < extremes.size() ? extremes[row] : random());
+  }
+  for (size_t block = 0; block < bytes.size(); block += ggml_type_size(type.type)) {
+    for (const int at : type.factors_at) {
+      const ggml_fp16_t factor = ggml_fp32_to_fp16(static_cast<float>(random() % 200) / 100 - 1);
+      std::memcpy(&bytes[block + at], &factor, sizeof factor);
+    }
+  }
+  return bytes;
+}
+
+// Values that survive quantizing: multiples of one step in each 256, and 127 steps in each 32.
+// The first tokens have nothing but the largest.
+std::vector<float> input_values(const ggml_tensor& input) {
+  std::mt19937 random(2);
+  std::vector<float> values(ggml_nelements(&input));
+  for (int64_t i = 0; i < std::ssize(values); ++i) {
+    const int64_t token = i / input.ne[0];
+    const int64_t place = i % input.ne[0];
+    const int steps = token < 2 || place % 32 == 5 ? 127 : static_cast<int>(random() % 255) - 127;
+    values[i] =
+        std::ldexp(token == 1 ? -steps : steps, -static_cast<int>((token + place / 256) % 5));
+  }
+  return values;
+}
+
+struct Shape {
+  int rows = 48;
+  int blocks = 3;
+  int tokens = 1;
+  int threads = 2;
+  bool is_interleaved = true;
+  bool has_gaps = false;  // The input is a view of three dimensions, with room between its rows.
+};
+
+struct Product {
+  std::string kernel;
+  std::vector<float> result;
+  double error = 0;  // The largest, as a share of the sum of the products' sizes.
+};
+
+Product multiply(const Type& type, const Shape& shape) {
+  Graph graph;
+  ggml_context* ctx = graph.context();
+  const int64_t width = shape.blocks * ggml_blck_size(type.type);
+  ggml_tensor* w = ggml_new_tensor_2d(ctx, type.type, width, shape.rows);
+  graph.allocate(shape.is_interleaved ? graph.buffer_type("THINKCAP_INTERLEAVED")
+                                      : ggml_backend_cpu_buffer_type());
+  const int64_t stride = width + (shape.has_gaps ? 256 : 0);
+  ggml_tensor* x = ggml_new_tensor_2d(ctx, GGML_TYPE_F32, stride, shape.tokens);
+  ggml_tensor* op = ggml_mul_mat(
+      ctx, w,
+      shape.has_gaps ? ggml_view_3d(ctx, x, width, 2, shape.tokens / 2, x->nb[1], 2 * x->nb[1], 0)
+                     : x);
+  graph.allocate();
+  const std::vector<char> bytes = weight_bytes(type, *w);
+  ggml_backend_tensor_set(w, bytes.data(), 0, bytes.size());
+  std::vector<float> weights(ggml_nelements(w));
+  ggml_get_type_traits(type.type)->to_float(bytes.data(), weights.data(), std::ssize(weights));
+  const std::vector<float> input = fill(x, input_values(*x));
+
+  Product product = {graph.kernel_of(op), graph.compute(op, shape.threads)};
+  for (int i = 0; i < shape.rows * shape.tokens; ++i) {
+    double sum = 0;
+    double size = 1;
+    for (int64_t k = 0; k < width; ++k) {
+      const double term =
+          double{weights[i % shape.rows * width + k]} * input[i / shape.rows * stride + k];
+      sum += term;
+      size += std::abs(term);
+    }
+    const double error = std::abs(product.result[i] - sum) / size;
+    product.error = std::isnan(error) ? INFINITY : std::max(product.error, error);
+  }
+  return product;
+}
+
+constexpr double kTolerance = 2e-6;
+
+class Matmul : public testing::TestWithParam<Type> {
+ protected:
+  void SetUp() override {
+    const Graph graph;
+    if (!graph.has("AVX2") && !graph.has("DOTPROD")) GTEST_SKIP() << "needs AVX2 or dotprod";
+  }
+};
+
+TEST_P(Matmul, MultipliesInterleavedWeightsByAnyNumberOfTokens) {
+  for (const int tokens : {1, 2, 3, 4, 5, 6, 7, 8, 9, 13, 49, 50}) {
+    const Shape shape = {.rows = 16 * (1 + tokens % 5),
+                         .blocks = 1 + tokens % 4,
+                         .tokens = tokens,
+                         .threads = 1 + tokens % 3};
+    const Product product = multiply(GetParam(), shape);
+    EXPECT_EQ(product.kernel, "matmul");
+    EXPECT_LT(product.error, kTolerance) << tokens << " tokens";
+  }
+}
+
+TEST_P(Matmul, MultipliesTheFilesOwnLayoutByABatch) {
+  for (const int tokens : {9, 14}) {
+    const Product product = multiply(GetParam(), {.tokens = tokens, .is_interleaved = false});
+    EXPECT_EQ(product.kernel, "matmul");
+    EXPECT_LT(product.error, kTolerance);
+  }
+}
+
+TEST_P(Matmul, ReadsAnInputWithGaps) {
+  EXPECT_LT(multiply(GetParam(), {.tokens = 6, .has_gaps = true}).error, kTolerance);
+}
+
+TEST_P(Matmul, GivesATokenTheSameBitsInAnyBatchOnAnyThreads) {
+  const std::vector<float> all = multiply(GetParam(), {.rows = 400, .tokens = 50}).result;
+  for (const int tokens : {1, 3, 8}) {
+    const Shape shape = {.rows = 400, .tokens = tokens, .threads = 1 + tokens % 3};
+    const std::vector<float> first = multiply(GetParam(), shape).result;
+    EXPECT_TRUE(std::equal(first.begin(), first.end(), all.begin())) << tokens << " tokens";
+  }
+}
+
+TEST_P(Matmul, LeavesRowsThatMakeNoWholeGroupsToGgml) {
+  const Product product = multiply(GetParam(), {.rows = 31, .tokens = 9, .is_interleaved = false});
+  EXPECT_EQ(product.kernel, "");
+}
+
+INSTANTIATE_TEST_SUITE_P(, Matmul, testing::ValuesIn(kTypes),
+                         [](const auto& each) { return ggml_type_name(each.param.type); });
+
+TEST(Q8Matmul, MultipliesTheFilesOwnLayoutByAFewTokens) {
+  if (!Graph().has("AVX2")) GTEST_SKIP() << "needs AVX2";
+  const auto of = [](int tokens) {
+    return multiply(kTypes[1],
+                    {.rows = 28, .blocks = 33, .tokens = tokens, .is_interleaved = false});
+  };
+  const std::vector<float> all = of(8).result;
+  for (int tokens = 1; tokens <= 8; ++tokens) {
+    const Product product = of(tokens);
+    EXPECT_EQ(product.kernel, "q8-matmul");
+    EXPECT_LT(product.error, kTolerance);
+    EXPECT_TRUE(std::equal(product.result.begin(), product.result.end(), all.begin()));
+  }
+}
+
+}  // namespace
+}  // namespace thinkcap::test
