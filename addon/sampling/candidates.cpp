@@ -5,10 +5,6 @@
 namespace thinkcap {
 namespace {
 
-constexpr auto kBetter = [](const llama_token_data& a, const llama_token_data& b) {
-  return a.logit > b.logit || (a.logit == b.logit && a.id < b.id);
-};
-
 // Written without an early exit so that it compiles to vector compares.
 bool any_above(std::span<const float> logits, float threshold) {
   int found = 0;
@@ -27,7 +23,7 @@ void keep_only(Token token, llama_token_data_array& candidates) {
 
 const llama_token_data* best_of(const llama_token_data_array& candidates) {
   const auto* end = candidates.data + candidates.size;
-  const auto* best = std::min_element<const llama_token_data*>(candidates.data, end, kBetter);
+  const auto* best = std::min_element<const llama_token_data*>(candidates.data, end, is_better);
   return best == end || best->logit == kRuledOut ? nullptr : best;
 }
 
@@ -36,7 +32,7 @@ void select_best(std::span<const float> logits, size_t count, Candidates& out) {
   float threshold = kRuledOut;
   const auto prune = [&] {
     const auto last = out.begin() + static_cast<ptrdiff_t>(count) - 1;
-    std::nth_element(out.begin(), last, out.end(), kBetter);
+    std::nth_element(out.begin(), last, out.end(), is_better);
     threshold = last->logit;
     out.resize(count);
   };
@@ -51,7 +47,7 @@ void select_best(std::span<const float> logits, size_t count, Candidates& out) {
     if (out.size() >= 2 * count) prune();
   }
   if (out.size() > count) prune();
-  std::ranges::sort(out, kBetter);
+  std::ranges::sort(out, is_better);
 }
 
 }  // namespace thinkcap

@@ -14,6 +14,11 @@ inline constexpr float kRuledOut = -INFINITY;
 
 using Candidates = std::vector<llama_token_data>;
 
+// An object, so that sorting inlines it.
+inline constexpr auto is_better = [](const llama_token_data& a, const llama_token_data& b) {
+  return a.logit > b.logit || (a.logit == b.logit && a.id < b.id);
+};
+
 inline llama_token_data_array view_of(std::span<llama_token_data> candidates, bool sorted) {
   return {candidates.data(), candidates.size(), -1, sorted};
 }

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/error.h"
+#include "sampling/nucleus.h"
 
 namespace thinkcap {
 namespace {
@@ -13,18 +14,17 @@ namespace {
 // Nor are those that min_p would drop.
 constexpr float kNegligibleGap = 10;
 
+constexpr size_t kAllTokens = std::numeric_limits<int>::max();
+
 size_t width_of(const SamplingParams& params) {
   if (params.temperature <= 0) return 1;
-  return params.top_k > 0 ? params.top_k : std::numeric_limits<int>::max();
+  return params.top_k > 0 ? params.top_k : kAllTokens;
 }
 
-llama_sampler_ptr make_chain(const SamplingParams& params) {
+llama_sampler_ptr chain_of(llama_sampler* first, llama_sampler* second) {
   llama_sampler_ptr chain(llama_sampler_chain_init({.no_perf = true}));
-  llama_sampler_chain_add(chain.get(), llama_sampler_init_top_p(params.top_p, 1));
-  llama_sampler_chain_add(chain.get(), llama_sampler_init_min_p(params.min_p, 1));
-  llama_sampler_chain_add(chain.get(), llama_sampler_init_temp(params.temperature));
-  llama_sampler_chain_add(chain.get(),
-                          llama_sampler_init_dist(params.seed.value_or(LLAMA_DEFAULT_SEED)));
+  llama_sampler_chain_add(chain.get(), first);
+  llama_sampler_chain_add(chain.get(), second);
   return chain;
 }
 
@@ -33,18 +33,29 @@ llama_sampler_ptr make_chain(const SamplingParams& params) {
 Sampler::Sampler(const SamplingParams& params)
     : width_(width_of(params)),
       gap_(std::min(kNegligibleGap, -std::log(params.min_p))),
+      top_p_(params.top_p),
+      min_p_(params.min_p),
+      is_repeatable_(params.seed || width_ == 1),
       penalties_(params),
-      chain_(make_chain(params)) {}
+      filters_(chain_of(llama_sampler_init_top_p(top_p_, 1), llama_sampler_init_min_p(min_p_, 1))),
+      lottery_(chain_of(llama_sampler_init_temp(params.temperature),
+                        llama_sampler_init_dist(params.seed.value_or(LLAMA_DEFAULT_SEED)))) {}
 
 Token Sampler::sample(std::span<float> logits, const ReplyRules& rules) {
   penalties_.apply(logits);
-  select_best(logits, width_, candidates_);
+  const bool is_unlimited = width_ == kAllTokens;
+  bool is_sorted = true;
+  if (is_unlimited) {
+    is_sorted = select_nucleus(logits, top_p_, min_p_, candidates_);
+  } else {
+    select_best(logits, width_, candidates_);
+  }
   if (candidates_.empty()) {
     throw Error(
         ErrorCode::backend_failed,
         "The model gave no usable logits. Its weights may be damaged, or the backend faulty.");
   }
-  const Token winner = draw();
+  const Token winner = is_unlimited ? pick(view_of(candidates_, is_sorted)) : draw();
   return rules.allows(winner) ? winner : redraw(logits, rules);
 }
 
@@ -52,7 +63,12 @@ Token Sampler::draw() {
   if (candidates_.size() > width_) candidates_.resize(width_);
   if (candidates_.size() == 1) return candidates_[0].id;
   llama_token_data_array view = view_of(candidates_, true);
-  llama_sampler_apply(chain_.get(), &view);
+  llama_sampler_apply(filters_.get(), &view);
+  return pick(view);
+}
+
+Token Sampler::pick(llama_token_data_array view) {
+  llama_sampler_apply(lottery_.get(), &view);
   return view.data[view.selected].id;
 }
 

@@ -21,14 +21,22 @@ class Sampler {
 
   void accept(Token token) { penalties_.accept(token); }
 
+  // Whether the same logits must give the same reply: it has a seed, or is greedy.
+  [[nodiscard]] bool is_repeatable() const { return is_repeatable_; }
+
  private:
   Token draw();
+  Token pick(llama_token_data_array view);
   Token redraw(std::span<const float> logits, const ReplyRules& rules);
 
   size_t width_;  // How many of the best tokens take part in a draw.
   float gap_;     // How far below the best permitted logit a token can still be drawn.
+  float top_p_;
+  float min_p_;
+  bool is_repeatable_;
   Penalties penalties_;
-  llama_sampler_ptr chain_;
+  llama_sampler_ptr filters_;  // top_p and min_p.
+  llama_sampler_ptr lottery_;  // The temperature, and the random draw.
   Candidates candidates_;
 };
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <random>
 
+#include "sampling/nucleus.h"
 #include "sampling/reasoning-sampler.h"
 #include "support/rig.h"
 
@@ -124,9 +125,43 @@ TEST_F(Sampling, AppliesBiasesAndPenalties) {
 }
 
 TEST_F(Sampling, FailsCleanlyOnLogitsThatAreNoNumbers) {
-  Sampler sampler({});
-  std::vector<float> logits(vocab->size(), NAN);
-  EXPECT_THROW(sampler.sample(logits, ReplyRules(*vocab, {}, {})), Error);
+  for (const float temperature : {0.0F, 1.0F}) {
+    Sampler sampler({.temperature = temperature, .top_p = 0.9});
+    std::vector<float> logits(vocab->size(), NAN);
+    EXPECT_THROW(sampler.sample(logits, ReplyRules(*vocab, {}, {})), Error);
+    logits['a'] = INFINITY;
+    EXPECT_EQ(sampler.sample(logits, ReplyRules(*vocab, {}, {})), 'a');
+  }
+}
+
+TEST(SelectNucleus, KeepsWhatLlamasOwnFiltersKeep) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 200; ++round) {
+    const auto one_of = [&](const std::vector<float>& all) { return all[random() % all.size()]; };
+    const float top_p = one_of({0, 0.3, 0.95, 1});
+    const float min_p = one_of({0, 0, 0.05, 1});
+    std::normal_distribution<float> normal(0, one_of({0.01, 1, 6}));
+    std::vector<float> logits(1 + random() % 4000);
+    Candidates all;
+    for (float& logit : logits) {
+      all.push_back({static_cast<Token>(all.size()), logit = normal(random), 0});
+    }
+    llama_token_data_array view = view_of(all, false);
+    llama_sampler_apply(llama_sampler_ptr(llama_sampler_init_top_p(top_p, 1)).get(), &view);
+    llama_sampler_apply(llama_sampler_ptr(llama_sampler_init_min_p(min_p, 1)).get(), &view);
+    logits.insert(logits.end(), {NAN, kRuledOut});
+
+    Candidates kept;
+    const bool is_sorted = select_nucleus(logits, top_p, min_p, kept);
+    // llama.cpp sums in single precision, which can move the cut by a token.
+    ASSERT_NEAR(kept.size(), view.size, 1) << round;
+    EXPECT_TRUE(is_sorted ? std::ranges::is_sorted(kept, is_better) : kept.size() > 1000);
+    std::ranges::sort(kept, is_better);
+    std::sort(view.data, view.data + view.size, is_better);
+    for (size_t i = 0; i < std::min(kept.size(), view.size); ++i) {
+      ASSERT_EQ(kept[i].logit, view.data[i].logit) << round;
+    }
+  }
 }
 
 TEST(SelectBest, AgreesWithSorting) {
