@@ -10,7 +10,7 @@ namespace {
 constexpr uint32_t kDefaultContext = 4096;
 constexpr uint32_t kMinContext = 8;
 constexpr uint32_t kDefaultBatch = 512;
-constexpr uint32_t kLongestDraft = 7;  // With the token before it, two tiles of our kernels.
+constexpr uint32_t kLongestDraft = 7;
 
 // Left free on each GPU for llama.cpp's working buffers and for the rest of the system.
 constexpr uint64_t kGpuHeadroom = uint64_t{512} << 20;
@@ -79,7 +79,7 @@ Settings resolve_settings(const LoadOptions& options, const ModelFacts& model,
   const uint32_t batch = std::min(
       {physical, options.batch_size.value_or(physical), settings.slot_context * settings.slots});
   settings.batch_size = std::max({batch, settings.slots, uint32_t{2}});
-  if (options.drafts_ngrams || !options.draft_paths.empty()) {
+  if (options.speculates.value_or(true) && !options.is_finetuning) {
     settings.draft_length = std::min(kLongestDraft, settings.batch_size / settings.slots - 1);
   }
 

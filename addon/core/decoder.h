@@ -38,6 +38,9 @@ class Decoder {
 
   [[nodiscard]] virtual Shape shape() const = 0;
 
+  // Whether a token's logits are known to be the same to the last bit, with a draft and without.
+  [[nodiscard]] virtual bool is_batch_invariant() const { return false; }
+
   // Entries come in slot order. Unless the outcome is ok, their slots hold an unknown part of them.
   virtual Outcome decode(std::span<const BatchEntry> batch, bool interruptible) = 0;
 

@@ -87,12 +87,12 @@ LoadOptions parse_load_options(const common_json& command) {
       .flash_attention = optional_at<bool>(config, "flash_attn"),
       .cache_type_k = config.at("cache_type_k"),
       .cache_type_v = config.at("cache_type_v"),
-      .drafts_ngrams = config.value("speculative", "") == "ngram",
       .n_discarded = config.at("n_discarded").get<uint32_t>(),
       .system_prompt = config.value("system_prompt", ""),
       .chat_template = config.value("chat_template", ""),
       .tools_compact = config.at("tools_compact").get<bool>(),
   };
+  if (config.contains("speculative")) options.speculates = config.at("speculative") != "off";
   const common_json shares = config.value("tensor_split", common_json::array());
   for (const common_json& share : shares) options.tensor_split.push_back(share.get<float>());
   for (const common_json& adapter : config.value("lora", common_json::array())) {

@@ -33,6 +33,7 @@ std::unique_ptr<DraftModel> load_draft(const LoadedModel& target, LoadOptions op
   const std::shared_lock held = hold_backends();
   Settings settings = resolve_settings(options, file.facts, devices);
   settings.keeps_whole_window = true;
+  settings.draft_length = 0;
   const LoadProgress checks_for_cancel = [&](float) { return on_progress(1); };
   return std::make_unique<DraftModel>(file, settings, options.load_mode, checks_for_cancel,
                                       target.weights.get(), target.threadpool, interrupt);
@@ -58,7 +59,8 @@ LoadedModel::LoadedModel(const LoadOptions& options, const LoadProgress& on_prog
       chat_template(weights.get(), vocab, template_source(options.chat_template), projector.get()) {
   adapters.apply_to(decoder.context());
   backends_held.unlock();
-  if (decoder.shape().draft < settings.draft_length) {
+  const bool is_asked_for = options.speculates.value_or(!options.draft_paths.empty());
+  if (is_asked_for && decoder.shape().draft < settings.draft_length) {
     settings.warnings.emplace_back(
         "Speculation is off: this model's memory is recurrent, and cannot take a wrong guess "
         "back.");
@@ -69,12 +71,13 @@ LoadedModel::LoadedModel(const LoadOptions& options, const LoadProgress& on_prog
 
 Drafters LoadedModel::make_drafters() const {
   Drafters drafters;
+  const auto experience = std::make_shared<NgramDrafter::Experience>();
   for (int slot = 0; decoder.shape().draft > 0 && slot < decoder.shape().slots; ++slot) {
     if (draft) {
       drafters.push_back(std::make_unique<ModelDrafter>(draft->decoder, slot, draft->shared_tokens,
                                                         draft->relative_size));
     } else {
-      drafters.push_back(std::make_unique<NgramDrafter>());
+      drafters.push_back(std::make_unique<NgramDrafter>(experience));
     }
   }
   return drafters;

@@ -81,6 +81,13 @@ bool GrammarAutomaton::can_read(State state, Symbol first, Symbol last) {
                              [&](const Way& set) { return rules_->holds(set.value, first, last); });
 }
 
+std::optional<Symbol> GrammarAutomaton::only_symbol(State state) {
+  const auto& [literals, sets, can_end] = ways_of(state);
+  if (can_end || !sets.empty() || literals.empty()) return std::nullopt;
+  if (literals.front().value != literals.back().value) return std::nullopt;
+  return literals.front().value;
+}
+
 bool GrammarAutomaton::is_worn() const { return steps_ > kMostSteps - kTokenSteps; }
 
 std::pair<std::shared_ptr<GrammarAutomaton>, State> GrammarAutomaton::fresh(State state) const {

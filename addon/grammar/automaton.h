@@ -35,6 +35,9 @@ class GrammarAutomaton {
   bool can_read(State state, Symbol first, Symbol last);
   bool can_end(State state) { return ways_of(state).can_end; }
 
+  // The symbol that must come next, if the grammar leaves no choice.
+  std::optional<Symbol> only_symbol(State state);
+
   // Whether half of its work is spent. It is then time for a `fresh` one.
   [[nodiscard]] bool is_worn() const;
 

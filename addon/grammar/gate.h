@@ -52,6 +52,9 @@ class GrammarGate {
 
   [[nodiscard]] bool is_bound() const { return phase_ == Phase::bound; }
 
+  // The beginning of the text that the grammar leaves no choice about from here on.
+  std::string fixed_text() { return is_bound() && !is_over_ ? grammar_->fixed_text() : ""; }
+
   [[nodiscard]] bool is_in_call() const {
     return is_bound() && constraint_->kind != Constraint::Kind::answer;
   }

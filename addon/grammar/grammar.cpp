@@ -3,11 +3,14 @@
 #include <tuple>
 
 #include "core/error.h"
+#include "unicode.h"
 
 namespace thinkcap {
 namespace {
 
 constexpr auto kDead = GrammarAutomaton::kDead;
+
+constexpr size_t kLongestFixedText = 96;  // Bytes, which is more than a draft holds.
 
 }  // namespace
 
@@ -34,6 +37,20 @@ bool Grammar::accept(Token token) {
 bool Grammar::accept(std::string_view text) {
   renew_if_worn();
   return move_to(after(text));
+}
+
+std::string Grammar::fixed_text() {
+  std::string text;
+  if (!position_.character.is_whole()) return text;
+  for (State state = position_.state; text.size() < kLongestFixedText && !automaton_->is_worn();) {
+    const std::optional<Symbol> symbol = automaton_->only_symbol(state);
+    if (!symbol) break;
+    text += *symbol < kFirstToken ? unicode_cpt_to_utf8(*symbol)
+                                  : vocab_->piece(static_cast<Token>(*symbol - kFirstToken));
+    state = automaton_->after(state, *symbol);
+  }
+  renew_if_worn();
+  return text;
 }
 
 void Grammar::renew_if_worn() {

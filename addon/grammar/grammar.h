@@ -24,6 +24,9 @@ class Grammar {
   bool accept(Token token);
   bool accept(std::string_view text);
 
+  // The beginning of the text that must come next, whatever the model prefers. Often empty.
+  std::string fixed_text();
+
   // Whether the text so far is a whole sentence of the grammar.
   [[nodiscard]] bool is_complete() const { return is_complete_; }
 

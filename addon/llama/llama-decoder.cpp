@@ -53,6 +53,15 @@ LlamaDecoder::LlamaDecoder(llama_model* model, const Settings& settings,
     const auto& self = *static_cast<const LlamaDecoder*>(data);
     return self.is_interruptible_ && self.interrupt_->load(std::memory_order_relaxed);
   };
+  // In a sliding window, a draft also changes which cells the later tokens get.
+  if (shape_.draft > 0 && settings.placement.gpus.empty() && !shape_.needs_checkpoints) {
+    params.cb_eval_user_data = this;
+    params.cb_eval = [](ggml_tensor* op, bool /*is_asking*/, void* data) {
+      auto& self = *static_cast<LlamaDecoder*>(data);
+      if (self.is_inspecting_) self.inspector_.inspect(*op);
+      return false;  // No result is wanted, so the graph runs in one piece.
+    };
+  }
 
   const LogCapture log;
   context_.reset(llama_init_from_model(model, params));
@@ -88,6 +97,7 @@ Decoder::Outcome LlamaDecoder::decode(std::span<const BatchEntry> batch, bool in
 
   // A shift is applied at the start of a decode, and must not be left half done.
   is_interruptible_ = interruptible && !has_pending_shift_;
+  is_inspecting_ = batch.size() == 1 && batch[0].tokens.size() == 1 && batch[0].wants_logits;
   int32_t status = -1;
   try {
     status = llama_decode(context_.get(),
@@ -98,7 +108,7 @@ Decoder::Outcome LlamaDecoder::decode(std::span<const BatchEntry> batch, bool in
   } catch (const std::exception&) {
     status = -1;  // Vulkan throws when it loses its device or runs out of memory.
   }
-  is_interruptible_ = false;
+  is_interruptible_ = is_inspecting_ = false;
   has_pending_shift_ = has_pending_shift_ && status != 0;
   if (status == 0) return Outcome::ok;
   return status == 2 ? Outcome::interrupted : Outcome::failed;

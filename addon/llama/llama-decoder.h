@@ -6,6 +6,7 @@
 #include "config/settings.h"
 #include "core/decoder.h"
 #include "llama-cpp.h"
+#include "llama/graph-inspector.h"
 #include "llama/threadpool.h"
 
 namespace thinkcap {
@@ -24,6 +25,7 @@ class LlamaDecoder final : public Decoder {
   LlamaDecoder& operator=(const LlamaDecoder&) = delete;
 
   [[nodiscard]] Shape shape() const override { return shape_; }
+  [[nodiscard]] bool is_batch_invariant() const override { return inspector_.is_batch_invariant(); }
   Outcome decode(std::span<const BatchEntry> batch, bool interruptible) override;
   std::span<float> logits(size_t entry, size_t drafted) override;
   bool truncate(int slot, size_t length) override;
@@ -40,6 +42,8 @@ class LlamaDecoder final : public Decoder {
   size_t vocab_size_;
   const std::atomic<bool>* interrupt_;
   bool is_interruptible_ = false;
+  GraphInspector inspector_;
+  bool is_inspecting_ = false;
   bool has_pending_shift_ = false;
   std::vector<int32_t> last_rows_;  // For each entry of the last batch, where its tokens end.
   llama_context_ptr context_;

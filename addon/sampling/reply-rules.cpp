@@ -34,6 +34,11 @@ Segments ReplyRules::accept(Token token) {
   return std::move(step.segments);
 }
 
+Tokens ReplyRules::fixed_tokens() {
+  const std::string text = gate_.fixed_text();
+  return text.empty() ? Tokens() : vocab_->encode_continuation(text);
+}
+
 void ReplyRules::finish_reasoning() {
   budget_.finish();
   look_ahead();

@@ -30,6 +30,9 @@ class ReplyRules {
   // Returns the parts of the reply that the token settles.
   Segments accept(Token token);
 
+  // The usual tokens for the text that the grammar leaves no choice about from here on.
+  Tokens fixed_tokens();
+
   // Ends the reasoning as soon as the current character is complete.
   void finish_reasoning();
 

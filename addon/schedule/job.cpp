@@ -64,11 +64,11 @@ void Job::evaluate_image(Vision& vision) {
               "damaged.");
 }
 
-size_t Job::worth_drafting(size_t limit) {
+Chances Job::forecast(size_t limit) {
   const JobLimits& limits = parts_.limits;
   limit = std::min(limit, limits.context - sequence_.size());
   if (limits.predict >= 0) limit = std::min(limit, limits.predict - stats_.generated_tokens - 1);
-  return speculation_.worthwhile(sequence_, limit);
+  return speculation_.forecast(sequence_, limit);
 }
 
 void Job::commit(size_t count, TokenSpan draft) {
@@ -94,13 +94,15 @@ void Job::advance(std::span<float> logits) {
   if (!has_sampled()) first_token_ = Clock::now();
   take(token);
   take_forced();
+  if (speculation_.is_on() && !stop_) speculation_.note(token, parts_.rules.fixed_tokens());
   emit_reply_events();
 }
 
 void Job::follow_draft(const LogitsAfter& logits_after) {
-  for (size_t drafted = 1; !stop_ && slot_->commit_drafted(pending().front()); ++drafted) {
+  size_t drafted = 0;
+  while (!stop_ && pending().size() == 1 && slot_->commit_drafted(pending().front())) {
     ++stats_.accepted_draft_tokens;
-    if (pending().empty()) advance(logits_after(drafted));
+    advance(logits_after(++drafted));
   }
   slot_->drop_draft();
 }

@@ -53,6 +53,7 @@ class Job {
   [[nodiscard]] TokenSpan sequence() const { return sequence_; }
   [[nodiscard]] bool has_slid() const { return stats_.context_slides > 0; }
   [[nodiscard]] bool has_sampled() const { return first_token_.has_value(); }
+  [[nodiscard]] bool is_repeatable() const { return parts_.sampler.is_repeatable(); }
   [[nodiscard]] bool is_done() const { return stop_.has_value(); }
 
   // From here on the job has a slot.
@@ -66,9 +67,9 @@ class Job {
   [[nodiscard]] TokenSpan pending_text() const;
   void evaluate_image(Vision& vision);
 
-  // How many tokens are worth guessing after the pending ones, up to `limit`; and the guess.
-  size_t worth_drafting(size_t limit);
-  TokenSpan draft(size_t count) { return speculation_.draft(sequence_, count); }
+  // The chances of a draft of up to `limit` tokens after the pending ones; and the draft.
+  Chances forecast(size_t limit);
+  TokenSpan draft(size_t count) { return speculation_.guess(sequence_, count); }
 
   // After a decode of the first `count` pending tokens, and of a draft.
   void commit(size_t count, TokenSpan draft);
@@ -77,7 +78,8 @@ class Job {
   void advance(std::span<float> logits);
 
   // Goes on through the draft for as long as it is what the sampler chooses anyway, so that
-  // neither the sampler nor the reply ever sees a wrong guess.
+  // neither the sampler nor the reply ever sees a wrong guess. Forced tokens are left pending, so
+  // that they are evaluated in the same batch as without a draft.
   using LogitsAfter = std::function<std::span<float>(size_t drafted)>;
   void follow_draft(const LogitsAfter& logits_after);
 

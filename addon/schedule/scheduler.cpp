@@ -19,7 +19,8 @@ Scheduler::Scheduler(Decoder& decoder, Drafters drafters, Vision* vision)
       drafters_(std::move(drafters)),
       vision_(vision),
       slots_(decoder),
-      planner_(decoder.shape().batch) {}
+      planner_(decoder.shape().batch),
+      draft_planner_(drafters_.empty() ? 0 : drafters_[0]->cost()) {}
 
 void Scheduler::submit(std::unique_ptr<Job> job) { waiting_.push_back(std::move(job)); }
 
@@ -50,7 +51,9 @@ void Scheduler::admit() {
     waiting_.pop_front();
     drive(running_.back(), [this](Job& job) {
       Slot& slot = slots_.acquire(job.sequence(), job.has_slid());
-      job.start(slot, drafters_.empty() ? Speculation() : Speculation(*drafters_[slot.id()]));
+      job.start(slot, drafters_.empty()
+                          ? Speculation()
+                          : Speculation(*drafters_[slot.id()], needs_repeatable_drafts(job)));
     });
     sweep();
     std::ranges::sort(running_, {}, [](const Running& each) { return each.job->slot()->id(); });
@@ -73,16 +76,18 @@ void Scheduler::step() {
   if (step_image(!batch.empty()) || batch.empty()) return;
   size_t tokens = 0;
   for (const BatchEntry& entry : batch) tokens += entry.tokens.size();
-  add_drafts(members, batch);
+  const Clock::time_point start = Clock::now();
+  const bool only_generates = add_drafts(members, batch);
 
   // An interruption throws the whole batch away, so only a lone prompt is open to one.
   const bool is_interruptible = batch.size() == 1 && tokens > kMaxStreamingTokens;
-  const Clock::time_point start = Clock::now();
   const Decoder::Outcome outcome = decoder_->decode(batch, is_interruptible);
   if (outcome != Decoder::Outcome::ok) {
     return handle_failure(members, outcome, !batch[0].draft.empty());
   }
-  planner_.observe(tokens, seconds_since(start));
+  const DraftPlanner::Step timing = {batch.size(), batch[0].draft.size(), seconds_since(start)};
+  draft_planner_.observe(only_generates ? std::optional(timing) : std::nullopt);
+  if (timing.length == 0) planner_.observe(tokens, timing.seconds);
 
   for (size_t i = 0; i < batch.size(); ++i) {
     members[i]->is_suspect = false;
@@ -134,21 +139,34 @@ std::vector<Scheduler::Running*> Scheduler::choose_batch(std::vector<BatchEntry>
   return members;
 }
 
+// Where a draft changes how the logits are rounded, a seed repeats only if the drafts do.
+bool Scheduler::needs_repeatable_drafts(const Job& job) const {
+  return job.is_repeatable() && !decoder_->is_batch_invariant();
+}
+
 // llama.cpp evaluates entries of unequal length in separate passes over the weights, which would
 // cost more than a draft saves. So every entry gets a draft of one length, or none does.
-void Scheduler::add_drafts(const std::vector<Running*>& members,
+// Returns whether the batch is one that can have drafts.
+bool Scheduler::add_drafts(const std::vector<Running*>& members,
                            std::vector<BatchEntry>& batch) const {
   for (size_t i = 0; i < batch.size(); ++i) {
     const bool is_one_token = batch[i].wants_logits && batch[i].tokens.size() == 1;
-    if (!is_one_token || !members[i]->job->has_sampled() || members[i]->is_suspect) return;
+    if (!is_one_token || !members[i]->job->has_sampled() || members[i]->is_suspect) return false;
   }
-  size_t length = decoder_->shape().draft;
-  for (Running* member : members) length = member->job->worth_drafting(length);
+  std::vector<Chances> forecasts(members.size());
+  std::ranges::transform(members, forecasts.begin(), [&](Running* member) {
+    return member->job->forecast(decoder_->shape().draft);
+  });
+  // Among other runs, the rounding depends on them in any case.
+  const bool must_repeat = members.size() == 1 && needs_repeatable_drafts(*members[0]->job);
+  size_t length =
+      must_repeat ? draft_planner_.choose_repeatably(forecasts) : draft_planner_.choose(forecasts);
   for (size_t i = 0; i < batch.size(); ++i) {
     batch[i].draft = members[i]->job->draft(length);
     length = batch[i].draft.size();
   }
   for (BatchEntry& entry : batch) entry.draft = entry.draft.first(length);
+  return true;
 }
 
 void Scheduler::handle_failure(const std::vector<Running*>& members, Decoder::Outcome outcome,

@@ -8,6 +8,7 @@
 #include "core/decoder.h"
 #include "schedule/batch-planner.h"
 #include "schedule/job.h"
+#include "speculation/draft-planner.h"
 
 namespace thinkcap {
 
@@ -45,7 +46,8 @@ class Scheduler {
 
   bool step_image(bool has_rival);
   std::vector<Running*> choose_batch(std::vector<BatchEntry>& batch);
-  void add_drafts(const std::vector<Running*>& members, std::vector<BatchEntry>& batch) const;
+  [[nodiscard]] bool needs_repeatable_drafts(const Job& job) const;
+  bool add_drafts(const std::vector<Running*>& members, std::vector<BatchEntry>& batch) const;
   void handle_failure(const std::vector<Running*>& members, Decoder::Outcome outcome,
                       bool has_draft);
   void sweep();
@@ -56,6 +58,7 @@ class Scheduler {
   bool was_image_last_ = false;
   SlotPool slots_;
   BatchPlanner planner_;
+  DraftPlanner draft_planner_;
   std::deque<std::unique_ptr<Job>> waiting_;
   std::vector<Running> running_;  // In slot order.
 };

@@ -7,15 +7,22 @@
 
 namespace thinkcap {
 
+// For each token of a draft, the chance that it and all before it are right.
+using Chances = std::vector<double>;
+
 // Guesses the next tokens of one slot's run. A wrong guess costs time, and changes nothing else.
 class Drafter {
  public:
   virtual ~Drafter() = default;
 
-  // The next sequence is not the last one with more tokens.
-  virtual void restart() = 0;
+  // The next sequence is not the last one with more tokens. In isolation, the guesses do not depend
+  // on any other run.
+  virtual void restart(bool is_isolated) = 0;
 
-  // At most `count` tokens.
+  // For at most `limit` tokens after `sequence`. It is quick, and is called before every step.
+  virtual Chances forecast(TokenSpan sequence, size_t limit) = 0;
+
+  // At most `count` of the tokens that were last forecast.
   virtual Tokens guess(TokenSpan sequence, size_t count) = 0;
 
   // What guessing one token takes, as a share of one step of the model.

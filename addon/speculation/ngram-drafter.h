@@ -1,26 +1,47 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <unordered_map>
-
 #include "speculation/drafter.h"
+#include "speculation/hit-rate.h"
+#include "speculation/ngram-table.h"
 
 namespace thinkcap {
 
-// Guesses that what followed the last few tokens before will follow them again. llama.cpp's own
-// lookup scans the whole sequence for each guess; this one indexes each token once.
+// Guesses that what followed the last few tokens before will follow them again: earlier in this
+// run, or in the model's earlier replies. It learns how far to trust each kind of match.
 class NgramDrafter final : public Drafter {
  public:
-  void restart() override;
+  // What the runs of one model have in common.
+  struct Experience {
+    Experience();
+
+    NgramTable replies;
+    // By table (the run's, the replies'), by whether the other agrees, by length, and by support.
+    HitRate rates[2][2][NgramTable::kLengths.size()][NgramTable::kSupports];
+  };
+
+  explicit NgramDrafter(std::shared_ptr<Experience> shared = std::make_shared<Experience>())
+      : shared_(std::move(shared)), experience_(shared_) {}
+
+  void restart(bool is_isolated) override;
+  Chances forecast(TokenSpan sequence, size_t limit) override;
   Tokens guess(TokenSpan sequence, size_t count) override;
   [[nodiscard]] double cost() const override { return 0; }
 
  private:
-  static constexpr std::array<size_t, 2> kLengths = {6, 3};  // The longer match wins.
+  struct Candidate {
+    Token token;
+    HitRate* rate;
+  };
 
-  std::unordered_map<uint64_t, size_t> followers_;  // By an n-gram's hash, where it last ended.
+  [[nodiscard]] std::vector<Candidate> candidates_after(TokenSpan before) const;
+  void learn(TokenSpan sequence);
+
+  std::shared_ptr<Experience> shared_;
+  std::shared_ptr<Experience> experience_;  // The shared one, or an isolated run's own.
+  NgramTable run_;
   size_t indexed_ = 0;
+  Tokens reply_;  // It joins the earlier replies at the next restart.
+  Tokens draft_;
 };
 
 }  // namespace thinkcap

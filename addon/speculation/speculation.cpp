@@ -1,49 +1,42 @@
 #include "speculation/speculation.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace thinkcap {
 namespace {
 
-// What one more token in a step takes on a CPU, as a share of the step. On a GPU it is less.
-constexpr double kCheckingCost = 0.35;
-
-// A drafter that is always right gets to draft, however slow it is.
-constexpr double kHighestBar = 0.8;
-
-constexpr double kLearningRate = 0.125;
-
-// While its drafts do not pay, a drafter that has a cost is tried once in this many steps.
-constexpr size_t kStepsPerTrial = 8;
+double expected_tokens(const Chances& chances) {
+  return std::accumulate(chances.begin(), chances.end(), 0.0);
+}
 
 }  // namespace
 
 void Speculation::restart() {
-  if (drafter_ != nullptr) drafter_->restart();
-  guess_.clear();
-  guessed_after_ = 0;
+  if (is_on()) drafter_->restart(is_isolated_);
 }
 
-size_t Speculation::worthwhile(TokenSpan sequence, size_t limit) {
-  if (drafter_ == nullptr) return 0;
-  const TokenSpan written = sequence.subspan(guessed_after_);
-  const size_t right = common_prefix(guess_, written);
-  for (size_t i = 0; i < right; ++i) acceptance_ += kLearningRate * (1 - acceptance_);
-  if (right < std::min(guess_.size(), written.size())) acceptance_ *= 1 - kLearningRate;
-  guess_.clear();
-
-  const double bar = std::min(kCheckingCost + drafter_->cost(), kHighestBar);
-  size_t count = 0;
-  for (double chance = acceptance_; count < limit && chance >= bar; chance *= acceptance_) ++count;
-  return count;
+void Speculation::note(Token sampled, Tokens fixed) {
+  if (!fixed_.empty()) rate_of_fixed(0).record(fixed_[0] == sampled);
+  fixed_ = std::move(fixed);
 }
 
-TokenSpan Speculation::draft(TokenSpan sequence, size_t count) {
-  if (drafter_ == nullptr) return {};
-  if (count == 0 && drafter_->cost() > 0 && idle_steps_++ % kStepsPerTrial != 0) return {};
-  guess_ = drafter_->guess(sequence, std::max<size_t>(count, 1));
-  guessed_after_ = sequence.size();
-  return TokenSpan(guess_).first(std::min(count, guess_.size()));
+Chances Speculation::forecast(TokenSpan sequence, size_t limit) {
+  if (!is_on()) return {};
+  Chances of_fixed;
+  for (double chance = 1; of_fixed.size() < std::min(limit, fixed_.size());) {
+    chance *= rate_of_fixed(of_fixed.size()).value();
+    of_fixed.push_back(chance);
+  }
+  Chances of_drafter = drafter_->forecast(sequence, limit);
+  drafts_fixed_ = expected_tokens(of_fixed) > expected_tokens(of_drafter);
+  return drafts_fixed_ ? of_fixed : of_drafter;
+}
+
+TokenSpan Speculation::guess(TokenSpan sequence, size_t count) {
+  if (!is_on()) return {};
+  draft_ = drafts_fixed_ ? fixed_ : drafter_->guess(sequence, count);
+  return TokenSpan(draft_).first(std::min(count, draft_.size()));
 }
 
 }  // namespace thinkcap

@@ -1,32 +1,42 @@
 #pragma once
 
 #include "speculation/drafter.h"
+#include "speculation/hit-rate.h"
 
 namespace thinkcap {
 
-// One run's drafts. It learns how often the drafter is right, and asks for only as many tokens as
-// are likely to pay. It goes by counts and never by the clock, so a seed still decides the text.
+// One run's drafts. They come from its drafter, or from the text that its grammar leaves no choice
+// about. Even that text is a guess, as the model may spell it with other tokens.
 class Speculation {
  public:
   Speculation() = default;  // Never drafts.
-  explicit Speculation(Drafter& drafter) : drafter_(&drafter) { restart(); }
+  Speculation(Drafter& drafter, bool is_isolated) : drafter_(&drafter), is_isolated_(is_isolated) {
+    restart();
+  }
+
+  [[nodiscard]] bool is_on() const { return drafter_ != nullptr; }
 
   // The sequence has changed other than at its end.
   void restart();
 
-  // How many tokens are worth drafting after `sequence`, up to `limit`.
-  size_t worthwhile(TokenSpan sequence, size_t limit);
+  // After each sampled token: that token, and those that spell what the grammar fixes from here on.
+  void note(Token sampled, Tokens fixed);
 
-  // At most `count` tokens, which last until the next call. With a count of 0 it may still guess,
-  // only to learn whether it would have been right.
-  TokenSpan draft(TokenSpan sequence, size_t count);
+  // As a drafter's functions of the same names. The draft lasts until the next call.
+  Chances forecast(TokenSpan sequence, size_t limit);
+  TokenSpan guess(TokenSpan sequence, size_t count);
 
  private:
+  // The last of the fixed tokens often joins with the free text after it, and so has its own rate.
+  HitRate& rate_of_fixed(size_t index) { return index + 1 < fixed_.size() ? inner_ : last_; }
+
   Drafter* drafter_ = nullptr;
-  double acceptance_ = 0.5;  // The chance that a token is right if those before it are.
-  Tokens guess_;
-  size_t guessed_after_ = 0;
-  size_t idle_steps_ = 0;
+  bool is_isolated_ = false;
+  Tokens fixed_;
+  HitRate inner_{0.95, 32};
+  HitRate last_{0.6, 32};
+  bool drafts_fixed_ = false;
+  Tokens draft_;
 };
 
 }  // namespace thinkcap

@@ -34,7 +34,7 @@ test('info tells what was resolved', async (t) => {
     contextSize: 512,
     contextPerRun: 256,
     parallel: 2,
-    speculative: 'off',
+    speculative: 'ngram',
     vision: false,
     architecture: 'llama',
     reasoning: { startTag: '<think>', endTag: '</think>', forcedOpen: false },

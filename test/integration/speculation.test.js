@@ -35,7 +35,7 @@ for (const architecture of ['llama', 'gemma3']) {
   test(`${architecture}: a draft model, right or wrong, changes no text`, async (t) => {
     const target = randomModel(architecture)
     const params = { temp: 0.3, seed: 5 }
-    const plain = await load(t, target, SETTINGS)
+    const plain = await load(t, target, { ...SETTINGS, speculative: 'off' })
     const expected = await ask(plain, 'Hi', params)
     t.alike([plain.info.speculative, expected.stats.draftTokens], ['off', 0])
 
@@ -55,7 +55,7 @@ for (const architecture of ['llama', 'gemma3']) {
 test('parallel runs are drafted for together, and a conversation goes on', async (t) => {
   const target = randomModel('llama')
   const models = [
-    await load(t, target, SETTINGS),
+    await load(t, target, { ...SETTINGS, speculative: 'off' }),
     await withDraft(t, target, target, { parallel: 2 })
   ]
   const [plain, drafted] = await Promise.all(
@@ -84,6 +84,17 @@ test('a recurrent model runs without speculation, and says so', async (t) => {
   t.is(model.info.speculative, 'off')
   t.ok(/Speculation is off/.test(logger.lines.warn.join()))
   t.is((await ask(model, 'Hi')).stats.draftTokens, 0)
+})
+
+test('n-grams are the default, and a recurrent model does without them quietly', async (t) => {
+  const model = await loadScript(t, THINKER)
+  t.is(model.info.speculative, 'ngram')
+  t.ok((await ask(model, 'Hi', { reasoning_budget: 101 })).stats.acceptedDraftTokens > 50)
+
+  const logger = recorder()
+  const recurrent = await load(t, randomModel('mamba'), SETTINGS, { logger })
+  t.is(recurrent.info.speculative, 'off')
+  t.absent(/Speculation/.test(logger.lines.warn.join()))
 })
 
 test('a draft model that cannot serve is refused, with the reason', async (t) => {

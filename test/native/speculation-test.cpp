@@ -30,16 +30,77 @@ Script straying(uint32_t period) {
   };
 }
 
-TEST(NgramDrafter, PrefersTheLongerMatchAndThenTheLatest) {
-  const auto guess = [](const std::string& text) {
-    const Tokens draft = NgramDrafter().guess(Tokens(text.begin(), text.end()), 4);
-    return std::string(draft.begin(), draft.end());
+std::string guess(NgramDrafter& drafter, const std::string& text, size_t count = 1) {
+  const Tokens sequence(text.begin(), text.end());
+  drafter.forecast(sequence, count);
+  const Tokens draft = drafter.guess(sequence, count);
+  return {draft.begin(), draft.end()};
+}
+
+TEST(NgramDrafter, PrefersTheLongerMatchAndThenTheCommonestFollower) {
+  const auto after = [](const std::string& text, size_t count) {
+    NgramDrafter drafter;
+    return guess(drafter, text, count);
   };
-  EXPECT_EQ(guess("abcdef1234 def5678 abcdef"), "1234");
-  EXPECT_EQ(guess("abcdef1234 def5678 def"), "5678");
-  EXPECT_EQ(guess("ababa"), "baba");
-  EXPECT_EQ(guess("abcdef"), "");
-  EXPECT_EQ(guess("a"), "");
+  EXPECT_EQ(after("abcdef123,def567;abcdef", 3), "123");
+  EXPECT_EQ(after("xy1,xy1;xy1.xy2:xy", 1), "1");
+  EXPECT_EQ(after("abababa", 3), "bab");
+  EXPECT_EQ(after("abcdef", 3), "");
+  EXPECT_EQ(after("a", 3), "");
+}
+
+TEST(NgramDrafter, GuessesFromEarlierRepliesButNotFromTheirPromptsNorInIsolation) {
+  const auto experience = std::make_shared<NgramDrafter::Experience>();
+  NgramDrafter first(experience);
+  guess(first, "secret?");
+  guess(first, "secret?Wait, no");
+  first.restart(false);
+  const auto after = [&](const std::string& text, bool is_isolated) {
+    NgramDrafter second(experience);
+    second.restart(is_isolated);
+    return guess(second, text);
+  };
+  EXPECT_EQ(after("Wai", false), "t");
+  EXPECT_EQ(after("sec", false), "");
+  EXPECT_EQ(after("Wai", true), "");
+}
+
+TEST(Speculation, DraftsTheSameForASeedWhereDraftsChangeTheRounding) {
+  Rig rig("chatml", whole_tags(), {kShape});
+  rig.decoder.script = straying(6);
+  use_ngrams(rig);
+  const auto steps = [&] {
+    rig.decoder.batches.clear();
+    rig.run({.sampling = {.temperature = 1, .seed = 1}, .predict = 300});
+    return std::vector(rig.decoder.batches.end() - 50, rig.decoder.batches.end());
+  };
+  const auto first = steps();
+  EXPECT_EQ(steps(), first);
+  EXPECT_GT(std::ranges::max(first)[0], 1);
+}
+
+TEST(Speculation, EvaluatesTheTextThatAGrammarFixesInOneStep) {
+  Rig rig("chatml", whole_tags(), {kShape});
+  rig.follow({{"", "1ABCDéF2"}});
+  use_ngrams(rig);
+  const Reply reply = rig.run({.grammar = R"(root ::= [0-9] "ABCDéF" [0-9])"});
+  EXPECT_EQ(reply.answer, "1ABCDéF2");
+  EXPECT_GE(reply.stats.accepted_draft_tokens, 5);
+}
+
+TEST(Speculation, LetsTheModelSpellFixedTextItsOwnWay) {
+  Rig rig("chatml", whole_tags(), {kShape});
+  const std::string text = "1<think>";
+  rig.decoder.script = [&, next = size_t{0}](const Tokens& context) mutable -> Tokens {
+    const size_t at = text.find(static_cast<char>(context.back()));
+    next = context.back() > 127 || at == std::string::npos ? 0 : at + 1;
+    return {next < text.size() ? text[next] : '2'};
+  };
+  use_ngrams(rig);
+  const Reply reply = rig.run({.grammar = R"(root ::= [0-9] "<think>" [0-9])"});
+  EXPECT_EQ(reply.answer, "1<think>2");
+  EXPECT_EQ(reply.stats.generated_tokens, 9);
+  EXPECT_GT(reply.stats.draft_tokens, reply.stats.accepted_draft_tokens);
 }
 
 TEST(Speculation, DraftsAsMuchAsItsGuessesDeserve) {

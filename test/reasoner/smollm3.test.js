@@ -26,6 +26,14 @@ test("the README's example is cut, and answers cleanly", options, async (t) => {
   isClean(t, result, /391/)
 })
 
+test('speculation guesses inside a thought, and a seed repeats', once, async (t) => {
+  const model = await loadReasoner(t)
+  const think = () => ask(model, 'Is 391 prime?', { predict: 64 })
+  const [first, second] = [await think(), await think()]
+  t.ok(first.stats.acceptedDraftTokens > 0)
+  t.is(second.reasoning, first.reasoning)
+})
+
 test('later turns are capped too, and reuse the history at any budget', once, async (t) => {
   const model = await loadReasoner(t)
   const chat = { cacheKey: path.join(await t.tmp(), 'chat.bin') }
