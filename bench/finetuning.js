@@ -12,8 +12,8 @@ const REPLY = 'Ahoy, matey! Ask the parrot. '.repeat(8).trim()
 /** @param {number} number */
 const questionOf = (number) => [{ role: 'user', content: `Tell me about the number ${number}.` }]
 
-/** @param {string} realModel */
-module.exports = async function finetuning(realModel) {
+/** @param {string} smallModel */
+module.exports = async function finetuning(smallModel) {
   const folder = temporaryFolder()
   const trainDatasetDir = path.join(folder, 'data.jsonl')
   const chats = Array.from({ length: STEPS }, (_, i) => ({
@@ -22,7 +22,7 @@ module.exports = async function finetuning(realModel) {
   fs.writeFileSync(trainDatasetDir, chats.map((chat) => JSON.stringify(chat)).join('\n'))
 
   const before = process.memoryUsage.rss()
-  const model = await load(realModel)
+  const model = await load(smallModel)
   const folders = { outputParametersDir: folder, checkpointSaveDir: folder }
   const options = { trainDatasetDir, ...folders, assistantLossOnly: true, learningRate: 1e-3 }
   const handle = await model.finetune(options)
@@ -42,10 +42,10 @@ module.exports = async function finetuning(realModel) {
   const work = `Most memory in ${STEPS} steps, MB, beside that in the first 10`
   row(work, all.toFixed(0), early.toFixed(0), (all / early).toFixed(2), 'the same')
 
-  const taught = await load(realModel, { lora })
+  const taught = await load(smallModel, { lora })
   const { text } = await generate(taught, questionOf(7), { temp: 0, predict: 12 })
   await taught.unload()
-  const server = await llamaServer(['-m', realModel, '--lora', lora, '-c', '512'])
+  const server = await llamaServer(['-m', smallModel, '--lora', lora, '-c', '512'])
   const theirs = await server.chat({ messages: questionOf(7), temperature: 0, max_tokens: 12 })
   server.stop()
   row('An answer with the adapter, beside llama-server', text, theirs.text, '', 'the same')

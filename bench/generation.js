@@ -1,77 +1,88 @@
-// Generation through `model.run` beside llama-bench, and beside the limit that memory sets.
+// Generation and prefill through `model.run`, beside llama-bench and the limit that memory sets.
 const fs = require('node:fs')
 const path = require('node:path')
 const { nativeTool } = require('../scripts/lib/build')
 const { ROOT, capture } = require('../scripts/lib/shell')
 const { barChart } = require('./lib/chart')
 const { compare, interleave, median, table } = require('./lib/figures')
-const { bothModels, cacheBytesPerToken, endless, filler, generate, load } = require('./lib/models')
+const {
+  BARE,
+  cacheBytesPerToken,
+  endless,
+  filler,
+  generate,
+  load,
+  reasoners
+} = require('./lib/models')
 const { llamaBench } = require('./lib/upstream')
 
 const ROUNDS = 15
+const TOKENS = 12
+const PREFILL_ROUNDS = 5
+const PROMPT_TOKENS = 256
 
-// No markup, as llama-bench has none either.
-const BARE_TEMPLATE = '{{ messages[-1].content }}'
+/** @typedef {{ model: import('..'), file: string, threads: number }} Subject */
 
 /**
- * Tokens per second, round by round: ours, llama-bench's with flash attention and without, and the
- * limit, which is how often the threads could read the weights and the cache.
- * @param {string} file
+ * Tokens per second, round by round: ours, llama-bench's, and the limit, which is how often the
+ * threads could read the weights and the cache.
+ * @param {Subject} subject
  * @param {number} depth
  */
-async function speedsAt(file, depth) {
-  const model = await load(file, { chat_template: BARE_TEMPLATE })
-  const threads = model.info?.threads ?? 1
-  const tokens = depth > 0 ? 16 : 32
+async function generationSpeeds({ model, file, threads }, depth) {
   const prompt = depth > 0 ? await filler(model, depth, 'A') : 'Once'
-  const params = { predict: tokens + 1, logit_bias: await endless(model) }
+  const params = { predict: TOKENS + 1, logit_bias: await endless(model) }
   const bytes = fs.statSync(file).size + depth * (await cacheBytesPerToken(file))
   const bandwidth = nativeTool('bandwidth')
 
   await generate(model, prompt, params)
-  const upstream = []
-  for (const flash of [true, false]) {
-    upstream.push(await llamaBench({ file, threads, tokens, depth, flash, rounds: ROUNDS }))
-  }
+  const upstream = await llamaBench({ file, threads, tokens: TOKENS, depth, rounds: ROUNDS })
   const rounds = await interleave(
     ROUNDS,
     async () => (await generate(model, prompt, params)).stats.TPS,
-    ...upstream.map((each) => each.next),
+    upstream.next,
     async () => Number(capture(bandwidth, [`${threads}`])) / bytes
   )
-  for (const each of upstream) each.stop()
-  await model.unload()
-  return { rounds, bytes }
+  upstream.stop()
+  return rounds
 }
 
-/** @param {string} realModel */
-module.exports = async function generation(realModel) {
-  table('Generation, in tokens per second')
+/** @param {Subject} subject */
+async function prefillSpeeds({ model, file, threads }) {
+  const work = { file, threads, tokens: PROMPT_TOKENS, rounds: PREFILL_ROUNDS, isPrompt: true }
+  const upstream = await llamaBench(work)
+  const ours = async (/** @type {number} */ round) =>
+    (await generate(model, await filler(model, PROMPT_TOKENS, round), { predict: 1 })).stats.ppTPS
+  const rounds = await interleave(PREFILL_ROUNDS, ours, upstream.next)
+  upstream.stop()
+  return rounds
+}
+
+module.exports = async function generation() {
+  table('Beside llama-bench, in tokens per second')
   /** @type {[string, number[]][]} */
   const groups = []
-  for (const [name, file] of bothModels(realModel)) {
-    for (const depth of [0, 2048]) {
-      const { rounds, bytes } = await speedsAt(file, depth)
-      const [ours = [], flash = [], plain = [], limit = []] = rounds
-      const work = `${name}, ${depth > 0 ? '2,048 deep' : 'empty context'}`
-      compare(
-        `${work}, beside llama-bench`,
-        [ours, flash],
-        depth > 0 ? '1.5 or more' : '1.15 or more'
-      )
-      compare(
-        `${work}, beside it without flash attention`,
-        [ours, plain],
-        depth > 0 ? '1.2 or more' : ''
-      )
-      const rate = ((median(limit) * bytes) / 1e9).toFixed(0)
-      compare(`${work}, beside the limit at ${rate} GB/s`, [ours, limit], '')
+  for (const [type, file] of await reasoners()) {
+    const model = await load(file, BARE)
+    const subject = { model, file, threads: model.info?.threads ?? 1 }
+    const isDefault = type === 'Q4_K_M'
+    for (const depth of isDefault ? [0, 2048] : [0]) {
+      const rounds = await generationSpeeds(subject, depth)
+      const [ours = [], , limit = []] = rounds
+      const work = `${type} generation${depth > 0 ? ', 2,048 deep' : ''}`
+      compare(work, rounds, `${depth > 0 ? 1.6 : isDefault ? 1.45 : 1.55} or more`)
+      compare(`${work}, beside the limit`, [ours, limit], '')
       groups.push([work, rounds.map(median)])
     }
+    compare(`${type} prefill`, await prefillSpeeds(subject), '1.8 or more')
+    await model.unload()
   }
-  const series = ['thinkcap', 'llama-bench', 'llama-bench, no flash attention', 'Bandwidth limit']
   fs.writeFileSync(
     path.join(ROOT, 'docs', 'generation.svg'),
-    barChart('Tokens per second', series, groups)
+    barChart(
+      'SmolLM3-3B, tokens per second',
+      ['thinkcap', 'llama-bench', 'Bandwidth limit'],
+      groups
+    )
   )
 }

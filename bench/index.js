@@ -6,6 +6,8 @@ const { ensureSmolLm } = require('../scripts/models/catalog')
 
 const GROUPS = [
   'generation',
+  'parallel',
+  'sampling',
   'peers',
   'perplexity',
   'speculation',
@@ -23,10 +25,8 @@ main(async () => {
   if (unknown)
     throw new SetupError(`Expected any of ${GROUPS.join(', ')} but received '${unknown}'.`)
   build()
-  const realModel = process.env.THINKCAP_TEST_MODEL || (await ensureSmolLm())
-  const { toolPath } = require('./lib/upstream')
-  for (const tool of ['llama-bench', 'llama-server']) toolPath(tool)
+  const smallModel = process.env.THINKCAP_TEST_MODEL || (await ensureSmolLm())
 
   console.log(`${os.cpus()[0]?.model}, ${os.availableParallelism()} cores, Node ${process.version}`)
-  for (const name of chosen) await require(`./${name}.js`)(realModel)
+  for (const name of chosen) await require(`./${name}.js`)(smallModel)
 }).then(() => process.exit())

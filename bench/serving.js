@@ -1,9 +1,9 @@
-// Parallel runs, long chats, cancelling and resuming, on the real model beside llama-server.
+// Parallel runs, long chats, cancelling and resuming, on the small model beside llama-server.
 const path = require('node:path')
 const { setTimeout: sleep } = require('node:timers/promises')
 const { temporaryFolder } = require('../scripts/lib/folders')
 const { compare, interleave, row, summary, table, timed } = require('./lib/figures')
-const { bothModels, endless, filler, generate, load } = require('./lib/models')
+const { endless, filler, generate, load } = require('./lib/models')
 const { llamaServer } = require('./lib/upstream')
 
 const TOPICS = ['rivers', 'bread', 'chess', 'owls']
@@ -86,10 +86,9 @@ async function besideServer(file) {
 
 /**
  * Each side's first round evaluates the four prompts, and the later ones find them in memory.
- * @param {string} name
  * @param {string} file
  */
-async function deepBesideServer(name, file) {
+async function deepBesideServer(file) {
   const model = await load(file, { parallel: 4, ctx_size: 5120 })
   const flags = `-np 4 -c 5120 -t ${model.info?.threads}`.split(' ')
   const server = await llamaServer(['-m', file, ...flags])
@@ -106,7 +105,7 @@ async function deepBesideServer(name, file) {
       (chat) => async () => (4 * 32_000) / (await timed(() => Promise.all(texts.map(chat))))
     )
   )
-  const work = `${name}, four parallel requests 1,024 deep, tokens/s, beside llama-server`
+  const work = 'Four parallel requests 1,024 deep, tokens/s, beside llama-server'
   compare(
     work,
     rounds.map((values) => values.slice(1)),
@@ -161,11 +160,11 @@ async function resuming(file) {
   await model.unload()
 }
 
-/** @param {string} realModel */
-module.exports = async function serving(realModel) {
+/** @param {string} smallModel */
+module.exports = async function serving(smallModel) {
   table('Many requests and long conversations')
-  await besideServer(realModel)
-  for (const [name, file] of bothModels(realModel)) await deepBesideServer(name, file)
-  await cancelling(realModel)
-  await resuming(realModel)
+  await besideServer(smallModel)
+  await deepBesideServer(smallModel)
+  await cancelling(smallModel)
+  await resuming(smallModel)
 }

@@ -1,6 +1,7 @@
-// N-gram speculation beside plain decoding, where it should help and where it cannot.
-const { compare, interleave, table } = require('./lib/figures')
-const { generate, load } = require('./lib/models')
+// The default speculation beside none, where it should help and where it cannot.
+const { ensureSmolLm3 } = require('../scripts/models/catalog')
+const { compare, table } = require('./lib/figures')
+const { load } = require('./lib/models')
 
 const PASSAGE = `The lighthouse on the northern cape was built in 1871, after three ships were lost in \
 one winter. Its keeper climbed ninety steps each evening to light the lamp, and wrote the weather in \
@@ -15,33 +16,89 @@ const CODE = `function total(items) {
   return Math.round(sum * 100) / 100
 }`
 
-const TASKS = [
-  ['Quoting a passage', `Repeat this text exactly.\n\n${PASSAGE}`, '1.5 or more'],
-  [
-    'Rewriting a passage',
-    `Fix the spelling of this text.\n\n${PASSAGE.replace('winter', 'wintr')}`,
-    '1.5 or more'
-  ],
-  ['Editing code', `Rename sum to cost in this code.\n\n${CODE}`, ''],
-  ['Writing a story', 'Write a story about a fox.', '0.98 or more, to be the default'],
-  ['Explaining', 'Explain step by step whether 391 is prime.', '0.98 or more, to be the default']
+// Each prompt comes once, as the drafter remembers earlier replies.
+const QUESTIONS = [
+  'Is 391 prime?',
+  'A tank fills in 6 hours by one pipe and in 9 by another. How long does it take with both?',
+  'Why are the tides higher at full moon?',
+  'Ann is taller than Bo. Cy is shorter than Di, who is shorter than Bo. Who is second tallest?',
+  'A shop takes 20% off a coat, then adds 10% tax. It now costs 132 euros. What did it cost before?'
 ]
 
-/** @param {string} realModel */
-module.exports = async function speculation(realModel) {
-  table('With n-gram speculation beside without, in tokens per second')
-  const models = [await load(realModel, { speculative: 'ngram' }), await load(realModel)]
-  for (const [task, prompt = '', target = ''] of TASKS) {
-    let accepted = ''
-    const speeds = models.map((model) => async () => {
-      const { stats } = await generate(model, prompt, { temp: 0, predict: 96 })
-      if (model === models[0]) {
-        accepted = `${stats.acceptedDraftTokens} of ${stats.draftTokens} guesses right in ${stats.generatedTokens} tokens`
-      }
-      return stats.TPS
-    })
-    const rounds = await interleave(11, ...speeds)
-    compare(`${task}: ${accepted}`, rounds, target)
+const TASKS = {
+  'Quoting a passage': `Repeat this text exactly.\n\n${PASSAGE}`,
+  'Editing code': `Rename sum to cost in this code.\n\n${CODE}`,
+  'Writing a story': 'Write a story about a fox.',
+  'Writing a poem in French': 'Écris un long poème sur la mer.'
+}
+
+const CHUNKS_IN_A_TURN = 8
+
+/**
+ * A run that goes on only while it has the turn.
+ * @param {import('..')} model
+ * @param {string} prompt
+ * @param {import('..').GenerationParams} generationParams
+ * @param {number} length In chunks. A cancel ends it there, as `predict` would close a thought.
+ */
+async function startRunner(model, prompt, generationParams, length) {
+  const response = await model.run(prompt, { generationParams })
+  const stream = response[Symbol.asyncIterator]()
+  await stream.next()
+  await model.suspend()
+  const runner = { response, text: '', chunks: 0, seconds: 0, isDone: false, takeTurn }
+  async function takeTurn() {
+    const start = performance.now()
+    await model.resume()
+    for (let i = 0; i < CHUNKS_IN_A_TURN && !runner.isDone; i++) {
+      const { value = '', done } = await stream.next()
+      runner.text += value
+      runner.isDone = Boolean(done) || ++runner.chunks >= length
+    }
+    await (runner.isDone ? response.cancel() : model.suspend())
+    runner.seconds += (performance.now() - start) / 1000
+  }
+  return runner
+}
+
+/**
+ * Tokens per second on each model. They take turns of a few tokens, as the machine's speed drifts.
+ * @param {import('..')[]} models
+ * @param {string} prompt
+ * @param {import('..').GenerationParams} params
+ * @param {number} length
+ */
+async function race(models, prompt, params, length) {
+  const runners = []
+  for (const model of models) runners.push(await startRunner(model, prompt, params, length))
+  while (runners.some(({ isDone }) => !isDone)) {
+    for (const runner of runners) if (!runner.isDone) await runner.takeTurn()
+  }
+  if (runners[0]?.text !== runners[1]?.text) console.log(`The texts differ for: ${prompt}`)
+  const speeds = runners.map(
+    async ({ response, seconds }) => (await response.result()).stats.generatedTokens / seconds
+  )
+  return Promise.all(speeds)
+}
+
+module.exports = async function speculation() {
+  table('With speculation beside without, in tokens per second')
+  const file = await ensureSmolLm3('Q4_K_M')
+  const models = [
+    await load(file, { seed: 1, speculative: 'ngram' }),
+    await load(file, { seed: 1 })
+  ]
+  const thoughts = []
+  for (const question of QUESTIONS) thoughts.push(await race(models, question, {}, 320))
+  const bySide = [0, 1].map((side) => thoughts.map((speeds) => Number(speeds[side])))
+  compare('Thinking', bySide, '1.2 or more')
+  for (const [task, prompt] of Object.entries(TASKS)) {
+    const speeds = await race(models, prompt, { reasoning_budget: 0 }, 128)
+    compare(
+      task,
+      speeds.map((speed) => [speed]),
+      '0.98 or more'
+    )
   }
   for (const model of models) await model.unload()
 }

@@ -112,10 +112,10 @@ async function parsing() {
   await model.unload()
 }
 
-/** @param {string} realModel */
-module.exports = async function structured(realModel) {
+/** @param {string} smallModel */
+module.exports = async function structured(smallModel) {
   table('Schemas and tools')
-  await schemaSpeed(realModel)
-  await preparing(realModel)
+  await schemaSpeed(smallModel)
+  await preparing(smallModel)
   await parsing()
 }

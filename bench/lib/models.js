@@ -1,22 +1,16 @@
-const fs = require('node:fs')
-const path = require('node:path')
 const { gguf } = require('@huggingface/gguf')
 const Llm = require('../..')
-const { cacheFolder } = require('../../scripts/lib/folders')
-const { run, step } = require('../../scripts/lib/shell')
+const { ensureSmolLm3 } = require('../../scripts/models/catalog')
 
-/** The path of random Q4_0 weights in the shape of Qwen3-0.6B, with Qwen's vocabulary. */
-function qwenShape() {
-  const file = path.join(cacheFolder(), 'qwen3-0.6b-shape-Q4_0.gguf')
-  if (fs.existsSync(file)) return file
-  step("Writing random weights in Qwen3-0.6B's shape")
-  run(process.execPath, ['test/fixtures/write-qwen3-shape.js', file])
-  return file
-}
+/** For comparing with llama-bench, which has no markup. */
+const BARE = { chat_template: '{{ messages[-1].content }}' }
 
-/** @param {string} realModel */
-function bothModels(realModel) {
-  return Object.entries({ 'Real model': realModel, 'Qwen3 shape': qwenShape() })
+/** SmolLM3-3B's file for each type of weights. */
+async function reasoners() {
+  return Object.entries({
+    Q4_K_M: await ensureSmolLm3('Q4_K_M'),
+    Q4_0: await ensureSmolLm3('Q4_0')
+  })
 }
 
 /**
@@ -33,11 +27,15 @@ async function cacheBytesPerToken(file) {
 }
 
 /**
+ * Without speculation unless told, as it would learn a text that each round repeats.
  * @param {string} file
  * @param {Llm.Config} [config]
  */
 async function load(file, config) {
-  const model = new Llm({ files: { model: file }, config: { device: 'cpu', ...config } })
+  const model = new Llm({
+    files: { model: file },
+    config: { device: 'cpu', speculative: 'off', ...config }
+  })
   await model.load()
   return model
 }
@@ -48,7 +46,9 @@ async function load(file, config) {
  * @returns {Promise<[number, false][]>}
  */
 async function endless(model) {
-  const ends = await model.tokenize('<|im_end|><|endoftext|>', { special: true })
+  const names = ['<|im_end|>', '<|endoftext|>', '<|end_of_text|>']
+  const spellings = await Promise.all(names.map((name) => model.tokenize(name, { special: true })))
+  const ends = spellings.filter((tokens) => tokens.length === 1).flat()
   return ends.map((token) => [token, false])
 }
 
@@ -78,4 +78,4 @@ async function filler(model, tokens, salt) {
   return model.detokenize((await model.tokenize(sentences.join(' '))).slice(0, tokens))
 }
 
-module.exports = { bothModels, cacheBytesPerToken, endless, filler, generate, load }
+module.exports = { BARE, cacheBytesPerToken, endless, filler, generate, load, reasoners }

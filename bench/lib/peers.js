@@ -14,7 +14,7 @@ const BINARIES = HOST === 'darwin-arm64' ? 'mac-arm64-metal' : HOST.replace(/^wi
 const PACKAGES = {
   'node-llama-cpp': '3.22.3',
   [`@node-llama-cpp/${BINARIES}`]: '3.22.3',
-  '@qvac/llm-llamacpp': '0.38.2'
+  '@qvac/llm-llamacpp': '0.53.0'
 }
 
 function installPeers() {

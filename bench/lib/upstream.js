@@ -31,13 +31,15 @@ function toolPath(name) {
 }
 
 /**
- * One llama-bench process that generates `tokens` for each call of `next`, and is frozen between.
- * It keeps the state at `depth` from its first test, which is left out as a warm-up.
- * @param {{ file: string, threads: number, tokens: number, depth: number, flash: boolean, rounds: number }} work
+ * One llama-bench process that generates `tokens`, or reads a prompt of them, for each call of `next`, and
+ * is frozen between. It keeps the state at `depth` from its first test, which is left out as a
+ * warm-up.
+ * @param {{ file: string, threads: number, tokens: number, rounds: number, depth?: number, isPrompt?: boolean }} work
  */
-async function llamaBench({ file, threads, tokens, depth, flash, rounds }) {
+async function llamaBench({ file, threads, tokens, rounds, depth = 0, isPrompt = false }) {
   const tests = Array(rounds + 1).fill(tokens)
-  const flags = `-t ${threads} -fa ${Number(flash)} -d ${depth} -p 0 -n ${tests} -r 1 -o jsonl`
+  const work = isPrompt ? `-p ${tests} -n 0 --no-warmup` : `-p 0 -n ${tests}`
+  const flags = `-t ${threads} -fa 1 -d ${depth} ${work} -r 1 -o jsonl`
   const args = ['-m', file, ...flags.split(' ')]
   const child = tied(spawn(toolPath('llama-bench'), args, { stdio: ['ignore', 'pipe', 'ignore'] }))
   const lines = createInterface(child.stdout)[Symbol.asyncIterator]()

@@ -25,16 +25,19 @@ double perplexity(const LoadOptions& options, size_t step, const std::string& te
   const LogCapture silence(LogCapture::kMuted);
   const std::atomic<bool> interrupt = false;
   LoadedModel model(options, [](float) { return true; }, interrupt);
+  Settings settings = model.settings;
+  settings.draft_length = step - 1;
+  LlamaDecoder decoder(model.weights.get(), settings, model.threadpool, interrupt);
   const Tokens tokens = model.vocab.encode(text);
   double total = 0;
   for (size_t at = 0; at + 1 < tokens.size(); at += step) {
     const TokenSpan piece = TokenSpan(tokens).subspan(at, std::min(step, tokens.size() - 1 - at));
-    if (at % kContext == 0) model.decoder.truncate(0, 0);
+    if (at % kContext == 0) decoder.truncate(0, 0);
     // As a draft, so that every token gets logits.
     const BatchEntry entry = {0, at % kContext, piece.first(1), true, piece.subspan(1)};
-    if (model.decoder.decode({&entry, 1}, false) != Decoder::Outcome::ok) return NAN;
+    if (decoder.decode({&entry, 1}, false) != Decoder::Outcome::ok) return NAN;
     for (size_t i = 0; i < piece.size(); ++i) {
-      total += surprise(model.decoder.logits(0, i), tokens[at + i + 1]);
+      total += surprise(decoder.logits(0, i), tokens[at + i + 1]);
     }
   }
   return std::exp(total / static_cast<double>(tokens.size() - 1));
@@ -49,8 +52,8 @@ int main(int count, char** arguments) {
                                       .wants_gpu = false,
                                       .cache_type_k = arguments[2],
                                       .cache_type_v = arguments[2],
-                                      .drafts_ngrams = true};
+                                      .speculates = false};
   const std::string text(std::istreambuf_iterator<char>(std::cin), {});
-  const size_t step = std::bit_floor(std::clamp<size_t>(std::stoul(arguments[3]), 1, 8));
+  const size_t step = std::bit_floor(std::clamp<size_t>(std::stoul(arguments[3]), 1, 256));
   std::cout << thinkcap::perplexity(options, step, text) << '\n';
 }

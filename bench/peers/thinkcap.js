@@ -1,6 +1,7 @@
 require('./serve')(async (file, threads, context) => {
   const Llm = require('../..')
-  const config = { device: 'cpu', threads, ctx_size: context }
+  // Speculation would learn the story that every round asks for.
+  const config = { device: 'cpu', threads, ctx_size: context, speculative: 'off' }
   const model = new Llm({ files: { model: file }, config })
   await model.load()
   return async (prompt, predict, onText) => {

@@ -8,19 +8,36 @@ const { has } = require('./tools')
 
 const GOOGLETEST = '/usr/src/googletest'
 
-async function runArmSuite() {
+/** qemu's processors, by the best instructions for dot products that they have. */
+const PROCESSORS = { plain: 'cortex-a53', dotprod: 'cortex-a76', i8mm: 'max,sve=off' }
+
+/** @param {string} feature A key of PROCESSORS. */
+function qemuFor(feature) {
+  return ['qemu-aarch64', '-cpu', Object(PROCESSORS)[feature], '-L', '/usr/aarch64-linux-gnu']
+}
+
+/**
+ * Returns the build's folder.
+ * @param {string[]} [targets]
+ */
+function compileForArm(targets) {
   if (!has('aarch64-linux-gnu-g++') || !has('qemu-aarch64') || !fs.existsSync(GOOGLETEST)) {
     throw new SetupError(
       'The ARM tests need: sudo apt install g++-aarch64-linux-gnu qemu-user googletest'
     )
   }
-  const folder = compileFor('linux-arm64', {
-    THINKCAP_TESTS: 'ON',
-    THINKCAP_GTEST_SOURCE: GOOGLETEST
-  })
-  // A Cortex-A76, as in many phones. It has no SVE, so the best library is one to pass over.
-  const qemu = ['qemu-aarch64', '-cpu', 'cortex-a76', '-L', '/usr/aarch64-linux-gnu']
-  await runNative('Testing the native code on ARM', [...qemu, path.join(folder, 'native-tests')])
+  const settings = { THINKCAP_TESTS: 'ON', THINKCAP_GTEST_SOURCE: GOOGLETEST }
+  return compileFor('linux-arm64', settings, targets)
 }
 
-module.exports = { runArmSuite }
+/** All tests on a Cortex-A76, as in many phones, and those of the kernels on the others too. */
+async function runArmSuite() {
+  const tests = path.join(compileForArm(), 'native-tests')
+  for (const feature of Object.keys(PROCESSORS)) {
+    const filter = feature === 'dotprod' ? '*' : 'Kernels.*:Matmul.*'
+    const command = [...qemuFor(feature), tests, `--gtest_filter=${filter}`]
+    await runNative(`Testing the native code on ARM (${feature})`, command)
+  }
+}
+
+module.exports = { PROCESSORS, compileForArm, qemuFor, runArmSuite }
