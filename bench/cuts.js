@@ -6,7 +6,7 @@ const { build } = require('../scripts/lib/build')
 const { SetupError, main, step, userPath } = require('../scripts/lib/shell')
 const { ensureSmolLm3 } = require('../scripts/models/catalog')
 const { row } = require('./lib/figures')
-const { isRight, isRightCall } = require('./lib/grading')
+const { isRight, isRightCall, occursIn } = require('./lib/grading')
 const { openJournal } = require('./lib/journal')
 const { flawOf } = require('./lib/spoilt')
 
@@ -18,7 +18,7 @@ const BUTTON = 'button'
 const LATEST_PRESS = 200
 const LONGEST_ANSWER = 512
 
-/** @typedef {{ question: string, answer: string, tools: import('..').Tool[], accepted: Record<string, unknown> }} Question */
+/** @typedef {{ question: string, answer: string, kind: unknown, tools: import('..').Tool[], accepted: Record<string, unknown> }} Question */
 /** @typedef {Pick<import('..').Result, 'text' | 'reasoning' | 'toolCalls' | 'stats'>} Reply */
 
 /**
@@ -32,7 +32,13 @@ function readQuestions(file) {
     const tools = Array.isArray(entry.fields.tools) ? entry.fields.tools : []
     const answer = tools.length > 0 ? '' : textField(entry, 'answer').trim()
     const accepted = Object(entry.fields.accepted)
-    return { question: textField(entry, 'question'), answer, tools, accepted }
+    return {
+      question: textField(entry, 'question'),
+      answer,
+      kind: entry.fields.kind,
+      tools,
+      accepted
+    }
   })
 }
 
@@ -60,13 +66,21 @@ async function ask(model, { question, tools }, budget) {
 }
 
 /**
+ * An everyday answer has no working that ends in it, so a number counts wherever it stands.
+ * @param {Reply} reply
+ * @param {Question} question
+ */
+function isRightReply({ text, toolCalls }, { question, answer, kind, accepted }) {
+  if (!answer) return isRightCall(toolCalls, accepted)
+  return kind === 'everyday' ? occursIn(text, answer) : isRight(text, answer, question)
+}
+
+/**
  * @param {string} budget
  * @param {[Question, Reply][]} trials
  */
 function printRow(budget, trials) {
-  const right = trials.filter(([{ question, answer, accepted }, { text, toolCalls }]) =>
-    answer ? isRight(text, answer, question) : isRightCall(toolCalls, accepted)
-  )
+  const right = trials.filter(([question, reply]) => isRightReply(reply, question))
   const stats = trials.map(([, reply]) => reply.stats)
   const cut = stats.filter(({ reasoningEnd }) => reasoningEnd && reasoningEnd !== 'natural')
   /** @type {(all: typeof stats, tokensOf: (each: import('..').Stats) => number) => string} */

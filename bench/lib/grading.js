@@ -28,6 +28,18 @@ const wordsOf = (text) =>
     .trim()
 
 /**
+ * As whole words, whatever their case and punctuation.
+ * @param {string} answer
+ * @param {string} expected
+ */
+function occursIn(answer, expected) {
+  const words = wordsOf(expected)
+  if (words === '') return answer === expected
+  const isSpaced = !/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u.test(words)
+  return ` ${wordsOf(answer)} `.includes(isSpaced ? ` ${words} ` : words)
+}
+
+/**
  * The letter of the option that an answer chooses: the one that it calls the answer, or else the
  * last that it names, by letter or by text.
  * @param {string} answer
@@ -67,10 +79,7 @@ function isRight(answer, expected, question = '') {
   if (numbers.length === 1 && /^[\s.%]*$/.test(gold.replace(NUMBER, ''))) {
     return numbersIn(given).at(-1) === numbers[0]
   }
-  const words = wordsOf(gold)
-  if (words === '') return given === gold
-  const isSpaced = !/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u.test(words)
-  return ` ${wordsOf(given)} `.includes(isSpaced ? ` ${words} ` : words)
+  return occursIn(given, gold)
 }
 
 /**
@@ -135,4 +144,4 @@ function isWorse(verdicts, others) {
   return chance < 0.05
 }
 
-module.exports = { intervalOf, isRight, isRightCall, isWorse }
+module.exports = { intervalOf, isRight, isRightCall, isWorse, occursIn }
