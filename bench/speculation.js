@@ -88,6 +88,7 @@ module.exports = async function speculation() {
     await load(file, { seed: 1, speculative: 'ngram' }),
     await load(file, { seed: 1 })
   ]
+  /** @type {number[][]} */
   const thoughts = []
   for (const question of QUESTIONS) thoughts.push(await race(models, question, {}, 320))
   const bySide = [0, 1].map((side) => thoughts.map((speeds) => Number(speeds[side])))

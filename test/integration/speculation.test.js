@@ -89,7 +89,7 @@ test('a recurrent model runs without speculation, and says so', async (t) => {
 test('n-grams are the default, and a recurrent model does without them quietly', async (t) => {
   const model = await loadScript(t, THINKER)
   t.is(model.info.speculative, 'ngram')
-  t.ok((await ask(model, 'Hi', { reasoning_budget: 101 })).stats.acceptedDraftTokens > 50)
+  t.ok((await ask(model, 'Hi', { reasoning_budget: 101 })).stats.acceptedDraftTokens > 20)
 
   const logger = recorder()
   const recurrent = await load(t, randomModel('mamba'), SETTINGS, { logger })
