@@ -14,6 +14,10 @@
 namespace thinkcap {
 namespace {
 
+// How long the threads spin for the next step before they sleep. This is a few milliseconds on x86.
+// ggml's default is over 100, which drains a battery and halves the speed of whatever runs next.
+constexpr uint32_t kPollLevel = 2;
+
 // ggml's threads wait for each other by spinning, so one thread too many costs dearly.
 int cores_allowed() {
   int allowed = GGML_MAX_N_THREADS;
@@ -35,6 +39,7 @@ Threadpool::Threadpool(std::optional<int> size)
     : size_(size ? *size : std::clamp(common_cpu_get_num_math(), 1, cores_allowed())) {
   ggml_threadpool_params params = ggml_threadpool_params_default(size_);
   params.paused = true;
+  params.poll = kPollLevel;
   pool_.reset(cpu_function<decltype(ggml_threadpool_new)>("ggml_threadpool_new")(&params),
               cpu_function<decltype(ggml_threadpool_free)>("ggml_threadpool_free"));
 }
