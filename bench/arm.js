@@ -47,6 +47,7 @@ async function costsOf(command, cores, kernels) {
   )
   const side = kernels === 'on' ? 'ours' : 'default'
   const traces = await traceProducts([...command, side, ...cases], { THINKCAP_KERNELS: kernels })
+  if (traces.length !== cases.length) throw new Error("qemu's log lacks some of the products.")
   const costs = traces.map((trace) => {
     const assembly = assemblyOf(trace)
     return [trace.length, ...cores.map((core) => cyclesOf(assembly, core))]

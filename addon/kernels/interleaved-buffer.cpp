@@ -52,11 +52,17 @@ ggml_backend_buffer_t allocate(ggml_backend_buffer_type_t type, size_t size) {
   return buffer;
 }
 
+bool gains_from_interleaving(ggml_type type) {
+#if defined(THINKCAP_NEON)
+  if (type == GGML_TYPE_Q4_0) return false;  // ggml's own layout reads prompts faster.
+#endif
+  return type != GGML_TYPE_Q8_0;  // It has nothing to unpack.
+}
+
 class InterleavedWeights final : public ggml::cpu::extra_buffer_type {
  public:
-  // Q8_0 has nothing to unpack, so it is read as fast from the mapped file.
   bool supports_op(ggml_backend_dev_t /*device*/, const ggml_tensor* op) override {
-    if (op->op != GGML_OP_MUL_MAT || op->src[0]->type == GGML_TYPE_Q8_0) return false;
+    if (op->op != GGML_OP_MUL_MAT || !gains_from_interleaving(op->src[0]->type)) return false;
     ggml_backend_buffer_t input = op->src[1]->buffer;
     return is_interleaved(*op->src[0]) && kMatmul.takes(*op) &&
            (input == nullptr || ggml_backend_buffer_is_host(input));
@@ -68,13 +74,19 @@ class InterleavedWeights final : public ggml::cpu::extra_buffer_type {
   }
 };
 
+ggml_backend_buffer_type_i buffer_type_interface() {
+  ggml_backend_buffer_type_i functions = {};
+  functions.get_name = [](ggml_backend_buffer_type_t) { return "THINKCAP_INTERLEAVED"; };
+  functions.alloc_buffer = allocate;
+  functions.get_alignment = [](ggml_backend_buffer_type_t) { return kCacheLine; };
+  return functions;
+}
+
 }  // namespace
 
 ggml_backend_buffer_type_t interleaved_buffer_type() {
   static ggml_backend_buffer_type type = {
-      .iface = {.get_name = [](ggml_backend_buffer_type_t) { return "THINKCAP_INTERLEAVED"; },
-                .alloc_buffer = allocate,
-                .get_alignment = [](ggml_backend_buffer_type_t) { return kCacheLine; }},
+      .iface = buffer_type_interface(),
       .device = ggml_backend_reg_dev_get(ggml_backend_cpu_reg(), 0),
       .context = new InterleavedWeights()};
   return are_switched_off() ? nullptr : &type;

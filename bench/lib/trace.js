@@ -26,9 +26,9 @@ async function traceProducts([qemu = '', ...args], env) {
     } else if (line.startsWith('0x')) {
       if (block.length === 0) blocks.set(Number.parseInt(line, 16), block)
       block.push(...(/^\w+: +(\w{8})/.exec(line)?.slice(1) ?? []))
-    } else if (line.startsWith('Trace') && line.endsWith('product_boundary')) {
-      isInside = !isInside
-      if (isInside) traces.push([])
+    } else if (line.startsWith('Trace') && / product_(begins|ends)$/.test(line)) {
+      if (!isInside && line.endsWith('begins')) traces.push([])
+      isInside = line.endsWith('begins')
     } else if (line.startsWith('Trace') && isInside) {
       traces.at(-1)?.push(...(blocks.get(Number.parseInt(String(line.split('/')[1]), 16)) ?? []))
     }

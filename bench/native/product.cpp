@@ -11,8 +11,9 @@
 #include "llama/backend-libraries.h"
 #include "llama/cpu-function.h"
 
-// In a trace, each product lies between two calls of this.
-extern "C" [[gnu::noinline]] void product_boundary() { asm volatile(""); }
+// In a trace, each product lies between these. Their bodies differ, so that they are not merged.
+extern "C" [[gnu::noinline]] void product_begins() { asm volatile("nop"); }
+extern "C" [[gnu::noinline]] void product_ends() { asm volatile("nop; nop"); }
 
 namespace thinkcap {
 namespace {
@@ -63,9 +64,10 @@ void compute(ggml_backend_t backend, bool must_be_ours, const std::string& descr
   ggml_cgraph* graph = ggml_new_graph_custom(ctx, 8, false);
   ggml_build_forward_expand(graph, op);
 
-  product_boundary();
+  ggml_backend_graph_compute(backend, graph);  // The first time also allocates and links.
+  product_begins();
   ggml_backend_graph_compute(backend, graph);
-  product_boundary();
+  product_ends();
   const bool is_ours = cpu_function<const char*(const ggml_tensor*)>("thinkcap_kernel_name")(op);
   const bool is_repacked = type != ggml_backend_cpu_buffer_type();
   std::cout << (is_ours ? "thinkcap" : is_repacked ? "ggml, repacked" : "ggml") << '\n';

@@ -8,8 +8,11 @@ const { has } = require('./tools')
 
 const GOOGLETEST = '/usr/src/googletest'
 
-/** qemu's processors, by the best instructions for dot products that they have. */
-const PROCESSORS = { plain: 'cortex-a53', dotprod: 'cortex-a76', i8mm: 'max,sve=off' }
+/**
+ * qemu's processors, by the best instructions for dot products that they have. On Linux, ggml uses
+ * i8mm only together with SVE, which has 128 bits here as in phones.
+ */
+const PROCESSORS = { plain: 'cortex-a53', dotprod: 'cortex-a76', i8mm: 'max,sve-max-vq=1,sme=off' }
 
 /** @param {string} feature A key of PROCESSORS. */
 function qemuFor(feature) {

@@ -62,7 +62,8 @@ struct Shape {
 struct Product {
   std::string kernel;
   std::vector<float> result;
-  double error = 0;  // The largest, as a share of the sum of the products' sizes.
+  bool is_supported = false;  // Whether llama.cpp would put the weights where they are.
+  double error = 0;           // The largest, as a share of the sum of the products' sizes.
 };
 
 Product multiply(const Type& type, const Shape& shape) {
@@ -86,6 +87,8 @@ Product multiply(const Type& type, const Shape& shape) {
   const std::vector<float> input = fill(x, input_values(*x));
 
   Product product = {graph.kernel_of(op), graph.compute(op, shape.threads)};
+  product.is_supported =
+      ggml_backend_dev_supports_op(ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU), op);
   for (int i = 0; i < shape.rows * shape.tokens; ++i) {
     double sum = 0;
     double size = 1;
@@ -121,6 +124,12 @@ TEST_P(Matmul, MultipliesInterleavedWeightsByAnyNumberOfTokens) {
     EXPECT_EQ(product.kernel, "matmul");
     EXPECT_LT(product.error, kTolerance) << tokens << " tokens";
   }
+}
+
+TEST_P(Matmul, AsksForInterleavedWeightsWhereTheyAreFaster) {
+  const ggml_type type = GetParam().type;
+  const bool is_left = type == GGML_TYPE_Q8_0 || (type == GGML_TYPE_Q4_0 && Graph().has("NEON"));
+  EXPECT_EQ(multiply(GetParam(), {}).is_supported, !is_left);
 }
 
 TEST_P(Matmul, MultipliesTheFilesOwnLayoutByABatch) {
