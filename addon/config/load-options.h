@@ -43,7 +43,7 @@ struct LoadOptions {
   std::string cache_type_v = "f16";
   bool is_finetuning = false;
 
-  std::optional<bool> speculates;  // Unset: wherever the model can.
+  std::optional<bool> speculates;  // Unset: on the CPU, or with a draft model.
   uint32_t n_discarded = 0;
   std::string system_prompt;
   std::string chat_template;

@@ -79,12 +79,15 @@ Settings resolve_settings(const LoadOptions& options, const ModelFacts& model,
   const uint32_t batch = std::min(
       {physical, options.batch_size.value_or(physical), settings.slot_context * settings.slots});
   settings.batch_size = std::max({batch, settings.slots, uint32_t{2}});
-  if (options.speculates.value_or(true) && !options.is_finetuning) {
-    settings.draft_length = std::min(kLongestDraft, settings.batch_size / settings.slots - 1);
-  }
 
   settings.gpu_layers = gpu_layers_of(options, model, settings);
   if (settings.gpu_layers == 0 && !options.backend) settings.placement = {};
+
+  // Drafts have crashed a Vulkan driver, so a GPU gets them only when asked.
+  const bool is_wanted = settings.placement.gpus.empty() || !options.draft_paths.empty();
+  if (options.speculates.value_or(is_wanted) && !options.is_finetuning) {
+    settings.draft_length = std::min(kLongestDraft, settings.batch_size / settings.slots - 1);
+  }
   return settings;
 }
 

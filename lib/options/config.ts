@@ -104,7 +104,7 @@ export const LOADING = {
   cache_type_v: { kind: cacheType, default: 'f16', doc: 'A quantized type needs flash attention' },
   speculative: {
     kind: speculative,
-    doc: "How to [guess tokens ahead](speculation.md). By default `'draft'` with `files.draftModel`, else `'ngram'` where the model allows it"
+    doc: "How to [guess tokens ahead](speculation.md). By default `'draft'` with `files.draftModel`, else `'ngram'` on the CPU and `'off'` on a GPU"
   },
   lora: {
     kind: adapters,

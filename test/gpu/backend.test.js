@@ -39,6 +39,7 @@ test(`${backend}: the devices are listed`, (t) => {
 test(`${backend}: greedy tokens equal the CPU's, and the budget holds`, options, async (t) => {
   const [gpu, cpu] = [await onGpu(t), await onCpu(t)]
   t.alike([gpu.info.gpuLayers, gpu.info.flashAttention], [3, true])
+  t.alike([gpu.info.speculative, cpu.info.speculative], ['off', 'ngram'])
   t.is(await thought(gpu), await thought(cpu))
   const { reasoning, text, stats } = await ask(gpu, 'Hi', { reasoning_budget: 5 })
   t.alike([reasoning.length, text.length > 0, stats.backendDevice], [5, true, 'gpu'])

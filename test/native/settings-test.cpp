@@ -56,6 +56,17 @@ std::vector<ModelFacts> bitnets() {
   return models;
 }
 
+TEST(Drafts, AreMadeOnTheCpuByDefaultAndOnAGpuWhenAskedFor) {
+  const auto drafts = [](const LoadOptions& options, const std::vector<DeviceFacts>& devices) {
+    return resolve_settings(options, kModel, devices).draft_length > 0;
+  };
+  EXPECT_TRUE(drafts({}, {kCpu}));
+  EXPECT_FALSE(drafts({.speculates = false}, {kCpu}));
+  EXPECT_FALSE(drafts({}, {kRadeon, kCpu}));
+  EXPECT_TRUE(drafts({.speculates = true}, {kRadeon, kCpu}));
+  EXPECT_TRUE(drafts({.draft_paths = {"draft.gguf"}}, {kRadeon, kCpu}));
+}
+
 TEST(FlashAttention, IsOnUnlessBitNetOrFinetuningAndAnExplicitSettingWins) {
   std::vector<ModelFacts> models = bitnets();
   models.push_back(kModel);
