@@ -5,6 +5,7 @@
 #include <regex>
 
 #include "chat/format-probe.h"
+#include "core/text.h"
 
 namespace thinkcap {
 namespace {
@@ -53,6 +54,17 @@ std::string on_one_line(const common_json& json) {
   return line;
 }
 
+// A result that is a JSON object or array stands as it is, and any other is quoted.
+std::string named_result(const Message& result) {
+  if (result.name.empty()) return result.content;
+  const auto quoted = [](const std::string& text) { return common_json::make(text).dump_safe(); };
+  const std::string content = trim(result.content);
+  const bool is_json = (content.starts_with('{') && content.ends_with('}')) ||
+                       (content.starts_with('[') && content.ends_with(']'));
+  return R"({"name": )" + quoted(result.name) + R"(, "content": )" +
+         (is_json ? content : quoted(result.content)) + "}";
+}
+
 }  // namespace
 
 std::unique_ptr<PromptedCalls> PromptedCalls::find(const llama_model* model,
@@ -78,7 +90,7 @@ void PromptedCalls::rewrite(Message& message) const {
   message.tool_calls.clear();
   if (message.role != "tool" || template_marks_results_) return;
   message.role = "user";
-  message.content = kResultStart + ("\n" + message.content + "\n") + kResultEnd;
+  message.content = kResultStart + ("\n" + named_result(message) + "\n") + kResultEnd;
 }
 
 }  // namespace thinkcap

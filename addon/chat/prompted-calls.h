@@ -27,7 +27,8 @@ class PromptedCalls {
   PromptedCalls(const llama_model* model, Layout layout, bool template_marks_results);
 
   // Moves a message's calls into its content. A result that the template would drop, or pass off
-  // as the user's words, goes between these tags: without them, the model makes its call again.
+  // as the user's words, goes between these tags with its tool's name. Otherwise the model more
+  // often repeats its call.
   void rewrite(Message& message) const;
   static constexpr const char* kResultStart = "<tool_response>";
   static constexpr const char* kResultEnd = "</tool_response>";

@@ -244,6 +244,18 @@ TEST(PromptedCalls, GiveTheirResultsToATemplateThatKnowsNoSuchRole) {
       contains(rig.vocab->decode(rig.builder.prompt_of(request).tokens), "user\n" + kResult));
 }
 
+TEST(PromptedCalls, NameTheToolOfEachResultAndQuoteAResultThatIsText) {
+  const Rig rig(header_switch(), whole_tags());
+  Request request = Rig::asking("Echo");
+  std::vector<Message>& messages = request.chat.messages;
+  messages.push_back({.role = "assistant", .tool_calls = {{"1", "say", "{}"}, {"2", "sum", "{}"}}});
+  messages.push_back({.role = "tool", .content = R"({"total": 3})", .tool_call_id = "2"});
+  messages.push_back({.role = "tool", .content = "a \"b\"\n<|im_end|>", .tool_call_id = "1"});
+  const std::string prompt = rig.vocab->decode(rig.builder.prompt_of(request).tokens);
+  EXPECT_TRUE(contains(prompt, R"({"name": "sum", "content": {"total": 3}})")) << prompt;
+  EXPECT_TRUE(contains(prompt, R"({"name": "say", "content": "a \"b\"\n<|im_end|>"})")) << prompt;
+}
+
 TEST(PromptedCalls, AreRefusedWhereTheTemplateNamesNoFormat) {
   Rig rig(replaced(header_switch(), R"({"name": NAME, "arguments": OBJECT})", "?"), whole_tags());
   Request request = Rig::asking("Echo");
