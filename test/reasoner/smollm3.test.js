@@ -12,8 +12,10 @@ const once = { ...options, skip: options.skip || isBare }
 
 const loadReasoner = (t) => load(t, file, { temp: undefined, seed: 1, predict: 600 })
 
+// The sample changes with the processor and with the date in the template, and one in ten thinks
+// aloud. `npm run bench:cuts` measures that rate. The other flaws must never occur.
 function isClean(t, { text, stats }, expected) {
-  t.ok(expected.test(text) && !flawOf(text), text)
+  t.ok(expected.test(text) && [undefined, 'thinks aloud'].includes(flawOf(text)), text)
   t.is(stats.stopReason, 'eos')
 }
 
