@@ -5,6 +5,7 @@
 #include <regex>
 
 #include "chat/format-probe.h"
+#include "core/json-text.h"
 #include "core/text.h"
 
 namespace thinkcap {
@@ -54,15 +55,23 @@ std::string on_one_line(const common_json& json) {
   return line;
 }
 
+bool is_json_container(const std::string& text) {
+  if (!text.starts_with('{') && !text.starts_with('[')) return false;
+  try {
+    parse_json(text);
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
 // A result that is a JSON object or array stands as it is, and any other is quoted.
 std::string named_result(const Message& result) {
   if (result.name.empty()) return result.content;
   const auto quoted = [](const std::string& text) { return common_json::make(text).dump_safe(); };
   const std::string content = trim(result.content);
-  const bool is_json = (content.starts_with('{') && content.ends_with('}')) ||
-                       (content.starts_with('[') && content.ends_with(']'));
   return R"({"name": )" + quoted(result.name) + R"(, "content": )" +
-         (is_json ? content : quoted(result.content)) + "}";
+         (is_json_container(content) ? content : quoted(result.content)) + "}";
 }
 
 }  // namespace

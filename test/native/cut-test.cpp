@@ -256,6 +256,18 @@ TEST(PromptedCalls, NameTheToolOfEachResultAndQuoteAResultThatIsText) {
   EXPECT_TRUE(contains(prompt, R"({"name": "say", "content": "a \"b\"\n<|im_end|>"})")) << prompt;
 }
 
+TEST(PromptedCalls, QuoteAResultThatOnlyLooksLikeJson) {
+  const Rig rig(header_switch(), whole_tags());
+  for (const std::string text : {"[error] see [log]", R"({}, "name": {})"}) {
+    Request request = Rig::asking("Echo");
+    request.chat.messages.push_back({.role = "assistant", .tool_calls = {{"1", "say", "{}"}}});
+    request.chat.messages.push_back({.role = "tool", .content = text, .tool_call_id = "1"});
+    const std::string prompt = rig.vocab->decode(rig.builder.prompt_of(request).tokens);
+    EXPECT_TRUE(contains(prompt, R"("content": ")" + replaced(text, "\"", "\\\"") + "\"}"))
+        << prompt;
+  }
+}
+
 TEST(PromptedCalls, AreRefusedWhereTheTemplateNamesNoFormat) {
   Rig rig(replaced(header_switch(), R"({"name": NAME, "arguments": OBJECT})", "?"), whole_tags());
   Request request = Rig::asking("Echo");
