@@ -12,6 +12,7 @@ const GROUPS = [
   'perplexity',
   'speculation',
   'budget',
+  'deadlines',
   'memory',
   'serving',
   'structured',

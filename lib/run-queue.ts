@@ -65,11 +65,12 @@ export class RunQueue {
     for (const warning of plan.warnings) this.#log('warn', warning)
     const backendDevice = this.info.backend === 'cpu' ? 'cpu' : 'gpu'
     const onEnd = (ended: Response): void => void this.#active.delete(ended)
+    const { params, cacheKey } = plan.command
+    const isUrgent = params.seconds_to_answer !== undefined && !this.#mustWait(cacheKey)
     const response = new Response({ ...plan, log: this.#log, onEnd }, (receiver) => {
-      const run = this.engine.send(plan.command, {
-        ...receiver,
-        resolve: (stats) => receiver.resolve({ ...(stats as object), backendDevice })
-      })
+      const resolve = (stats: unknown): void =>
+        receiver.resolve({ ...(stats as object), backendDevice })
+      const run = this.engine.send(plan.command, { ...receiver, resolve }, isUrgent)
       return (type) => this.engine.tell({ type, run })
     })
     this.#active.set(response, plan)

@@ -13,7 +13,8 @@ namespace thinkcap {
 struct Checkpoint {
   size_t length;
   Bytes state;
-  bool is_minor = false;  // Taken within a tool chain, and the first to be given up.
+  bool is_minor = false;      // Taken within a tool chain, and the first to be given up.
+  bool is_for_trial = false;  // Kept only until the trial ends.
 };
 
 // All that it takes to bring a slot's memory back, in this process or another.
@@ -65,6 +66,11 @@ class Slot {
   bool commit_drafted(Token token);
   void drop_draft();
 
+  // The tokens that are committed between these two calls are taken back, and `end_trial` returns
+  // their number. A trial cannot begin if the memory would be unable to return from it.
+  [[nodiscard]] bool begin_trial();
+  size_t end_trial();
+
   // After a decode that failed, and may have added some.
   void recover();
 
@@ -91,6 +97,7 @@ class Slot {
   int id_;
   Tokens tokens_;
   Tokens draft_;  // In memory after the tokens, last first.
+  std::optional<size_t> trial_start_;
   size_t lag_ = 0;
   size_t anchor_ = 0;
   std::vector<Checkpoint> checkpoints_;  // Shortest first.

@@ -13,7 +13,7 @@ using RequestId = int64_t;
 inline constexpr RequestId kEveryRequest = -1;
 
 enum class StopReason : uint8_t { eos, antiprompt, prediction_limit, context_overflow, cancelled };
-enum class ReasoningEnd : uint8_t { none, natural, budget, reserve, caller, loop };
+enum class ReasoningEnd : uint8_t { none, natural, budget, reserve, caller, loop, settled, time };
 
 struct Stats {
   double first_token_ms = 0;
@@ -24,6 +24,7 @@ struct Stats {
   size_t cached_prompt_tokens = 0;
   size_t generated_tokens = 0;
   size_t reasoning_tokens = 0;
+  size_t trial_tokens = 0;
   size_t draft_tokens = 0;
   size_t accepted_draft_tokens = 0;
   size_t cache_tokens = 0;

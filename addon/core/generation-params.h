@@ -35,6 +35,8 @@ struct GenerationParams {
   std::vector<std::string> stop;
   int reasoning_budget = -1;
   bool ends_loops = false;
+  int patience = 0;  // See SettledRule. 0: no thought is ended for being settled.
+  std::optional<double> seconds_to_answer;
   std::vector<std::string> closing_messages;  // The first that fits the budget is used.
   std::optional<bool> force_reasoning;  // Unset: where the model expects a block, under a cap.
   std::string grammar;

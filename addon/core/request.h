@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "core/chat.h"
@@ -17,6 +18,7 @@ struct Request {
   bool saves = false;
   bool prefill_only = false;
   Clock::time_point received = Clock::now();
+  std::optional<double> deadline;  // When the answer must begin, by the scheduler's RunClock.
 };
 
 }  // namespace thinkcap

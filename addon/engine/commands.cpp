@@ -42,6 +42,8 @@ GenerationParams parse_params(const common_json& json) {
       .stop = json.at("stop").get<std::vector<std::string>>(),
       .reasoning_budget = json.at("reasoning_budget").get<int>(),
       .ends_loops = json.at("ends_loops").get<bool>(),
+      .patience = json.at("patience").get<int>(),
+      .seconds_to_answer = optional_at<double>(json, "seconds_to_answer"),
       .closing_messages = json.at("closing_messages").get<std::vector<std::string>>(),
       .force_reasoning = optional_at<bool>(json, "force_reasoning"),
       .grammar = json.value("grammar", ""),
@@ -132,14 +134,14 @@ TrainingOptions parse_training_options(const common_json& command) {
           .identity = json.dump()};
 }
 
-Request parse_request(const common_json& command) {
+Request parse_request(const common_json& command, Clock::time_point received) {
   return {.id = command.at("id").get<RequestId>(),
           .chat = chat_from_json(command.at("chat"), true),
           .params = parse_params(command.at("params")),
           .cache_key = command.value("cacheKey", ""),
           .saves = command.value("saveCacheToDisk", false),
           .prefill_only = command.value("prefill", false),
-          .received = Clock::now()};
+          .received = received};
 }
 
 }  // namespace thinkcap

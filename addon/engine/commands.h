@@ -11,6 +11,6 @@ namespace thinkcap {
 
 LoadOptions parse_load_options(const common_json& command);
 TrainingOptions parse_training_options(const common_json& command);
-Request parse_request(const common_json& command);
+Request parse_request(const common_json& command, Clock::time_point received = Clock::now());
 
 }  // namespace thinkcap

@@ -46,9 +46,9 @@ Engine::~Engine() {
 
 void Engine::post(std::string command, bool is_urgent) {
   if (is_urgent) interrupt_ = true;
-  inbox_.post([this, command = std::move(command), is_urgent] {
+  inbox_.post([this, command = std::move(command), is_urgent, posted = Clock::now()] {
     if (is_urgent) interrupt_ = is_closing_.load();
-    execute(command);
+    execute(command, posted);
   });
 }
 
@@ -89,7 +89,7 @@ void Engine::serve() {
   }
 }
 
-void Engine::execute(const std::string& text) {
+void Engine::execute(const std::string& text, Clock::time_point posted) {
   RequestId id = 0;
   try {
     const common_json command = common_json::parse(text);
@@ -98,7 +98,7 @@ void Engine::execute(const std::string& text) {
     if (type == "load") return load(id, command);
     if (!session_) throw Error(ErrorCode::not_loaded, "The model is not loaded. Call load().");
     if (type == "run") {
-      session_->run(parse_request(command),
+      session_->run(parse_request(command, posted),
                     [this, id](const Event& event) { notify_(event_notice(id, event)); });
     } else if (type == "finetune") {
       session_->finetune(std::make_unique<Finetuning>(id, session_->model(),

@@ -6,6 +6,7 @@
 #include <string>
 #include <thread>
 
+#include "core/clock.h"
 #include "core/event.h"
 #include "engine/inbox.h"
 
@@ -36,7 +37,7 @@ class Engine {
  private:
   void work();
   void serve();
-  void execute(const std::string& text);
+  void execute(const std::string& text, Clock::time_point posted);
   void load(RequestId id, const common_json& command);
 
   Notify notify_;

@@ -22,7 +22,8 @@ constexpr std::array kErrorCodes = {"INVALID_ARGUMENT",
                                     "BACKEND_FAILED"};
 constexpr std::array kStopReasons = {"eos", "antiprompt", "predictionLimit", "contextOverflow",
                                      "cancelled"};
-constexpr std::array kReasoningEnds = {"", "natural", "budget", "reserve", "caller", "loop"};
+constexpr std::array kReasoningEnds = {"",       "natural", "budget",  "reserve",
+                                       "caller", "loop",    "settled", "time"};
 constexpr std::array kChunkKinds = {"reasoning", "answer", "raw", "late-answer", "block-break"};
 constexpr std::array kLogLevels = {"error", "warn", "info", "debug"};
 constexpr std::array kDeviceKinds = {"cpu", "integrated", "dedicated"};
@@ -62,6 +63,7 @@ common_json fields_of(const Stats& stats) {
       {"cachedPromptTokens", stats.cached_prompt_tokens},
       {"generatedTokens", stats.generated_tokens},
       {"reasoningTokens", stats.reasoning_tokens},
+      {"trialTokens", stats.trial_tokens},
       {"draftTokens", stats.draft_tokens},
       {"acceptedDraftTokens", stats.accepted_draft_tokens},
       {"CacheTokens", stats.cache_tokens},

@@ -11,6 +11,9 @@ Session::Session(const LoadOptions& options, const LoadProgress& on_progress,
       conversations_(scheduler_, builder_, inbox, {model_.identity(), options.tools_compact}) {}
 
 void Session::run(Request request, const EventSink& emit) {
+  if (const std::optional<double> seconds = request.params.seconds_to_answer) {
+    request.deadline = scheduler_.clock().now() - seconds_since(request.received) + *seconds;
+  }
   if (!request.cache_key.empty()) {
     conversations_.submit(std::move(request), emit);
   } else {
@@ -22,6 +25,11 @@ void Session::run(Request request, const EventSink& emit) {
   }
   // At once, so that whether a cancel finds the run started does not depend on timing.
   if (!is_suspended_) scheduler_.admit();
+}
+
+void Session::set_suspended(bool is_suspended) {
+  is_suspended_ = is_suspended;
+  scheduler_.clock().set_suspended(is_suspended);
 }
 
 void Session::pause_finetuning(bool is_final) {

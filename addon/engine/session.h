@@ -19,7 +19,7 @@ class Session {
   void finish_reasoning(RequestId id);
   void finetune(std::unique_ptr<Finetuning> finetuning) { finetuning_ = std::move(finetuning); }
   void pause_finetuning(bool is_final);
-  void set_suspended(bool is_suspended) { is_suspended_ = is_suspended; }
+  void set_suspended(bool is_suspended);
 
   // Whether `step` has anything to do.
   [[nodiscard]] bool has_work() const {

@@ -33,18 +33,40 @@ ReasoningBudget::ReasoningBudget(const Vocab& vocab, const ReplyFormat& format,
   const RoomRule room(options.room, opening, size_of(format.close));
   const int longest_message =
       std::min(options.limit < 0 ? room.deadline() : options.limit / 2, room.deadline() - opening);
-  const auto fitting = std::ranges::find_if(
-      options.messages, [&](const Tokens& each) { return std::ssize(each) <= longest_message; });
-  Tokens message = fitting == options.messages.end() ? Tokens() : *fitting;
+  std::erase_if(options.messages,
+                [&](const Tokens& each) { return std::ssize(each) > longest_message; });
+  trials_ = TrialSchedule(options.patience);
 
   rules_.add(CallerRule());
   if (options.ends_loops) rules_.add(LoopRule());
   if (options.limit >= 0) {
+    rules_.add(SettledRule());
     rules_.add(TokenRule(options.limit));
     rules_.add(room);
+    rules_.add(TimeRule());
   }
   plan_ =
-      std::make_shared<const Plan>(Plan{&vocab, format, std::move(options), std::move(message)});
+      std::make_shared<const Plan>(Plan{&vocab, format, std::move(options), size_of(format.close)});
+}
+
+TokenSpan ReasoningBudget::message() const {
+  const std::vector<Tokens>& messages = plan_->options.messages;
+  return messages.empty() ? TokenSpan() : messages[message_index_];
+}
+
+void ReasoningBudget::note_time(const TimeLeft& time) {
+  time_ = time;
+  while (message_index_ + 1 < plan_->options.messages.size() &&
+         !TimeRule::is_affordable(closing_size(), time)) {
+    ++message_index_;
+  }
+}
+
+std::optional<float> ReasoningBudget::trial_before(Token next) const {
+  const bool is_worthwhile = trials_.is_due(used()) && !ends_reply(next) &&
+                             reason_to_stop(Urgency::at_sentence_end) == ReasoningEnd::none &&
+                             begins_sentence(next);
+  return is_worthwhile ? std::optional(trials_.needed_at(used())) : std::nullopt;
 }
 
 std::string ReasoningBudget::visible_bytes(Token token, bool is_forced) const {
@@ -103,8 +125,14 @@ void ReasoningBudget::leave_block() {
 }
 
 ReasoningEnd ReasoningBudget::reason_to_stop(Urgency urgency) const {
-  const int message = static_cast<int>(plan_->message.size());
-  return rules_.reason({used() + message, generated_ + message, caller_has_asked_}, urgency);
+  return rules_.reason({.thought_tokens = used() + message_size(),
+                        .reply_tokens = generated_ + message_size(),
+                        .closing_tokens = closing_size(),
+                        .has_begun = used() > 0,
+                        .caller_has_asked = caller_has_asked_,
+                        .is_settled = trials_.has_passed(),
+                        .time = time_},
+                       urgency);
 }
 
 Tokens ReasoningBudget::enforce() {
@@ -139,19 +167,22 @@ Tokens ReasoningBudget::close_before(Token next) {
   }
   if (ends_reply(next)) return close_block(ReasoningEnd::natural);
   const ReasoningEnd reason = reason_to_stop(Urgency::at_sentence_end);
-  if (reason == ReasoningEnd::none) return {};
+  return reason != ReasoningEnd::none && begins_sentence(next) ? close_block(reason) : Tokens();
+}
+
+bool ReasoningBudget::begins_sentence(Token next) const {
+  if (phase_ != Phase::thinking || thought_.last_character().in_character()) return false;
   Segments segments;
-  const bool begins_sentence = preview(next, segments).in_block() && !segments.empty() &&
-                               thought_.sentences().ends_before(segments[0].text);
-  return begins_sentence ? close_block(reason) : Tokens();
+  return preview(next, segments).in_block() && !segments.empty() &&
+         thought_.sentences().ends_before(segments[0].text);
 }
 
 Tokens ReasoningBudget::close_block(ReasoningEnd reason) {
   // A message would be out of place after no thought, or after one that the model itself ended.
   const bool has_message = reason != ReasoningEnd::natural && used() > 0;
-  const TokenSpan message = has_message ? plan_->message : TokenSpan();
+  const TokenSpan words = has_message ? message() : TokenSpan();
   Closing closing = is_at_start_tag_ ? Closing{empty_block(true, vocab(), format())}
-                                     : closing_after(tracker_.held(), message, vocab(), format());
+                                     : closing_after(tracker_.held(), words, vocab(), format());
   // The end tag is free, so a budget that runs out inside it is not spent after all.
   if (!closing.was_begun || reason != ReasoningEnd::budget) {
     phase_ = Phase::closing;

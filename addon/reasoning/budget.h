@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,7 @@
 #include "reasoning/stop-rules.h"
 #include "reasoning/thought.h"
 #include "reasoning/tracker.h"
+#include "reasoning/trial-schedule.h"
 
 namespace thinkcap {
 
@@ -20,13 +22,14 @@ inline constexpr int kNoCap = std::numeric_limits<int>::max();
 
 struct BudgetOptions {
   int limit = -1;  // Tokens of reasoning in the whole reply; -1 leaves the model alone.
-  // The first of these that fits is written into the block before it is closed by force.
+  // Longest first. The first that fits is written into the block before it is closed by force.
   std::vector<Tokens> messages;
   int room = std::numeric_limits<int>::max();  // Tokens that the whole reply may take.
   // The prompt has not told the model not to think, so skipping that takes an empty block.
   bool skips_with_empty_block = false;
   bool opens_block = false;  // The reply begins with a block, whatever the model prefers.
   bool ends_loops = false;
+  int patience = 0;  // For the TrialSchedule. 0: no trials.
 };
 
 // Takes a reply through its phases: it closes the block when a stop rule says so, and sees that an
@@ -61,6 +64,20 @@ class ReasoningBudget {
   // the reply, or begins a sentence that there is no room for.
   Tokens close_before(Token next);
 
+  // Whether the thought pauses here: `next` would begin another of its sentences or lines.
+  [[nodiscard]] bool begins_sentence(Token next) const;
+
+  // If an answer should be tried before `next` is written: the confidence that would end the
+  // thought. The caller may do without; if not, `note_trial` takes the result.
+  [[nodiscard]] std::optional<float> trial_before(Token next) const;
+  void note_trial(float confidence) { trials_.note(used(), confidence); }
+
+  // For a run with a time limit, before each decode. Call `enforce` afterwards.
+  void note_time(const TimeLeft& time);
+
+  // How many tokens it takes to end the thought by force.
+  [[nodiscard]] int closing_size() const { return message_size() + plan_->tag_size; }
+
   // Has `enforce` end the reasoning as soon as the current character is complete.
   void finish() { caller_has_asked_ = format().has_reasoning(); }
 
@@ -86,11 +103,13 @@ class ReasoningBudget {
   struct Plan {
     const Vocab* vocab;
     ReplyFormat format;
-    BudgetOptions options;
-    Tokens message;
+    BudgetOptions options;  // With only the messages that fit.
+    int tag_size;           // The tokens of the format's close.
   };
 
   [[nodiscard]] const Vocab& vocab() const { return *plan_->vocab; }
+  [[nodiscard]] TokenSpan message() const;
+  [[nodiscard]] int message_size() const { return static_cast<int>(message().size()); }
   [[nodiscard]] bool keeps_promises() const { return is_capped() || caller_has_asked_; }
   [[nodiscard]] std::string visible_bytes(Token token, bool is_forced = false) const;
   [[nodiscard]] ReasoningEnd reason_to_stop(Urgency urgency) const;
@@ -104,6 +123,9 @@ class ReasoningBudget {
   ReasoningTracker tracker_;
   Thought thought_;
   StopRules rules_;
+  TrialSchedule trials_;
+  std::optional<TimeLeft> time_;
+  size_t message_index_ = 0;  // A lack of time moves it on to a shorter message.
   ReasoningPhase phase_;
   ReasoningEnd end_reason_ = ReasoningEnd::none;
   bool caller_has_asked_ = false;

@@ -18,6 +18,14 @@ Urgency urgency_near(int count, int limit) {
 // A quarter of the room, within bounds; of a very small room, half.
 int answer_reserve(int room) { return std::clamp(room / 4, std::min(16, room - room / 2), 512); }
 
+// A device's speed varies from one decode to the next.
+constexpr double kTimeMargin = 1.2;
+
+// Shares of a thought's time: what its closing should take at most, and how much may be given up
+// to end with a sentence.
+constexpr double kClosingShare = 1.0 / 6;
+constexpr double kSentenceShare = 0.08;
+
 }  // namespace
 
 Urgency CallerRule::urgency(const ThoughtFacts& facts) {
@@ -46,6 +54,29 @@ void LoopRule::observe(Token token, std::string_view bytes) {
 Urgency LoopRule::urgency(const ThoughtFacts& /*facts*/) const {
   if (!detector_.is_looping()) return Urgency::none;
   return tokens_since_loop_ >= kSentenceRoom ? Urgency::now : Urgency::at_sentence_end;
+}
+
+Urgency SettledRule::urgency(const ThoughtFacts& facts) {
+  return facts.is_settled ? Urgency::at_sentence_end : Urgency::none;
+}
+
+double TimeRule::seconds_to_close(int tokens, const Pace& pace) {
+  return kTimeMargin * pace.seconds_for(tokens);
+}
+
+bool TimeRule::is_affordable(int tokens, const TimeLeft& time) {
+  return seconds_to_close(tokens, time.pace) <=
+         std::min(kClosingShare * time.total, time.remaining);
+}
+
+Urgency TimeRule::urgency(const ThoughtFacts& facts) {
+  if (!facts.time) return Urgency::none;
+  const TimeLeft& time = *facts.time;
+  const double closing = seconds_to_close(facts.closing_tokens, time.pace);
+  const double spare = time.remaining - time.next_step - closing;
+  // A thought that would be shorter than its closing is better skipped.
+  if (spare <= (facts.has_begun ? 0 : closing)) return Urgency::now;
+  return spare < kSentenceShare * time.total ? Urgency::at_sentence_end : Urgency::none;
 }
 
 void StopRules::observe(Token token, std::string_view bytes) {

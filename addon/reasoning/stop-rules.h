@@ -1,20 +1,34 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <variant>
 #include <vector>
 
 #include "core/event.h"
+#include "core/pace.h"
 #include "reasoning/loop-detector.h"
 
 namespace thinkcap {
+
+// Where a run stands against its time limit, in seconds.
+struct TimeLeft {
+  double remaining = 0;  // Until the answer must begin.
+  double total = 0;      // The same, from the end of the prompt.
+  double next_step = 0;  // What it takes to think on for one more decode.
+  Pace pace;
+};
 
 // What a rule knows of the reply. The counts include the closing message that is yet to come.
 struct ThoughtFacts {
   int thought_tokens = 0;
   int reply_tokens = 0;
+  int closing_tokens = 0;  // The message and the tag.
+  bool has_begun = false;  // The model has written some of the thought.
   bool caller_has_asked = false;
+  bool is_settled = false;  // A trial has found the model sure of its answer.
+  std::optional<TimeLeft> time;
 };
 
 // How soon a thought must end.
@@ -66,10 +80,30 @@ class LoopRule {
   int tokens_since_loop_ = 0;
 };
 
+// More thought is unlikely to change the answer. TrialSchedule has the details.
+class SettledRule {
+ public:
+  static constexpr ReasoningEnd kReason = ReasoningEnd::settled;
+  [[nodiscard]] static Urgency urgency(const ThoughtFacts& facts);
+};
+
+// What is left of the time limit is needed to close the thought.
+class TimeRule {
+ public:
+  static constexpr ReasoningEnd kReason = ReasoningEnd::time;
+  [[nodiscard]] static Urgency urgency(const ThoughtFacts& facts);
+
+  // What is set aside for a closing of this many tokens.
+  [[nodiscard]] static double seconds_to_close(int tokens, const Pace& pace);
+
+  // Whether such a closing leaves most of the time to the thought.
+  [[nodiscard]] static bool is_affordable(int tokens, const TimeLeft& time);
+};
+
 // The rules that one reply is under. A new rule is a class like those above, and a place in `Rule`.
 class StopRules {
  public:
-  using Rule = std::variant<CallerRule, TokenRule, RoomRule, LoopRule>;
+  using Rule = std::variant<CallerRule, TokenRule, RoomRule, LoopRule, SettledRule, TimeRule>;
 
   // Where two rules agree, the one that was added first gives the reason.
   void add(Rule rule) { rules_.push_back(std::move(rule)); }

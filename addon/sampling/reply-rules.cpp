@@ -44,6 +44,11 @@ void ReplyRules::finish_reasoning() {
   look_ahead();
 }
 
+void ReplyRules::note_time(const TimeLeft& time) {
+  budget_.note_time(time);
+  if (forced_.empty()) force(budget_.enforce());
+}
+
 void ReplyRules::force(TokenSpan tokens) {
   forced_.insert(forced_.end(), tokens.begin(), tokens.end());
 }

@@ -36,9 +36,14 @@ class ReplyRules {
   // Ends the reasoning as soon as the current character is complete.
   void finish_reasoning();
 
+  // As the budget's functions of the same names.
+  void note_trial(float confidence) { budget_.note_trial(confidence); }
+  void note_time(const TimeLeft& time);
+
   // At the end of the reply: the bytes that were held back.
   Segments flush() { return budget_.flush(); }
 
+  [[nodiscard]] const Vocab& vocab() const { return *vocab_; }
   [[nodiscard]] const ReasoningBudget& budget() const { return budget_; }
   [[nodiscard]] const GrammarGate& gate() const { return gate_; }
 

@@ -1,44 +1,54 @@
 #include "schedule/batch-planner.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
+#include <tuple>
 
 namespace thinkcap {
 namespace {
 
 // How long streams may wait for another run's prompt, unless even the smallest piece takes longer.
 constexpr double kStreamPause = 0.15;
-constexpr size_t kSmallestPiece = 16;
+
+// The same for a new run with a deadline. It interrupts a lone prompt, but not a batch of several,
+// nor one that has a deadline too.
+constexpr double kAdmissionPause = 0.5;
+
+size_t room_for_prompts(std::span<const Demand> demands, const Decoder::Shape& shape,
+                        const Pace& pace) {
+  if (std::ranges::any_of(demands, &Demand::is_streaming)) return pace.tokens_in(kStreamPause);
+  // Otherwise the pieces do not depend on the clock, and so neither does the rounding.
+  const bool must_yield =
+      demands.size() > 1 || (shape.slots > 1 && !demands.empty() && demands[0].deadline);
+  return must_yield ? pace.tokens_in(kAdmissionPause) : shape.batch;
+}
 
 }  // namespace
 
-std::vector<size_t> BatchPlanner::plan(std::span<const Demand> demands) const {
-  // Streams first. Then the shortest prompts, so that a long one does not hold up the rest.
+std::vector<size_t> plan_batch(std::span<const Demand> demands, const Decoder::Shape& shape,
+                               const Pace& pace) {
+  const auto is_urgent = [&](size_t i) { return demands[i].deadline && demands[i].is_closing; };
+  // Among prompts, those with a deadline come first. Then the shortest, so that a long one does
+  // not hold up the rest.
   std::vector<size_t> order(demands.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(
-      order, {}, [&](size_t i) { return std::pair(!demands[i].is_streaming, demands[i].tokens); });
+  std::ranges::stable_sort(order, {}, [&](size_t i) {
+    const Demand& demand = demands[i];
+    return std::tuple(!is_urgent(i), !is_urgent(i) && !demand.is_streaming,
+                      demand.deadline.value_or(HUGE_VAL), demand.tokens);
+  });
 
-  // With no stream to serve the pieces do not depend on the clock, and so neither does the
-  // rounding.
-  size_t prompt_room = batch_size_;
-  if (std::ranges::any_of(demands, &Demand::is_streaming)) {
-    prompt_room = std::max(kSmallestPiece, static_cast<size_t>(tokens_per_second_ * kStreamPause));
-  }
-  size_t room = batch_size_;
+  const size_t prompt_room = room_for_prompts(demands, shape, pace);
+  size_t room = shape.batch;
   std::vector<size_t> shares(demands.size());
   for (const size_t i : order) {
-    if (!demands[i].is_streaming) room = std::min(room, prompt_room);
+    if (!demands[i].is_streaming && !is_urgent(i)) room = std::min(room, prompt_room);
     shares[i] = std::min(demands[i].tokens, room);
+    if (is_urgent(i)) break;
     room -= shares[i];
   }
   return shares;
-}
-
-void BatchPlanner::observe(size_t tokens, double seconds) {
-  if (tokens < kSmallestPiece || seconds <= 0) return;
-  const double speed = static_cast<double>(tokens) / seconds;
-  tokens_per_second_ = tokens_per_second_ == 0 ? speed : (tokens_per_second_ + speed) / 2;
 }
 
 }  // namespace thinkcap

@@ -1,32 +1,26 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "core/decoder.h"
+#include "core/pace.h"
 
 namespace thinkcap {
 
 // What one job could put into a batch.
 struct Demand {
   size_t tokens;
-  bool is_streaming;  // Someone is reading its output, and it needs only a few tokens.
+  bool is_streaming;               // Someone is reading its output, and it needs only a few tokens.
+  std::optional<double> deadline;  // When its answer must begin, if that is still to come.
+  bool is_closing = false;         // These tokens end its thought, and the answer is next.
 };
 
-// Shares out each step's batch: streams get all that they need, and prompts a bounded piece.
-class BatchPlanner {
- public:
-  explicit BatchPlanner(size_t batch_size) : batch_size_(batch_size) {}
-
-  // How many tokens each demand gets.
-  [[nodiscard]] std::vector<size_t> plan(std::span<const Demand> demands) const;
-
-  // Learns the machine's speed from a decode that took `seconds`.
-  void observe(size_t tokens, double seconds);
-
- private:
-  size_t batch_size_;
-  double tokens_per_second_ = 0;
-};
+// Shares out one batch, and returns how many each demand gets. A thought
+// that closes against a deadline goes alone. Otherwise streams get all that they need, and prompts
+// a bounded piece.
+std::vector<size_t> plan_batch(std::span<const Demand> demands, const Decoder::Shape& shape,
+                               const Pace& pace);
 
 }  // namespace thinkcap

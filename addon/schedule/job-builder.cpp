@@ -34,10 +34,12 @@ std::unique_ptr<Job> JobBuilder::build(const Request& request, JobHooks hooks) c
   shape.format.block = window.prompt().block;
   ReplyRules rules(*vocab_, shape.format, budget_for(request, window.prompt()),
                    std::move(shape.constraint));
+  const bool can_think = shape.format.has_reasoning() && !request.prefill_only;
   return std::make_unique<Job>(Job::Parts{
       .id = request.id,
       .received = request.received,
-      .limits = {settings_.context, params.predict, settings_.slide_by, request.prefill_only},
+      .limits = {settings_.context, params.predict, settings_.slide_by, request.prefill_only,
+                 can_think ? request.deadline : std::nullopt},
       .window = std::move(window),
       .slides = slides,
       .sampler = Sampler(sampling_for(params)),
@@ -138,6 +140,7 @@ BudgetOptions JobBuilder::budget_for(const Request& request, const Prompt& promp
       .skips_with_empty_block = is_unopened && !is_switched_off,
       .opens_block = is_unopened && needs_opening(request, prompt, template_->format()),
       .ends_loops = params.ends_loops,
+      .patience = params.patience,
   };
   for (const std::string& text : params.closing_messages) {
     options.messages.push_back(closing_message(text));

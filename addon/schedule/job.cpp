@@ -65,6 +65,7 @@ void Job::evaluate_image(Vision& vision) {
 }
 
 Chances Job::forecast(size_t limit) {
+  if (trial_) return {};
   const JobLimits& limits = parts_.limits;
   limit = std::min(limit, limits.context - sequence_.size());
   if (limits.predict >= 0) limit = std::min(limit, limits.predict - stats_.generated_tokens - 1);
@@ -90,8 +91,42 @@ void Job::advance(std::span<float> logits) {
     stop_ = parts_.limits.prefill_only ? StopReason::eos : StopReason::prediction_limit;
     return;
   }
-  const Token token = parts_.rules.choose(parts_.sampler.sample(logits, parts_.rules));
+  if (trial_) return go_on_with_trial(logits);
+  const Token drawn = parts_.sampler.sample(logits, parts_.rules);
   if (!has_sampled()) first_token_ = Clock::now();
+  if (!begin_trial(drawn)) take_drawn(drawn);
+}
+
+bool Job::begin_trial(Token drawn) {
+  const std::optional<float> needed = parts_.rules.budget().trial_before(drawn);
+  if (!needed) return false;
+  const Vocab& vocab = parts_.rules.vocab();
+  const Tokens cue = AnswerTrial::cue_after(sequence_.back(), vocab);
+  const size_t longest = sequence_.size() + cue.size() + AnswerTrial::kLongestAnswer;
+  if (longest > parts_.limits.context || !slot_->begin_trial()) return false;
+  trial_ = {AnswerTrial(vocab, *needed), sequence_.size(), drawn};
+  append(sequence_, cue);
+  return true;
+}
+
+void Job::go_on_with_trial(std::span<const float> logits) {
+  if (const std::optional<Token> next = trial_->answer.next(logits)) {
+    return sequence_.push_back(*next);
+  }
+  parts_.rules.note_trial(trial_->answer.confidence());
+  take_drawn(end_trial());
+}
+
+// Returns the token that was drawn before the trial.
+Token Job::end_trial() {
+  const Trial trial = *std::exchange(trial_, std::nullopt);
+  sequence_.resize(trial.start);
+  stats_.trial_tokens += slot_->end_trial();
+  return trial.drawn;
+}
+
+void Job::take_drawn(Token drawn) {
+  const Token token = parts_.rules.choose(drawn);
   take(token);
   take_forced();
   if (speculation_.is_on() && !stop_) speculation_.note(token, parts_.rules.fixed_tokens());
@@ -109,7 +144,30 @@ void Job::follow_draft(const LogitsAfter& logits_after) {
 
 void Job::finish_reasoning() {
   parts_.rules.finish_reasoning();
-  if (slot_ == nullptr || parts_.limits.prefill_only) return;
+  if (slot_ != nullptr && !parts_.limits.prefill_only) obey_rules();
+}
+
+std::optional<double> Job::deadline() const {
+  const bool has_answer = parts_.rules.budget().phase() == ReasoningPhase::answering;
+  return has_answer ? std::nullopt : parts_.limits.deadline;
+}
+
+bool Job::is_closing() const {
+  return parts_.rules.budget().phase() == ReasoningPhase::owes_answer && pending().size() > 1;
+}
+
+void Job::keep_time(double now, double due, double next_step, const Pace& pace) {
+  // How long a prompt takes is known only once it is evaluated.
+  const bool is_in_prompt = !has_sampled() && !pending().empty();
+  if (is_in_prompt && now < parts_.limits.deadline) return;
+  if (!thinking_since_) thinking_since_ = now;
+  parts_.rules.note_time({due - now, due - *thinking_since_, next_step, pace});
+  obey_rules();
+}
+
+// For when the rules may have come to force tokens between two draws.
+void Job::obey_rules() {
+  if (trial_ && parts_.rules.forced()) end_trial();
   take_forced();
   emit_reply_events();
 }
@@ -179,6 +237,7 @@ void Job::emit_reply_events() {
 }
 
 void Job::end() {
+  if (trial_) end_trial();
   const Clock::time_point now = Clock::now();
   const ReasoningBudget& budget = parts_.rules.budget();
   stats_.stop_reason = stop_.value_or(StopReason::cancelled);

@@ -9,6 +9,7 @@
 #include "chat/reply-writer.h"
 #include "core/request.h"
 #include "core/vision.h"
+#include "reasoning/trial.h"
 #include "sampling/sampler.h"
 #include "speculation/speculation.h"
 
@@ -28,6 +29,7 @@ struct JobLimits {
   int predict = -1;
   size_t slide_by = 0;  // 0: stop when the context is full.
   bool prefill_only = false;
+  std::optional<double> deadline;  // When the answer must begin, by the scheduler's RunClock.
 };
 
 // One run on its way through the scheduler. It keeps the sequence of tokens that the model should
@@ -69,12 +71,15 @@ class Job {
 
   // The chances of a draft of up to `limit` tokens after the pending ones; and the draft.
   Chances forecast(size_t limit);
-  TokenSpan draft(size_t count) { return speculation_.guess(sequence_, count); }
+  TokenSpan draft(size_t count) {
+    return trial_ ? TokenSpan() : speculation_.guess(sequence_, count);
+  }
 
   // After a decode of the first `count` pending tokens, and of a draft.
   void commit(size_t count, TokenSpan draft);
 
-  // With nothing pending: takes the next token, and all that are forced after it.
+  // With nothing pending: takes the next token, and all that are forced after it. At a pause in
+  // the thought, the next few calls may go to a trial instead.
   void advance(std::span<float> logits);
 
   // Goes on through the draft for as long as it is what the sampler chooses anyway, so that
@@ -82,6 +87,16 @@ class Job {
   // that they are evaluated in the same batch as without a draft.
   using LogitsAfter = std::function<std::span<float>(size_t drafted)>;
   void follow_draft(const LogitsAfter& logits_after);
+
+  // When the answer must begin, unless it has.
+  [[nodiscard]] std::optional<double> deadline() const;
+  [[nodiscard]] int closing_size() const { return parts_.rules.budget().closing_size(); }
+
+  // Whether the pending tokens end the thought, so that the answer is next.
+  [[nodiscard]] bool is_closing() const;
+
+  // Closes the thought if, after a decode of `next_step` seconds, that could not be done by `due`.
+  void keep_time(double now, double due, double next_step, const Pace& pace);
 
   void finish_reasoning();
   void cancel() { stop_ = StopReason::cancelled; }
@@ -91,7 +106,20 @@ class Job {
   void fail(const Error& error) const { parts_.hooks.emit(error); }
 
  private:
+  // A trial's tokens go at the end of the sequence for as long as it lasts. Neither the sampler,
+  // the rules nor the drafter sees them.
+  struct Trial {
+    AnswerTrial answer;
+    size_t start;  // The length of the sequence without it.
+    Token drawn;   // What the thought goes on with, if it does.
+  };
+
   [[nodiscard]] const ImagePiece* next_piece() const;
+  bool begin_trial(Token drawn);
+  void go_on_with_trial(std::span<const float> logits);
+  Token end_trial();
+  void take_drawn(Token drawn);
+  void obey_rules();
   void take(Token token);
   void take_forced();
   [[nodiscard]] std::optional<StopReason> reason_to_stop();
@@ -103,6 +131,8 @@ class Job {
   size_t prompt_size_;
   Slot* slot_ = nullptr;
   Speculation speculation_;
+  std::optional<Trial> trial_;
+  std::optional<double> thinking_since_;  // By the RunClock.
   std::optional<StopReason> stop_;
   Stats stats_;
   Clock::time_point started_;

@@ -2,11 +2,20 @@
 
 #include <algorithm>
 
+#include "schedule/batch-planner.h"
+#include "schedule/deadlines.h"
+
 namespace thinkcap {
 namespace {
 
 // More pending tokens than a forced close has mean that the job is evaluating its context again.
 constexpr size_t kMaxStreamingTokens = 64;
+
+size_t size_of(std::span<const BatchEntry> batch) {
+  size_t tokens = 0;
+  for (const BatchEntry& entry : batch) tokens += entry.tokens.size() + entry.draft.size();
+  return tokens;
+}
 
 }  // namespace
 
@@ -14,12 +23,12 @@ Error cancelled_error() {
   return {ErrorCode::cancelled, "The run was cancelled before it started."};
 }
 
-Scheduler::Scheduler(Decoder& decoder, Drafters drafters, Vision* vision)
+Scheduler::Scheduler(Decoder& decoder, Drafters drafters, Vision* vision, RunClock clock)
     : decoder_(&decoder),
       drafters_(std::move(drafters)),
       vision_(vision),
       slots_(decoder),
-      planner_(decoder.shape().batch),
+      clock_(std::move(clock)),
       draft_planner_(drafters_.empty() ? 0 : drafters_[0]->cost()) {}
 
 void Scheduler::submit(std::unique_ptr<Job> job) { waiting_.push_back(std::move(job)); }
@@ -36,6 +45,7 @@ void Scheduler::drive(Running& running, Action action) {
   }
   if (job.slot() != nullptr) {
     job.slot()->drop_draft();
+    job.slot()->end_trial();
     slots_.release(*job.slot());
   }
   running.job.reset();
@@ -62,6 +72,7 @@ void Scheduler::admit() {
 
 void Scheduler::step() {
   admit();
+  keep_deadlines();
   for (Running& running : running_) {
     if (!running.job->pending().empty()) continue;
     drive(running, [](Job& job) {
@@ -74,31 +85,54 @@ void Scheduler::step() {
   std::vector<BatchEntry> batch;
   const std::vector<Running*> members = choose_batch(batch);
   if (step_image(!batch.empty()) || batch.empty()) return;
-  size_t tokens = 0;
-  for (const BatchEntry& entry : batch) tokens += entry.tokens.size();
-  const Clock::time_point start = Clock::now();
+  const double start = clock_.now();
   const bool only_generates = add_drafts(members, batch);
 
   // An interruption throws the whole batch away, so only a lone prompt is open to one.
-  const bool is_interruptible = batch.size() == 1 && tokens > kMaxStreamingTokens;
+  const bool is_interruptible = batch.size() == 1 && batch[0].tokens.size() > kMaxStreamingTokens;
   const Decoder::Outcome outcome = decoder_->decode(batch, is_interruptible);
   if (outcome != Decoder::Outcome::ok) {
     return handle_failure(members, outcome, !batch[0].draft.empty());
   }
-  const DraftPlanner::Step timing = {batch.size(), batch[0].draft.size(), seconds_since(start)};
+  const DraftPlanner::Step timing = {batch.size(), batch[0].draft.size(), clock_.now() - start};
   draft_planner_.observe(only_generates ? std::optional(timing) : std::nullopt);
-  if (timing.length == 0) planner_.observe(tokens, timing.seconds);
+  pace_.observe(size_of(batch), timing.seconds);
 
   for (size_t i = 0; i < batch.size(); ++i) {
     members[i]->is_suspect = false;
     drive(*members[i], [&](Job& job) {
       job.commit(batch[i].tokens.size(), batch[i].draft);
-      if (!batch[i].wants_logits) return;
+      if (!job.has_sampled()) tell_time(job, running_.size());
+      if (!job.pending().empty() || job.is_done()) return;
       job.advance(decoder_->logits(i, 0));
       job.follow_draft([&](size_t drafted) { return decoder_->logits(i, drafted); });
     });
   }
   sweep();
+}
+
+// Closes the thoughts that have no time for the batch that would come next.
+void Scheduler::keep_deadlines() {
+  const auto has_deadline = [](const Running& each) { return each.job->deadline().has_value(); };
+  if (std::ranges::none_of(running_, has_deadline)) return;
+  std::vector<BatchEntry> batch;
+  choose_batch(batch);
+  const size_t next_tokens = size_of(batch);
+  for (Running& running : running_) drive(running, [&](Job& job) { tell_time(job, next_tokens); });
+  sweep();
+}
+
+void Scheduler::tell_time(Job& job, size_t next_tokens) {
+  if (!job.deadline()) return;
+  std::vector<Deadline> deadlines;
+  size_t own = 0;
+  for (const Running& other : running_) {
+    const std::optional<double> due = other.job ? other.job->deadline() : std::nullopt;
+    if (!due) continue;
+    if (other.job.get() == &job) own = deadlines.size();
+    deadlines.push_back({*due, TimeRule::seconds_to_close(other.job->closing_size(), pace_)});
+  }
+  job.keep_time(clock_.now(), stagger(deadlines)[own], pace_.seconds_for(next_tokens), pace_);
 }
 
 // An image shares its step with nothing, so images and the other jobs take turns.
@@ -121,10 +155,13 @@ std::vector<Scheduler::Running*> Scheduler::choose_batch(std::vector<BatchEntry>
   std::vector<Demand> demands;
   for (const auto& [job, is_suspect] : candidates) {
     const size_t pending = job->pending_text().size();
-    demands.push_back({.tokens = std::min(pending, job->slot()->room_before_checkpoint()),
-                       .is_streaming = job->has_sampled() && pending <= kMaxStreamingTokens});
+    demands.push_back(
+        {.tokens = std::min(pending, job->slot()->room_before_checkpoint()),
+         .is_streaming = job->has_sampled() && pending <= kMaxStreamingTokens,
+         .deadline = job->deadline(),
+         .is_closing = job->is_closing() && pending > 0 && pending <= kMaxStreamingTokens});
   }
-  const std::vector<size_t> shares = planner_.plan(demands);
+  const std::vector<size_t> shares = plan_batch(demands, decoder_->shape(), pace_);
 
   std::vector<Running*> members;
   for (size_t i = 0; i < candidates.size(); ++i) {

@@ -5,8 +5,9 @@
 #include <vector>
 
 #include "cache/slot-pool.h"
+#include "core/clock.h"
 #include "core/decoder.h"
-#include "schedule/batch-planner.h"
+#include "core/pace.h"
 #include "schedule/job.h"
 #include "speculation/draft-planner.h"
 
@@ -17,7 +18,8 @@ namespace thinkcap {
 // job's hooks must not call back into it.
 class Scheduler {
  public:
-  explicit Scheduler(Decoder& decoder, Drafters drafters = {}, Vision* vision = nullptr);
+  explicit Scheduler(Decoder& decoder, Drafters drafters = {}, Vision* vision = nullptr,
+                     RunClock clock = {});
 
   void submit(std::unique_ptr<Job> job);
 
@@ -32,6 +34,7 @@ class Scheduler {
 
   void finish_reasoning(RequestId id);
 
+  [[nodiscard]] RunClock& clock() { return clock_; }
   [[nodiscard]] bool is_idle() const { return waiting_.empty() && running_.empty(); }
 
  private:
@@ -44,6 +47,8 @@ class Scheduler {
   template <typename Action>
   void drive(Running& running, Action action);
 
+  void keep_deadlines();
+  void tell_time(Job& job, size_t next_tokens);
   bool step_image(bool has_rival);
   std::vector<Running*> choose_batch(std::vector<BatchEntry>& batch);
   [[nodiscard]] bool needs_repeatable_drafts(const Job& job) const;
@@ -57,7 +62,8 @@ class Scheduler {
   Vision* vision_;
   bool was_image_last_ = false;
   SlotPool slots_;
-  BatchPlanner planner_;
+  RunClock clock_;
+  Pace pace_;
   DraftPlanner draft_planner_;
   std::deque<std::unique_ptr<Job>> waiting_;
   std::vector<Running> running_;  // In slot order.

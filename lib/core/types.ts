@@ -47,7 +47,7 @@ export interface ModelInfo {
   sampling: Sampling
 }
 
-export type ReasoningEnd = 'natural' | 'budget' | 'reserve' | 'loop' | 'caller'
+export type ReasoningEnd = 'natural' | 'budget' | 'reserve' | 'loop' | 'caller' | 'settled' | 'time'
 
 export interface Stats {
   /** Milliseconds from the call to the first token, any wait in the queue included. */
@@ -65,6 +65,8 @@ export interface Stats {
   /** Reasoning, answer and tags. */
   generatedTokens: number
   reasoningTokens: number
+  /** Evaluated by `'auto'` to try an answer, and taken back. Not in `generatedTokens`. */
+  trialTokens: number
   /** Guessed ahead by speculation, and of those, right. */
   draftTokens: number
   acceptedDraftTokens: number

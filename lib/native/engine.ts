@@ -41,14 +41,16 @@ export class Engine {
     this.#unfollow = followRuntime((isSuspended) => this.suspend('runtime', isSuspended))
   }
 
-  /** Returns the id by which other commands can name this one. */
-  send(command: Command, receiver: Receiver): number {
+  /**
+   * Returns the id by which other commands can name this one. An urgent command interrupts the
+   * evaluation of a long prompt.
+   */
+  send(command: Command, receiver: Receiver, isUrgent = URGENT.includes(command.type)): number {
     const id = ++this.#lastId
     if (this.#state !== 'open') {
       receiver.reject(new LlmError('NOT_LOADED', 'The model has been unloaded. Call load().'))
       return id
     }
-    const isUrgent = URGENT.includes(command.type)
     binding().post(this.#handle, toJson({ ...command, id }), isUrgent)
     this.#pending.set(id, { command: command.type, receiver })
     if (HELD_BY_SUSPENSION.includes(command.type)) this.#held++

@@ -25,7 +25,7 @@ export interface NativeChat {
 export interface RunCommand {
   type: 'run' | 'count'
   chat: NativeChat
-  params: object
+  params: { seconds_to_answer: number | undefined }
   cacheKey?: string | undefined
   saveCacheToDisk?: boolean | undefined
   prefill?: boolean | undefined

@@ -2,21 +2,7 @@ import { invalid } from '../core/errors'
 import { isObject, type JsonObject, listOf } from '../core/json'
 import { checkLimit } from '../core/limits'
 import { type EnforceableSchema, enforceable, readSchema } from '../schema/enforceable'
-import { INT_MAX, integer, type Kind, numberOf, wordOf } from './kinds'
-import { readOptions } from './table'
-
-export const budget: Kind<
-  number | 'auto' | (string & {}) | { max: number | string },
-  number | { max: number }
-> = {
-  expects: "-1 (no limit), 0 (no reasoning), a whole number of tokens, 'auto' or { max }",
-  parse(value, name) {
-    if (wordOf(value) === 'auto') return { max: INT_MAX }
-    if (!isObject(value)) return integer(-1).parse(value, name)
-    const { max } = readOptions({ max: { kind: integer(-1) } }, value, name)
-    return max === undefined ? undefined : { max: max < 0 ? INT_MAX : max }
-  }
-}
+import { integer, type Kind, numberOf, wordOf } from './kinds'
 
 export const stopStrings: Kind<string | readonly string[], string[]> = {
   expects: 'a string or a list of strings',

@@ -1,4 +1,6 @@
 import { LlmError } from '../core/errors'
+import type { RunCommand } from '../native/protocol'
+import { budget, effort, limitsOf } from './budget'
 import * as special from './generation-kinds'
 import { boolean, integer, number } from './kinds'
 import { defaultsOf, type InputOf, type Table, type ValuesOf } from './table'
@@ -12,9 +14,13 @@ const READY_MESSAGES = [
 
 export const GENERATION = {
   reasoning_budget: {
-    kind: special.budget,
+    kind: budget,
     default: -1,
-    doc: "The most tokens of reasoning in the response. `'auto'` ends a thought that loops. See [reasoning budgets](reasoning.md)"
+    doc: "The most tokens of reasoning in the response. `'auto'` ends a thought once it has settled on an answer, and `{ seconds }` in time for the answer. See [reasoning budgets](reasoning.md)"
+  },
+  reasoning_effort: {
+    kind: effort,
+    doc: "How patient `'auto'` is, which it implies. `'none'` is budget 0. See [effort](reasoning.md#effort)"
   },
   reasoning_budget_message: {
     kind: special.closingMessage,
@@ -121,29 +127,24 @@ function closingMessages(message: string | boolean | undefined): string[] {
 export function resolveParams(
   layers: (GenerationValues | undefined)[],
   canReason = true
-): { params: object; warnings: string[] } {
+): { params: RunCommand['params']; warnings: string[] } {
   const merged = defaultsOf(GENERATION)
   for (const layer of layers) Object.assign(merged, settle(layer ?? {}))
-  const {
-    json_schema: schema,
-    reasoning_budget: budget,
-    reasoning_budget_message: message,
-    ...params
-  } = merged
+  const { json_schema: schema, reasoning_budget_message: message, ...params } = merged
   const warnings = schema ? [...schema.warnings] : []
-  if (!canReason && budget !== -1) warnings.push(`reasoning_budget does nothing: ${NO_REASONING}`)
+  const limits = limitsOf(layers.map((layer) => layer ?? {}))
+  if (!canReason && limits.reasoning_budget !== -1) {
+    const key = merged.reasoning_budget === -1 ? 'reasoning_effort' : 'reasoning_budget'
+    warnings.push(`${key} does nothing: ${NO_REASONING}`)
+  }
   if (!canReason && params.force_reasoning)
     warnings.push(`force_reasoning does nothing: ${NO_REASONING}`)
 
-  const isAuto = typeof budget === 'object'
-  return {
-    params: {
-      ...params,
-      reasoning_budget: isAuto ? budget.max : budget,
-      ends_loops: isAuto,
-      closing_messages: closingMessages(message),
-      json_schema: schema ? schema.json : ''
-    },
-    warnings
+  const native = {
+    ...params,
+    ...limits,
+    closing_messages: closingMessages(message),
+    json_schema: schema ? schema.json : ''
   }
+  return { params: native, warnings }
 }

@@ -47,6 +47,10 @@ test('reasoning levels are budgets, and provider options come first', async (t, 
     await ending({ reasoning: 'low', providerOptions: { thinkcap: { reasoning_budget: 7 } } }),
     7
   )
+  t.is(
+    await ending({ providerOptions: { thinkcap: { reasoning_budget: { seconds: 0 } } } }),
+    'time'
+  )
   const cut = await ai.generateText({ model, prompt: 'Hi', reasoning: 'max', maxOutputTokens: 9 })
   t.alike([cut.finishReason, cut.usage.outputTokens], ['length', 9])
 })

@@ -49,6 +49,7 @@ test('a run streams, and ends with the same result as at home', async (t) => {
 test('errors keep their codes, and options their meaning', async (t) => {
   const { model } = await loaded(t)
   await fails(t, ask(model, 'Hi', { reasoning_budget: Number.NaN }), 'INVALID_ARGUMENT', /NaN/)
+  t.is((await ask(model, 'Hi', { reasoning_budget: { seconds: 0 } })).stats.reasoningEnd, 'time')
   await fails(t, ask(model, 'Hi', { grammar: 'root ::= (' }), 'INVALID_GRAMMAR')
   await fails(t, ask(model, 'Hi', { seed: 1n }), 'INVALID_ARGUMENT')
   await fails(t, model.run('Hi', { signal: AbortSignal.abort() }), 'CANCELLED')

@@ -1,8 +1,20 @@
 // 'auto' through the real engine. test/native/loop-test.cpp has what counts as a loop.
 const test = require('brittle')
-const { chain } = require('../fixtures/models')
+const path = require('path')
+const { chain, randomModel } = require('../fixtures/models')
 const { EOS, TEMPLATES } = require('../fixtures/vocabulary')
-const { BRIEF, THINKER, ask, fails, loadScript, vendoredTemplate } = require('../helpers')
+const {
+  BRIEF,
+  EXACT,
+  THINKER,
+  ask,
+  collect,
+  fails,
+  load,
+  loadScript,
+  sleep,
+  vendoredTemplate
+} = require('../helpers')
 
 const AUTO = { reasoning_budget: 'auto' }
 
@@ -65,4 +77,77 @@ test('after a loop, a tool is called', async (t) => {
   ]
   const { toolCalls, stats } = await ask(model, prompt, { ...AUTO, tool_choice: 'required' })
   t.alike([toolCalls[0].name, stats.reasoningEnd], ['clock', 'loop'])
+})
+
+// Thinks in short sentences without end, and is sure of "42" whenever a trial asks.
+const SURE = {
+  ...THINKER,
+  ...chain('<think>', ' It', ' is', ' so', '.', ' It'),
+  ...chain('*', '42', '**')
+}
+
+test("'auto' ends a thought whose trial answer is sure, and -1 and a cap try nothing", async (t) => {
+  const model = await loadScript(t, SURE, { reasoning_budget_message: false })
+  const response = await model.run('Hi', { generationParams: AUTO })
+  t.is((await collect(response)).join(''), '<think> It is so. It is so.</think>Forty-two.')
+  const { stats } = await response.result()
+  t.alike([stats.reasoningEnd, stats.reasoningTokens, stats.generatedTokens], ['settled', 8, 12])
+  t.is(stats.trialTokens, '\n\nFinal answer: **'.length + 1)
+  for (const reasoning_budget of [-1, 50]) {
+    t.is((await ask(model, 'Hi', { reasoning_budget, predict: 100 })).stats.trialTokens, 0)
+  }
+})
+
+test("reasoning_effort is 'auto' or 0, unless a budget comes with it", async (t) => {
+  const model = await loadScript(t, SURE, { reasoning_budget: 3 })
+  const endOf = async (params) => {
+    const { stats } = await ask(model, 'Hi', params)
+    return [stats.reasoningEnd, stats.reasoningTokens > 0]
+  }
+  t.alike(await endOf({ reasoning_effort: ' Low ' }), ['settled', true])
+  t.is((await endOf({ reasoning_effort: 'none' }))[1], false)
+  t.alike(await endOf({ reasoning_effort: 'none', reasoning_budget: 5 }), ['budget', true])
+  await fails(t, endOf({ reasoning_effort: 'max' }), 'INVALID_ARGUMENT', /'xhigh'/)
+})
+
+for (const architecture of ['llama', 'gemma3', 'lfm2', 'mamba']) {
+  test(`trials change neither a reply nor the next turn: ${architecture}`, async (t) => {
+    const config = { ...EXACT, chat_template: TEMPLATES.opened, temp: 8, seed: 1, predict: 200 }
+    const model = await load(t, randomModel(architecture), config)
+    const converse = async (reasoning_budget) => {
+      const cacheKey = path.join(await t.tmp(), 'chat')
+      const params = { reasoning_budget, logit_bias: { '\n': 30 } }
+      const first = await ask(model, 'Hi', params, { cacheKey, saveCacheToDisk: true })
+      const second = await ask(model, 'More', params, { cacheKey })
+      const { CacheTokens, trialTokens } = second.stats
+      return { trialTokens, outcome: [first.message, second.message, CacheTokens] }
+    }
+    const [tried, plain] = [await converse('auto'), await converse(1000)]
+    t.ok(tried.trialTokens > 0)
+    t.alike(tried.outcome, plain.outcome)
+  })
+}
+
+// test/native/deadline-test.cpp has the timing, on an injected clock.
+test('a time limit skips the thought when no time is left, and else yields to the rest', async (t) => {
+  const model = await loadScript(t, THINKER)
+  for (const reasoning_budget of [{ seconds: 0 }, '0s', { seconds: '0', max: 9 }]) {
+    const { text, reasoning, stats } = await ask(model, 'Hi', { reasoning_budget })
+    t.alike([text, reasoning, stats.reasoningEnd], ['Forty-two.', '', 'time'])
+  }
+  const endOf = async (reasoning_budget) =>
+    (await ask(model, 'Hi', { reasoning_budget })).stats.reasoningEnd
+  t.alike([await endOf({ seconds: 999, max: 9 }), await endOf(' 999 S')], ['budget', 'loop'])
+  for (const reasoning_budget of [{ seconds: -1 }, { seconds: 'soon' }, '1.2.3s']) {
+    await fails(t, ask(model, 'Hi', { reasoning_budget }), 'INVALID_ARGUMENT', /seconds/)
+  }
+})
+
+test('a suspension takes nothing from a time limit', async (t) => {
+  const model = await loadScript(t, THINKER)
+  await model.suspend()
+  const reply = ask(model, 'Hi', { reasoning_budget: { seconds: 2, max: 2 } })
+  await sleep(2100)
+  await model.resume()
+  t.is((await reply).reasoning, 'ab')
 })

@@ -27,7 +27,8 @@ common_json run_command(const std::string& cache_key) {
     "chat": {"messages": [{"role": "user", "content": "Hi"}], "tools": []},
     "params": {"temp": 1, "top_k": 40, "top_p": 1, "min_p": 0, "seed": 1, "repeat_penalty": 1,
       "presence_penalty": 0, "frequency_penalty": 0, "repeat_last_n": 64, "predict": 4, "stop": [],
-      "reasoning_budget": 2, "ends_loops": false, "closing_messages": [], "logit_bias": [],
+      "reasoning_budget": 2, "ends_loops": false, "patience": 0,
+      "closing_messages": [], "logit_bias": [],
       "tool_choice": "auto", "parallel_tool_calls": true, "remove_thinking_from_context": false}})");
   command["cacheKey"] = cache_key;
   return command;

@@ -35,6 +35,12 @@ std::unique_ptr<Rig> make_rig(Decoder::Shape shape, size_t slide_by = 0) {
 
 TEST(Scheduler, DecodesParallelRunsTogetherAndQueuesTheRest) {
   const auto rig = make_rig({3, 256, 256});
+  // Prompts share a batch once the device is known to be fast.
+  RunClock fast([time = 0.0]() mutable { return time += 1e-6; });
+  rig->scheduler = Scheduler(rig->decoder, {}, nullptr, std::move(fast));
+  rig->run(Rig::asking("Hello", {.predict = 1}));
+  rig->replies.clear();
+  rig->decoder.batches.clear();
   for (const char* question : {"a", "b", "c", "d"})
     rig->submit(Rig::asking(question, {.predict = 5}));
   rig->run_until_idle();

@@ -37,6 +37,22 @@ test('values and keys work as people write them', (t) => {
   t.alike(generation, { temp: 0.5, reasoning_budget: 100 })
 })
 
+test("a run's effort replaces the model's budget, and keeps its limits", (t) => {
+  const limitsOf = (config, generationParams) => {
+    const { params } = planRun(read(config), 'Hi', { generationParams }).command
+    return [params.reasoning_budget, params.seconds_to_answer, params.patience]
+  }
+  const efforts = ['minimal', 'low', 'medium', 'high', 'xhigh']
+  const patience = efforts.map((reasoning_effort) => limitsOf({}, { reasoning_effort })[2])
+  t.ok(patience.every((each, index) => each > (patience[index - 1] ?? 0)))
+  const [, low, medium] = patience
+  const limited = { reasoning_budget: { max: 99, seconds: 5 } }
+  t.alike(limitsOf(limited, { reasoning_effort: 'low' }), [99, 5, low])
+  t.alike(limitsOf({ reasoning_effort: 'low' }, limited), [99, 5, low])
+  t.alike(limitsOf({ reasoning_effort: 'none' }, limited), [99, 5, medium])
+  t.alike(limitsOf({ reasoning_effort: 'low' }, { reasoning_budget: -1 }), [-1, undefined, 0])
+})
+
 test('a bad budget is refused at load and per run, with what came', async (t) => {
   for (const value of [
     -2,

@@ -1,0 +1,84 @@
+// `reasoning_budget` and `reasoning_effort`, and the limits that the two set together.
+import { isObject } from '../core/json'
+import { INT_MAX, integer, type Kind, number, oneOf, wordOf } from './kinds'
+import { readOptions } from './table'
+
+/** `'auto'`, under these limits. */
+export interface Auto {
+  max: number
+  seconds?: number | undefined
+}
+
+const NO_LIMITS: Auto = { max: INT_MAX }
+
+const LIMITS = { max: { kind: integer(-1) }, seconds: { kind: number(0, 1_000_000) } }
+
+type Amount = number | string
+
+export const budget: Kind<
+  | number
+  | 'auto'
+  | (string & {})
+  | { max: Amount; seconds?: Amount | undefined }
+  | { max?: Amount | undefined; seconds: Amount },
+  number | Auto
+> = {
+  expects:
+    "-1 (no limit), 0 (no reasoning), a whole number of tokens, 'auto', a time such as '5s', or { max, seconds }",
+  parse(value, name) {
+    if (wordOf(value) === 'auto') return NO_LIMITS
+    const time = /^([\d.]+) ?(?:s|secs?|seconds?)$/.exec(wordOf(value) ?? '')?.[1]
+    const limits = time === undefined ? value : { seconds: time }
+    if (!isObject(limits)) return integer(-1).parse(value, name)
+    const { max, seconds } = readOptions(LIMITS, limits, name)
+    if (max === undefined && seconds === undefined) return undefined
+    return { max: max === undefined || max < 0 ? INT_MAX : max, seconds }
+  }
+}
+
+export const effort = oneOf('none', 'minimal', 'low', 'medium', 'high', 'xhigh')
+
+type Effort = NonNullable<ReturnType<typeof effort.parse>>
+
+/** In tokens of thought. addon/reasoning/trial-schedule.h says what it does. */
+const PATIENCE: Record<Exclude<Effort, 'none'>, number> = {
+  minimal: 64,
+  low: 256,
+  medium: 512,
+  high: 2048,
+  xhigh: 8192
+}
+
+interface Layer {
+  reasoning_budget?: number | Auto
+  reasoning_effort?: Effort
+}
+
+/** An effort replaces the budget of an earlier layer, though `max` and `seconds` stay. */
+function budgetAfter(earlier: number | Auto, layer: Layer): number | Auto {
+  if (layer.reasoning_budget !== undefined) return layer.reasoning_budget
+  if (layer.reasoning_effort === undefined) return earlier
+  if (layer.reasoning_effort === 'none') return 0
+  return typeof earlier === 'number' ? NO_LIMITS : earlier
+}
+
+/** A run's limits, as native code takes them. */
+export interface ReasoningLimits {
+  reasoning_budget: number
+  seconds_to_answer: number | undefined
+  ends_loops: boolean
+  patience: number
+}
+
+/** Later layers override earlier ones. */
+export function limitsOf(layers: Layer[]): ReasoningLimits {
+  const chosen = layers.reduce(budgetAfter, -1)
+  const level = layers.findLast((layer) => layer.reasoning_effort)?.reasoning_effort ?? 'medium'
+  const isAuto = typeof chosen === 'object'
+  return {
+    reasoning_budget: isAuto ? chosen.max : chosen,
+    seconds_to_answer: isAuto ? chosen.seconds : undefined,
+    ends_loops: isAuto,
+    patience: isAuto ? PATIENCE[level === 'none' ? 'medium' : level] : 0
+  }
+}

@@ -1,0 +1,153 @@
+// Time limits, on a clock that only the fake decoder moves.
+#include <gtest/gtest.h>
+
+#include <map>
+
+#include "schedule/deadlines.h"
+#include "support/rig.h"
+
+namespace thinkcap::test {
+namespace {
+
+const std::string kLong = " No time, so answer.";
+const std::string kShort = " Answer.";
+
+// The parameter is the seconds that a token takes. A decode takes three times that on top.
+class Deadlines : public testing::TestWithParam<double> {
+ protected:
+  void SetUp() override {
+    rig.scheduler = Scheduler(rig.decoder, {}, nullptr, RunClock([this] { return time; }));
+    rig.decoder.outcome = [this](std::span<const BatchEntry> batch, bool) {
+      time += ticks(3);
+      for (const BatchEntry& entry : batch) time += ticks(entry.tokens.size());
+      return Decoder::Outcome::ok;
+    };
+    // Thinks in sentences of 25 bytes without end, and answers "A".
+    const Token end_tag = rig.vocab->encode("</think>")[0];
+    rig.decoder.script = [this, end_tag](const Tokens& context) -> Tokens {
+      if (std::ranges::find(context, end_tag) != context.end()) {
+        return {context.back() == 'A' ? rig.vocab.eos() : 'A'};
+      }
+      if (context.back() == '.') return {' '};
+      return {context.size() % 25 == 0 ? '.' : 'a'};
+    };
+  }
+
+  static double ticks(size_t count) { return GetParam() * static_cast<double>(count); }
+
+  Reply& submit(std::optional<double> seconds, size_t prompt = 20, int limit = kNoCap) {
+    const char salt = static_cast<char>('B' + rig.replies.size() % 20);
+    Request request = Rig::asking(std::string(prompt, salt),
+                                  {.reasoning_budget = limit, .closing_messages = {kLong, kShort}});
+    if (seconds) request.deadline = rig.scheduler.clock().now() + *seconds;
+    return rig.submit(std::move(request));
+  }
+
+  // Notes when each run's output was first seen.
+  void step() {
+    rig.scheduler.step();
+    for (const Reply& reply : rig.replies) {
+      if (!reply.reasoning.empty()) thought_began.try_emplace(reply.id, time);
+      if (!reply.block_ends.empty()) thought_ended.try_emplace(reply.id, time);
+      if (!reply.answer.empty()) answer_began.try_emplace(reply.id, time);
+    }
+  }
+
+  double time_of_answer(const Reply& reply) {
+    while (!answer_began.contains(reply.id) && !rig.scheduler.is_idle()) step();
+    return answer_began.at(reply.id);
+  }
+
+  void expect_in_time(const Reply& reply, double due) {
+    EXPECT_LE(time_of_answer(reply), due);
+    EXPECT_EQ(reply.block_ends, std::vector{ReasoningEnd::time});
+    const double start = thought_began.at(reply.id);
+    EXPECT_GE(thought_ended.at(reply.id) - start, 0.7 * (due - start));
+  }
+
+  Rig rig{vendored_template("Qwen-Qwen3-0.6B"),
+          whole_tags(),
+          {{.slots = 4, .context = 8192, .batch = 512}}};
+  double time = 0;
+  std::map<RequestId, double> thought_began, thought_ended, answer_began;
+};
+
+INSTANTIATE_TEST_SUITE_P(Devices, Deadlines, testing::Values(0.0002, 0.02, 0.1),
+                         [](const auto& info) { return std::to_string(info.index); });
+
+TEST_P(Deadlines, HoldWhateverTheLimitAndThePromptsLength) {
+  for (const size_t prompt : {1, 100, 1500}) {
+    for (const size_t spare : {150, 400, 2000}) {
+      const double due = time + ticks(prompt * 5 / 4 + 30 + spare);
+      expect_in_time(submit(due - time, prompt), due);
+      rig.run_until_idle();
+    }
+  }
+}
+
+TEST_P(Deadlines, EndWithASentenceAndAShorterMessageIfTimeIsShort) {
+  const Reply& ample = submit(ticks(3000));
+  rig.run_until_idle();
+  EXPECT_TRUE(ample.reasoning.ends_with("a." + kLong)) << ample.reasoning;
+  const Reply& tight = submit(ticks(140));
+  rig.run_until_idle();
+  EXPECT_TRUE(tight.reasoning.ends_with(kShort)) << tight.reasoning;
+}
+
+TEST_P(Deadlines, SkipTheThoughtIfThePromptOrTheQueueHasTakenTheTime) {
+  for (const double seconds : {ticks(0), ticks(100), ticks(250)}) {
+    const Reply& reply = submit(seconds, 200);
+    rig.run_until_idle();
+    EXPECT_EQ(reply.reasoning, "");
+    EXPECT_EQ(reply.answer, "A");
+    EXPECT_EQ(reply.stats.reasoning_end, ReasoningEnd::time);
+  }
+  for (int other = 0; other < 4; ++other) submit({}, 20, 100);
+  const Reply& queued = submit(ticks(300));
+  rig.run_until_idle();
+  EXPECT_EQ(queued.reasoning, "");
+  EXPECT_EQ(queued.answer, "A");
+}
+
+TEST_P(Deadlines, HoldAmongStreamsLongPromptsAndOtherClosings) {
+  for (size_t delay = 0; delay < 12; ++delay) {
+    submit({}, 20);
+    submit({}, 20, 40 + static_cast<int>(3 * delay));
+    submit({}, 3000);
+    for (size_t count = 0; count < delay; ++count) step();
+    // On the fastest device, the piece of a prompt that a stream must wait for is a whole batch.
+    const double due = time + std::max(ticks(1200), 1.0);
+    expect_in_time(submit(due - time, 60), due);
+    rig.scheduler.cancel(kEveryRequest);
+  }
+}
+
+TEST_P(Deadlines, HoldForRunsThatAreAllDueAtOnce) {
+  for (int run = 0; run < 4; ++run) submit(ticks(1000));
+  for (const Reply& reply : rig.replies) expect_in_time(reply, ticks(1000));
+}
+
+TEST_P(Deadlines, LeaveOutTheTimeOfASuspension) {
+  const Reply& reply = submit(ticks(600));
+  for (int count = 0; count < 20; ++count) step();
+  rig.scheduler.clock().set_suspended(true);
+  time += 1000;
+  rig.scheduler.clock().set_suspended(true);
+  time += 1000;
+  rig.scheduler.clock().set_suspended(false);
+  EXPECT_NEAR(time_of_answer(reply) - 2000, ticks(560), ticks(40));
+}
+
+TEST_P(Deadlines, YieldToACapThatComesFirst) {
+  const Reply& reply = submit(ticks(5000), 20, 50);
+  rig.run_until_idle();
+  EXPECT_EQ(reply.stats.reasoning_end, ReasoningEnd::budget);
+}
+
+TEST(Stagger, MovesOnlyTheDeadlinesThatWouldCollide) {
+  const std::vector<Deadline> deadlines = {{10, 2}, {3, 1}, {9, 1}, {10, 1}};
+  EXPECT_EQ(stagger(deadlines), (std::vector<double>{9, 3, 7, 10}));
+}
+
+}  // namespace
+}  // namespace thinkcap::test
