@@ -6,8 +6,7 @@ const { build } = require('../scripts/lib/build')
 const { SetupError, main, step, userPath } = require('../scripts/lib/shell')
 const { ensureSmolLm3 } = require('../scripts/models/catalog')
 const { row } = require('./lib/figures')
-const { isRight, isRightCall, occursIn } = require('./lib/grading')
-const { openJournal } = require('./lib/journal')
+const { isRightCall } = require('./lib/calls')
 const { flawOf } = require('./lib/spoilt')
 
 const USAGE = `Usage: npm run bench:cuts -- QUESTIONS [--model FILE.gguf] [--budgets 0,32,128,512,button]
@@ -27,7 +26,7 @@ const LONGEST_ANSWER = 512
  * @returns {Question[]}
  */
 function readQuestions(file) {
-  const { readRecords, textField } = require('./lib/records')
+  const { readRecords, textField } = require('../dist/lib/tune/records')
   return readRecords(file).map((entry) => {
     const tools = Array.isArray(entry.fields.tools) ? entry.fields.tools : []
     const answer = tools.length > 0 ? '' : textField(entry, 'answer').trim()
@@ -72,7 +71,8 @@ async function ask(model, { question, tools }, budget) {
  */
 function isRightReply({ text, toolCalls }, { question, answer, kind, accepted }) {
   if (!answer) return isRightCall(toolCalls, accepted)
-  return kind === 'everyday' ? occursIn(text, answer) : isRight(text, answer, question)
+  const { isRight } = require('../dist/lib/tune/grading')
+  return isRight(text, { question, answer, matchesAnywhere: kind === 'everyday' })
 }
 
 /**
@@ -131,7 +131,8 @@ main(async () => {
   const config = { ...sampling, parallel, ctx_size, threads: values.threads }
   const model = new Llm({ files: { model: file }, config })
   await model.load()
-  /** @type {ReturnType<typeof openJournal<Reply>>} */
+  const { openJournal } = require('../dist/lib/tune/journal')
+  /** @type {import('../dist/lib/tune/journal').Journal<Reply>} */
   const journal = openJournal([file, fs.statSync(file).mtimeMs, sampling], values.fresh)
   step(`Replies are kept in ${journal.file}, and the same command goes on from there`)
 

@@ -12,7 +12,7 @@ const USAGE = 'Usage: npm run bench:traces -- FILE [--json]'
 /** @typedef {Trace & { kept: number, seconds: number, bytes: number[] }} Replayed */
 
 /**
- * @param {import('./lib/records').Entry} entry
+ * @param {import('../dist/lib/tune/records').Entry} entry
  * @param {string} name
  */
 function flagOf({ place, fields }, name) {
@@ -30,7 +30,7 @@ function flagOf({ place, fields }, name) {
  * @returns {Trace[]}
  */
 function readTraces(file) {
-  const { readRecords, textField } = require('./lib/records')
+  const { readRecords, textField } = require('../dist/lib/tune/records')
   return readRecords(userPath(file)).map((entry) => {
     const text = Buffer.from(textField(entry, 'reasoning')).toString() // Without lone surrogates.
     const finished = flagOf(entry, 'finished')

@@ -5,6 +5,10 @@ export class UsageError extends Error {}
 
 export const DEFAULT_MODEL = 'hf:Qwen/Qwen3-0.6B-GGUF:Q8_0'
 
+export const DEFAULT_BUDGETS = '0,128,256,512,1024,auto,-1'
+
+export const version = (): string => require('../../../package.json').version
+
 const FLAGS = {
   model: {
     type: 'string',
@@ -16,7 +20,12 @@ const FLAGS = {
     type: 'string',
     short: 'b',
     value: 'N',
-    doc: 'Tokens of reasoning; 0 for none, -1 for no limit, or auto (the default)'
+    doc: 'Tokens of reasoning; 0 for none, -1 for no limit, auto (the default), or a time, as 5s'
+  },
+  effort: {
+    type: 'string',
+    value: 'LEVEL',
+    doc: 'How patient auto is: none, minimal, low, medium (the default), high or xhigh'
   },
   system: { type: 'string', value: 'TEXT', doc: 'A system prompt' },
   template: { type: 'string', value: 'FILE', doc: "A chat template in place of the model's" },
@@ -34,6 +43,13 @@ const FLAGS = {
     doc: 'An image to ask about. May be repeated'
   },
   save: { type: 'string', value: 'FILE', doc: 'Keep the chat in this file, and go on from it' },
+  budgets: { type: 'string', value: 'LIST', doc: `Those to try. By default ${DEFAULT_BUDGETS}` },
+  limit: { type: 'string', value: 'N', doc: 'Ask only the first N questions' },
+  predict: { type: 'string', value: 'N', doc: 'The most tokens in a reply. By default 4096' },
+  parallel: { type: 'string', value: 'N', doc: 'Ask N questions at a time' },
+  config: { type: 'string', value: 'JSON', doc: 'Keys of config, as a JSON object' },
+  chart: { type: 'string', value: 'FILE', doc: 'Where the SVG goes. By default the cache folder' },
+  fresh: { type: 'boolean', doc: 'Forget the replies of earlier runs' },
   json: { type: 'boolean', doc: 'Print the result as JSON' },
   quiet: { type: 'boolean', short: 'q', doc: 'Show no reasoning, progress or stats' },
   help: { type: 'boolean', short: 'h', doc: 'Show this' }
@@ -41,30 +57,54 @@ const FLAGS = {
 
 type Flag = keyof typeof FLAGS
 
-const LOADING: Flag[] = ['model', 'budget', 'system', 'template', 'set', 'quiet']
+const LOADING: Flag[] = ['model', 'budget', 'effort', 'system', 'template', 'set', 'quiet']
 
 const COMMANDS = {
   run: {
     words: '[PROMPT...]',
+    mostWords: Number.POSITIVE_INFINITY,
     doc: 'Answers one prompt. Standard input is read if there is none, or in place of "-"',
     flags: [...LOADING, 'projector', 'image', 'json']
   },
   chat: {
     words: '',
+    mostWords: 0,
     doc: 'Holds a conversation. Tab means "answer now", Ctrl-C cancels a reply, Ctrl-D ends',
     flags: [...LOADING, 'save']
   },
   pull: {
     words: '[NAME...]',
+    mostWords: Number.POSITIVE_INFINITY,
     doc: 'Downloads or updates models, and prints their paths',
     flags: ['model', 'quiet']
   },
   info: {
     words: '[MODEL]',
+    mostWords: 1,
     doc: "Lists the devices, and a model's reasoning tags and resolved settings",
     flags: [...LOADING, 'json']
+  },
+  tune: {
+    words: 'QUESTIONS',
+    mostWords: 1,
+    doc: 'Tries budgets on a file of questions and answers, and names the cheapest good one',
+    flags: [
+      'model',
+      'budgets',
+      'limit',
+      'predict',
+      'parallel',
+      'system',
+      'template',
+      'set',
+      'config',
+      'chart',
+      'fresh',
+      'json',
+      'quiet'
+    ]
   }
-} satisfies Record<string, { words: string; doc: string; flags: Flag[] }>
+} satisfies Record<string, { words: string; mostWords: number; doc: string; flags: Flag[] }>
 
 export type CommandName = keyof typeof COMMANDS
 
@@ -100,8 +140,9 @@ function parse(line: string[]) {
   // The parser would take the -1 in `--budget -1` for a flag.
   const args: string[] = []
   for (const word of line) {
-    const isValue = /^-\d+$/.test(word) && ['-b', '--budget'].includes(args.at(-1) ?? '')
-    if (isValue && !args.includes('--')) args[args.length - 1] = `--budget=${word}`
+    const flag = args.at(-1) === '-b' ? '--budget' : (args.at(-1) ?? '')
+    const isValue = /^-\d[\w, -]*$/.test(word) && ['--budget', '--budgets'].includes(flag)
+    if (isValue && !args.includes('--')) args[args.length - 1] = `${flag}=${word}`
     else args.push(word)
   }
   try {
@@ -115,7 +156,7 @@ function parse(line: string[]) {
 export function readArguments([first, ...rest]: string[]): Arguments | string {
   if (first === undefined) throw new UsageError(`Expected a command.\n\n${overview()}`)
   if (['-h', '--help', 'help'].includes(first)) return overview()
-  if (['-v', '--version'].includes(first)) return require('../../../package.json').version
+  if (['-v', '--version'].includes(first)) return version()
   if (!Object.hasOwn(COMMANDS, first)) {
     throw new UsageError(`Expected a command but received ${show(first)}.\n\n${overview()}`)
   }
@@ -123,8 +164,8 @@ export function readArguments([first, ...rest]: string[]): Arguments | string {
   const { values: flags, positionals: words } = parse(rest)
   if (flags.help) return helpFor(command)
   const known: string[] = COMMANDS[command].flags
-  const stranger = Object.keys(flags).find((name) => !known.includes(name))
-  const extra = stranger ? `--${stranger}` : words[{ chat: 0, info: 1 }[first] ?? words.length]
+  const unknown = Object.keys(flags).find((name) => !known.includes(name))
+  const extra = unknown ? `--${unknown}` : words[COMMANDS[command].mostWords]
   if (extra === undefined) return { command, words, flags }
   throw new UsageError(`${command} does not take ${show(extra)}.\n\n${helpFor(command)}`)
 }

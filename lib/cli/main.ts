@@ -6,8 +6,15 @@ import { chat } from './chat'
 import { info } from './info'
 import { pull } from './pull'
 import { run } from './run'
+import { tune } from './tune'
 
-const COMMANDS: Record<CommandName, (args: Arguments) => Promise<void>> = { run, chat, pull, info }
+const COMMANDS: Record<CommandName, (args: Arguments) => Promise<void>> = {
+  run,
+  chat,
+  pull,
+  info,
+  tune
+}
 
 function exitCodeOf(error: unknown): number {
   const code = error instanceof LlmError ? error.code : undefined

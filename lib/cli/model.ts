@@ -1,5 +1,6 @@
 // From flags to a loaded model.
-import { show } from '../core/errors'
+import { reasonOf, show } from '../core/errors'
+import { isObject } from '../core/json'
 import { Llm } from '../llm'
 import type { Config } from '../options/config'
 import type { GenerationParams } from '../options/generation'
@@ -21,8 +22,19 @@ function pairOf(setting: string): [string, string] {
   throw new UsageError(`Expected KEY=VALUE for --set but received ${show(setting)}.`)
 }
 
+function configIn(json = '{}'): object {
+  try {
+    const config: unknown = JSON.parse(json)
+    if (isObject(config)) return config
+  } catch (error) {
+    throw new UsageError(`--config: ${reasonOf(error)}`)
+  }
+  throw new UsageError(`Expected a JSON object for --config but received ${show(json)}.`)
+}
+
 export interface Session {
   model: Llm
+  config: object
   /** The most tokens of reasoning, if there is a cap. */
   cap: number | undefined
   /** For each run on the loaded model. */
@@ -32,8 +44,10 @@ export interface Session {
 /** Checks the flags, and leaves the model unloaded. `defaults` yield to `--set`. */
 export function sessionOf(flags: Flags, defaults: Config = {}): Session {
   const given = {
+    ...configIn(flags.config),
     ...Object.fromEntries((flags.set ?? []).map(pairOf)),
     ...(flags.budget !== undefined && { reasoning_budget: flags.budget }),
+    ...(flags.effort !== undefined && { reasoning_effort: flags.effort }),
     ...(flags.system !== undefined && { system_prompt: flags.system }),
     ...(flags.template !== undefined && { chat_template: flags.template })
   }
@@ -48,14 +62,16 @@ export function sessionOf(flags: Flags, defaults: Config = {}): Session {
     config,
     logger
   }
-  const budget = readModelOptions(options).generation.reasoning_budget
+  const { reasoning_budget: budget, reasoning_effort: effort } =
+    readModelOptions(options).generation
   const model = new Llm(options)
   return {
     model,
+    config,
     cap: typeof budget === 'number' && budget > 0 ? budget : undefined,
     // A model that cannot reason would warn of a budget that the user never gave.
     generationParams: () =>
-      budget === undefined && model.info?.reasoning ? { reasoning_budget: 'auto' } : {}
+      (budget ?? effort) === undefined && model.info?.reasoning ? { reasoning_budget: 'auto' } : {}
   }
 }
 

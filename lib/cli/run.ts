@@ -1,12 +1,11 @@
-import { LlmError } from '../core/errors'
 import { checkLimit, limits } from '../core/limits'
+import { decodeText } from '../core/text'
 import { type Arguments, UsageError } from './arguments'
 import { interruptible } from './interrupt'
 import { sessionOf, whileLoaded } from './model'
 import { showReply } from './reply'
 import { print } from './terminal'
 
-/** UTF-8, or UTF-16 as Windows redirects it. */
 async function readInput(): Promise<string> {
   const chunks: Buffer[] = []
   let size = 0
@@ -15,13 +14,7 @@ async function readInput(): Promise<string> {
     size += chunk.length
     if (size > 4 * limits.promptLength) checkLimit('promptLength', size, 'characters of input')
   }
-  const bytes = Buffer.concat(chunks)
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8'
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n').trim()
-  } catch {
-    throw new LlmError('INVALID_ARGUMENT', 'Standard input is not UTF-8 text. Save it as UTF-8.')
-  }
+  return decodeText(Buffer.concat(chunks), 'Standard input').trim()
 }
 
 async function promptOf(words: string[]): Promise<string> {

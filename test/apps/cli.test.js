@@ -28,6 +28,14 @@ test('run puts the answer on standard output, and the rest on standard error', a
   t.alike(await thinkcap('run', ['-q', 'Why?']), { stdout: 'Forty-two.\n', stderr: '', code: 0 })
 })
 
+test('run takes a time for its budget, or an effort', async (t) => {
+  const { thinkcap } = await setUp(t)
+  const statsOf = async (...args) =>
+    JSON.parse((await thinkcap('run', ['--json', ...args, 'Hi'])).stdout).stats
+  t.is((await statsOf('--budget', '0s')).reasoningEnd, 'time')
+  t.is((await statsOf('--effort', 'none')).reasoningTokens, 0)
+})
+
 test('run reads standard input, however it was saved, and prints JSON', async (t) => {
   const { thinkcap } = await setUp(t)
   const result = async (args, input) =>
