@@ -34,7 +34,7 @@ function entryOf(value: unknown, place: string): Entry {
 function parseCsv(text: string, file: string): Entry[] {
   const body = text.replace(/^sep=.(?=\n)/, '') // Excel's hint.
   const header = body.trimStart().split('\n', 1)[0] ?? ''
-  const rows = reading(file, () =>
+  const rows = reading(`${file}, read as a table whose first line names the columns`, () =>
     parse<{ record: unknown; info: { lines: number } }>(body, {
       delimiter: ['\t', ';', ','].find((each) => header.includes(each)) ?? ',',
       columns: true,
@@ -78,9 +78,8 @@ export function fieldOf({ fields }: Entry, ...names: string[]): unknown {
 export function textField(entry: Entry, ...names: string[]): string {
   const value = fieldOf(entry, ...names)
   if (['string', 'number', 'boolean'].includes(typeof value)) return String(value)
-  const present = Object.keys(entry.fields).join(', ')
-  throw faultAt(
-    entry.place,
-    `expected text in a field "${names[0]}" but the fields are ${present}.`
-  )
+  const fault = names.some((name) => name in entry.fields)
+    ? `received ${show(value ?? null)}`
+    : `the fields are ${Object.keys(entry.fields).join(', ')}`
+  throw faultAt(entry.place, `expected text in a field "${names[0]}" but ${fault}.`)
 }
