@@ -83,11 +83,11 @@ export const closingMessage: Kind<string | boolean, string | boolean> = {
   }
 }
 
-export const jsonSchema: Kind<object | string, EnforceableSchema | false> = {
+export const jsonSchema: Kind<object | string | true, EnforceableSchema | false> = {
   expects: 'a JSON Schema, as an object or as JSON',
   parse(value, name) {
     if (value === '') return false
-    if (!isObject(value) && typeof value !== 'string') return undefined
+    if (!isObject(value) && typeof value !== 'string' && value !== true) return undefined
     return enforceable(readSchema(value, name), name)
   }
 }

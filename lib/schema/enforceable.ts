@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, readJson, toJson } from '../core/json'
+import { isObject, type JsonObject, listOf, readJson, toJson } from '../core/json'
 import { checkCounts } from './count'
 import { DEFINITIONS } from './references'
 import { Report } from './report'
@@ -24,6 +24,21 @@ export function enforceable(schema: unknown, name: string): EnforceableSchema {
   return { json, warnings: report.warnings }
 }
 
+/** The first type that a simplified schema allows, null aside. Some formats parse a value by it. */
+function mainType(schema: JsonObject, definitions: JsonObject, hops = 0): unknown {
+  // Two choices may each begin with the other.
+  if (typeof schema.$ref === 'string' && hops < 16) {
+    const target = Object(definitions[schema.$ref.slice(DEFINITIONS.length)])
+    return mainType(target, definitions, hops + 1)
+  }
+  if (Array.isArray(schema.enum)) {
+    const value = schema.enum.find((each) => each !== null)
+    return Array.isArray(value) ? 'array' : typeof (value ?? null)
+  }
+  const branch = listOf(schema.anyOf).find((each) => isObject(each) && each.type !== 'null')
+  return isObject(branch) ? mainType(branch, definitions, hops) : (schema.type ?? 'object')
+}
+
 /** For a tool's arguments. `name` must be different for each tool. */
 export function enforceableArguments(schema: JsonObject, name: string): EnforceableSchema {
   const report = new Report(name)
@@ -40,7 +55,8 @@ export function enforceableArguments(schema: JsonObject, name: string): Enforcea
     definitions[`${prefix}p${index}x`] = simplified
     const original =
       Object.hasOwn(declared, key) && isObject(declared[key]) ? declared[key] : simplified
-    return [key, { type: 'object', ...original, $ref: `${DEFINITIONS}${prefix}p${index}x` }]
+    const type = mainType(simplified, definitions)
+    return [key, { type, ...original, $ref: `${DEFINITIONS}${prefix}p${index}x` }]
   })
   const json = toJson({ ...root, properties: Object.fromEntries(properties), $defs: definitions })
   return { json, warnings: report.warnings }

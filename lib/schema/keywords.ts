@@ -1,5 +1,5 @@
 import { show } from '../core/errors'
-import { isObject, type JsonObject } from '../core/json'
+import { isObject, type JsonObject, listOf } from '../core/json'
 import type { Report } from './report'
 
 const KEYWORDS_OF: Record<string, string[]> = {
@@ -47,7 +47,8 @@ export function keywordsOf(schema: unknown, at: string, report: Report): JsonObj
     // That includes `oneOf`, as a grammar cannot tell that a value fits a second branch too.
     else if (keyword !== 'const' && !asksNothing(keyword, value)) report.unenforced(keyword, at)
   }
-  if ('const' in schema) kept.enum = [schema.const]
+  if ('const' in schema && !kept.enum) kept.enum = [schema.const]
+  else if ('const' in schema) kept.allOf = [...listOf(kept.allOf ?? []), { enum: [schema.const] }]
   if (schema.nullable === true && kept.type) kept.type = [kept.type, 'null'].flat()
   if (schema.oneOf) kept.allOf = [...((kept.allOf as unknown[]) ?? []), { anyOf: schema.oneOf }]
   return kept

@@ -121,8 +121,13 @@ class Rewriter {
   }
 
   #character(): Range[] {
-    const hex = this.#take(/^\\(x[\dA-Fa-f]{2}|u[\dA-Fa-f]{4})/)
-    if (hex) return single(String.fromCharCode(Number.parseInt(hex.slice(2), 16)))
+    const hex = this.#take(
+      /^\\(x[\dA-Fa-f]{2}|u[\dA-Fa-f]{4}|u\{(10|0?[\dA-Fa-f])?[\dA-Fa-f]{1,4}\})/
+    )
+    if (hex) {
+      const code = Number.parseInt(hex.replace(/\W|[xu]/g, ''), 16)
+      return [[code, code]]
+    }
     const isEscaped = this.#take(/^\\/)
     const character = this.#take(/^./su) ?? ''
     if (!isEscaped || !/[a-z\d]/i.test(character)) return single(character)
@@ -136,11 +141,30 @@ class Rewriter {
 
 const MAX_PATTERN_LENGTH = 1000
 
+/** What Python, Go or PCRE has and JavaScript lacks, or reads otherwise. */
+const FOREIGN = /\(\?([a-zA-Z-]+[:)]|P[=>]|[>#(|])|[*+?}]\+|\[:\^?[a-z]+:\]/
+
+/** Gives what those only spell differently its spelling in JavaScript. */
+function translated(pattern: string): string {
+  const spellings: Record<string, string> = { '(?P<': '(?<', '\\A': '^', '\\Z': '$', '\\z': '$' }
+  return pattern.replace(/\\.|\(\?P</gs, (found) => spellings[found] ?? found)
+}
+
 /** Null if no grammar can enforce the pattern. Throws a SyntaxError if it is no pattern at all. */
-export function rewritePattern(pattern: string): string | null {
-  if (pattern.length > MAX_PATTERN_LENGTH) return null
+export function rewritePattern(given: string): string | null {
+  if (given.length > MAX_PATTERN_LENGTH) return null
+  const pattern = translated(given)
+  const code = pattern.replace(/\\u\{\w+\}|\\./gs, '_').replace(/\[(?!:)[^[\]]*\]/g, '_')
+  if (FOREIGN.test(code)) return null
   try {
-    return `^${new Rewriter(new RegExp(pattern) && pattern).alternatives(true)}$`
+    new RegExp(pattern, pattern.includes('\\u{') ? 'u' : '')
+  } catch (error) {
+    // Only Unicode mode knows \u{…}, and it refuses much that is harmless.
+    if (pattern.includes('\\u{')) return null
+    throw error
+  }
+  try {
+    return `^${new Rewriter(pattern).alternatives(true)}$`
   } catch (error) {
     if (error instanceof Inexpressible) return null
     throw error

@@ -1,5 +1,6 @@
 import { reasonOf, show } from '../core/errors'
 import type { JsonObject } from '../core/json'
+import { neighbour, numberRange } from './number-range'
 import { rewritePattern } from './pattern'
 import type { Report } from './report'
 
@@ -83,11 +84,18 @@ export function numberSchema(
     const bounds = given.map((keyword) => `${keyword} ${schema[keyword]}`)
     throw report.error(at, `no ${type} fits ${bounds.join(' and ')}`)
   }
+  if (given.length === 0) return { type }
+  const range =
+    type === 'number' &&
+    numberRange(Math.max(least, neighbour(above, 1)), Math.min(most, neighbour(below, -1)))
+  if (range) {
+    report.countText(range.length)
+    return { type, 'x-gbnf': range }
+  }
   if (type === 'number' || minimum > Number.MAX_SAFE_INTEGER || maximum < Number.MIN_SAFE_INTEGER) {
     for (const keyword of given) report.unenforced(keyword, at)
     return { type }
   }
-  if (given.length === 0) return { type }
   // With only one bound, llama.cpp's rules let some numbers past it.
   return {
     type,

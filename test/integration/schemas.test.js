@@ -107,3 +107,27 @@ test('schemas that are as large as the limits allow become grammars', async (t) 
     t.ok((await ask(model, 'Hi', { json_schema })).text.startsWith('{'))
   }
 })
+
+test('a model that writes noise keeps a number within its bounds, and finite', async (t) => {
+  const config = { temp: 100, top_k: 0, top_p: 1, min_p: 0, reasoning_budget: 0, predict: 200 }
+  const model = await load(t, randomModel('llama', { anyToken: true }), config)
+  const failures = []
+  for (const bounds of [
+    {},
+    { minimum: 0, maximum: 1 },
+    { exclusiveMinimum: 0, exclusiveMaximum: 1e-7 },
+    { minimum: -273.15 },
+    { exclusiveMaximum: -0.5 },
+    { minimum: 0.1, maximum: 0.1 },
+    { minimum: -90, exclusiveMaximum: 1234.5678 },
+    { minimum: 1e30, maximum: Number.MAX_VALUE }
+  ]) {
+    const json_schema = { type: 'number', ...bounds }
+    const validate = new Ajv().compile(json_schema)
+    for (let seed = 0; seed < 25; seed++) {
+      const { text, warnings } = await ask(model, 'Hi', { json_schema, seed })
+      if (!validate(JSON.parse(text)) || warnings.length > 0) failures.push([bounds, text])
+    }
+  }
+  t.alike(failures, [])
+})

@@ -94,7 +94,7 @@ test('each keyword that cannot be enforced is named, and no other', (t) => {
   const named = (schema) =>
     enforceable(schema, 'it').warnings.map((each) => /'(.+?)'/.exec(each)[1])
   t.alike(named({ type: 'array', uniqueItems: true, contains: {} }), ['uniqueItems', 'contains'])
-  t.alike(named({ type: 'number', minimum: 0 }), ['minimum'])
+  t.alike(named({ type: 'number', minimum: 1e200 }), ['minimum'])
   t.alike(named({ type: 'string', format: 'email' }), ['format'])
   t.alike(named({ pattern: '^(?=a).$' }), ['pattern'])
   t.alike(named({ pattern: '^a+$', maxLength: 3 }), ['maxLength'])
@@ -128,4 +128,19 @@ test('a rewritten pattern matches the JSON of the texts that the original matche
       pattern
     )
   }
+})
+
+test('patterns of other dialects are enforced or get a warning, and never refuse the schema', (t) => {
+  t.is(rewritePattern('\\A(?P<year>\\d)\\Z'), rewritePattern('^(\\d)$'))
+  t.ok(rewritePattern('^[\\u{1F600}-\\u{1F64F}]$').includes('[\\U0001f600-\\U0001f64f]'))
+  t.ok(rewritePattern('^[*+]+\\++$'))
+  for (const pattern of ['(?i)yes', '(?P<a>x)(?P=a)', '^a++$', '^[[:alpha:]]$', '(?>a)']) {
+    t.ok(/pattern/.test(enforceable({ type: 'string', pattern }, 'it').warnings[0]), pattern)
+  }
+})
+
+test('the schema true takes anything, and const must agree with enum', async (t) => {
+  t.execution(configure(true))
+  t.execution(configure({ const: 'a', enum: ['a', 'b'] }))
+  await fails(t, configure({ const: 'a', enum: ['b'] }), 'INVALID_GRAMMAR', /no value fits/)
 })
