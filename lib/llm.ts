@@ -21,6 +21,7 @@ import {
   type BatchItem,
   isBatch,
   type Model,
+  type PromptOptions,
   planBatch,
   planRun,
   type RunOptions
@@ -42,6 +43,7 @@ export class Llm {
   #loadTrigger: Trigger | null = null
   #unloading: Promise<unknown> = Promise.resolve()
   #runs: RunQueue | null = null
+  #templateNames: string[] | undefined
   #isSuspended = false
 
   /** Checks the options, and touches no file until `load()`. */
@@ -81,9 +83,10 @@ export class Llm {
     try {
       options.signal?.addEventListener('abort', abort)
       await this.#unloading // A phone has no room for two copies.
-      const info = await loadInto(engine, this.#settings, { ...options, signal }, this.#log)
+      const loaded = await loadInto(engine, this.#settings, { ...options, signal }, this.#log)
       checkWanted('load', signal)
-      this.#runs = new RunQueue(engine, info, this.#log)
+      this.#runs = new RunQueue(engine, loaded.info, this.#log)
+      this.#templateNames = loaded.templateNames
       engine.suspend('app', this.#isSuspended)
     } catch (error) {
       abort()
@@ -184,12 +187,16 @@ export class Llm {
   }
 
   /** How many tokens of context the prompt takes, with the chat template applied. */
-  async countTokens(
-    prompt: Prompt,
-    options?: Pick<RunOptions, 'generationParams'>
-  ): Promise<number> {
+  async countTokens(prompt: Prompt, options?: PromptOptions): Promise<number> {
     const { command } = planRun(this.#model(), prompt, options)
     return this.#loaded().engine.ask({ ...command, type: 'count' })
+  }
+
+  /** The text that the model would be given, up to its own first token. */
+  async renderPrompt(prompt: Prompt, options?: PromptOptions): Promise<string> {
+    const { command, warnings } = planRun(this.#model(), prompt, options)
+    for (const warning of warnings) this.#log('warn', warning)
+    return this.#loaded().engine.ask({ ...command, type: 'render' })
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -197,7 +204,7 @@ export class Llm {
   }
 
   #model(): Model {
-    return { ...this.#settings, info: this.info }
+    return { ...this.#settings, info: this.info, templateNames: this.#templateNames }
   }
 
   #loaded(): RunQueue {

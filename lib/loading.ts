@@ -13,7 +13,16 @@ interface Loaded {
   info: Omit<ModelInfo, 'sampling'>
   /** What the model's file recommends, unchecked. */
   sampling: Record<string, string>
+  /** Every name in the chat template's code. */
+  templateNames: string[]
   warnings: string[]
+}
+
+/** From llama.cpp's description, such as "Q4_K - Medium", to the name that files have. */
+function quantizationOf(description: string): string {
+  return description
+    .replace(/^(\(guessed\) )?(all )?| - [\d.]+ bpw.*| mix\b/g, '')
+    .replace(/ - ([SML])[a-z]+$/, '_$1')
 }
 
 /** Of the progress of a load that has to download. */
@@ -24,7 +33,7 @@ export async function loadInto(
   settings: ModelSettings,
   { signal, ...listeners }: LoadOptions,
   log: Log
-): Promise<ModelInfo> {
+): Promise<{ info: ModelInfo; templateNames: string[] }> {
   const onProgress = guarded(listeners.onProgress ?? (() => {}), log)
   const onDownload = guarded(listeners.onDownload ?? (() => {}), log)
   let downloaded = 0
@@ -67,5 +76,8 @@ export async function loadInto(
   )
   const { sampling, warnings } = samplingDefaults(loaded.sampling, settings.generation)
   for (const warning of [...loaded.warnings, ...warnings]) log('warn', warning)
-  return { ...loaded.info, sampling }
+  const quantization = quantizationOf(loaded.info.quantization)
+  const tools = loaded.info.tools && loading.tools !== false
+  const info = { ...loaded.info, quantization, tools, sampling }
+  return { info, templateNames: loaded.templateNames }
 }

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <random>
 
-#include "chat/format-probe.h"
-#include "chat/prompted-calls.h"
+#include "chat/samples.h"
 #include "core/error.h"
 #include "core/utf8.h"
 #include "json-schema-to-grammar.h"
@@ -56,7 +55,9 @@ std::string lead_before(const std::string& trigger, const std::string& header,
 
 void find_openers(CallFormat& calls, const common_chat_params& applied, const JinjaTemplate& jinja,
                   const ReplyFormat& format) {
-  const std::string header = probe_call_header(jinja);
+  const std::string header =
+      between(try_render(jinja, chat_with_tool({sample_call()}), {.generation_prompt = false}),
+              kSampleQuestion, kSampleTool);
   if (!format.restart.empty()) {
     calls.triggers = {trim(header.substr(
         std::min(header.size(), header.rfind(format.restart) + format.restart.size())))};
@@ -65,7 +66,7 @@ void find_openers(CallFormat& calls, const common_chat_params& applied, const Ji
   }
   for (const common_grammar_trigger& trigger : applied.grammar_triggers) {
     if (trigger.type != COMMON_GRAMMAR_TRIGGER_TYPE_WORD) {
-      throw Error(ErrorCode::unsupported, "This template's tool calls cannot be told from text.");
+      throw std::invalid_argument("calls cannot be told from text");
     }
     calls.triggers.push_back(trim_end(trigger.value));
   }
@@ -80,42 +81,29 @@ void find_openers(CallFormat& calls, const common_chat_params& applied, const Ji
 
 }  // namespace
 
-CallFormat call_format_of(const ChatTemplate& chat_template, const std::vector<Tool>& tools,
-                          bool parallel) {
+CallFormat analyzed_call_format(const JinjaTemplate& jinja, const ReplyFormat& format,
+                                const std::vector<Tool>& tools, bool parallel) {
   Chat chat = sample_chat();
   chat.tools = tools;
-  // The stand-in's replies are calls and nothing else.
-  const PromptedCalls* prompted = chat_template.prompted_calls();
-  const JinjaTemplate& jinja = prompted ? prompted->stand_in() : chat_template.jinja();
-  const ReplyFormat format = prompted ? ReplyFormat() : chat_template.format();
-
+  common_chat_params applied = jinja.apply(chat, {.for_calls = true, .parallel_calls = parallel});
   CallFormat calls;
-  auto applied = std::make_shared<common_chat_params>();
-  try {
-    *applied = jinja.apply(chat, {.for_calls = true, .parallel_calls = parallel});
-    calls.grammar =
-        !applied->grammar.empty() ? applied->grammar : build_grammar([&](const auto& builder) {
-          applied->parser.build_grammar(builder, true);
-        });
-  } catch (const std::exception& cause) {
-    throw Error(ErrorCode::invalid_grammar,
-                std::string("The tools' schemas do not compile: ") + cause.what());
-  }
-  if (!contains(calls.grammar, tools.front().name)) {
-    throw Error(ErrorCode::unsupported,
-                "llama.cpp cannot work out how this model's chat template writes tool calls. "
-                "Pass another as config.chat_template.");
-  }
-  find_openers(calls, *applied, jinja, format);
-  calls.parse = [applied, format](const std::string& withheld) {
-    return parse(*applied, format, withheld);
-  };
+  calls.grammar =
+      !applied.grammar.empty() ? applied.grammar : build_grammar([&](const auto& builder) {
+        applied.parser.build_grammar(builder, true);
+      });
+  find_openers(calls, applied, jinja, format);
+  calls.parse = parser_of(std::move(applied), format);
   return calls;
 }
 
-ReplyParser plain_parser_of(const ChatTemplate& chat_template) {
-  return [&chat_template](const std::string& withheld) {
-    return parse(chat_template.jinja().apply(sample_chat(), {}), chat_template.format(), withheld);
+ReplyParser parser_of(common_chat_params applied, const ReplyFormat& format) {
+  const auto shared = std::make_shared<const common_chat_params>(std::move(applied));
+  return [shared, format](const std::string& withheld) { return parse(*shared, format, withheld); };
+}
+
+ReplyParser plain_parser_of(const JinjaTemplate& jinja, const ReplyFormat& format) {
+  return [&jinja, &format](const std::string& withheld) {
+    return parse(jinja.apply(sample_chat(), {}), format, withheld);
   };
 }
 

@@ -5,9 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "chat/chat-template.h"
+#include "core/chat.h"
+
+struct common_chat_params;
 
 namespace thinkcap {
+
+class JinjaTemplate;
 
 struct ParsedReply {
   std::string content;
@@ -28,12 +32,15 @@ struct CallFormat {
   ReplyParser parse;
 };
 
-// Throws UNSUPPORTED if llama.cpp cannot work out the format, and INVALID_GRAMMAR for a bad schema.
-CallFormat call_format_of(const ChatTemplate& chat_template, const std::vector<Tool>& tools,
-                          bool parallel);
+// What llama.cpp's analysis makes of the template. Throws if it cannot work out the format.
+CallFormat analyzed_call_format(const JinjaTemplate& jinja, const ReplyFormat& format,
+                                const std::vector<Tool>& tools, bool parallel);
 
-// For replies without tools. It borrows the template.
-ReplyParser plain_parser_of(const ChatTemplate& chat_template);
+// Runs the parser that llama.cpp has built.
+ReplyParser parser_of(common_chat_params applied, const ReplyFormat& format);
+
+// For replies without tools. It borrows both.
+ReplyParser plain_parser_of(const JinjaTemplate& jinja, const ReplyFormat& format);
 
 // Throws INVALID_GRAMMAR.
 std::string grammar_of_schema(const std::string& json_schema);

@@ -3,7 +3,9 @@
 #include <unordered_map>
 
 #include "chat/format-probe.h"
+#include "chat/history-fit.h"
 #include "chat/prompted-calls.h"
+#include "chat/samples.h"
 #include "core/error.h"
 
 namespace thinkcap {
@@ -11,7 +13,7 @@ namespace {
 
 // Apps often hand back a reply's raw text as its content.
 void separate_reasoning(Message& message, const ReplyFormat& format) {
-  if (message.role != "assistant" || !format.has_reasoning() || !message.reasoning.empty()) return;
+  if (message.role != "assistant" || !message.reasoning.empty()) return;
   std::string text = trim(message.content);
   const size_t end = text.find(format.end_tag);
   if (!text.starts_with(format.start_tag) || end == std::string::npos) return;
@@ -48,7 +50,12 @@ bool take_history_from(const common_chat_params& kept, common_chat_params& rende
 
 std::vector<std::string> tags_to_guard(const ReplyFormat& format, bool has_prompted_calls) {
   if (!has_prompted_calls) return {format.start_tag, format.end_tag};
-  return {format.start_tag, format.end_tag, PromptedCalls::kResultStart, PromptedCalls::kResultEnd};
+  return {format.start_tag, format.end_tag, kResultStart, kResultEnd};
+}
+
+bool handles_past_thoughts(const JinjaTemplate& jinja, const ReplyFormat& format) {
+  return format.has_reasoning() && (contains(jinja.source(), format.end_tag) ||
+                                    jinja.apply(sample_chat(), {}).supports_thinking);
 }
 
 // Jinja's errors quote the template's source. The last line has the point.
@@ -60,23 +67,27 @@ std::string last_line(const std::exception& error) {
 }  // namespace
 
 ChatTemplate::ChatTemplate(const llama_model* model, const Vocab& vocab, const std::string& source,
-                           const Vision* vision)
+                           const Vision* vision, const std::optional<ReasoningTags>& tags)
     : vocab_(&vocab),
       vision_(vision),
       jinja_(std::make_unique<JinjaTemplate>(model, source)),
-      prompted_calls_(PromptedCalls::find(model, *jinja_)),
-      format_(probe_reply_format(*jinja_, vocab)),
-      has_thinking_switch_(format_.has_reasoning() && probe_thinking_switch(*jinja_)),
-      guard_(vocab, jinja_->source(), tags_to_guard(format_, prompted_calls_ != nullptr)) {}
+      format_(probe_reply_format(*jinja_, vocab, tags)),
+      tools_(model, vocab, *jinja_, format_),
+      guard_(vocab, jinja_->source(), tags_to_guard(format_, tools_.prompted() != nullptr)),
+      handles_past_thoughts_(handles_past_thoughts(*jinja_, format_)) {}
 
 ChatTemplate::~ChatTemplate() = default;
+
+bool ChatTemplate::has_thinking_switch() const { return jinja_->has_thinking_switch(); }
+
+const std::set<std::string>& ChatTemplate::names() const { return jinja_->names(); }
 
 Chat ChatTemplate::prepare(Chat chat) const {
   if (!chat.tools.empty() && !jinja_->supports("tools")) describe_tools(chat);
   const auto protect = [this](auto&... texts) { ((texts = guard_.protect(texts)), ...); };
   std::unordered_map<std::string, std::string> called;  // Some templates name a result's tool.
   for (Message& message : chat.messages) {
-    separate_reasoning(message, format_);
+    if (handles_past_thoughts_) separate_reasoning(message, format_);
     protect(message.content, message.reasoning, message.tool_call_id, message.name);
     std::string lead;
     for (const Attachment& each : message.images) {
@@ -88,7 +99,7 @@ Chat ChatTemplate::prepare(Chat chat) const {
       called[call.id] = call.name;
     }
     if (message.role == "tool" && message.name.empty()) message.name = called[message.tool_call_id];
-    if (prompted_calls_) prompted_calls_->rewrite(message);
+    if (tools_.prompted() != nullptr) tools_.prompted()->rewrite(message);
   }
   for (Tool& tool : chat.tools) protect(tool.name, tool.description, tool.parameters);
   return chat;
@@ -118,34 +129,49 @@ Prompt ChatTemplate::encode(std::string_view text, const Chat& chat) const {
   return prompt;
 }
 
-Prompt ChatTemplate::render(const Chat& chat, bool thinking) const {
-  return apply(chat, thinking, true);
+Prompt ChatTemplate::render(const Chat& chat, const PromptStyle& style) const {
+  return apply(chat, style, true);
 }
 
 Tokens ChatTemplate::render_finished(const Chat& chat) const {
-  return apply(chat, true, false).tokens;
+  return apply(chat, {}, false).tokens;
 }
 
-Prompt ChatTemplate::apply(const Chat& chat, bool thinking, bool awaits_reply) const {
-  if (!chat.tools.empty() && !jinja_->supports("tools") && !jinja_->supports("tool_calls")) {
+Prompt ChatTemplate::apply(const Chat& given, PromptStyle style, bool awaits_reply) const {
+  if (!given.tools.empty() && !jinja_->supports("tools") && !jinja_->supports("tool_calls")) {
     throw Error(ErrorCode::unsupported,
                 "This model's chat template has no place for tools. Leave them out, or pass a "
                 "template that has one as config.chat_template.");
   }
+  for (auto& [name, value] : style.variables) value = guard_.protect(value);
+  JinjaTemplate::Options options{.generation_prompt = awaits_reply, .style = std::move(style)};
+  const TryRender try_with_options = [&](const Chat& chat) -> std::optional<std::string> {
+    try {
+      return jinja_->apply(chat, options).prompt.str();
+    } catch (const std::exception&) {
+      return std::nullopt;
+    }
+  };
+  Chat chat = prepare(given);
+  fit_history(chat, try_with_options,
+              [this](const ToolCall& call) { return tools_.text_of(call); });
+
   common_chat_params rendered;
   bool header_disagrees = false;
   try {
-    const Chat prepared = prepare(chat);
-    const auto render_with = [&](bool switch_is_on) {
-      return jinja_->apply(prepared, {.generation_prompt = awaits_reply, .thinking = switch_is_on});
-    };
-    rendered = render_with(thinking);
-    if (has_thinking_switch_ && chat.header && chat.header->thinking != thinking) {
-      header_disagrees = take_history_from(render_with(chat.header->thinking), rendered);
+    rendered = jinja_->apply(chat, options);
+    // Only where we can open and close the block ourselves may the header say otherwise.
+    const bool is_on = options.style.thinking != Thinking::off;
+    if (format_.has_reasoning() && has_thinking_switch() && chat.header &&
+        chat.header->thinking != is_on) {
+      options.style.thinking = is_on ? Thinking::off : Thinking::usual;
+      if (!is_on) options.style.effort.clear();
+      header_disagrees = take_history_from(jinja_->apply(chat, options), rendered);
     }
   } catch (const std::exception& cause) {
-    throw Error(ErrorCode::invalid_argument,
-                "The chat template refuses these messages: " + last_line(cause));
+    throw Error(ErrorCode::invalid_argument, "The chat template refuses " +
+                                                 culprit_in(chat, try_with_options) + ": " +
+                                                 last_line(cause));
   }
 
   Prompt prompt = encode(rendered.prompt.str(), chat);
@@ -155,20 +181,20 @@ Prompt ChatTemplate::apply(const Chat& chat, bool thinking, bool awaits_reply) c
   }
   const size_t header = guard_.encode_continuation(rendered.generation_prompt).size();
   prompt.anchor = prompt.tokens.size() - std::clamp<size_t>(header, 1, prompt.tokens.size());
-  prompt.answers_tool = !chat.messages.empty() && chat.messages.back().role == "tool";
+  prompt.answers_tool = !given.messages.empty() && given.messages.back().role == "tool";
   prompt.header_disagrees = header_disagrees;
   prompt.block = block_after(rendered, format_);
   return prompt;
 }
 
-Prompt ChatTemplate::render_prefix(const Chat& chat, bool thinking) const {
+Prompt ChatTemplate::render_prefix(const Chat& chat, const PromptStyle& style) const {
   // Many templates refuse a chat without a question, or end it differently. Two questions that
   // differ from their first letter show what comes before any question.
   Chat asked = chat;
   asked.messages.push_back({.role = "user", .content = "A"});
-  Prompt prompt = render(asked, thinking);
+  Prompt prompt = render(asked, style);
   asked.messages.back().content = "?";
-  prompt.tokens.resize(common_prefix(prompt.tokens, render(asked, thinking).tokens));
+  prompt.tokens.resize(common_prefix(prompt.tokens, render(asked, style).tokens));
   while (!prompt.tokens.empty() && is_image_token(prompt.tokens.back())) prompt.tokens.pop_back();
   std::erase_if(prompt.pieces, [&](auto& piece) { return piece.at >= prompt.tokens.size(); });
   prompt.anchor = prompt.tokens.size();

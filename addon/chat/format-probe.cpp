@@ -1,21 +1,12 @@
 #include "chat/format-probe.h"
 
+#include "chat/known-tags.h"
+#include "chat/samples.h"
+
 namespace thinkcap {
 namespace {
 
-constexpr std::string_view kQuestion = "SAMPLE_QUESTION";
 constexpr std::string_view kThought = "SAMPLE_THOUGHT";
-constexpr std::string_view kAnswer = "SAMPLE_ANSWER";
-constexpr std::string_view kResult = "SAMPLE_RESULT";
-
-// Empty unless both are there.
-std::string between(std::string_view text, std::string_view before, std::string_view after) {
-  const size_t start = text.rfind(before);
-  if (start == std::string::npos) return "";
-  text.remove_prefix(start + before.size());
-  const size_t end = after.empty() ? text.size() : text.find(after);
-  return end == std::string::npos ? "" : std::string(text.substr(0, end));
-}
 
 // Up to the first place where one tag ends and another begins. "<|close|>response<|sep|>" is one.
 std::string first_tag(const std::string& text) {
@@ -23,32 +14,10 @@ std::string first_tag(const std::string& text) {
   return trim(seam == std::string::npos ? text : text.substr(0, seam + 1));
 }
 
-// Templates raise errors for chats that they do not support. Then there is nothing to learn.
-std::string try_render(const JinjaTemplate& jinja, const Chat& chat, JinjaTemplate::Options how) {
-  try {
-    return jinja.apply(chat, how).prompt.str();
-  } catch (const std::exception&) {
-    return "";
-  }
-}
-
-Chat answered_chat(std::string_view thought) {
-  Chat chat = sample_chat();
-  chat.messages.push_back(
-      {.role = "assistant", .content = std::string(kAnswer), .reasoning = std::string(thought)});
-  return chat;
-}
-
-Chat chat_with_tool() {
-  Chat chat = sample_chat();
-  chat.tools.push_back({std::string(kSampleTool), "", R"({"type":"object","properties":{}})", ""});
-  return chat;
-}
-
 // The empty block that the template writes when thinking is off, from its start tag on; or nothing.
 std::string empty_block_of(const JinjaTemplate& jinja, const ReplyFormat& format) {
-  const std::string prompt = try_render(jinja, sample_chat(), {.thinking = false});
-  const std::string header = between(prompt, kQuestion, "");
+  const std::string prompt = try_render(jinja, sample_chat(), {.style = {Thinking::off}});
+  const std::string header = between(prompt, kSampleQuestion, "");
   const size_t start = header.rfind(format.start_tag);
   const bool is_closed = start != std::string::npos && trim_end(header).ends_with(format.end_tag);
   return is_closed ? header.substr(start) : "";
@@ -70,10 +39,10 @@ void read_tags(const JinjaTemplate& jinja, const common_chat_params& asked, Repl
       try_render(jinja, answered_chat(kThought), {.generation_prompt = false});
   // Many templates drop the reasoning from the history. llama.cpp can still lay out a reply.
   const std::string reply =
-      contains(history, kThought) && contains(history, kAnswer)
+      contains(history, kThought) && contains(history, kSampleAnswer)
           ? history
           : try_render(jinja, answered_chat(kThought), {.continues_reply = true});
-  std::string close = between(reply, kThought, kAnswer);
+  std::string close = between(reply, kThought, kSampleAnswer);
   std::string start_tag = asked.thinking_start_tag;
   std::string end_tag =
       asked.thinking_end_tags.empty() ? first_tag(close) : trim(asked.thinking_end_tags.front());
@@ -106,20 +75,33 @@ void read_wrapper(const JinjaTemplate& jinja, const std::string& prompt, const V
                   ReplyFormat& format) {
   const std::string history = try_render(jinja, answered_chat(""), {.generation_prompt = false});
   if (format.lead.empty() && history.starts_with(prompt)) {
-    const std::string lead = between(history, prompt, kAnswer);
+    const std::string lead = between(history, prompt, kSampleAnswer);
     if (is_blank(lead) || (format.has_reasoning() && contains(lead, format.end_tag))) return;
     format.lead = lead.substr(lead.find_first_not_of('\n'));
     if (format.has_reasoning()) format.close += format.lead;
   }
   if (format.lead.empty() || !format.restart.empty()) return;
-  const std::string trail = first_tag(between(history, kAnswer, ""));
+  const std::string trail = first_tag(between(history, kSampleAnswer, ""));
   const Tokens tokens = vocab.encode_continuation(trail);
   if (!tokens.empty() && !vocab.is_end(tokens.front())) format.trail = trail;
 }
 
+// For a template that does not show whether the model reasons.
+void guess_tags(const JinjaTemplate& jinja, const Vocab& vocab, ReplyFormat& format) {
+  format.possible_tags = unmistakable_tags();
+  std::optional<ReasoningTags> hinted = tags_mentioned_in(jinja.source());
+  format.has_likely_tags = hinted || jinja.has_thinking_switch();
+  if (!hinted) hinted = tags_with_tokens_in(vocab);
+  if (!hinted) return;
+  std::erase(format.possible_tags, *hinted);
+  format.possible_tags.insert(format.possible_tags.begin(), *hinted);
+}
+
 void read_special_tokens(const std::string& prompt, const Vocab& vocab, ReplyFormat& format) {
-  for (const std::string& tag :
-       {format.start_tag, format.end_tag, format.restart, format.lead, format.trail}) {
+  std::vector<std::string> tags = {format.start_tag, format.end_tag, format.restart, format.lead,
+                                   format.trail};
+  for (const auto& [start, end] : format.possible_tags) tags.insert(tags.end(), {start, end});
+  for (const std::string& tag : tags) {
     const Tokens tokens = vocab.encode_continuation(tag);
     if (!tokens.empty() && vocab.is_special(tokens.front())) format.special_tags.insert(tag);
   }
@@ -133,41 +115,26 @@ void read_special_tokens(const std::string& prompt, const Vocab& vocab, ReplyFor
 
 }  // namespace
 
-Chat sample_chat() { return {.messages = {{.role = "user", .content = std::string(kQuestion)}}}; }
-
-ReplyFormat probe_reply_format(const JinjaTemplate& jinja, const Vocab& vocab) {
+ReplyFormat probe_reply_format(const JinjaTemplate& jinja, const Vocab& vocab,
+                               const std::optional<ReasoningTags>& given) {
   const common_chat_params asked = jinja.apply(sample_chat(), {});
+  const std::string prompt = asked.prompt.str();
   ReplyFormat format;
   if (asked.supports_thinking) read_tags(jinja, asked, format);
-  read_wrapper(jinja, asked.prompt.str(), vocab, format);
-  read_special_tokens(asked.prompt.str(), vocab, format);
+  const auto other = given || format.has_reasoning() ? given : tags_opened_by(prompt);
+  if (other && *other != ReasoningTags{format.start_tag, format.end_tag}) {
+    format = other->end.empty() ? ReplyFormat() : ReplyFormat().with_tags(*other);
+  } else {
+    read_wrapper(jinja, prompt, vocab, format);
+  }
+  if (!given && !format.has_reasoning() && format.lead.empty()) guess_tags(jinja, vocab, format);
+  for (const char* tag : {"<response>", "</response>", "<answer>", "</answer>"}) {
+    if (format.lead.empty() && contains(prompt, tag)) format.answer_tags.emplace_back(tag);
+  }
+  read_special_tokens(prompt, vocab, format);
   format.block = block_after(asked, format);
   format.every_reply_has_block = format.has_reasoning() && !empty_block_of(jinja, format).empty();
   return format;
-}
-
-bool probe_thinking_switch(const JinjaTemplate& jinja) {
-  return try_render(jinja, sample_chat(), {}) !=
-         try_render(jinja, sample_chat(), {.thinking = false});
-}
-
-std::string probe_call_header(const JinjaTemplate& jinja) {
-  Chat chat = chat_with_tool();
-  const ToolCall call = {"sample123", std::string(kSampleTool), "{}"};
-  chat.messages.push_back({.role = "assistant", .tool_calls = {call}});
-  return between(try_render(jinja, chat, {.generation_prompt = false}), kQuestion, kSampleTool);
-}
-
-std::string probe_tool_instructions(const JinjaTemplate& jinja) {
-  return try_render(jinja, chat_with_tool(), {});
-}
-
-bool probe_tool_results(const JinjaTemplate& jinja) {
-  Chat chat = answered_chat("");
-  chat.messages.push_back({.role = "tool", .content = std::string(kResult)});
-  const std::string as_result = try_render(jinja, chat, {});
-  chat.messages.back().role = "user";
-  return contains(as_result, kResult) && as_result != try_render(jinja, chat, {});
 }
 
 ReplyFormat::Block block_after(const common_chat_params& rendered, const ReplyFormat& format) {

@@ -4,6 +4,8 @@
 #include <array>
 #include <mutex>
 
+#include "chat/plain-schema.h"
+#include "chat/samples.h"
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/local-time.h"
@@ -15,7 +17,11 @@ namespace {
 common_chat_msg convert(const Message& message) {
   common_chat_msg out;
   out.role = message.role;
-  out.content = message.content;
+  if (message.is_in_parts) {
+    out.content_parts = {{.type = "text", .text = message.content}};
+  } else {
+    out.content = message.content;
+  }
   out.reasoning_content = message.reasoning;
   out.tool_call_id = message.tool_call_id;
   out.tool_name = message.name;
@@ -41,13 +47,14 @@ bool is_operator(const jinja::token& token) {
 
 // common_chat_templates_init drops the reason for a failure. And llama.cpp limits how deep a
 // template nests, but not a chain such as `a + b + c`, for each link of which it recurses too.
-void check_syntax(const char* source) {
+void read_syntax(const char* source, std::set<std::string>& names) {
   if (source == nullptr) return;
   const jinja::lexer_result lexed = jinja::lexer().tokenize(source);
   int operators = 0;
   for (const jinja::token& token : lexed.tokens) {
     if (token.t == jinja::token::open_statement || token.t == jinja::token::open_expression)
       operators = 0;
+    if (token.t == jinja::token::identifier) names.insert(token.value);
     if (is_operator(token) && ++operators > limits::kTemplateOperators) {
       throw std::invalid_argument("a tag has more than " +
                                   std::to_string(limits::kTemplateOperators) +
@@ -64,8 +71,9 @@ JinjaTemplate::JinjaTemplate(const llama_model* model, const std::string& source
   static std::once_flag once;
   std::call_once(once, [] { common_log_set_verbosity_thold(-1); });
   try {
-    check_syntax(source.empty() ? llama_model_chat_template(model, nullptr) : source.c_str());
-    if (source.empty()) check_syntax(llama_model_chat_template(model, "tool_use"));
+    read_syntax(source.empty() ? llama_model_chat_template(model, nullptr) : source.c_str(),
+                names_);
+    if (source.empty()) read_syntax(llama_model_chat_template(model, "tool_use"), names_);
     templates_ = common_chat_templates_init(model, source);
   } catch (const std::exception& cause) {
     const std::string reason = std::string(" is not valid Jinja: ") + cause.what();
@@ -73,9 +81,11 @@ JinjaTemplate::JinjaTemplate(const llama_model* model, const std::string& source
     throw Error(ErrorCode::model_load_failed,
                 "The model's chat template" + reason + "\nPass another as config.chat_template.");
   }
+  is_beyond_analysis_ = try_render(*this, sample_chat()).empty();
+  controls_ = ThinkingControls(*this);
 }
 
-common_chat_params JinjaTemplate::apply(const Chat& chat, Options options) const {
+common_chat_params JinjaTemplate::apply(const Chat& chat, const Options& options) const {
   common_chat_templates_inputs inputs;
   for (const Message& message : chat.messages) inputs.messages.push_back(convert(message));
   for (const Tool& tool : chat.tools) {
@@ -84,17 +94,38 @@ common_chat_params JinjaTemplate::apply(const Chat& chat, Options options) const
   }
   if (chat.header) inputs.now = parse_local_time(chat.header->local_time);
   inputs.add_generation_prompt = options.generation_prompt;
-  inputs.enable_thinking = options.thinking;
+  inputs.enable_thinking = options.style.thinking != Thinking::off;
+  inputs.chat_template_kwargs = controls_.variables_for(options.style);
+  inputs.force_pure_content = is_beyond_analysis_;
   inputs.reasoning_format = COMMON_REASONING_FORMAT_AUTO;
   inputs.parallel_tool_calls = options.parallel_calls;
   if (!options.for_calls) inputs.tool_choice = COMMON_CHAT_TOOL_CHOICE_NONE;
   if (options.continues_reply) inputs.continue_final_message = COMMON_CHAT_CONTINUATION_CONTENT;
+  // A template that fails may have tripped on a schema, so it gets ever plainer ones.
+  const std::vector<common_chat_tool> given = inputs.tools;
+  for (const bool has_arrays : {true, false}) {
+    try {
+      return common_chat_templates_apply(templates_.get(), inputs);
+    } catch (const std::exception&) {
+      if (given.empty()) throw;
+    }
+    for (size_t i = 0; i < given.size(); ++i) {
+      inputs.tools[i].parameters =
+          plain_schema(given[i].parameters, {options.for_calls, has_arrays});
+    }
+  }
   return common_chat_templates_apply(templates_.get(), inputs);
 }
 
 std::string JinjaTemplate::source() const {
   return common_chat_templates_source(templates_.get()) +
          common_chat_templates_source(templates_.get(), "tool_use");
+}
+
+std::vector<std::string> JinjaTemplate::effort_levels() const {
+  return common_chat_templates_get_caps(templates_.get())
+      .at("reasoning_effort_levels")
+      .get<std::vector<std::string>>();
 }
 
 bool JinjaTemplate::supports(const std::string& feature) const {

@@ -4,16 +4,13 @@
 #include <optional>
 #include <regex>
 
-#include "chat/format-probe.h"
-#include "core/json-text.h"
+#include "chat/samples.h"
 #include "core/text.h"
 
 namespace thinkcap {
 namespace {
 
-using Layout = PromptedCalls::Layout;
-
-std::optional<Layout> layout_in(const std::string& instructions) {
+std::optional<TaggedCall> layout_in(const std::string& instructions) {
   // The tags can hold no quote or backslash, so they are safe inside the stand-in's strings.
   const std::regex example(R"re(([<\[][\w|/]+[>\]][ \n]*)\{\s*"name".*"(arguments|parameters)")re"
                            R"re(.*\}([ \n]*[<\[][\w|/]+[>\]]))re");
@@ -25,13 +22,14 @@ std::optional<Layout> layout_in(const std::string& instructions) {
     for (std::sregex_iterator found(nearby.begin(), nearby.end(), example), end; found != end;
          ++found) {
       if (contains(found->str(), kSampleTool)) continue;  // The list of tools can look the same.
-      return Layout{.open = found->str(1), .close = found->str(3), .arguments_key = found->str(2)};
+      return TaggedCall{
+          .open = found->str(1), .close = found->str(3), .arguments_key = found->str(2)};
     }
   }
   return std::nullopt;
 }
 
-std::string stand_in_source(const Layout& layout) {
+std::string stand_in_source(const TaggedCall& layout) {
   return R"({%- for tool in tools or [] -%}{{ tool | tojson }}{%- endfor -%}
 {%- for message in messages -%}
   {{- '<|im_start|>' + message.role + '\n' + (message.content or '') -}}
@@ -45,33 +43,14 @@ std::string stand_in_source(const Layout& layout) {
 {%- if add_generation_prompt -%}{{- '<|im_start|>assistant\n' -}}{%- endif -%})";
 }
 
-// With a space after each comma and colon, as models write it.
-std::string on_one_line(const common_json& json) {
-  std::string line;
-  for (const char byte : json.dump(0)) {
-    if (byte != '\n') line += byte;
-    if (byte == '\n' && line.ends_with(',')) line += ' ';
-  }
-  return line;
-}
-
-bool is_json_container(const std::string& text) {
-  if (!text.starts_with('{') && !text.starts_with('[')) return false;
-  try {
-    parse_json(text);
-    return true;
-  } catch (const std::exception&) {
-    return false;
-  }
-}
-
-// A result that is a JSON object or array stands as it is, and any other is quoted.
-std::string named_result(const Message& result) {
-  if (result.name.empty()) return result.content;
-  const auto quoted = [](const std::string& text) { return common_json::make(text).dump_safe(); };
-  const std::string content = trim(result.content);
-  return R"({"name": )" + quoted(result.name) + R"(, "content": )" +
-         (is_json_container(content) ? content : quoted(result.content)) + "}";
+// Whether the template shows a tool's result, and not just as it would a user's message.
+bool marks_results(const JinjaTemplate& jinja) {
+  const std::string result = "SAMPLE_RESULT";
+  Chat chat = answered_chat();
+  chat.messages.push_back({.role = "tool", .content = result});
+  const std::string as_result = try_render(jinja, chat);
+  chat.messages.back().role = "user";
+  return contains(as_result, result) && as_result != try_render(jinja, chat);
 }
 
 }  // namespace
@@ -79,27 +58,21 @@ std::string named_result(const Message& result) {
 std::unique_ptr<PromptedCalls> PromptedCalls::find(const llama_model* model,
                                                    const JinjaTemplate& jinja) {
   if (jinja.supports("tool_calls")) return nullptr;
-  std::optional<Layout> layout = layout_in(probe_tool_instructions(jinja));
+  std::optional<TaggedCall> layout = layout_in(try_render(jinja, chat_with_tool()));
   if (!layout) return nullptr;
-  return std::make_unique<PromptedCalls>(model, std::move(*layout), probe_tool_results(jinja));
+  return std::make_unique<PromptedCalls>(model, std::move(*layout), marks_results(jinja));
 }
 
-PromptedCalls::PromptedCalls(const llama_model* model, Layout layout, bool template_marks_results)
+PromptedCalls::PromptedCalls(const llama_model* model, TaggedCall layout,
+                             bool template_marks_results)
     : layout_(std::move(layout)),
       template_marks_results_(template_marks_results),
       stand_in_(model, stand_in_source(layout_)) {}
 
 void PromptedCalls::rewrite(Message& message) const {
-  for (const ToolCall& call : message.tool_calls) {
-    const common_json json = {{"name", call.name},
-                              {layout_.arguments_key, common_json::parse(call.arguments)}};
-    if (!message.content.empty() && !message.content.ends_with('\n')) message.content += '\n';
-    message.content += layout_.open + on_one_line(json) + layout_.close;
-  }
+  for (const ToolCall& call : message.tool_calls) append_call(message, call_as_json(call, layout_));
   message.tool_calls.clear();
-  if (message.role != "tool" || template_marks_results_) return;
-  message.role = "user";
-  message.content = kResultStart + ("\n" + named_result(message) + "\n") + kResultEnd;
+  if (message.role == "tool" && !template_marks_results_) result_as_text(message);
 }
 
 }  // namespace thinkcap

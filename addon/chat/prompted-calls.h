@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "chat/call-text.h"
 #include "chat/jinja-template.h"
 
 namespace thinkcap {
@@ -15,29 +16,20 @@ namespace thinkcap {
 //   </tool_call>
 class PromptedCalls {
  public:
-  struct Layout {
-    std::string open;   // The tag before a call's JSON, with its whitespace.
-    std::string close;  // The same after it.
-    std::string arguments_key;
-  };
-
   // Null if the template renders calls itself, or asks for no JSON between two tags.
   static std::unique_ptr<PromptedCalls> find(const llama_model* model, const JinjaTemplate& jinja);
 
-  PromptedCalls(const llama_model* model, Layout layout, bool template_marks_results);
+  PromptedCalls(const llama_model* model, TaggedCall layout, bool template_marks_results);
 
-  // Moves a message's calls into its content. A result that the template would drop, or pass off
-  // as the user's words, goes between these tags with its tool's name. Otherwise the model more
-  // often repeats its call.
+  // Moves a message's calls into its content. The same goes for a result that the template would
+  // drop, or pass off as the user's words.
   void rewrite(Message& message) const;
-  static constexpr const char* kResultStart = "<tool_response>";
-  static constexpr const char* kResultEnd = "</tool_response>";
 
   // A template that does render such calls. llama.cpp makes their grammar and parser from it.
   [[nodiscard]] const JinjaTemplate& stand_in() const { return stand_in_; }
 
  private:
-  Layout layout_;
+  TaggedCall layout_;
   bool template_marks_results_;
   JinjaTemplate stand_in_;
 };

@@ -55,6 +55,11 @@ void ReplyWriter::note_call(bool is_whole) {
   if (is_whole) whole_calls_ = withheld_.size();
 }
 
+void ReplyWriter::take_calls(std::string text) {
+  withheld_ = std::move(text);
+  note_call(true);
+}
+
 void ReplyWriter::finish(bool is_cut) {
   // A character that the limit cut in half is dropped: the model did nothing wrong.
   if (is_cut) utf8_.flush();
@@ -73,7 +78,9 @@ void ReplyWriter::resolve_withheld(bool is_cut) {
       parsed && parsed->calls.empty() && parsed->content.empty() && message_.content.empty();
   if (!parsed || is_doubtful || is_lost) return emit(Chunk::late_answer, to_valid_utf8(withheld_));
 
-  emit(Chunk::late_answer, parsed->content);
+  if (parsed->calls.empty() || !is_blank(parsed->content)) {
+    emit(Chunk::late_answer, parsed->content);
+  }
   if (single_call_ && parsed->calls.size() > 1) parsed->calls.resize(1);
   for (const ToolCall& call : parsed->calls) events_.emplace_back(call);
   message_.tool_calls = std::move(parsed->calls);

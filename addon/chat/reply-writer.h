@@ -24,6 +24,9 @@ class ReplyWriter {
   // Notes where a tool call's grammar stands after the segments so far.
   void note_call(bool is_whole);
 
+  // For whole calls that the model has written inside its thought, as its last words.
+  void take_calls(std::string text);
+
   // `is_cut`: the model did not end the reply itself.
   void finish(bool is_cut);
 

@@ -74,6 +74,17 @@ std::string TextGuard::protect(std::string_view text, bool breaks_names) const {
   return out;
 }
 
+std::string TextGuard::unprotect(std::string text) {
+  constexpr size_t kQuotable = 256;
+  text.resize(std::min(text.size(), kQuotable));
+  for (const std::string_view mark : {kImageMark, kBreak, kLiteral}) {
+    for (size_t at = text.find(mark); at != std::string::npos; at = text.find(mark, at)) {
+      text.erase(at, mark.size());
+    }
+  }
+  return text;
+}
+
 size_t TextGuard::safe_length(std::string_view text) const {
   size_t run_start = 0;
   size_t last_space = 0;  // Before a word, where a break changes the tokens of few models.

@@ -24,6 +24,9 @@ class TextGuard {
   // Without `breaks_names`, control tokens stay what they are.
   [[nodiscard]] std::string protect(std::string_view text, bool breaks_names = true) const;
 
+  // The beginning of protected text as its author wrote it, to quote in an error.
+  static std::string unprotect(std::string text);
+
   // Takes protected text, or a template's rendering of it.
   [[nodiscard]] Tokens encode(std::string_view text) const;
   [[nodiscard]] Tokens encode_continuation(std::string_view text) const;

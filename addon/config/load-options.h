@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "config/facts.h"
+#include "core/reply-format.h"
 
 namespace thinkcap {
 
@@ -47,6 +48,7 @@ struct LoadOptions {
   uint32_t n_discarded = 0;
   std::string system_prompt;
   std::string chat_template;
+  std::optional<ReasoningTags> reasoning_tags;  // Empty ones: the model has none.
   bool tools_compact = false;
 };
 

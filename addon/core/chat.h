@@ -27,6 +27,7 @@ struct Message {
   std::string tool_call_id;
   std::string name;
   std::vector<Attachment> images;  // They come before the content.
+  bool is_in_parts = false;        // The template is to get the content as a list of one part.
 };
 
 struct Tool {

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/prompt-style.h"
 #include "core/token.h"
 
 namespace thinkcap {
@@ -39,6 +40,8 @@ struct GenerationParams {
   std::optional<double> seconds_to_answer;
   std::vector<std::string> closing_messages;  // The first that fits the budget is used.
   std::optional<bool> force_reasoning;  // Unset: where the model expects a block, under a cap.
+  std::string template_effort;
+  TemplateVariables template_variables;
   std::string grammar;
   std::string json_schema;
   ToolChoice tool_choice = ToolChoice::automatic;

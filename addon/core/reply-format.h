@@ -10,6 +10,13 @@
 
 namespace thinkcap {
 
+struct ReasoningTags {
+  std::string start;
+  std::string end;
+
+  bool operator==(const ReasoningTags&) const = default;
+};
+
 // How a model lays out its reply, as read from its chat template. The examples are gpt-oss's,
 // which uses nearly every field; most templates have only tags and whitespace.
 struct ReplyFormat {
@@ -24,6 +31,14 @@ struct ReplyFormat {
   std::string lead;       // <|channel|>final<|message|>, which goes before the answer
   std::string trail;      // Goes after the answer, in formats that wrap it.
 
+  // Tags that the prompt asks for around the answer after a thought, such as <response>.
+  std::vector<std::string> answer_tags;
+
+  // For a model that is not known to reason. If its reply opens with one of these, the format is
+  // `with_tags` from there on. Until then, nothing is done to the reply.
+  std::vector<ReasoningTags> possible_tags;
+  bool has_likely_tags = false;  // The template mentions the first of them, or has a switch.
+
   // Those of the above that begin with a special token. Spelled in ordinary tokens, they are text.
   std::set<std::string> special_tags;
   Tokens turn_tokens;  // The control tokens that frame a turn, such as <|im_start|>. Sorted.
@@ -36,6 +51,23 @@ struct ReplyFormat {
   bool calls_end_reasoning = false;       // A call may begin without the end tag before it.
 
   [[nodiscard]] bool has_reasoning() const { return !end_tag.empty(); }
+  [[nodiscard]] bool may_reason() const { return has_reasoning() || !possible_tags.empty(); }
+
+  // Each tag gets a line of its own: some models take none in mid-line for the end, and think on.
+  [[nodiscard]] ReplyFormat with_tags(const ReasoningTags& tags) const {
+    ReplyFormat format = *this;
+    format.possible_tags.clear();
+    format.start_tag = tags.start;
+    format.end_tag = tags.end;
+    format.open = tags.start + "\n";
+    format.close = "\n" + tags.end + "\n\n";
+    return format;
+  }
+
+  // What the format will most probably be if the model reasons.
+  [[nodiscard]] ReplyFormat when_reasoning() const {
+    return possible_tags.empty() ? *this : with_tags(possible_tags.front());
+  }
 
   // Stops short of choosing the answer's channel, so that the model can still call a tool.
   [[nodiscard]] std::string close_before_lead() const {

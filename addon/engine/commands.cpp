@@ -46,6 +46,7 @@ GenerationParams parse_params(const common_json& json) {
       .seconds_to_answer = optional_at<double>(json, "seconds_to_answer"),
       .closing_messages = json.at("closing_messages").get<std::vector<std::string>>(),
       .force_reasoning = optional_at<bool>(json, "force_reasoning"),
+      .template_effort = json.value("template_effort", ""),
       .grammar = json.value("grammar", ""),
       .json_schema = json.value("json_schema", ""),
       .parallel_tool_calls = json.at("parallel_tool_calls").get<bool>(),
@@ -59,6 +60,9 @@ GenerationParams parse_params(const common_json& json) {
       params.sampling.logit_bias.emplace_back(pair.front().get<Token>(), bias);
     }
   }
+  const common_json variables = json.value("template_variables", common_json::object());
+  for (const auto& [name, value] : variables.items())
+    params.template_variables[name] = value.dump();
   const common_json& choice = json.at("tool_choice");
   if (choice == "none") params.tool_choice = ToolChoice::none;
   if (choice == "required" || choice.is_object()) params.tool_choice = ToolChoice::required;
@@ -95,6 +99,9 @@ LoadOptions parse_load_options(const common_json& command) {
       .tools_compact = config.at("tools_compact").get<bool>(),
   };
   if (config.contains("speculative")) options.speculates = config.at("speculative") != "off";
+  if (const auto tags = optional_at<std::vector<std::string>>(config, "reasoning_tags")) {
+    options.reasoning_tags = {tags->at(0), tags->at(1)};
+  }
   const common_json shares = config.value("tensor_split", common_json::array());
   for (const common_json& share : shares) options.tensor_split.push_back(share.get<float>());
   for (const common_json& adapter : config.value("lora", common_json::array())) {

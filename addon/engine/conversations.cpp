@@ -35,6 +35,18 @@ void Conversations::submit(Request request, EventSink emit) {
   enqueue(cache_key, {.request = std::move(request), .emit = std::move(emit)});
 }
 
+Request Conversations::with_history(Request request) const {
+  if (request.cache_key.empty()) return request;
+  Conversation copy{.path = canonical_path(request.cache_key)};
+  if (const auto known = conversations_.find(copy.path); known != conversations_.end()) {
+    copy.chat = known->second.chat;
+    copy.stamp = known->second.stamp;
+  }
+  refresh(copy);
+  request.chat = extended(std::move(copy.chat), request.chat);
+  return request;
+}
+
 void Conversations::forget(const std::string& cache_key, std::function<void()> on_done) {
   enqueue(cache_key, {.on_forgotten = std::move(on_done)});
 }

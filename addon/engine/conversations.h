@@ -26,6 +26,9 @@ class Conversations {
 
   void submit(Request request, EventSink emit);
 
+  // The request with the messages that its cacheKey has so far, if it has one.
+  [[nodiscard]] Request with_history(Request request) const;
+
   // These reach the runs that wait for their turn. The scheduler has the others.
   void cancel(RequestId id);
   void finish_reasoning(RequestId id);

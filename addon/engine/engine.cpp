@@ -20,7 +20,11 @@ common_json answer(Session& session, const std::string& type, const common_json&
   }
   if (type == "detokenize")
     return to_valid_utf8(model.vocab.decode(command.at("tokens").get<Tokens>()));
-  if (type == "count") return session.builder().prompt_of(parse_request(command)).tokens.size();
+  if (type == "count" || type == "render") {
+    const Request request = session.conversations().with_history(parse_request(command));
+    if (type == "render") return to_valid_utf8(session.builder().text_of(request));
+    return session.builder().prompt_of(request).tokens.size();
+  }
   if (type == "cancel") {
     session.cancel(command.at("run").get<RequestId>());
   } else if (type == "finish-reasoning") {

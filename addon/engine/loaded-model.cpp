@@ -56,7 +56,8 @@ LoadedModel::LoadedModel(const LoadOptions& options, const LoadProgress& on_prog
                     ? nullptr
                     : std::make_unique<Projector>(options.projector_path, decoder.context(),
                                                   settings, interrupt)),
-      chat_template(weights.get(), vocab, template_source(options.chat_template), projector.get()) {
+      chat_template(weights.get(), vocab, template_source(options.chat_template), projector.get(),
+                    options.reasoning_tags) {
   adapters.apply_to(decoder.context());
   backends_held.unlock();
   const bool is_asked_for = options.speculates.value_or(!options.draft_paths.empty());

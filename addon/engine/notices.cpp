@@ -83,11 +83,18 @@ std::string addressed(RequestId id, common_json fields) {
   return fields.dump_safe();
 }
 
-common_json describe_reasoning(const ReplyFormat& format) {
-  if (!format.has_reasoning()) return nullptr;
+common_json describe_reasoning(const ReplyFormat& found) {
+  if (!found.has_reasoning() && !found.has_likely_tags) return nullptr;
+  const ReplyFormat format = found.when_reasoning();
   return {{"startTag", format.start_tag},
           {"endTag", format.end_tag},
           {"forcedOpen", format.block == ReplyFormat::Block::open}};
+}
+
+std::string name_in(const llama_model* model) {
+  std::array<char, 256> name{};
+  llama_model_meta_val_str(model, "general.name", name.data(), name.size());
+  return name.data();
 }
 
 // The file's general.sampling.* values as text, without that prefix. JavaScript checks them.
@@ -134,7 +141,8 @@ common_json describe(const LoadedModel& model) {
   const Placement& placement = settings.placement;
   const DeviceFacts& device =
       placement.gpus.empty() ? model.devices.back() : placement.gpus[placement.main_gpu];
-  const int layers = llama_model_n_layer(model.weights.get()) + 1;
+  const llama_model* weights = model.weights.get();
+  const int layers = llama_model_n_layer(weights) + 1;
   std::vector<std::string> gpus;
   for (const DeviceFacts& gpu : placement.gpus) gpus.push_back(gpu.name);
 
@@ -155,10 +163,18 @@ common_json describe(const LoadedModel& model) {
                                                        : "ngram"},
       {"vision", model.projector != nullptr},
       {"architecture", model.file.facts.architecture},
+      {"name", name_in(weights)},
+      {"parameters", llama_model_n_params(weights)},
+      {"bytes", llama_model_size(weights)},
+      {"quantization", std::string(llama_ftype_name(llama_model_ftype(weights)))},
+      {"trainedContext", model.file.facts.trained_context},
       {"reasoning", describe_reasoning(model.chat_template.format())},
+      {"tools", model.chat_template.tools().works()},
   };
+  const std::set<std::string>& names = model.chat_template.names();
   return {{"info", info},
-          {"sampling", recommended_sampling(model.weights.get())},
+          {"sampling", recommended_sampling(weights)},
+          {"templateNames", std::vector(names.begin(), names.end())},
           {"warnings", settings.warnings}};
 }
 

@@ -26,6 +26,13 @@ std::optional<Token> first_token_of(const std::string& text, const Vocab& vocab)
   return tokens.empty() ? std::nullopt : std::optional(tokens.front());
 }
 
+// A model that is not known to reason must choose to, so its tag has to be one token.
+std::optional<Token> block_opener_of(const ReplyFormat& format, const Vocab& vocab) {
+  if (format.possible_tags.empty()) return first_token_of(format.open, vocab);
+  const Tokens tag = vocab.encode_continuation(format.possible_tags.front().start);
+  return tag.size() == 1 ? std::optional(tag.front()) : std::nullopt;
+}
+
 }  // namespace
 
 GrammarGate::GrammarGate(const Vocab& vocab, const ReplyFormat& format,
@@ -33,19 +40,21 @@ GrammarGate::GrammarGate(const Vocab& vocab, const ReplyFormat& format,
     : vocab_(&vocab) {
   if (!constraint) return;
   grammar_ = constraint->grammar;
-  block_opener_ = first_token_of(format.open, vocab);
+  block_opener_ = block_opener_of(format, vocab);
   lead_opener_ = first_token_of(constraint->lead, vocab);
   constraint_ = std::make_shared<const Constraint>(std::move(*constraint));
+  if (constraint_->calls_instead) fork_.emplace(vocab, constraint_);
 }
 
 GrammarGate::Steering GrammarGate::steer(const ReasoningBudget& budget) {
   if (!constraint_ || constraint_->kind == Kind::optional_call || is_bound() || budget.in_block()) {
     return {};
   }
-  if (phase_ == Phase::leading) return bind();
+  if (phase_ == Phase::leading) return bind(budget);
+  if (phase_ == Phase::forking) return {};
 
   const ReplyFormat& format = budget.format();
-  const bool may_reason = format.has_reasoning() && format.block == ReplyFormat::Block::unopened &&
+  const bool may_reason = block_opener_ && format.block == ReplyFormat::Block::unopened &&
                           budget.phase() == ReasoningPhase::before;
   if (may_reason) {
     // Where both channels begin with markup, one token cannot tell which the model wants.
@@ -53,21 +62,25 @@ GrammarGate::Steering GrammarGate::steer(const ReasoningBudget& budget) {
     phase_ = Phase::choosing;
     return {};
   }
-  if (!lead_opener_) return bind();
-  phase_ = Phase::leading;
-  return {.text = constraint_->lead};
+  if (!fork_ && !lead_opener_) return bind(budget);
+  phase_ = fork_ ? Phase::forking : Phase::leading;
+  return {.text = fork_ ? "" : constraint_->lead};
 }
 
-GrammarGate::Steering GrammarGate::bind() {
+GrammarGate::Steering GrammarGate::bind(const ReasoningBudget& budget) {
   phase_ = Phase::bound;
-  return {.channel = constraint_->kind == Kind::answer ? Channel::answer : Channel::withheld};
+  // An answer that began like a call has been withheld so far, and the rest must not overtake it.
+  const bool streams = constraint_->kind == Kind::answer && budget.channel() != Channel::withheld;
+  return {.channel = streams ? Channel::answer : Channel::withheld};
 }
 
 bool GrammarGate::allows(Token token, const ReasoningBudget& budget) const {
   if (!constraint_) return true;
   if (is_bound()) return allows_when_bound(token);
+  if (phase_ == Phase::forking) return fork_->allows(token);
   if (phase_ != Phase::choosing) return is_safe_before_binding(token, budget);
   if (token == block_opener_) return true;
+  if (fork_) return fork_->allows(token);
   return lead_opener_ ? token == lead_opener_ : allows_when_bound(token);
 }
 
@@ -114,14 +127,29 @@ bool GrammarGate::opens_block(Token token, const ReplyFormat& format) const {
 
 GrammarGate::Steering GrammarGate::before(Token token, bool was_forced,
                                           const ReasoningBudget& budget) {
-  if (phase_ != Phase::choosing) return {};
+  if (phase_ != Phase::choosing && phase_ != Phase::forking) return {};
+  const bool opens = phase_ == Phase::choosing && opens_block(token, budget.format());
   phase_ = Phase::free;
   if (was_forced) return {};
-  const size_t written = vocab_->piece(token).size();
-  if (opens_block(token, budget.format())) return {.text = budget.format().open.substr(written)};
-  if (!lead_opener_) return bind();
+  if (!opens) return begin_with(token, budget);
+  const std::string& open = budget.format().open;
+  return {.text = open.substr(std::min(open.size(), vocab_->piece(token).size()))};
+}
+
+// The model has begun the constrained text, or its lead.
+GrammarGate::Steering GrammarGate::begin_with(Token token, const ReasoningBudget& budget) {
+  std::string lead = constraint_->lead;
+  if (fork_) {
+    phase_ = Phase::forking;
+    std::optional<Fork::Way> way = fork_->take(token);
+    if (!way) return {};
+    constraint_ = std::move(way->constraint);
+    grammar_ = std::move(way->grammar);
+    lead = std::move(way->lead);
+  }
+  if (lead.empty()) return bind(budget);
   phase_ = Phase::leading;
-  return {.text = constraint_->lead.substr(written)};
+  return {.text = lead.substr(vocab_->piece(token).size())};
 }
 
 GrammarGate::Steering GrammarGate::after(Token token, bool was_forced, const Segments& segments,
@@ -132,9 +160,10 @@ GrammarGate::Steering GrammarGate::after(Token token, bool was_forced, const Seg
     (is_blank(vocab_->piece(token)) ? has_blank_ : has_text_) = true;
     return {};
   }
+  if (phase_ == Phase::leading) return {};
   if (const std::optional<std::string> text = triggered_text(segments)) {
     has_text_ = grammar_->accept(*text);
-    if (has_text_) return bind();
+    if (has_text_) return bind(budget);
   }
   withheld_ = with_withheld(std::move(withheld_), segments);
 

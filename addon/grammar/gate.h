@@ -5,27 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "grammar/grammar.h"
+#include "grammar/fork.h"
 #include "reasoning/budget.h"
 
 namespace thinkcap {
-
-struct Constraint {
-  enum class Kind : uint8_t {
-    answer,         // The grammar shapes the whole answer.
-    required_call,  // The answer is a tool call.
-    optional_call,  // The grammar takes over if the model begins a call.
-  };
-
-  Kind kind;
-  Grammar grammar;
-  std::string lead;  // Template text between the reasoning and where the grammar begins.
-  // For optional calls: the grammar's first words. In formats that address each message, a call is
-  // instead known by the recipient in its header, and the grammar begins with the header.
-  std::vector<std::string> triggers;
-  bool triggers_are_recipients = false;
-  bool single_call = false;
-};
 
 // Applies a grammar to the answer or to tool calls, and keeps it away from the reasoning.
 // A value, like the budget whose view of the reply it is given at each call.
@@ -62,6 +45,11 @@ class GrammarGate {
   // Whether the reply so far ends with a whole tool call.
   [[nodiscard]] bool ends_with_call() const;
 
+  // The whole calls with which a thought ends, if it does.
+  [[nodiscard]] std::string calls_at_end_of(std::string_view thought) const {
+    return constraint_ && !is_bound() ? constraint_->calls_at_end_of(thought) : "";
+  }
+
   // Whether the reply has all the calls that it may have, and must end.
   [[nodiscard]] bool is_done() const {
     return is_over_ || (ends_with_call() && constraint_->single_call);
@@ -71,11 +59,13 @@ class GrammarGate {
   enum class Phase : uint8_t {
     free,      // No constraint, or not yet.
     choosing,  // The first token either opens a block or begins the constrained text.
+    forking,   // The text so far could begin both a call and the answer.
     leading,   // The text before the grammar is being forced.
     bound,
   };
 
-  Steering bind();
+  Steering bind(const ReasoningBudget& budget);
+  Steering begin_with(Token token, const ReasoningBudget& budget);
   [[nodiscard]] bool allows_when_bound(Token token) const;
   [[nodiscard]] bool opens_block(Token token, const ReplyFormat& format) const;
   [[nodiscard]] bool is_safe_before_binding(Token token, const ReasoningBudget& budget) const;
@@ -84,6 +74,7 @@ class GrammarGate {
   const Vocab* vocab_;
   std::shared_ptr<const Constraint> constraint_;
   std::optional<Grammar> grammar_;
+  std::optional<Fork> fork_;
   std::optional<Token> block_opener_;  // The first token of a reasoning block.
   std::optional<Token> lead_opener_;   // The first token of the constraint's lead.
   std::string withheld_;               // The beginning of the text in which a trigger may appear.

@@ -25,12 +25,14 @@ bool is_nearer(std::string_view stray, std::string_view tag, std::string_view ot
 ReasoningBudget::ReasoningBudget(const Vocab& vocab, const ReplyFormat& format,
                                  BudgetOptions options)
     : tracker_(format), phase_(tracker_.in_block() ? Phase::thinking : Phase::before) {
-  if (!format.has_reasoning()) options = {};
+  if (!format.may_reason()) options = {};
+  const ReplyFormat expected = format.when_reasoning();
   const auto size_of = [&](const std::string& text) {
     return static_cast<int>(vocab.encode_continuation(text).size());
   };
-  const int opening = in_block() ? 0 : size_of(format.open);
-  const RoomRule room(options.room, opening, size_of(format.close));
+  const int opening = in_block() ? 0 : size_of(expected.open);
+  const int closing = size_of(expected.close);
+  const RoomRule room(options.room, opening, closing);
   const int longest_message =
       std::min(options.limit < 0 ? room.deadline() : options.limit / 2, room.deadline() - opening);
   std::erase_if(options.messages,
@@ -45,8 +47,7 @@ ReasoningBudget::ReasoningBudget(const Vocab& vocab, const ReplyFormat& format,
     rules_.add(room);
     rules_.add(TimeRule());
   }
-  plan_ =
-      std::make_shared<const Plan>(Plan{&vocab, format, std::move(options), size_of(format.close)});
+  plan_ = std::make_shared<const Plan>(Plan{&vocab, std::move(options), closing});
 }
 
 TokenSpan ReasoningBudget::message() const {
@@ -136,7 +137,7 @@ ReasoningEnd ReasoningBudget::reason_to_stop(Urgency urgency) const {
 }
 
 Tokens ReasoningBudget::enforce() {
-  if (phase_ == Phase::closing || tracker_.sealed()) return {};
+  if (!format().has_reasoning() || phase_ == Phase::closing || tracker_.sealed()) return {};
   const ReasoningEnd reason = reason_to_stop(Urgency::now);
   if (reason == ReasoningEnd::none) {
     const bool opens = plan_->options.opens_block && phase_ == Phase::before && generated_ == 0;

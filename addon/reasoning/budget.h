@@ -79,7 +79,7 @@ class ReasoningBudget {
   [[nodiscard]] int closing_size() const { return message_size() + plan_->tag_size; }
 
   // Has `enforce` end the reasoning as soon as the current character is complete.
-  void finish() { caller_has_asked_ = format().has_reasoning(); }
+  void finish() { caller_has_asked_ = true; }
 
   // From now on every byte belongs to `channel`. For text that a grammar shapes.
   void lock(ReasoningTracker::Channel channel) { tracker_.lock(channel); }
@@ -90,10 +90,14 @@ class ReasoningBudget {
   // What the tracker would make of `token`, and its state afterwards.
   [[nodiscard]] ReasoningTracker preview(Token token, Segments& out) const;
 
-  [[nodiscard]] const ReplyFormat& format() const { return plan_->format; }
+  [[nodiscard]] const ReplyFormat& format() const { return tracker_.format(); }
   [[nodiscard]] ReasoningPhase phase() const { return phase_; }
   [[nodiscard]] bool in_block() const { return tracker_.in_block(); }
-  [[nodiscard]] bool is_capped() const { return plan_->options.limit >= 0; }
+  [[nodiscard]] bool is_capped() const {
+    return format().has_reasoning() && plan_->options.limit >= 0;
+  }
+  [[nodiscard]] bool has_answer() const { return tracker_.has_answer(); }
+  [[nodiscard]] ReasoningTracker::Channel channel() const { return tracker_.channel(); }
   [[nodiscard]] int used() const { return thought_.tokens(); }
 
   // Why the last block ended, or is being closed.
@@ -102,7 +106,6 @@ class ReasoningBudget {
  private:
   struct Plan {
     const Vocab* vocab;
-    ReplyFormat format;
     BudgetOptions options;  // With only the messages that fit.
     int tag_size;           // The tokens of the format's close.
   };
@@ -110,7 +113,9 @@ class ReasoningBudget {
   [[nodiscard]] const Vocab& vocab() const { return *plan_->vocab; }
   [[nodiscard]] TokenSpan message() const;
   [[nodiscard]] int message_size() const { return static_cast<int>(message().size()); }
-  [[nodiscard]] bool keeps_promises() const { return is_capped() || caller_has_asked_; }
+  [[nodiscard]] bool keeps_promises() const {
+    return is_capped() || (caller_has_asked_ && format().has_reasoning());
+  }
   [[nodiscard]] std::string visible_bytes(Token token, bool is_forced = false) const;
   [[nodiscard]] ReasoningEnd reason_to_stop(Urgency urgency) const;
   [[nodiscard]] bool allows_in_block(Token token) const;

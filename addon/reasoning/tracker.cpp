@@ -51,14 +51,16 @@ std::shared_ptr<const ReasoningTracker::Layout> ReasoningTracker::layout_of(
       {Role::start, format.start_tag}, {Role::end, format.end_tag}, {Role::restart, format.restart},
       {Role::lead, format.lead},       {Role::trail, format.trail},
   };
+  for (const ReasoningTags& tags : format.possible_tags)
+    markers.push_back({Role::start, tags.start});
+  for (const std::string& tag : format.answer_tags) markers.push_back({Role::answer_tag, tag});
   for (Marker& marker : markers) marker.is_special = format.special_tags.contains(marker.text);
   for (const std::string& opener : format.call_openers) markers.push_back({Role::call, opener});
   std::erase_if(markers, [](const Marker& marker) { return marker.text.empty(); });
   return std::make_shared<const Layout>(Layout{
+      .format = format,
       .markers = std::move(markers),
       .outside = format.restart.empty() ? Channel::answer : Channel::header,
-      .has_reasoning = format.has_reasoning(),
-      .calls_end_reasoning = format.calls_end_reasoning,
   });
 }
 
@@ -101,7 +103,8 @@ void ReasoningTracker::lock(Channel channel) {
 bool ReasoningTracker::needs_control_token(std::string_view name) const {
   if (channel_ == Channel::header || channel_ == Channel::withheld) return true;
   return !locked_ && std::ranges::any_of(layout_->markers, [&](const Marker& marker) {
-    return contains(marker.text, name);
+    const bool is_too_late = marker.role == Role::start && !format().has_reasoning() && has_answer_;
+    return !is_too_late && contains(marker.text, name);
   });
 }
 
@@ -109,8 +112,10 @@ bool ReasoningTracker::is_active(Role role) const {
   if (locked_) return false;
   if (channel_ == Channel::withheld) return role == Role::restart;
   if (channel_ == Channel::reasoning) {
-    return role == Role::end || (role == Role::call && layout_->calls_end_reasoning);
+    return role == Role::end || (role == Role::call && format().calls_end_reasoning);
   }
+  if (role == Role::start && !format().has_reasoning()) return !has_answer_;
+  if (role == Role::answer_tag) return has_had_block_;
   return role != Role::lead || channel_ == Channel::header || !has_answer_;
 }
 
@@ -120,7 +125,9 @@ bool ReasoningTracker::is_stray(Role role) const {
 
 // How many of the held bytes are newlines that may go with a marker.
 size_t ReasoningTracker::padding() const {
-  return std::min({held_.find_first_not_of('\n'), held_.size(), kMaxPadding});
+  // SentencePiece models begin their reply with a space.
+  const bool awaits_tag = !format().possible_tags.empty() && !has_answer_;
+  return std::min({held_.find_first_not_of(awaits_tag ? " \n" : "\n"), held_.size(), kMaxPadding});
 }
 
 // The marker's length in the held bytes after their padding, or kMismatch or kUnfinished.
@@ -155,7 +162,9 @@ bool ReasoningTracker::settle_next(Segments& out) {
     if (length == kUnfinished) {
       unfinished = true;
     } else if (length != kMismatch) {
-      enter(marker.role, padding(), length, out);
+      const Marker found = marker;  // The layout may be replaced.
+      enter(found.role, padding(), length, out);
+      if (found.role == Role::start && !format().has_reasoning()) adopt_tags(found.text);
       return true;
     }
   }
@@ -163,11 +172,17 @@ bool ReasoningTracker::settle_next(Segments& out) {
   return !unfinished;
 }
 
+void ReasoningTracker::adopt_tags(const std::string& start_tag) {
+  const auto tags = std::ranges::find(format().possible_tags, start_tag, &ReasoningTags::start);
+  layout_ = layout_of(format().with_tags(*tags));
+}
+
 void ReasoningTracker::enter(Role role, size_t padding, size_t length, Segments& out) {
   if (channel_ == Channel::reasoning) {
     // A call's opener stays held, to be met again outside the block.
     take(role == Role::end ? padding + length : padding, Kind::closing, out);
     channel_ = layout_->outside;
+    has_had_block_ = true;
     return;
   }
   if (is_stray(role)) {
@@ -193,6 +208,7 @@ void ReasoningTracker::enter(Role role, size_t padding, size_t length, Segments&
       channel_ = role == Role::lead ? Channel::answer : Channel::header;
       [[fallthrough]];
     case Role::end:
+    case Role::answer_tag:
       take(length, Kind::markup, out);
       break;
   }
@@ -204,7 +220,7 @@ void ReasoningTracker::take_text(Segments& out) {
   const bool is_leading_space = !has_answer_ && is_space(held_[0]);
   has_answer_ = !is_leading_space;
   if (channel_ == Channel::withheld) return take(1, Kind::withheld, out);
-  const bool is_markup = is_leading_space && layout_->has_reasoning && !locked_;
+  const bool is_markup = is_leading_space && format().has_reasoning() && !locked_;
   take(1, is_markup ? Kind::markup : Kind::answer, out);
 }
 

@@ -37,6 +37,9 @@ class ReasoningTracker {
   // From now on every byte belongs to `channel`. For text that a grammar shapes.
   void lock(Channel channel);
 
+  // The one that it was made with, until a reply opens with one of the possible tags.
+  [[nodiscard]] const ReplyFormat& format() const { return layout_->format; }
+
   [[nodiscard]] Channel channel() const { return channel_; }
   [[nodiscard]] bool in_block() const { return channel_ == Channel::reasoning; }
   [[nodiscard]] bool sealed() const { return sealed_; }
@@ -50,17 +53,16 @@ class ReasoningTracker {
   [[nodiscard]] bool needs_control_token(std::string_view name) const;
 
  private:
-  enum class Role : uint8_t { start, end, call, restart, lead, trail };
+  enum class Role : uint8_t { start, end, call, restart, lead, trail, answer_tag };
   struct Marker {
     Role role;
     std::string text;
     bool is_special = false;  // It counts only where it begins with a special token.
   };
   struct Layout {
+    ReplyFormat format;
     std::vector<Marker> markers;
     Channel outside;  // Where text outside a reasoning block begins.
-    bool has_reasoning;
-    bool calls_end_reasoning;
   };
 
   static std::shared_ptr<const Layout> layout_of(const ReplyFormat& format);
@@ -71,6 +73,7 @@ class ReasoningTracker {
   [[nodiscard]] size_t padding() const;
   [[nodiscard]] size_t length_of(const Marker& marker) const;
   [[nodiscard]] bool holds_stump_of_stray() const;
+  void adopt_tags(const std::string& start_tag);
   void enter(Role role, size_t padding, size_t length, Segments& out);
   void take_text(Segments& out);
   void take(size_t length, Segment::Kind kind, Segments& out);
@@ -83,6 +86,7 @@ class ReasoningTracker {
   bool sealed_ = false;
   bool locked_ = false;
   bool has_answer_ = false;
+  bool has_had_block_ = false;
 };
 
 }  // namespace thinkcap

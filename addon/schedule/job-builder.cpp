@@ -20,6 +20,14 @@ bool needs_opening(const Request& request, const Prompt& prompt, const ReplyForm
          std::ranges::none_of(request.chat.messages, says_not_to_think);
 }
 
+PromptStyle style_of(const GenerationParams& params) {
+  const bool is_asked_for = params.reasoning_budget > 0 || params.force_reasoning == true;
+  const Thinking thinking = params.reasoning_budget == 0 ? Thinking::off
+                            : is_asked_for               ? Thinking::on
+                                                         : Thinking::usual;
+  return {thinking, params.template_effort, params.template_variables};
+}
+
 }  // namespace
 
 JobBuilder::JobBuilder(const Vocab& vocab, const ChatTemplate& chat_template, Settings settings)
@@ -34,7 +42,7 @@ std::unique_ptr<Job> JobBuilder::build(const Request& request, JobHooks hooks) c
   shape.format.block = window.prompt().block;
   ReplyRules rules(*vocab_, shape.format, budget_for(request, window.prompt()),
                    std::move(shape.constraint));
-  const bool can_think = shape.format.has_reasoning() && !request.prefill_only;
+  const bool can_think = shape.format.may_reason() && !request.prefill_only;
   return std::make_unique<Job>(Job::Parts{
       .id = request.id,
       .received = request.received,
@@ -51,6 +59,25 @@ std::unique_ptr<Job> JobBuilder::build(const Request& request, JobHooks hooks) c
 
 Prompt JobBuilder::prompt_of(const Request& request) const {
   return renderer_for(request)(with_system_prompt(request.chat));
+}
+
+std::string JobBuilder::text_of(const Request& request) const {
+  const Prompt prompt = prompt_of(request);
+  Tokens tokens = prompt.tokens;
+  if (!request.prefill_only && tokens.size() < settings_.context) {
+    ReplyShape shape = shape_of_reply(*vocab_, *template_, request.chat.tools, request.params);
+    shape.format.block = prompt.block;
+    ReplyRules rules(*vocab_, shape.format, budget_for(request, prompt),
+                     std::move(shape.constraint));
+    for (; rules.forced(); rules.accept(tokens.back())) tokens.push_back(*rules.forced());
+  }
+  std::string text;
+  size_t done = 0;
+  for (const ImagePiece& piece : prompt.pieces) {
+    text += vocab_->decode(TokenSpan(tokens).subspan(done, piece.at - done)) + "[image]";
+    done = piece.at + piece.size;
+  }
+  return text + vocab_->decode(TokenSpan(tokens).subspan(done));
 }
 
 Chat JobBuilder::with_system_prompt(Chat chat) const {
@@ -71,11 +98,11 @@ HistoryWindow::Render JobBuilder::renderer_for(const Request& request) const {
   const bool awaits_reply =
       !messages.empty() && (messages.back().role == "user" || messages.back().role == "tool");
   const bool is_prefix = request.prefill_only && !awaits_reply;
-  const bool thinking = request.params.reasoning_budget != 0 || !template_->has_thinking_switch();
-  return [chat_template = template_, is_prefix, thinking](const Chat& chat) {
-    return is_prefix ? chat_template->render_prefix(chat, thinking)
-                     : chat_template->render(chat, thinking);
-  };
+  return
+      [chat_template = template_, is_prefix, style = style_of(request.params)](const Chat& chat) {
+        return is_prefix ? chat_template->render_prefix(chat, style)
+                         : chat_template->render(chat, style);
+      };
 }
 
 size_t JobBuilder::fit(HistoryWindow& window) const {

@@ -25,6 +25,9 @@ class JobBuilder {
   // The prompt that the request would have, were the context endless.
   [[nodiscard]] Prompt prompt_of(const Request& request) const;
 
+  // The same as text, and with what is written for the model before its own first token.
+  [[nodiscard]] std::string text_of(const Request& request) const;
+
  private:
   [[nodiscard]] Chat with_system_prompt(Chat chat) const;
   [[nodiscard]] HistoryWindow::Render renderer_for(const Request& request) const;

@@ -125,7 +125,24 @@ Token Job::end_trial() {
   return trial.drawn;
 }
 
+// A model may begin its call without closing the block, and then waits for the result.
+bool Job::takes_calls_from_thought() {
+  const ReasoningBudget& budget = parts_.rules.budget();
+  if (budget.used() == 0 || budget.has_answer()) return false;
+  std::string thought = trim_end(parts_.rules.vocab().decode(sequence().subspan(prompt_size_)));
+  const std::string& end_tag = budget.format().end_tag;
+  if (thought.ends_with(end_tag)) thought.resize(thought.size() - end_tag.size());
+  std::string calls = parts_.rules.gate().calls_at_end_of(trim_end(thought));
+  if (calls.empty()) return false;
+  parts_.writer.take_calls(std::move(calls));
+  return true;
+}
+
 void Job::take_drawn(Token drawn) {
+  if (parts_.rules.budget().ends_reply(drawn) && takes_calls_from_thought()) {
+    stop_ = StopReason::eos;
+    return;
+  }
   const Token token = parts_.rules.choose(drawn);
   take(token);
   take_forced();

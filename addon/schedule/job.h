@@ -119,6 +119,7 @@ class Job {
   void go_on_with_trial(std::span<const float> logits);
   Token end_trial();
   void take_drawn(Token drawn);
+  bool takes_calls_from_thought();
   void obey_rules();
   void take(Token token);
   void take_forced();

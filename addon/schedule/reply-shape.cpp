@@ -23,19 +23,29 @@ std::vector<Tool> callable_tools(const std::vector<Tool>& tools, const Generatio
                                                params.tool_name + "'.");
 }
 
+Constraint constraint_of(const CallFormat& calls, bool is_required, const Vocab& vocab,
+                         const GenerationParams& params) {
+  return {
+      .kind = is_required ? Constraint::Kind::required_call : Constraint::Kind::optional_call,
+      .grammar = Grammar(vocab, calls.grammar),
+      .lead = calls.lead,
+      .triggers = calls.triggers,
+      .triggers_are_recipients = calls.triggers_are_recipients,
+      .single_call = !params.parallel_tool_calls,
+  };
+}
+
 }  // namespace
 
 ReplyShape shape_of_reply(const Vocab& vocab, const ChatTemplate& chat_template,
                           const std::vector<Tool>& tools, const GenerationParams& params) {
-  ReplyShape shape{chat_template.format(), std::nullopt, plain_parser_of(chat_template)};
+  const ReplyFormat& format = chat_template.format();
+  const bool is_made_to_reason = params.force_reasoning == true && format.has_likely_tags;
+  ReplyShape shape{is_made_to_reason ? format.when_reasoning() : format, std::nullopt,
+                   plain_parser_of(chat_template.jinja(), format)};
   const std::vector<Tool> callable = callable_tools(tools, params);
   const bool shapes_answer = !params.grammar.empty() || !params.json_schema.empty();
   if (callable.empty() && !shapes_answer) return shape;
-  if (!callable.empty() && shapes_answer) {
-    throw Error(ErrorCode::invalid_argument,
-                "A run cannot both offer tools and have a grammar or json_schema. Let the tool "
-                "calls finish first, then ask for the answer with tool_choice: 'none'.");
-  }
 
   // The gate writes what follows the reasoning: the answer's lead, or a call's.
   shape.format.close = shape.format.close_before_lead();
@@ -43,22 +53,20 @@ ReplyShape shape_of_reply(const Vocab& vocab, const ChatTemplate& chat_template,
     const std::string gbnf =
         params.grammar.empty() ? grammar_of_schema(params.json_schema) : params.grammar;
     shape.constraint = {Constraint::Kind::answer, Grammar(vocab, gbnf), shape.format.lead};
-    return shape;
   }
+  if (callable.empty()) return shape;
 
-  CallFormat calls = call_format_of(chat_template, callable, params.parallel_tool_calls);
+  const CallFormat calls = chat_template.tools().format_for(callable, params.parallel_tool_calls);
   const bool is_required = params.tool_choice == ToolChoice::required;
-  shape.format.call_openers = std::move(calls.openers);
-  shape.format.calls_end_reasoning = calls.ends_reasoning;
-  shape.parser = std::move(calls.parse);
-  shape.constraint = {
-      .kind = is_required ? Constraint::Kind::required_call : Constraint::Kind::optional_call,
-      .grammar = Grammar(vocab, calls.grammar),
-      .lead = std::move(calls.lead),
-      .triggers = std::move(calls.triggers),
-      .triggers_are_recipients = calls.triggers_are_recipients,
-      .single_call = !params.parallel_tool_calls,
-  };
+  shape.format.call_openers = calls.openers;
+  shape.parser = calls.parse;
+  if (shape.constraint && !is_required) {
+    shape.constraint->calls_instead =
+        std::make_shared<const Constraint>(constraint_of(calls, true, vocab, params));
+  } else {
+    shape.format.calls_end_reasoning = calls.ends_reasoning;
+    shape.constraint = constraint_of(calls, is_required, vocab, params);
+  }
   return shape;
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "chat/call-format.h"
+#include "chat/chat-template.h"
 #include "core/generation-params.h"
 #include "grammar/gate.h"
 
@@ -16,7 +17,7 @@ struct ReplyShape {
   ReplyParser parser;
 };
 
-// Throws if they do not compile, or contradict each other.
+// Throws if they do not compile, or tool_choice asks for a tool that is not there.
 ReplyShape shape_of_reply(const Vocab& vocab, const ChatTemplate& chat_template,
                           const std::vector<Tool>& tools, const GenerationParams& params);
 

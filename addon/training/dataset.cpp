@@ -104,7 +104,7 @@ void DatasetReader::add_chat(const Chat& chat, Dataset& dataset) const {
   bool is_cut = false;
   for (const Message& message : chat.messages) {
     const bool is_reply = message.role == "assistant" && !so_far.messages.empty();
-    const Tokens prompt = is_reply ? chat_template->render(so_far, true).tokens : Tokens();
+    const Tokens prompt = is_reply ? chat_template->render(so_far).tokens : Tokens();
     so_far.messages.push_back(message);
     if (!is_reply) continue;
 

@@ -11,11 +11,23 @@ function deviceRow({ backend, name, kind, memory }: Device): string {
   return row(backend, details.filter(Boolean).join(', '))
 }
 
-function modelRows({ reasoning, sampling, ...settings }: ModelInfo): string[] {
+function sizeOf(parameters: number, bytes: number): string {
+  const short = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 })
+  return `${short.format(parameters)} parameters, ${(bytes / 1e6).toFixed(0)} MB`
+}
+
+function modelRows(model: ModelInfo): string[] {
+  const { name, parameters, bytes, quantization, trainedContext, ...rest } = model
+  const { reasoning, tools, sampling, ...settings } = rest
   const opener = reasoning?.forcedOpen ? 'the template' : 'the model'
   const tags = reasoning && `${reasoning.startTag} ${reasoning.endTag}, opened by ${opener}`
   return [
-    row('reasoning', tags ?? 'none, so a budget does nothing'),
+    row('name', name || 'none'),
+    row('size', sizeOf(parameters, bytes)),
+    row('quantization', quantization),
+    row('trainedContext', `${trainedContext}`),
+    row('reasoning', tags ?? 'none found, so a budget is likely to do nothing'),
+    row('tools', tools ? 'supported' : 'not supported'),
     row(
       'sampling',
       Object.entries(sampling)

@@ -50,7 +50,7 @@ export async function tune({ words: [file], flags }: Arguments): Promise<void> {
   await whileLoaded(model, flags, async () => {
     if (!model.info?.reasoning) {
       const message =
-        "This model's template has no reasoning, so budgets do nothing. See --template."
+        "No reasoning tags were found for this model. Name them with --set 'reasoning_tags=<think>,</think>', or see --template."
       throw new LlmError('UNSUPPORTED', message)
     }
     const sources = [modelOf(flags), flags.template]

@@ -41,7 +41,18 @@ export interface ModelInfo {
   /** Whether it has a projector, and so takes images. */
   vision: boolean
   architecture: string
-  /** Null if the chat template has no reasoning channel. */
+  /** As the model's file gives it. Empty if it gives none. */
+  name: string
+  parameters: number
+  /** The size of the weights. */
+  bytes: number
+  /** Such as `Q4_K_M`. */
+  quantization: string
+  /** In tokens. */
+  trainedContext: number
+  /** Whether it can call tools: a sample call has passed its grammar and its parser. */
+  tools: boolean
+  /** Null if the chat template does not show that the model reasons. */
   reasoning: { startTag: string; endTag: string; forcedOpen: boolean } | null
   /** The defaults in force: those of `config`, else those of the model's file, else ours. */
   sampling: Sampling

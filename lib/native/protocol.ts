@@ -23,7 +23,7 @@ export interface NativeChat {
 }
 
 export interface RunCommand {
-  type: 'run' | 'count'
+  type: 'run' | 'count' | 'render'
   chat: NativeChat
   params: { seconds_to_answer: number | undefined }
   cacheKey?: string | undefined

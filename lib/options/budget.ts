@@ -2,6 +2,7 @@
 import { isObject } from '../core/json'
 import { INT_MAX, integer, type Kind, number, oneOf, wordOf } from './kinds'
 import { readOptions } from './table'
+import type { TemplateArguments } from './template'
 
 /** `'auto'`, under these limits. */
 export interface Auto {
@@ -52,14 +53,28 @@ const PATIENCE: Record<Exclude<Effort, 'none'>, number> = {
 interface Layer {
   reasoning_budget?: number | Auto
   reasoning_effort?: Effort
+  chat_template_kwargs?: TemplateArguments
 }
 
 /** An effort replaces the budget of an earlier layer, though `max` and `seconds` stay. */
 function budgetAfter(earlier: number | Auto, layer: Layer): number | Auto {
+  const thinks = layer.chat_template_kwargs?.thinks
+  if (thinks === false) return 0
   if (layer.reasoning_budget !== undefined) return layer.reasoning_budget
-  if (layer.reasoning_effort === undefined) return earlier
+  if (layer.reasoning_effort === undefined) return thinks && earlier === 0 ? -1 : earlier
   if (layer.reasoning_effort === 'none') return 0
   return typeof earlier === 'number' ? NO_LIMITS : earlier
+}
+
+/** A phone's speed, by which a time limit is taken for a cap. */
+const TOKENS_PER_SECOND = 20
+
+/** What to tell a template that takes an effort, so that the model plans for the room it has. */
+function effortFitting(chosen: number | Auto): string {
+  const { max, seconds = INT_MAX } = typeof chosen === 'object' ? chosen : { max: chosen }
+  const tokens = Math.min(max < 0 ? INT_MAX : max, seconds * TOKENS_PER_SECOND)
+  if (tokens === 0) return 'minimal'
+  return tokens <= 1024 ? 'low' : tokens <= 4096 ? 'medium' : ''
 }
 
 /** A run's limits, as native code takes them. */
@@ -68,17 +83,20 @@ export interface ReasoningLimits {
   seconds_to_answer: number | undefined
   ends_loops: boolean
   patience: number
+  template_effort: string
 }
 
 /** Later layers override earlier ones. */
 export function limitsOf(layers: Layer[]): ReasoningLimits {
   const chosen = layers.reduce(budgetAfter, -1)
-  const level = layers.findLast((layer) => layer.reasoning_effort)?.reasoning_effort ?? 'medium'
+  const level = layers.findLast((layer) => layer.reasoning_effort)?.reasoning_effort
+  const given = level === 'none' || chosen === 0 ? undefined : level
   const isAuto = typeof chosen === 'object'
   return {
     reasoning_budget: isAuto ? chosen.max : chosen,
     seconds_to_answer: isAuto ? chosen.seconds : undefined,
     ends_loops: isAuto,
-    patience: isAuto ? PATIENCE[level === 'none' ? 'medium' : level] : 0
+    patience: isAuto ? PATIENCE[given ?? 'medium'] : 0,
+    template_effort: given ?? effortFitting(chosen)
   }
 }

@@ -4,6 +4,7 @@ import { GENERATION } from './generation'
 import { source } from './generation-kinds'
 import { boolean, integer, type Kind, number, numberOf, oneOf, path, text, wordOf } from './kinds'
 import { type InputOf, readOptions, type Table, type ValuesOf } from './table'
+import { reasoningTags } from './template'
 
 const mainGpu: Kind<number | string, string> = {
   expects: "a device's number, 'integrated' or 'dedicated'",
@@ -119,6 +120,10 @@ export const LOADING = {
   chat_template: {
     kind: source,
     doc: "In place of the model's own: Jinja source, the path of a file of it, or `'chatml'`"
+  },
+  reasoning_tags: {
+    kind: reasoningTags,
+    doc: "The model's tags, where they are [not found](templates.md#finding-the-reasoning). `false`: it has none"
   },
   tools: { kind: boolean, default: true, doc: '`false` refuses prompts that have tools' },
   tools_compact: {

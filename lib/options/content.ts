@@ -43,6 +43,13 @@ function readImage(part: JsonObject, text: string, name: string, tally: Tally): 
   throw invalid(part.type === 'media' ? "an image's bytes or path" : 'a data: URL', name, source)
 }
 
+/** As opposed to a tool's result that happens to be a list. */
+export function isListOfParts(content: unknown): boolean {
+  const fields: JsonObject = { text: 'text', media: 'content', image_url: 'image_url' }
+  const isPart = (part: unknown): boolean => isObject(part) && `${fields[`${part.type}`]}` in part
+  return Array.isArray(content) && content.length > 0 && content.some(isPart)
+}
+
 export function readContent(
   content: unknown,
   name: string,

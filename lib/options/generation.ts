@@ -4,6 +4,7 @@ import { budget, effort, limitsOf } from './budget'
 import * as special from './generation-kinds'
 import { boolean, integer, number } from './kinds'
 import { defaultsOf, type InputOf, type Table, type ValuesOf } from './table'
+import { templateArguments, unusedVariables } from './template'
 
 /** Longest first. docs/reasoning.md has the measurements behind their words. */
 const READY_MESSAGES = [
@@ -20,7 +21,7 @@ export const GENERATION = {
   },
   reasoning_effort: {
     kind: effort,
-    doc: "How patient `'auto'` is, which it implies. `'none'` is budget 0. See [effort](reasoning.md#effort)"
+    doc: "How patient `'auto'` is, which it implies. A template that takes an effort is told. `'none'` is budget 0. See [effort](reasoning.md#effort)"
   },
   reasoning_budget_message: {
     kind: special.closingMessage,
@@ -30,6 +31,10 @@ export const GENERATION = {
   force_reasoning: {
     kind: boolean,
     doc: 'Open the reasoning block for a model that would skip it. By default, [where a cap needs that](reasoning.md#opening-the-block)'
+  },
+  chat_template_kwargs: {
+    kind: templateArguments,
+    doc: "[Variables](templates.md#variables) for the chat template. A run's are added to the model's. `enable_thinking: false` is budget 0"
   },
   predict: {
     kind: integer(-2),
@@ -115,7 +120,7 @@ export function settle(values: GenerationValues): GenerationValues {
 }
 
 const NO_REASONING =
-  "no reasoning tags were found in this model's chat template. If it does reason, pass a template that shows them as config.chat_template."
+  "this model's chat template shows no reasoning tags. If it does reason, name them in config.reasoning_tags."
 
 /** The texts that may close a thought. Native code takes the first that fits the budget. */
 function closingMessages(message: string | boolean | undefined): string[] {
@@ -123,19 +128,34 @@ function closingMessages(message: string | boolean | undefined): string[] {
   return message ? [message] : []
 }
 
+/** What is known of the chat template. Its `names` are, once the model is loaded. */
+interface TemplateFacts {
+  canReason: boolean
+  names?: readonly string[] | undefined
+}
+
 /** A run's parameters as native code takes them. Later layers override earlier ones. */
 export function resolveParams(
   layers: (GenerationValues | undefined)[],
-  canReason = true
+  { canReason, names }: TemplateFacts = { canReason: true }
 ): { params: RunCommand['params']; warnings: string[] } {
   const merged = defaultsOf(GENERATION)
   for (const layer of layers) Object.assign(merged, settle(layer ?? {}))
-  const { json_schema: schema, reasoning_budget_message: message, ...params } = merged
+  const {
+    json_schema: schema,
+    reasoning_budget_message: message,
+    chat_template_kwargs: _,
+    ...params
+  } = merged
+  const variables = Object.fromEntries(
+    layers.flatMap((layer) => Object.entries(layer?.chat_template_kwargs?.variables ?? {}))
+  )
   const warnings = schema ? [...schema.warnings] : []
   const limits = limitsOf(layers.map((layer) => layer ?? {}))
-  if (!canReason && limits.reasoning_budget !== -1) {
-    const key = merged.reasoning_budget === -1 ? 'reasoning_effort' : 'reasoning_budget'
-    warnings.push(`${key} does nothing: ${NO_REASONING}`)
+  if (names) warnings.push(...unusedVariables(variables, names))
+  const key = merged.reasoning_budget === -1 ? 'reasoning_effort' : 'reasoning_budget'
+  if (!canReason && limits.reasoning_budget !== -1 && merged[key] !== undefined) {
+    warnings.push(`${key} does nothing unless the reply opens with a known tag: ${NO_REASONING}`)
   }
   if (!canReason && params.force_reasoning)
     warnings.push(`force_reasoning does nothing: ${NO_REASONING}`)
@@ -143,6 +163,7 @@ export function resolveParams(
   const native = {
     ...params,
     ...limits,
+    template_variables: variables,
     closing_messages: closingMessages(message),
     json_schema: schema ? schema.json : ''
   }

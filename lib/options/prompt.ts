@@ -3,7 +3,7 @@ import { isObject, type JsonObject, readJson, toJson } from '../core/json'
 import { checkLimit } from '../core/limits'
 import type { NativeChat, NativeMessage } from '../native/protocol'
 import { enforceableArguments, readSchema } from '../schema/enforceable'
-import { type ContentPart, joinImages, readContent, type Tally } from './content'
+import { type ContentPart, isListOfParts, joinImages, readContent, type Tally } from './content'
 import { oneOf } from './kinds'
 import { checkPromptSize, fieldsOf, isTool } from './prompt-size'
 
@@ -14,8 +14,12 @@ interface Call {
 
 export interface Message {
   role: 'system' | 'developer' | 'user' | 'assistant' | 'tool' | (string & {})
-  content?: string | readonly ContentPart[] | null
+  /** A tool's result may be any JSON value. */
+  content?: string | readonly ContentPart[] | object | number | boolean | null
   reasoning_content?: string | null
+  /** Other names for `reasoning_content`. */
+  reasoning?: string | null
+  thinking?: string | null
   tool_calls?: readonly ({ id?: string; type?: 'function' } & (Call | { function: Call }))[] | null
   tool_call_id?: string
   name?: string
@@ -59,25 +63,53 @@ function functionIn(item: JsonObject, name: string): JsonObject & { name: string
   throw invalid('up to 128 letters, digits and _ . : / -', `${name}.name`, fields.name)
 }
 
+/** Templates take only objects. Anything else is kept in one, so that the model can try again. */
+function argumentsOf(given: unknown, name: string): JsonObject {
+  try {
+    const values = readJson(given || {}, name, 'INVALID_ARGUMENT')
+    return isObject(values) ? values : { invalid_arguments: values }
+  } catch (error) {
+    const isBroken = typeof given === 'string' && Object(error).code === 'INVALID_ARGUMENT'
+    if (!isBroken) throw error
+    return { invalid_arguments: given }
+  }
+}
+
 function readCall(call: unknown, name: string): NativeMessage['tool_calls'][number] {
   if (!isObject(call)) throw invalid('an object', name, call)
   const fields = functionIn(call, name)
-  const values = readJson(fields.arguments || {}, `${name}.arguments`, 'INVALID_ARGUMENT')
-  if (!isObject(values)) throw invalid('an object', `${name}.arguments`, values)
+  const values = argumentsOf(fields.arguments, `${name}.arguments`)
   return { id: optionalText(call.id, `${name}.id`), name: fields.name, arguments: toJson(values) }
 }
 
+/** A result that is neither text nor a list of parts is shown as JSON. */
+function resultOf(item: JsonObject, name: string): unknown {
+  const { content } = item
+  if (content === undefined) return 'content' in item ? '' : content
+  if (typeof content === 'string' || isListOfParts(content)) return content
+  return toJson(readJson(content, name, 'INVALID_ARGUMENT'))
+}
+
+function contentOf(item: JsonObject, role: string, name: string): unknown {
+  if (item.type === 'media') return [item]
+  if (role === 'tool') return resultOf(item, name)
+  return item.content ?? (role === 'assistant' ? '' : item.content)
+}
+
+function reasoningOf(item: JsonObject, name: string): string {
+  const key = ['reasoning_content', 'reasoning', 'thinking'].find((each) => item[each])
+  return key === undefined ? '' : optionalText(item[key], `${name}.${key}`)
+}
+
 function readMessage(item: JsonObject, name: string, tally: Tally): NativeMessage {
-  const isMedia = item.type === 'media'
-  const role = ROLE.parse(item.role ?? (isMedia ? 'user' : undefined), name)
+  const role = ROLE.parse(item.role ?? (item.type === 'media' ? 'user' : undefined), name)
   if (role === undefined) throw invalid(ROLE.expects, `${name}.role`, item.role)
-  const calls = item.tool_calls ?? []
+  const calls = item.tool_calls ?? (item.function_call ? [item.function_call] : [])
   if (!Array.isArray(calls)) throw invalid('a list', `${name}.tool_calls`, calls)
-  const content = isMedia ? [item] : (item.content ?? (role === 'assistant' ? '' : item.content))
   return {
     role,
-    ...readContent(content, `${name}.content`, tally),
-    reasoning_content: optionalText(item.reasoning_content, `${name}.reasoning_content`),
+    ...readContent(contentOf(item, role, `${name}.content`), `${name}.content`, tally),
+    reasoning_content: reasoningOf(item, name),
     tool_calls: Array.from(calls, (call, index) => readCall(call, `${name}.tool_calls[${index}]`)),
     tool_call_id: optionalText(item.tool_call_id, `${name}.tool_call_id`),
     name: optionalText(item.name, `${name}.name`)
@@ -87,7 +119,7 @@ function readMessage(item: JsonObject, name: string, tally: Tally): NativeMessag
 function readTool(item: JsonObject, name: string, warnings: string[]): NativeChat['tools'][number] {
   const fields = functionIn(item, name)
   const label = `the parameters of tool ${show(fields.name)}`
-  const given = readSchema(fields.parameters ?? {}, label)
+  const given = readSchema(fields.parameters === true ? {} : (fields.parameters ?? {}), label)
   if (!isObject(given)) throw invalid('a JSON Schema of an object', label, given)
   const parameters = Object.keys(given).length > 0 ? given : { type: 'object', properties: {} }
   const enforced = enforceableArguments(parameters, label)

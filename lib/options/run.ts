@@ -23,6 +23,9 @@ export interface RunOptions {
   rejectWhenBusy?: boolean | undefined
 }
 
+/** Those that change the prompt. */
+export type PromptOptions = Pick<RunOptions, 'generationParams' | 'cacheKey' | 'prefill'>
+
 export type BatchItem = Prompt | { id?: string; prompt: Prompt; runOptions?: RunOptions }
 
 const RUN = {
@@ -39,6 +42,7 @@ type RunValues = ValuesOf<typeof RUN>
 /** A model's settings, and what its load resolved. Runs are checked before it is loaded too. */
 export interface Model extends ModelSettings {
   info: ModelInfo | null
+  templateNames: string[] | undefined
 }
 
 /** A run that has passed every check that JavaScript can make. */
@@ -62,7 +66,7 @@ function plan(model: Model, prompt: unknown, shared: RunValues, own: RunValues):
   }
   const { params, warnings } = resolveParams(
     [model.info?.sampling, model.generation, shared.generationParams, own.generationParams],
-    model.info?.reasoning !== null
+    { canReason: model.info?.reasoning !== null, names: model.templateNames }
   )
   return {
     command: { type: 'run', chat, params, cacheKey, saveCacheToDisk, prefill },

@@ -6,7 +6,7 @@ import type { ModelInfo, Signal } from '../core/types'
 import { signal as signalKind } from '../options/kinds'
 import { type LoadOptions, readLoadOptions } from '../options/model'
 import type { Prompt } from '../options/prompt'
-import { type BatchItem, isBatch, type RunOptions } from '../options/run'
+import { type BatchItem, isBatch, type PromptOptions, type RunOptions } from '../options/run'
 import { BatchResponse } from '../response/batch-response'
 import { Feed } from '../response/feed'
 import { Response } from '../response/response'
@@ -114,8 +114,12 @@ export class RemoteLlm {
     return this.#call('detokenize', [ArrayBuffer.isView(tokens) ? Array.from(tokens) : tokens])
   }
 
-  countTokens(prompt: Prompt, options?: Pick<RunOptions, 'generationParams'>): Promise<number> {
+  countTokens(prompt: Prompt, options?: PromptOptions): Promise<number> {
     return this.#call('countTokens', [prompt, options])
+  }
+
+  renderPrompt(prompt: Prompt, options?: PromptOptions): Promise<string> {
+    return this.#call('renderPrompt', [prompt, options])
   }
 
   [Symbol.asyncDispose](): Promise<void> {

@@ -16,7 +16,8 @@ const PLAIN = [
   'forget',
   'tokenize',
   'detokenize',
-  'countTokens'
+  'countTokens',
+  'renderPrompt'
 ] as const
 
 /** One client's calls on a model. */

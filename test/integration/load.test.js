@@ -21,7 +21,8 @@ test('info tells what was resolved', async (t) => {
     'cache-type-k': ' Q8_0',
     parallel: 2
   })
-  const { device, ...info } = model.info
+  // templates.test.js has the facts of the file.
+  const { device, name, parameters, bytes, quantization, trainedContext, ...info } = model.info
   t.is(device, Llm.devices().at(-1).name)
   t.alike(info, {
     backend: 'cpu',
@@ -38,6 +39,7 @@ test('info tells what was resolved', async (t) => {
     vision: false,
     architecture: 'llama',
     reasoning: { startTag: '<think>', endTag: '</think>', forcedOpen: false },
+    tools: false,
     sampling: {
       temp: 0,
       top_k: 40,

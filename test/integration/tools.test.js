@@ -67,12 +67,9 @@ test('tool_choice takes a mode, a name or the form that OpenAI uses', async (t) 
 test('tools are never dropped without a word', async (t) => {
   const json_schema = { enum: ['Sunny.'] }
   const model = await loadCaller(t)
-  await fails(
-    t,
-    ask(model, [WEATHER, QUESTION], { json_schema }),
-    'INVALID_ARGUMENT',
-    /tool_choice: 'none'/
-  )
+  const shaped = (params) => ask(model, [WEATHER, QUESTION], { json_schema, ...params })
+  t.is((await shaped({})).toolCalls.length, 1)
+  t.is((await shaped(ANSWER)).text, '"Sunny."')
   t.is(
     (
       await ask(model, [WEATHER, QUESTION], {

@@ -271,9 +271,9 @@ TEST_P(Budget, EndsWhenTheCallerSaysSoWithOrWithoutACap) {
 
 TEST_P(Budget, DoesNothingWithoutAReasoningChannel) {
   Rig rig(vendored_template("Qwen-Qwen2.5-7B-Instruct"), vocab());
-  rig.follow({{"", " <think>not special</think>\n"}});
+  rig.follow({{"", " It is <think>not special</think>\n"}});
   EXPECT_FALSE(rig.chat_template.format().has_reasoning());
-  EXPECT_EQ(rig.run({.reasoning_budget = 0}).answer, " <think>not special</think>\n");
+  EXPECT_EQ(rig.run({.reasoning_budget = 0}).answer, " It is <think>not special</think>\n");
 }
 
 TEST_P(Budget, KeepsStopStringsAwayFromTheReasoning) {

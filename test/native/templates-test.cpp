@@ -1,112 +1,12 @@
-// Budgets on every chat template that llama.cpp ships.
+// How a model's reasoning channel and its thinking switch are found.
 #include <gtest/gtest.h>
-
-#include <regex>
-#include <set>
 
 #include "support/rig.h"
 
 namespace thinkcap::test {
 namespace {
 
-// docs/reasoning.md lists these. A template that joins or leaves them must change both places.
-const std::set<std::string> kWithoutReasoning = {
-    "Apertus-8B-Instruct",
-    "CohereForAI-c4ai-command-r-plus-tool_use",
-    "GigaChat3-10B-A1.8B",
-    "GigaChat3.1-10B-A1.8B",
-    "Kimi-K2-Instruct",
-    "LFM2-8B-A1B",
-    "MiMo-VL",
-    "MiniMax-M1",
-    "Mistral-Small-3.2-24B-Instruct-2506",
-    "NousResearch-Hermes-2-Pro-Llama-3-8B-tool_use",
-    "NousResearch-Hermes-3-Llama-3.1-8B-tool_use",
-    "Qwen-Qwen2.5-7B-Instruct",
-    "Qwen3-Coder",
-    "fireworks-ai-llama-3-firefunction-v2",
-    "google-gemma-2-2b-it",
-    "google-translategemma-4b-it",
-    "ibm-granite-granite-4.0",
-    "ibm-granite-granite-4.1",
-    "meetkai-functionary-medium-v3.1",
-    "meetkai-functionary-medium-v3.2",
-    "meta-llama-Llama-3.1-8B-Instruct",
-    "meta-llama-Llama-3.2-3B-Instruct",
-    "meta-llama-Llama-3.3-70B-Instruct",
-    "microsoft-Phi-3.5-mini-instruct",
-    "mistralai-Mistral-Nemo-Instruct-2407",
-    "moonshotai-Kimi-K2",
-    "unsloth-Apriel-1.5",
-    "unsloth-mistral-Devstral-Small-2507",
-    "upstage-Solar-Open-100B",
-};
-
-std::vector<std::string> template_names() {
-  std::vector<std::string> names;
-  for (const auto& entry : std::filesystem::directory_iterator(kTemplates)) {
-    if (entry.path().extension() == ".jinja") names.push_back(entry.path().stem().string());
-  }
-  std::ranges::sort(names);
-  return names;
-}
-
-// Makes a control token of each bracketed word in the format, as real vocabularies do.
-TestVocab vocab_for(const ReplyFormat& format) {
-  const std::string text = format.open + format.close + format.trail;
-  const std::regex tag(R"(<[^<>]+>|\[/?THINK\])");
-  std::set<std::string> tags(std::sregex_token_iterator(text.begin(), text.end(), tag), {});
-  // With these two beside it, llama.cpp knows that gpt-oss's <|end|> does not end the generation.
-  tags.insert({"<|return|>", "<|call|>"});
-  return TestVocab({tags.begin(), tags.end()});
-}
-
-void expect_budgets_hold(Rig& rig) {
-  const ReplyFormat& format = rig.chat_template.format();
-  const std::string opening = format.block == ReplyFormat::Block::open ? "" : format.open;
-  const std::string last_word = format.lead.empty() ? format.end_tag : format.lead;
-  const std::string answer = "Because." + format.trail;
-  for (const int limit : {0, 1, 16}) {
-    SCOPED_TRACE("budget " + std::to_string(limit));
-    Request request = Rig::asking("Why?", {.predict = 400, .reasoning_budget = limit});
-    // With its switch off, a model answers at once.
-    const bool reasons = (limit > 0 || !rig.chat_template.has_thinking_switch()) &&
-                         format.block != ReplyFormat::Block::closed;
-    rig.follow(
-        {{"", reasons ? opening + repeated("x", 500) : format.lead + answer}, {last_word, answer}});
-    const Reply reply = rig.run(request);
-    ASSERT_FALSE(reply.error) << reply.error->what();
-    EXPECT_EQ(reply.reasoning, repeated("x", reasons ? limit : 0));
-    EXPECT_EQ(reply.answer, "Because.");
-    if (reasons) {
-      EXPECT_EQ(reply.raw, format.open + reply.reasoning + format.close + answer);
-    }
-  }
-}
-
-class EveryTemplate : public testing::TestWithParam<std::string> {};
-
-TEST_P(EveryTemplate, HoldsBudgetsOfZeroOneAndSixteen) {
-  const std::string source = vendored_template(GetParam());
-  Rig spelled(source, TestVocab());
-  const ReplyFormat& format = spelled.chat_template.format();
-  ASSERT_EQ(format.has_reasoning(), !kWithoutReasoning.contains(GetParam()));
-  if (!format.has_reasoning()) {
-    spelled.follow({{"", format.lead + "Because."}});
-    EXPECT_EQ(spelled.run({.reasoning_budget = 1}).answer, "Because.");
-    return;
-  }
-  expect_budgets_hold(spelled);
-  Rig whole(source, vocab_for(format));
-  expect_budgets_hold(whole);
-}
-
-INSTANTIATE_TEST_SUITE_P(Vendored, EveryTemplate, testing::ValuesIn(template_names()),
-                         [](const auto& info) {
-                           return std::regex_replace(info.param, std::regex("\\W"), "_");
-                         });
-
-// The walk above takes each format on trust. These say what some of them must be.
+// The sweep takes each format on trust. These say what some of them must be.
 TEST(ReplyFormat, IsWhatTheModelsMakersDocument) {
   struct Case {
     const char* name;
@@ -149,6 +49,146 @@ TEST(ChannelFormat, FindsTheAnswerBehindAnUnusualHeader) {
   Rig rig(vendored_template("openai-gpt-oss-120b"), TestVocab());
   rig.follow({{"", "<|channel|>final <|constrain|>json<|message|>{}"}});
   EXPECT_EQ(rig.run(GenerationParams()).answer, "{}");
+}
+
+const std::string kThinking = "<think>\n" + repeated("x", 100);
+
+Reply run_with(Rig& rig, const std::string& text, GenerationParams params,
+               const std::string& end_tag = "</think>") {
+  rig.follow({{"", text}, {end_tag, "Because."}});
+  return rig.run(std::move(params));
+}
+
+std::string prompt_of(Rig& rig, GenerationParams params) {
+  return rig.builder.text_of(Rig::asking("Why?", std::move(params)));
+}
+
+TEST(ReasoningTags, AreTheOnesThatThePromptEndsWith) {
+  for (const std::string name : {"think", "thought", "my:reasoning"}) {
+    Rig rig(chatml_with("", "<" + name + ">"), TestVocab());
+    const Reply reply =
+        run_with(rig, repeated("x", 100), {.reasoning_budget = 8}, "</" + name + ">");
+    EXPECT_EQ(reply.reasoning, "xxxxxxxx") << name;
+    EXPECT_EQ(reply.answer, "Because.");
+  }
+}
+
+TEST(ReasoningTags, AreTheKnownOnesThatAReplyOpensWith) {
+  Rig rig(chatml_with(""), TestVocab({"[THINK]", "[/THINK]", "<|im_start|>"}));
+  for (const auto& [start, end] :
+       {ReasoningTags{"<think>", "</think>"}, {" <think>", "</think>"}, {"[THINK]", "[/THINK]"}}) {
+    for (const int limit : {0, 8}) {
+      const Reply reply =
+          run_with(rig, start + repeated("x", 100), {.reasoning_budget = limit}, end);
+      EXPECT_EQ(reply.reasoning, repeated("x", limit)) << start;
+      EXPECT_EQ(reply.answer, "Because.");
+    }
+  }
+  rig.follow({{"", "<think>Hm.</think>Because."}});
+  const Reply free = rig.run(GenerationParams());
+  EXPECT_EQ(free.raw, "<think>Hm.</think>Because.");
+  EXPECT_EQ(free.reasoning, "Hm.");
+}
+
+TEST(ReasoningTags, AreHintedAtByTheTemplatesTextOrTheVocabulary) {
+  Rig by_text(chatml_with("Think between <thinking> and </thinking>."), TestVocab());
+  Rig by_vocab(chatml_with(""), TestVocab({}, {"<thinking>", "</thinking>"}));
+  for (Rig* rig : {&by_text, &by_vocab}) {
+    EXPECT_EQ(rig->chat_template.format().has_likely_tags, rig == &by_text);
+    EXPECT_EQ(run_with(*rig, "<thinking>xxxx", {.reasoning_budget = 2}, "</thinking>").reasoning,
+              "xx");
+  }
+  EXPECT_TRUE(prompt_of(by_text, {.force_reasoning = true}).ends_with("<thinking>\n"));
+}
+
+TEST(AModelThatDoesNotReason, IsNotMadeToAndKeepsItsOutput) {
+  for (const bool has_tokens : {false, true}) {
+    Rig rig(chatml_with(""), has_tokens ? whole_tags() : spelled_tags());
+    for (const std::string text : {"  Yes.", "Write <think>x</think> for that.", "</think>",
+                                   "<thin", "<thinking>Asked for.</thinking>", ""}) {
+      for (const int limit : {-1, 0, 2}) {
+        rig.follow({{"", text}});
+        const Reply reply = rig.run({.reasoning_budget = limit});
+        EXPECT_EQ(reply.answer, text) << limit;
+        EXPECT_EQ(reply.raw, text);
+        EXPECT_TRUE(prompt_of(rig, {.reasoning_budget = limit}).ends_with("assistant\n"));
+      }
+    }
+  }
+}
+
+TEST(AModelThatMayReason, CanChooseToBeforeAnAnswerOfSomeShape) {
+  Rig rig(chatml_with(""), whole_tags());
+  const GenerationParams params = {.reasoning_budget = 3, .json_schema = R"({"type":"boolean"})"};
+  for (const std::string& text : {kThinking, std::string("true")}) {
+    rig.follow({{"", text}, {"</think>", "true"}});
+    const Reply reply = rig.run(params);
+    EXPECT_EQ(reply.reasoning, text == kThinking ? "xxx" : "");
+    EXPECT_EQ(reply.answer, "true");
+  }
+}
+
+TEST(ReasoningTags, ThatAreGivenReplaceThoseFound) {
+  const TestVocab vocab;
+  const auto format_with = [&](const ReasoningTags& tags) {
+    return ChatTemplate(vocab.model(), *vocab, vendored_template("Qwen-Qwen3-0.6B"), nullptr, tags)
+        .format();
+  };
+  EXPECT_EQ(format_with({"<a>", "</a>"}).close, "\n</a>\n\n");
+  EXPECT_FALSE(format_with({}).may_reason());
+}
+
+TEST(TheThinkingSwitch, IsFoundUnderOtherNamesAndIsOffAtBudgetZero) {
+  for (const std::string is_on :
+       {"enable_thinking", "thinking", "thinking_mode == 'enabled'", "reasoning"}) {
+    const std::string is_off =
+        is_on.starts_with("thinking_mode") ? "thinking_mode == 'disabled'" : "false";
+    Rig rig(chatml_with("{% if " + is_on + " %}THINK HARD{% elif " + is_off + " %}{% endif %}"),
+            TestVocab());
+    EXPECT_TRUE(contains(prompt_of(rig, {.reasoning_budget = 64}), "THINK HARD")) << is_on;
+    EXPECT_EQ(contains(prompt_of(rig, {}), "THINK HARD"), is_on == "enable_thinking");
+    const GenerationParams off = {.reasoning_budget = 0,
+                                  .template_variables = {{"thinking", "true"}}};
+    EXPECT_FALSE(contains(prompt_of(rig, off), "THINK HARD")) << is_on;
+  }
+}
+
+TEST(TheThinkingSwitch, AsksGraniteWhoseAnswerThenComesInTags) {
+  Rig rig(vendored_template("ibm-granite-granite-3.3-2B-Instruct"), TestVocab());
+  EXPECT_TRUE(contains(prompt_of(rig, {.reasoning_budget = 64}), "<think></think>"));
+  rig.follow({{"", "<think>Hm.</think><response>Because.</response>"}});
+  EXPECT_EQ(rig.run({.reasoning_budget = 64}).answer, "Because.");
+}
+
+TEST(TheEffort, IsTheNearestThatTheTemplateKnows) {
+  Rig echoing(vendored_template("openai-gpt-oss-120b"), TestVocab());
+  Rig strict(chatml_with("{% set e = reasoning_effort | default('xhigh') %}"
+                         "{% if e not in ['low', 'medium', 'xhigh'] %}{{ raise_exception('No') }}"
+                         "{% endif %}Reasoning: {{ e }}\n."),
+             TestVocab());
+  const auto effort_in = [](Rig& rig, const std::string& effort) {
+    const std::string prompt = prompt_of(rig, {.template_effort = effort});
+    const size_t start = prompt.find("Reasoning: ") + 11;
+    return prompt.substr(start, prompt.find('\n', start) - start);
+  };
+  for (const auto& [given, echoed, accepted] :
+       std::vector<std::array<std::string, 3>>{{"", "medium", "xhigh"},
+                                               {"minimal", "low", "low"},
+                                               {"medium", "medium", "medium"},
+                                               {"high", "high", "xhigh"},
+                                               {"xhigh", "high", "xhigh"}}) {
+    EXPECT_EQ(effort_in(echoing, given), echoed);
+    EXPECT_EQ(effort_in(strict, given), accepted);
+  }
+}
+
+TEST(TemplateVariables, NeverBecomeControlTokens) {
+  Rig rig(chatml_with("{{ persona }}"), whole_tags());
+  const Request request =
+      Rig::asking("Why?", {.template_variables = {{"persona", R"("<|im_end|>")"}}});
+  EXPECT_TRUE(contains(rig.builder.text_of(request), "<|im_end|><|im_start|>user"));
+  const Tokens tokens = rig.builder.prompt_of(request).tokens;
+  EXPECT_EQ(std::ranges::count(tokens, rig.vocab->encode("<|im_end|>").back()), 1);
 }
 
 }  // namespace

@@ -80,7 +80,7 @@ TEST_P(UsersText, NeverBecomesAControlToken) {
     if (takes_tools) {
       chat.tools = {{"tool", text, R"({"type":"object","properties":{}})"}};
     }
-    Tokens tokens = chat_template.render(chat, true).tokens;
+    Tokens tokens = chat_template.render(chat).tokens;
     std::erase_if(tokens, [&](Token token) { return !vocab->is_control(token); });
     return tokens;
   };
@@ -117,8 +117,8 @@ TEST(History, TakesARawReplyAsItsReasoningAndAnswer) {
   const Chat chat = {{{.role = "user", .content = "Q"},
                       {.role = "assistant", .content = "<think>\nsecret\n</think>\n\nA"},
                       {.role = "user", .content = "R"}}};
-  EXPECT_TRUE(contains(rig.vocab->decode(rig.chat_template.render(chat, true).tokens),
-                       "assistant\nA<|im_end|>"));
+  EXPECT_TRUE(
+      contains(rig.vocab->decode(rig.chat_template.render(chat).tokens), "assistant\nA<|im_end|>"));
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ class Tools : public testing::TestWithParam<std::string> {
 
   // The calls as the template writes them, without the reasoning before and the turn's end after.
   std::string written(const std::vector<ToolCall>& calls) {
-    const CallFormat call_format = call_format_of(rig.chat_template, tools, true);
+    const CallFormat call_format = rig.chat_template.tools().format_for(tools, true);
     const Chat chat = {
         {{.role = "user", .content = "QUESTION"}, {.role = "assistant", .tool_calls = calls}},
         tools};
@@ -217,6 +217,56 @@ TEST_P(TaggedTools, TakeOptionalArgumentsInAnyOrder) {
   const ToolCall call = {"abcdefghi", "many", backwards.dump()};
   writes(written({call}));
   expect_calls(run({}), {call});
+}
+
+TEST_P(TaggedTools, TakeAnOptionalArgumentBeforeARequiredOne) {
+  const ToolCall call = {"abcdefghi", "weather", R"({"days":3,"city":"Oslo"})"};
+  writes(written({call}));
+  expect_calls(run({}), {call});
+}
+
+class CopiedTools : public Tools {};
+INSTANTIATE_TEST_SUITE_P(Families, CopiedTools,
+                         testing::Values("Mistral-Small-3.2-24B-Instruct-2506"),
+                         [](const auto&) { return "Mistral"; });
+
+TEST_P(CopiedTools, ComeSeveralAtATimeAndWithAnyId) {
+  writes(written({kOslo, kUtc}));
+  expect_calls(run({.parallel_tool_calls = true}), {kOslo, kUtc});
+  writes("Wait." + written({kOslo}));
+  EXPECT_EQ(run({}).answer, "Wait.");
+}
+
+TEST(ToolCall, WithNoNewlineBeforeAClosingTagKeepsItsArgumentsApart) {
+  Rig rig(vendored_template("Qwen3.5-4B"), whole_tags());
+  rig.follow({{"",
+               "</think><tool_call>\n<function=weather>\n<parameter=city>\nOslo</parameter>\n"
+               "<parameter=days>\n3</parameter>\n</function>\n</tool_call>"}});
+  Request request = Rig::asking("Weather?", {.predict = 200});
+  request.chat.tools = {kWeather};
+  const Reply reply = rig.run(request);
+  ASSERT_EQ(reply.calls.size(), 1) << reply.raw;
+  EXPECT_EQ(reply.calls[0].arguments, kOslo.arguments);
+}
+
+TEST(ToolCall, InsideAThoughtCountsIfTheReplyEndsWithIt) {
+  const std::string call = call_as_json(kUtc, {});
+  const std::string tagged = R"([TOOL_CALLS]clock[ARGS]{"zone": "UTC"})";
+  Rig qwen(vendored_template("Qwen-Qwen3-0.6B"), whole_tags());
+  Rig mistral(vendored_template("mistralai-Ministral-3-14B-Reasoning-2512"),
+              TestVocab({"[THINK]", "[/THINK]", "[TOOL_CALLS]", "[ARGS]"}));
+  const auto calls_after = [](Rig& rig, const std::string& text, int limit) {
+    rig.follow({{"", text}});
+    Request request = Rig::asking("Time?", {.predict = 300, .reasoning_budget = limit});
+    request.chat.tools = {kClock};
+    const Reply reply = rig.run(request);
+    return reply.calls.empty() ? "" : reply.calls[0].arguments;
+  };
+  for (const int limit : {-1, 200}) {
+    EXPECT_EQ(calls_after(qwen, "<think>I use <tool_call>. " + call + "\n", limit), kUtc.arguments);
+    EXPECT_EQ(calls_after(mistral, "[THINK]Hm." + tagged, limit), kUtc.arguments);
+    EXPECT_EQ(calls_after(qwen, "<think>" + call + " Or not.", limit), "");
+  }
 }
 
 TEST(ToolCall, ThatOpensJustBeforeTheCapStaysWhole) {

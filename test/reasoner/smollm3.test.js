@@ -75,6 +75,41 @@ test('it calls a tool after a cut, and answers from the result', once, async (t)
   isClean(t, await ask(model, history, { reasoning_budget: 0 }), /snow/i)
 })
 
+test('with tools and a schema it calls first, and sees a late system message', once, async (t) => {
+  const model = await loadReasoner(t)
+  const json_schema = {
+    properties: { celsius: { type: 'number', maximum: 60 } },
+    required: ['celsius']
+  }
+  const parameters = {
+    type: 'object',
+    properties: { city: { type: 'string' } },
+    required: ['city']
+  }
+  const history = [
+    { role: 'system', content: 'Give final answers as JSON with the key celsius.' },
+    { type: 'function', name: 'get_weather', description: 'The weather in a city', parameters },
+    { role: 'user', content: 'Look up the weather where I am.' },
+    { role: 'system', content: 'The user is in Oslo.' }
+  ]
+  const { toolCalls, message } = await ask(model, history, { json_schema, reasoning_budget: 0 })
+  t.alike(toolCalls[0]?.arguments, { city: 'Oslo' })
+  history.push(message, { role: 'tool', tool_call_id: toolCalls[0].id, content: { degrees: -7.5 } })
+  const { text } = await ask(model, history, { json_schema, reasoning_budget: 0 })
+  t.alike(JSON.parse(text), { celsius: -7.5 })
+})
+
+test("'auto' ends an easy thought at once, and a time limit a hard one", once, async (t) => {
+  const model = await loadReasoner(t)
+  const easy = await ask(model, 'What is the capital of Australia?', { reasoning_budget: 'auto' })
+  t.is(easy.stats.reasoningEnd, 'settled')
+  t.ok(easy.stats.trialTokens > 0 && !easy.reasoning.includes('Final answer'))
+  isClean(t, easy, /Canberra/)
+  const params = { reasoning_budget: '3s', predict: 2000, stop: ['.'] }
+  const hard = await ask(model, 'What is 48611 times 7351?', params)
+  t.is(hard.stats.reasoningEnd, 'time')
+})
+
 test('it fits a schema after the caller ends its thought', once, async (t) => {
   const json_schema = {
     type: 'object',

@@ -173,10 +173,7 @@ test('a bad prompt is refused with its place', async (t) => {
     [[null], /prompt\[0\]/],
     [[{ role: 'robot', content: '' }], /prompt\[0\].role/],
     [[{ role: 'user' }], /prompt\[0\].content/],
-    [
-      [{ role: 'assistant', tool_calls: [{ name: 'f', arguments: '{' }] }],
-      /arguments is not valid JSON/
-    ],
+    [[{ role: 'tool', result: 'misnamed' }], /prompt\[0\].content/],
     [[{ ...tool, name: 'a"b' }], /prompt\[0\].name/],
     [[tool, tool], /Two tools/]
   ]) {

@@ -120,6 +120,14 @@ TestVocab whole_tags() {
 
 TestVocab spelled_tags() { return TestVocab({"<|im_start|>", "<|im_end|>"}); }
 
+std::string chatml_with(const std::string& before, const std::string& after) {
+  return before +
+         "{% for m in messages %}{{ '<|im_start|>' + m.role + '\\n' + m.content + '<|im_end|>\\n' "
+         "}}"
+         "{% endfor %}{% if add_generation_prompt %}{{ '<|im_start|>assistant\\n' }}" +
+         after + "{% endif %}";
+}
+
 std::string repeated(const std::string& text, size_t times) {
   std::string all;
   while (times-- > 0) all += text;

@@ -67,6 +67,9 @@ class Rig {
 TestVocab whole_tags();
 TestVocab spelled_tags();
 
+// ChatML, with Jinja of the test's own before the messages, and after the reply's header.
+std::string chatml_with(const std::string& before, const std::string& after = "");
+
 std::string repeated(const std::string& text, size_t times);
 
 }  // namespace thinkcap::test

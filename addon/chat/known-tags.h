@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/reply-format.h"
+#include "core/vocab.h"
+
+namespace thinkcap {
+
+// The tags of reasoning models, for templates in which llama.cpp finds none.
+
+// The tags of the block that `prompt` ends by opening, if it does.
+std::optional<ReasoningTags> tags_opened_by(const std::string& prompt);
+
+std::optional<ReasoningTags> tags_mentioned_in(const std::string& source);
+
+// A model that does not reason may have these too, from a relative that does.
+std::optional<ReasoningTags> tags_with_tokens_in(const Vocab& vocab);
+
+// Tags with which a reply opens only if the model was trained to reason. The commonest is first.
+std::vector<ReasoningTags> unmistakable_tags();
+
+}  // namespace thinkcap

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "chat/call-format.h"
+#include "chat/call-text.h"
+#include "chat/copied-calls.h"
+#include "core/vocab.h"
+
+namespace thinkcap {
+
+class PromptedCalls;
+
+// How a model calls tools. No format is trusted until a sample call has passed its grammar and
+// come back from its parser unchanged. It borrows the template and the reply's format.
+class ToolSupport {
+ public:
+  ToolSupport(const llama_model* model, const Vocab& vocab, const JinjaTemplate& jinja,
+              const ReplyFormat& format);
+  ~ToolSupport();
+
+  [[nodiscard]] bool works() const { return works_; }
+
+  // Throws UNSUPPORTED unless it works, and INVALID_GRAMMAR for a bad schema.
+  [[nodiscard]] CallFormat format_for(const std::vector<Tool>& tools, bool parallel) const;
+
+  // A past call, for a template that does not render it.
+  [[nodiscard]] std::string text_of(const ToolCall& call) const;
+
+  // Null unless the template tells the model how to call, and leaves the rendering to us.
+  [[nodiscard]] const PromptedCalls* prompted() const { return prompted_.get(); }
+
+ private:
+  [[nodiscard]] CallFormat unchecked_format(const std::vector<Tool>& tools, bool parallel) const;
+  bool makes_round_trip(const Vocab& vocab);
+
+  const JinjaTemplate* jinja_;
+  const ReplyFormat* format_;
+  std::unique_ptr<const PromptedCalls> prompted_;
+  std::optional<CopiedCalls> copied_;
+  std::optional<TaggedCall> python_tags_;  // For LFM2, whose template renders no calls.
+  bool works_ = false;
+};
+
+}  // namespace thinkcap

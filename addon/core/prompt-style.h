@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+namespace thinkcap {
+
+// What a prompt tells the model about thinking. The last two differ only for a template that must
+// be asked, such as Granite 3.3's.
+enum class Thinking : uint8_t { off, usual, on };
+
+// A chat template's variables, each as JSON.
+using TemplateVariables = std::map<std::string, std::string>;
+
+// What a run asks of the chat template, besides its messages and tools.
+struct PromptStyle {
+  Thinking thinking = Thinking::usual;
+  std::string effort;  // From "minimal" to "xhigh". Empty: the template's default.
+  TemplateVariables variables;
+};
+
+}  // namespace thinkcap

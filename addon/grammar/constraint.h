@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "grammar/grammar.h"
+
+namespace thinkcap {
+
+// What a reply is held to, after its reasoning.
+struct Constraint {
+  enum class Kind : uint8_t {
+    answer,         // The grammar shapes the whole answer.
+    required_call,  // The answer is a tool call.
+    optional_call,  // The grammar takes over if the model begins a call.
+  };
+
+  Kind kind;
+  Grammar grammar;
+  std::string lead;  // Template text between the reasoning and where the grammar begins.
+  // For optional calls: the grammar's first words. In formats that address each message, a call is
+  // instead known by the recipient in its header, and the grammar begins with the header.
+  std::vector<std::string> triggers;
+  bool triggers_are_recipients = false;
+  bool single_call = false;
+  std::shared_ptr<const Constraint> calls_instead;  // For an answer, in a run that has tools too.
+
+  // The whole calls with which `text` ends, if it does.
+  [[nodiscard]] std::string calls_at_end_of(std::string_view text) const;
+};
+
+}  // namespace thinkcap

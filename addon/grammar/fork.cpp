@@ -1,0 +1,47 @@
+#include "grammar/fork.h"
+
+#include "core/text.h"
+
+namespace thinkcap {
+namespace {
+
+Fork::Way way_of(const std::shared_ptr<const Constraint>& constraint) {
+  return {constraint, constraint->lead, constraint->grammar};
+}
+
+}  // namespace
+
+Fork::Fork(const Vocab& vocab, const std::shared_ptr<const Constraint>& answer)
+    : vocab_(&vocab), answer_(way_of(answer)), calls_(way_of(answer->calls_instead)) {}
+
+bool Fork::fits(const Way& way, Token token) const {
+  if (!way.lead.empty()) {
+    const std::string piece = vocab_->piece(token);
+    return !piece.empty() && !vocab_->is_end(token) && way.lead.starts_with(piece);
+  }
+  const bool is_unseen = &way == &answer_ && vocab_->is_control(token) && !vocab_->is_end(token);
+  return !is_unseen && way.grammar.allows(token);
+}
+
+bool Fork::allows(Token token) const {
+  if (fits(answer_, token)) return true;
+  // The grammars of calls also allow nothing, and whitespace, which must not decide for a call.
+  // A recipient's header does begin with a space.
+  const bool is_idle =
+      is_blank(vocab_->piece(token)) && !calls_.constraint->triggers_are_recipients;
+  const bool is_nothing = vocab_->is_end(token) || is_idle;
+  return (has_begun_ || !is_nothing) && fits(calls_, token);
+}
+
+std::optional<Fork::Way> Fork::take(Token token) {
+  if (!fits(calls_, token)) return answer_;
+  if (!fits(answer_, token)) return calls_;
+  has_begun_ = true;
+  for (Way* way : {&answer_, &calls_}) {
+    if (way->lead.empty()) way->grammar.accept(token);
+    way->lead.erase(0, vocab_->piece(token).size());
+  }
+  return std::nullopt;
+}
+
+}  // namespace thinkcap

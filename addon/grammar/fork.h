@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "grammar/constraint.h"
+
+namespace thinkcap {
+
+// For a reply that is either tool calls or an answer of some shape. The two may begin alike, so it
+// follows both until a token fits only one.
+class Fork {
+ public:
+  struct Way {
+    std::shared_ptr<const Constraint> constraint;
+    std::string lead;  // What is left of the constraint's.
+    Grammar grammar;
+  };
+
+  Fork(const Vocab& vocab, const std::shared_ptr<const Constraint>& answer);
+
+  [[nodiscard]] bool allows(Token token) const;
+
+  // If only one way fits the token, returns it as it was before the token. If not, both take it.
+  std::optional<Way> take(Token token);
+
+ private:
+  [[nodiscard]] bool fits(const Way& way, Token token) const;
+
+  const Vocab* vocab_;
+  Way answer_;
+  Way calls_;
+  bool has_begun_ = false;
+};
+
+}  // namespace thinkcap
