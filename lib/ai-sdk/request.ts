@@ -71,13 +71,31 @@ function messagesOf({ role, content }: SdkMessage): Message[] {
   return [reply, ...resultsIn(content)]
 }
 
-export function promptOf({ prompt, tools = [] }: CallOptions): (Message | Tool)[] {
+/** The grammar holds the answer to its schema, but tells the model nothing of what it means. */
+function withFormat(prompt: SdkMessage[], format: CallOptions['responseFormat']): SdkMessage[] {
+  const index = prompt.findLastIndex(({ role }) => role === 'user')
+  const question = prompt[index]
+  if (format?.type !== 'json' || question?.role !== 'user') return prompt
+  const { name, description, schema } = format
+  const text = [
+    `\nGive your final answer as JSON${name ? `, named ${name}` : ''}.`,
+    description,
+    schema && `Its JSON Schema: ${JSON.stringify({ ...schema, $schema: undefined })}`
+  ]
+    .filter(Boolean)
+    .join('\n')
+  // A system message of its own would take the place of `config.system_prompt`.
+  return prompt.with(index, { ...question, content: [...question.content, { type: 'text', text }] })
+}
+
+export function promptOf(call: CallOptions): (Message | Tool)[] {
+  const { prompt, tools = [], responseFormat } = call
   const functions = tools
     .filter((tool) => tool.type === 'function')
     .map(({ type, name, description, inputSchema: parameters }) => {
       return { type, name, description, parameters }
     })
-  return [...functions, ...prompt.flatMap(messagesOf)]
+  return [...functions, ...withFormat(prompt, responseFormat).flatMap(messagesOf)]
 }
 
 export function paramsOf(call: CallOptions, budgets: Budgets): GenerationParams {

@@ -103,6 +103,31 @@ test('structured output follows the reasoning', async (t, ai) => {
   t.alike([output, reasoningText], [{ prime: false }, 'ab'])
 })
 
+test('with tools and structured output, the call comes first, and the model sees the schema', async (t, ai) => {
+  const call = '\n{"name": "weather", "arguments": {}}\n'
+  const script = {
+    '\n': ['<tool_call>', '{"sunny":true}'],
+    ...chain('<tool_call>', call, '</tool_call>', EOS)
+  }
+  const llm = await loadScript(t, script, { chat_template: vendoredTemplate('Qwen-Qwen3-0.6B') })
+  const prompts = []
+  const run = (prompt, options) => prompts.push(prompt) && llm.run(prompt, options)
+  const schema = z.object({ sunny: z.boolean().describe('No cloud in sight') })
+  const { output, steps } = await ai.generateText({
+    model: thinkcap({ load: () => llm.load(), run }),
+    prompt: 'Weather?',
+    tools: { weather: ai.tool({ inputSchema: z.object({}), execute: () => 'sun' }) },
+    output: ai.Output.object({ schema, name: 'Forecast', description: 'For today' }),
+    stopWhen: ai.stepCountIs(3),
+    prepareStep: ({ stepNumber }) =>
+      stepNumber > 0
+        ? { providerOptions: { thinkcap: { logit_bias: { '<tool_call>': false } } } }
+        : {}
+  })
+  t.alike([steps[0].toolCalls.length, output], [1, { sunny: true }])
+  t.ok(/Forecast.*For today.*No cloud in sight/s.test(await llm.renderPrompt(prompts[0])))
+})
+
 test('an abort ends the run, and an error keeps its code', async (t, ai) => {
   const llm = await loadScript(t, THINKER, { n_discarded: 64 })
   const options = { model: thinkcap(llm), prompt: 'Hi' }
