@@ -43,11 +43,11 @@ type Effort = NonNullable<ReturnType<typeof effort.parse>>
 
 /** In tokens of thought. addon/reasoning/trial-schedule.h says what it does. */
 const PATIENCE: Record<Exclude<Effort, 'none'>, number> = {
-  minimal: 64,
+  minimal: 96,
   low: 256,
-  medium: 512,
-  high: 2048,
-  xhigh: 8192
+  medium: 768,
+  high: 3072,
+  xhigh: 12288
 }
 
 interface Layer {

@@ -170,6 +170,17 @@ TEST_P(Trials, DecideTheSameInABatchWithDraftsAndInterruptions) {
   }
 }
 
+TEST(TrialSchedule, AsksForLessAsTheThoughtGrowsAndNeverForNothing) {
+  TrialSchedule schedule(768);
+  schedule.note(10, 0.6F);
+  EXPECT_FALSE(schedule.has_passed());
+  schedule.note(100000, 0);
+  EXPECT_FALSE(schedule.has_passed());
+  schedule.note(400, 0.6F);
+  EXPECT_TRUE(schedule.has_passed());
+  EXPECT_GT(TrialSchedule(3072).needed_at(400), 0.6F);
+}
+
 TEST(TrialsInASlidingContext, AreLeftOutWhereTheyWouldNotFit) {
   Rig rig(vendored_template("Qwen-Qwen3-0.6B"), whole_tags(),
           {.shape = {.slots = 1, .context = 60, .batch = 64}, .slide_by = 8});
