@@ -1,7 +1,6 @@
 #include "chat/history-fit.h"
 
 #include <algorithm>
-#include <ranges>
 #include <set>
 
 #include "chat/samples.h"
@@ -76,11 +75,9 @@ class Outline {
       return {};
     }
     Outcome outcome{.renders = true};
-    std::string_view rest = *text;  // Most are in order, so the search goes on from the last.
+    const std::set<std::string> shown = marks_in(*text);
     for (const Mark& mark : marks_) {
-      const size_t at = rest.find(mark.text);
-      if (at != std::string::npos) rest.remove_prefix(at);
-      if (at != std::string::npos || contains(*text, mark.text)) continue;
+      if (shown.contains(mark.text)) continue;
       if (!mark.is_beside_calls) return {.renders = true, .dropped = mark.message};
       outcome.drops_text_beside_calls = true;
     }
@@ -94,10 +91,23 @@ class Outline {
     bool is_beside_calls;
   };
 
-  // Digits come through any filter that a template may apply.
+  // A mark is all digits, as those come through any filter that a template may apply.
+  static constexpr std::string_view kMarkStart = "90817263";
+  static constexpr size_t kFirstMark = 100'000'000;
+  static constexpr size_t kMarkSize = kMarkStart.size() + 9;
+
+  static std::set<std::string> marks_in(const std::string& text) {
+    std::set<std::string> marks;
+    for (size_t at = text.find(kMarkStart); at != std::string::npos;
+         at = text.find(kMarkStart, at + 1)) {
+      marks.insert(text.substr(at, kMarkSize));
+    }
+    return marks;
+  }
+
   std::string mark(const Message& message, bool is_beside_calls) {
-    marks_.push_back(
-        {"908172" + std::to_string(marks_.size()) + "271809", &message, is_beside_calls});
+    const std::string number = std::to_string(kFirstMark + marks_.size());
+    marks_.push_back({std::string(kMarkStart) + number, &message, is_beside_calls});
     return marks_.back().text;
   }
 
@@ -198,13 +208,11 @@ std::string culprit_in(const Chat& chat, const TryRender& render) {
   }
   // Few templates take a history without a question, so the search begins at the first.
   const Messages& all = chat.messages;
-  const size_t first = std::ranges::find(all, "user", &Message::role) - all.begin();
-  const auto ends = std::views::iota(std::min(first, all.size()), all.size());
-  const auto last = std::ranges::partition_point(ends, [&](size_t end) {
-    return render({{all.begin(), all.begin() + static_cast<std::ptrdiff_t>(end) + 1}, chat.tools})
-        .has_value();
+  const auto first = std::ranges::find(all, "user", &Message::role);
+  const auto last = std::partition_point(first, all.end(), [&](const Message& message) {
+    return render({Messages(all.data(), &message + 1), chat.tools}).has_value();
   });
-  return last == ends.end() ? "these messages" : name_of(all[*last]);
+  return last == all.end() ? "these messages" : name_of(*last);
 }
 
 }  // namespace thinkcap

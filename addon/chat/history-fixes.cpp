@@ -93,7 +93,7 @@ void separate_text_from_calls(Messages& messages) {
 }
 
 void gather_system(Messages& messages) {
-  const auto others = std::ranges::stable_partition(messages, is_system).begin();
+  const auto others = std::stable_partition(messages.begin(), messages.end(), is_system);
   if (others == messages.begin()) return;
   for (auto each = messages.begin() + 1; each != others; ++each)
     join(messages[0], std::move(*each));

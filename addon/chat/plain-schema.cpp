@@ -1,6 +1,6 @@
 #include "chat/plain-schema.h"
 
-#include <ranges>
+#include <sstream>
 
 #include "json.h"
 
@@ -29,9 +29,9 @@ class Flattener {
   common_json resolve(const common_json& reference) {
     if (!reference.is_string() || ++references_ > kMaxReferences) return nullptr;
     const common_json* target = root_;
-    const std::string path = reference;
-    for (const auto& step : std::views::split(path, '/') | std::views::drop(1)) {
-      const std::string key(step.begin(), step.end());
+    std::istringstream path(reference.get<std::string>());
+    for (std::string key; std::getline(path, key, '/');) {
+      if (key == "#") continue;
       if (!target->is_object() || !target->contains(key)) return nullptr;
       target = &target->at(key);
     }

@@ -81,7 +81,7 @@ const COMMANDS = {
   info: {
     words: '[MODEL]',
     mostWords: 1,
-    doc: "Lists the devices, and a model's reasoning tags and resolved settings",
+    doc: 'Lists the devices, and what a model is, can do and would run with',
     flags: [...LOADING, 'json']
   },
   tune: {

@@ -141,10 +141,9 @@ TEST(ReasoningTags, ThatAreGivenReplaceThoseFound) {
 TEST(TheThinkingSwitch, IsFoundUnderOtherNamesAndIsOffAtBudgetZero) {
   for (const std::string is_on :
        {"enable_thinking", "thinking", "thinking_mode == 'enabled'", "reasoning"}) {
-    const std::string is_off =
-        is_on.starts_with("thinking_mode") ? "thinking_mode == 'disabled'" : "false";
-    Rig rig(chatml_with("{% if " + is_on + " %}THINK HARD{% elif " + is_off + " %}{% endif %}"),
-            TestVocab());
+    std::string source = "{% if " + is_on + " %}THINK HARD{% endif %}";
+    source += "{# A mode is 'enabled' or 'disabled'. #}";
+    Rig rig(chatml_with(source), TestVocab());
     EXPECT_TRUE(contains(prompt_of(rig, {.reasoning_budget = 64}), "THINK HARD")) << is_on;
     EXPECT_EQ(contains(prompt_of(rig, {}), "THINK HARD"), is_on == "enable_thinking");
     const GenerationParams off = {.reasoning_budget = 0,
