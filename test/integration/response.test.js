@@ -64,6 +64,7 @@ test('events and the result tell the parts apart', async (t) => {
     cachedPromptTokens: 0,
     generatedTokens: 6,
     reasoningTokens: 2,
+    trialTokens: 0,
     draftTokens: 0,
     acceptedDraftTokens: 0,
     CacheTokens: 16,
