@@ -2,7 +2,6 @@
 // what a stop rule could have seen at its pauses, and with the answer after a cut there.
 // bench/pauses.js writes the plan and reads the records.
 #include <algorithm>
-#include <cmath>
 #include <iostream>
 #include <iterator>
 #include <mutex>
@@ -11,19 +10,13 @@
 #include "engine/loaded-model.h"
 #include "json.h"
 #include "lockstep.h"
+#include "reasoning/trial.h"
 #include "sampling/sampler.h"
 
 namespace thinkcap {
 namespace {
 
-constexpr size_t kLongestTrial = 16;
 constexpr float kHopeless = 0.3F;
-
-float probability(std::span<const float> logits, Token token) {
-  float total = 0;
-  for (const float logit : logits) total += std::exp(std::min(logit - logits[token], 60.0F));
-  return 1 / total;
-}
 
 Token best_token(std::span<const float> logits) {
   return static_cast<Token>(std::ranges::max_element(logits) - logits.begin());
@@ -48,7 +41,6 @@ class Recorder {
     pending.erase(pending.begin(), pending.begin() + std::ssize(lane_->tokens()));
 
     std::string thought;
-    common_json chances = common_json::array();
     common_json pauses = common_json::array();
     const common_json& marks = plan_->at("pauses");
     while (rules.budget().end_reason() == ReasoningEnd::none &&
@@ -56,7 +48,6 @@ class Recorder {
       take_forced(rules, pending);
       const std::span<float> logits = lane_->feed(pending);
       const Token next = sampler.sample(logits, rules);
-      chances.push_back(probability(logits, best_token(logits)));
       if (pauses.size() < marks.size() && rules.budget().begins_sentence(next) &&
           rules.budget().used() >= marks.at(pauses.size()).at("after").get<int>()) {
         pauses.push_back(pause(rules, marks.at(pauses.size())));
@@ -69,7 +60,6 @@ class Recorder {
             {"thought", thought},
             {"tokens", rules.budget().used()},
             {"isFinished", !rules.budget().in_block()},
-            {"chances", chances},
             {"pauses", pauses},
             {"answer", answer(rules, pending)}};
   }
@@ -131,8 +121,8 @@ class Recorder {
     ending.erase(ending.find_last_not_of(" \n") + 1);
     ending += format.close.substr(0, format.close.find(format.end_tag));
     lane_->rewind(length);
-    const float chance = probability(lane_->feed(vocab_->encode_continuation(ending)),
-                                     vocab_->encode_continuation(format.end_tag).front());
+    const float chance = probability_of(vocab_->encode_continuation(format.end_tag).front(),
+                                        lane_->feed(vocab_->encode_continuation(ending)));
     lane_->rewind(length);
     lane_->feed({&last, 1});
     return chance;
@@ -144,11 +134,11 @@ class Recorder {
     record["cue"] = pending.size();
     record["words"] = common_json::array();
     float confidence = 1;
-    while (record["words"].size() < kLongestTrial && confidence > kHopeless) {
+    while (record["words"].size() < AnswerTrial::kLongestAnswer && confidence > kHopeless) {
       const std::span<float> logits = lane_->feed(pending);
       pending = {best_token(logits)};
       const std::string piece = vocab_->piece(pending[0]);
-      const float chance = probability(logits, pending[0]);
+      const float chance = probability_of(pending[0], logits);
       record["words"].push_back(common_json::array({piece, chance}));
       if (piece.find_first_of("\n*") != std::string::npos) break;
       confidence = std::min(confidence, chance);

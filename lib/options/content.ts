@@ -47,7 +47,7 @@ function readImage(part: JsonObject, text: string, name: string, tally: Tally): 
 export function isListOfParts(content: unknown): boolean {
   const fields: JsonObject = { text: 'text', media: 'content', image_url: 'image_url' }
   const isPart = (part: unknown): boolean => isObject(part) && `${fields[`${part.type}`]}` in part
-  return Array.isArray(content) && content.length > 0 && content.some(isPart)
+  return Array.isArray(content) && content.some(isPart)
 }
 
 export function readContent(

@@ -137,7 +137,7 @@ interface TemplateFacts {
 /** A run's parameters as native code takes them. Later layers override earlier ones. */
 export function resolveParams(
   layers: (GenerationValues | undefined)[],
-  { canReason, names }: TemplateFacts = { canReason: true }
+  { canReason, names }: TemplateFacts
 ): { params: RunCommand['params']; warnings: string[] } {
   const merged = defaultsOf(GENERATION)
   for (const layer of layers) Object.assign(merged, settle(layer ?? {}))

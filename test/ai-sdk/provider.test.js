@@ -21,6 +21,19 @@ const skip = Number.parseInt(process.versions.node, 10) < 22 && !process.env.CI
 const test = (title, body) =>
   brittle(`${title} (Node 22)`, { skip }, async (t) => body(t, await import('ai')))
 
+// A model that calls the tool `weather`, or failing that answers; and the prompts that it is given.
+async function loadCaller(t, args, answer) {
+  const call = `\n{"name": "weather", "arguments": ${args}}\n`
+  const script = {
+    '\n': ['<tool_call>', answer],
+    ...chain('<tool_call>', call, '</tool_call>', EOS)
+  }
+  const llm = await loadScript(t, script, { chat_template: vendoredTemplate('Qwen-Qwen3-0.6B') })
+  const prompts = []
+  const run = (prompt, options) => prompts.push(prompt) && llm.run(prompt, options)
+  return { llm, model: thinkcap({ load: () => llm.load(), run }), prompts }
+}
+
 test('text, reasoning and usage, from a model that the first call loads', async (t, ai) => {
   const llm = new Llm({ files: { model: await fileOf(t, scriptedModel(THINKER)) } })
   t.teardown(() => llm.unload())
@@ -65,17 +78,10 @@ test('a stream has reasoning parts, and then text parts', async (t, ai) => {
 })
 
 test('a tool is called, and its result goes back to the model', async (t, ai) => {
-  const call = '\n{"name": "weather", "arguments": {"city": "Oslo"}}\n'
-  const script = {
-    '\n': ['<tool_call>', 'Sunny.'],
-    ...chain('<tool_call>', call, '</tool_call>', EOS)
-  }
-  const llm = await loadScript(t, script, { chat_template: vendoredTemplate('Qwen-Qwen3-0.6B') })
-  const prompts = []
-  const run = (prompt, options) => prompts.push(prompt) && llm.run(prompt, options)
+  const { model, prompts } = await loadCaller(t, '{"city": "Oslo"}', 'Sunny.')
   for (const generate of [ai.generateText, ai.streamText]) {
     const result = await generate({
-      model: thinkcap({ load: () => llm.load(), run }),
+      model,
       prompt: 'Weather?',
       tools: {
         weather: ai.tool({ inputSchema: z.object({ city: z.string() }), execute: (input) => input })
@@ -104,17 +110,10 @@ test('structured output follows the reasoning', async (t, ai) => {
 })
 
 test('with tools and structured output, the call comes first, and the model sees the schema', async (t, ai) => {
-  const call = '\n{"name": "weather", "arguments": {}}\n'
-  const script = {
-    '\n': ['<tool_call>', '{"sunny":true}'],
-    ...chain('<tool_call>', call, '</tool_call>', EOS)
-  }
-  const llm = await loadScript(t, script, { chat_template: vendoredTemplate('Qwen-Qwen3-0.6B') })
-  const prompts = []
-  const run = (prompt, options) => prompts.push(prompt) && llm.run(prompt, options)
+  const { llm, model, prompts } = await loadCaller(t, '{}', '{"sunny":true}')
   const schema = z.object({ sunny: z.boolean().describe('No cloud in sight') })
   const { output, steps } = await ai.generateText({
-    model: thinkcap({ load: () => llm.load(), run }),
+    model,
     prompt: 'Weather?',
     tools: { weather: ai.tool({ inputSchema: z.object({}), execute: () => 'sun' }) },
     output: ai.Output.object({ schema, name: 'Forecast', description: 'For today' }),

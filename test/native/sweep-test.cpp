@@ -68,7 +68,7 @@ void expect_budgets_hold(Rig& rig) {
   const ReplyFormat format = rig.chat_template.format().when_reasoning();
   const std::string last_word = format.lead.empty() ? format.end_tag : format.lead;
   const std::string answer = "Because." + format.trail;
-  for (const int limit : {0, 1, 8}) {
+  for (const int limit : {0, 1, 8, 16}) {
     SCOPED_TRACE("budget " + std::to_string(limit));
     const Request request = Rig::asking("Why?", {.predict = 400, .reasoning_budget = limit});
     const ReplyFormat::Block block = rig.builder.prompt_of(request).block;
@@ -142,7 +142,7 @@ INSTANTIATE_TEST_SUITE_P(Sweep, EveryTemplate, testing::ValuesIn(all_templates()
 TEST_P(EveryTemplate, ShowsEveryMessageOrRefusesItByName) {
   bool has_refused = false;
   for (const auto& [title, messages] : awkward_histories()) {
-    for (const bool has_tools : {false, rig.chat_template.tools().works()}) {
+    for (const bool has_tools : std::set{false, rig.chat_template.tools().works()}) {
       SCOPED_TRACE(title + (has_tools ? ", with tools" : ""));
       try {
         const Chat chat = {messages, has_tools ? std::vector{sample_tool()} : std::vector<Tool>()};
