@@ -5,22 +5,58 @@ import type { HubName } from '../options/hub-name'
 const SHARD = /-(\d{5})-of-(\d{5})(?=\.gguf$)/i
 const USUAL = ['Q4_K_M', 'Q4_0', 'Q8_0']
 
+/** Files that go beside a model: projectors, draft heads, and the statistics of a quantization. */
+const COMPANION = /mmproj|imatrix|(mtp|dflash|eagle3|dspark)-/
+
+const baseOf = (file: string): string => file.slice(file.lastIndexOf('/') + 1)
+
 /** The files of the models that fit a choice. Of a model in shards, there is the first. */
 function candidatesFor(choice: string, files: string[]): string[] {
   if (files.includes(choice)) return [choice]
   const wanted = choice.toLowerCase()
-  const endsAs = (name: string, end: string): boolean => `/${name.toLowerCase()}`.endsWith(end)
-  const named = files.filter((file) => endsAs(file, `/${wanted}`))
+  const named = files.filter((file) => `/${file.toLowerCase()}`.endsWith(`/${wanted}`))
   if (named.length > 0) return named
-  return modelsAmong(files).filter((file) =>
-    [...'/-._'].some((mark) => endsAs(file.replace(SHARD, ''), `${mark}${wanted}.gguf`))
+
+  const models = modelsAmong(files)
+  const having = (before: string, after: string[]): string[] =>
+    models.filter((file) => {
+      const name = `/${file.replace(SHARD, '').toLowerCase()}`
+      return [...before].some((mark) => after.some((end) => name.includes(mark + wanted + end)))
+    })
+  // A type is usually the last word of the name, but not in `m-Q4_K_M-imat.gguf`.
+  const last = having('/-._', ['.gguf'])
+  return plainest(last.length > 0 ? last : having('/-.', ['-', '.']), wanted)
+}
+
+/** Of `m-Q4_K_M` and variants of it such as `m-UD-Q4_K_M`, the former. Otherwise all of them. */
+function plainest(files: string[], type: string): string[] {
+  const stemOf = (file: string): string => {
+    const name = baseOf(file).toLowerCase()
+    return name.slice(0, name.lastIndexOf(type))
+  }
+  const bases = files.filter((file) =>
+    files.every((other) => stemOf(other).startsWith(stemOf(file)))
   )
+  return bases.length === 1 ? bases : files
 }
 
 function modelsAmong(files: string[]): string[] {
-  return files.filter(
-    (file) => /\.gguf$/i.test(file) && !/mmproj/i.test(file) && +(SHARD.exec(file)?.[1] ?? 1) === 1
+  const models = files.filter(
+    (file) =>
+      /\.gguf$/i.test(file) &&
+      !COMPANION.test(baseOf(file)) &&
+      !/mmproj/i.test(file) &&
+      +(SHARD.exec(file)?.[1] ?? 1) === 1
   )
+  // Some repositories have a model both whole and in shards.
+  const names = new Set(models.map(baseOf))
+  return models.filter((file) => !SHARD.test(file) || !names.has(baseOf(file).replace(SHARD, '')))
+}
+
+/** `m-MTP-BF16.gguf` is a draft head if there is another model, and else a model that has one. */
+function withoutHeads(models: string[]): string[] {
+  const others = models.filter((file) => !baseOf(file).includes('-MTP-'))
+  return others.length > 0 ? others : models
 }
 
 function shardsOf(file: string): string[] {
@@ -35,7 +71,7 @@ function shardsOf(file: string): string[] {
 export function chooseFiles({ repo, choice }: HubName, files: string[]): string[] | LlmError {
   const models = modelsAmong(files)
   const choices = (choice ? [choice] : USUAL).map((each) => candidatesFor(each, files))
-  const found = choices.find((each) => each.length > 0) ?? (choice ? [] : models)
+  const found = choices.find((each) => each.length > 0) ?? (choice ? [] : withoutHeads(models))
   const fail = (problem: string, offered: string[]): LlmError => {
     const advice =
       offered.length > 0
@@ -45,6 +81,10 @@ export function chooseFiles({ repo, choice }: HubName, files: string[]): string[
   }
   const [file] = found
   const which = choice ? ` for ${show(choice)}` : ''
+  if (models.length === 0 && !file && files.some((each) => each.endsWith('.safetensors'))) {
+    const message = `${repo} has the model as safetensors, not as GGUF. Look for a repository named like ${repo.split('/')[1]}-GGUF, or under "Quantizations" on the model's page.`
+    return new LlmError('MODEL_LOAD_FAILED', message)
+  }
   if (file === undefined) return fail(`no model${which}`, models)
   if (found.length > 1) return fail(`several models${which}`, found)
   const shards = shardsOf(file)

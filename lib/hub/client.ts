@@ -9,6 +9,9 @@ import { sleep, within } from './waiting'
 const MAX_REDIRECTS = 10
 const ATTEMPTS = 4
 
+/** In seconds. The hub counts requests over five minutes. */
+const LONGEST_WAIT = 600
+
 export interface Reply {
   status: number
   headers: IncomingHttpHeaders
@@ -19,9 +22,13 @@ export interface Reply {
 export class HubError extends Error {
   readonly status: number | undefined
 
-  constructor(message: string, status?: number) {
+  /** How long the server has asked us to wait before the next request. */
+  readonly waitSeconds: number | undefined
+
+  constructor(message: string, status?: number, waitSeconds?: number) {
     super(message)
     this.status = status
+    this.waitSeconds = waitSeconds
   }
 
   get mayPass(): boolean {
@@ -29,7 +36,19 @@ export class HubError extends Error {
   }
 }
 
-const ADVICE: Record<number, string> = {
+/** From `Retry-After`, in seconds or as a date, or from the hub's own `RateLimit`. */
+function secondsToWait({
+  'retry-after': after,
+  ratelimit
+}: IncomingHttpHeaders): number | undefined {
+  const written = after ?? /\bt=(\d+)/.exec(String(ratelimit))?.[1] ?? ''
+  const seconds = /^[\d.]+$/.test(written)
+    ? Number(written)
+    : (Date.parse(written) - Date.now()) / 1000
+  return Number.isNaN(seconds) ? undefined : Math.max(1, Math.ceil(seconds))
+}
+
+export const ADVICE: Record<number, string> = {
   401: '. Check the name; a private or gated model needs HF_TOKEN',
   403: ". A gated model needs HF_TOKEN, and its terms accepted on the model's page",
   404: '. Check the name'
@@ -46,10 +65,10 @@ export async function get<Value>(
   for (let redirects = 0; ; redirects++) {
     const place = originOf(url) + url.pathname // A query may hold a signature.
     const wait = async <Step>(step: Promise<Step>): Promise<Step> => {
-      const value = await within(hub.patience, hub.signal, step).catch((error) => {
+      const value = await within(hub.timeout, hub.signal, step).catch((error) => {
         throw error instanceof LlmError ? error : new HubError(`${place}: ${error.message}`)
       })
-      if (value === null) throw new HubError(`${place} sent nothing for ${hub.patience / 1000} s`)
+      if (value === null) throw new HubError(`${place} sent nothing for ${hub.timeout / 1000} s`)
       return value
     }
     const sent: Headers = { ...headers, 'user-agent': 'thinkcap', 'accept-encoding': 'identity' }
@@ -69,7 +88,9 @@ export async function get<Value>(
       const next = status >= 300 && status < 400 && received.location
       if (next) url = new URL(next, url)
       if (!next || redirects === MAX_REDIRECTS || !/^https?:$/.test(url.protocol)) {
-        throw new HubError(`${place} answered ${status}${ADVICE[status] ?? ''}`, status)
+        const wait = status === 429 || status === 503 ? secondsToWait(received) : undefined
+        const advice = wait ? `, and asks for a wait of ${wait} s` : (ADVICE[status] ?? '')
+        throw new HubError(`${place} answered ${status}${advice}`, status, wait)
       }
     } finally {
       connection.close()
@@ -91,7 +112,10 @@ export async function persist<Value>(
       failures = progress() > furthest ? 0 : failures + 1
       furthest = Math.max(furthest, progress())
       if (!(error instanceof HubError && error.mayPass) || failures === ATTEMPTS) throw error
-      await sleep(250 * failures ** 2, hub.signal)
+      const { waitSeconds } = error
+      if (waitSeconds !== undefined && waitSeconds > LONGEST_WAIT) throw error
+      if (waitSeconds !== undefined) hub.onWait(waitSeconds)
+      await sleep(waitSeconds === undefined ? 250 * failures ** 2 : 1000 * waitSeconds, hub.signal)
     }
   }
 }

@@ -3,9 +3,9 @@ import { createHash } from 'crypto'
 import * as fs from 'fs'
 import * as path from 'path'
 import { checkWanted } from '../core/trigger'
-import { get, HubError, persist } from './client'
+import { get, HubError, persist, type Reply } from './client'
 import type { RemoteFile } from './listing'
-import { sizeOf } from './repo-cache'
+import { type RepoCache, sizeOf } from './repo-cache'
 import type { HubSettings } from './settings'
 import { sleep } from './waiting'
 
@@ -20,7 +20,25 @@ export interface Download {
 }
 
 // Other clients do not take our lock on every system, so they do not share our partial file.
-const partialOf = (blob: string): string => `${blob}.thinkcap.incomplete`
+const PARTIAL = '.thinkcap.incomplete'
+const partialOf = (blob: string): string => blob + PARTIAL
+
+// Windows locks only a file that is open for reading too.
+const openLock = (lock: string): number => fs.openSync(lock, 'a+')
+
+/** Removes what is left of downloads of files that the repository no longer has. */
+export function removeOutdatedPartials(cache: RepoCache, current: RemoteFile[]): void {
+  for (const name of cache.blobNames().filter((each) => each.endsWith(PARTIAL))) {
+    const oid = name.slice(0, -PARTIAL.length)
+    if (current.some((file) => file.oid === oid)) continue
+    const descriptor = openLock(cache.lockOf({ oid }))
+    try {
+      if (tryLock(descriptor)) fs.rmSync(partialOf(cache.blobOf({ oid })), { force: true })
+    } finally {
+      fs.closeSync(descriptor)
+    }
+  }
+}
 
 /** Runs `action` under a lock that the system frees even if the process is killed. */
 export async function locked(
@@ -28,7 +46,7 @@ export async function locked(
   { hub, blob, report }: Download,
   action: () => Promise<void>
 ): Promise<void> {
-  const descriptor = fs.openSync(lock, 'a')
+  const descriptor = openLock(lock)
   try {
     while (!tryLock(descriptor)) {
       report(Math.max(0, sizeOf(partialOf(blob))))
@@ -40,15 +58,31 @@ export async function locked(
   }
 }
 
+/** A network's login page comes with status 200 too, and must not replace what has been fetched. */
+function checkIsFile(file: RemoteFile, { headers }: Reply, start: Uint8Array): void {
+  const hasOtherSize = Number(headers['content-length'] ?? file.size) !== file.size
+  const isPage =
+    /\.gguf$/i.test(file.path) &&
+    /^\s*<(!doctype|html)/i.test(Buffer.from(start).toString('latin1', 0, 64))
+  const isHtml = /^text\/html/i.test(headers['content-type'] ?? '') && !/\.html?$/i.test(file.path)
+  if (!hasOtherSize && !isPage && !isHtml) return
+  throw new HubError(`the server sent something else for ${file.path}, such as a login page`, 200)
+}
+
 async function appendRest({ hub, url, file, blob, report }: Download): Promise<void> {
   const handle = await fs.promises.open(partialOf(blob), 'a')
   try {
     let done = sizeOf(partialOf(blob))
     if (done >= file.size) return
-    await get(hub, url, done > 0 ? { range: `bytes=${done}-` } : {}, async ({ status, body }) => {
-      if (status !== 206 && done > 0) await fs.promises.truncate(partialOf(blob), 0)
-      if (status !== 206) done = 0
-      for await (const chunk of body) {
+    await get(hub, url, done > 0 ? { range: `bytes=${done}-` } : {}, async (reply) => {
+      let mustRestart = reply.status !== 206
+      for await (const chunk of reply.body) {
+        if (mustRestart) {
+          checkIsFile(file, reply, chunk)
+          if (done > 0) await fs.promises.truncate(partialOf(blob), 0)
+          done = 0
+          mustRestart = false
+        }
         for (let at = 0; at < chunk.length; ) {
           at += (await handle.write(chunk.subarray(at))).bytesWritten
         }
@@ -59,6 +93,10 @@ async function appendRest({ hub, url, file, blob, report }: Download): Promise<v
     })
     if (done < file.size) throw new HubError(`${file.path} ended after ${done} bytes`)
     await handle.sync()
+  } catch (error) {
+    if (!(error instanceof HubError && error.status === 416)) throw error
+    await fs.promises.truncate(partialOf(blob), 0)
+    throw new HubError(error.message) // The server has no such range, so it is tried from the start.
   } finally {
     await handle.close()
   }

@@ -14,6 +14,8 @@ export type { DownloadProgress, HubOptions }
 
 export interface PullOptions extends HubOptions {
   onProgress?: ((progress: DownloadProgress) => void) | undefined
+  /** Is called when the hub limits our requests, with the seconds that the download will wait. */
+  onWait?: ((seconds: number) => void) | undefined
   signal?: Signal | undefined
   /** Ask the hub for a newer version even if the model is in the cache. */
   update?: boolean | undefined
@@ -24,6 +26,7 @@ type OnProgress = PullOptions['onProgress']
 const PULL = {
   ...HUB,
   onProgress: { kind: callback<OnProgress>() },
+  onWait: { kind: callback<(seconds: number) => void>() },
   signal: { kind: signal },
   update: { kind: boolean }
 } satisfies Table
@@ -43,8 +46,9 @@ async function fetchModel(
   onProgress: OnProgress
 ): Promise<string[]> {
   // A model in the cache needs none of the network's modules.
-  const { listingOf } = require('./listing') as typeof import('./listing')
-  const { download, locked } = require('./download') as typeof import('./download')
+  const { gatedError, listingOf } = require('./listing') as typeof import('./listing')
+  const { download, locked, removeOutdatedPartials } =
+    require('./download') as typeof import('./download')
 
   const { commit, files } = await listingOf(hub, name)
   const paths = chooseFiles(
@@ -55,6 +59,8 @@ async function fetchModel(
   const isThere = (file: (typeof files)[number]): boolean =>
     sizeOf(cache.pathOf(commit, file.path)) === file.size
   const missing = files.filter((file) => paths.includes(file.path) && !isThere(file))
+  if (missing.some((file) => file.oid === '')) throw gatedError(name)
+  if (name.revision === 'main') removeOutdatedPartials(cache, files)
   const total = missing.reduce((sum, file) => sum + file.size, 0)
   let before = 0
   let shown = -1
@@ -81,10 +87,14 @@ async function fetchModel(
 /** The paths of a model's files, which are downloaded unless they are in the cache. */
 export async function pull(model: string, options?: PullOptions): Promise<string[]> {
   const name = parseName(model)
-  const { onProgress, signal, update, ...given } = readOptions(PULL, options, "pull's options")
+  const { onProgress, onWait, signal, update, ...given } = readOptions(
+    PULL,
+    options,
+    "pull's options"
+  )
   checkWanted('download', signal)
   try {
-    const hub = settingsOf(given, signal)
+    const hub = settingsOf(given, { signal, onWait })
     const cache = new RepoCache(hub.cacheDir, name.repo)
     const cached = update && !hub.isOffline ? null : findCached(cache, name)
     if (cached) return cached

@@ -1,7 +1,7 @@
 // What a repository holds, from the hub's API.
 import { isObject } from '../core/json'
 import type { HubName } from '../options/hub-name'
-import { get, HubError, persist } from './client'
+import { ADVICE, get, HubError, persist } from './client'
 import type { HubSettings } from './settings'
 
 const MAX_BYTES = 32e6
@@ -10,13 +10,18 @@ const MAX_PAGES = 100
 export interface RemoteFile {
   path: string
   size: number
-  /** The SHA-256 of a large file, or git's SHA-1 of a small one. */
+  /** The SHA-256 of a large file, or git's SHA-1 of a small one. Empty if the hub hides it. */
   oid: string
 }
 
 export interface Listing {
   commit: string
   files: RemoteFile[]
+}
+
+/** A gated repository lists its files for anyone, but with asterisks for their checksums. */
+export function gatedError({ repo }: HubName): HubError {
+  return new HubError(`${repo} is gated${ADVICE[403]}`, 403)
 }
 
 function notAHub(hub: HubSettings): HubError {
@@ -50,6 +55,7 @@ function fileOf(entry: unknown): RemoteFile[] {
   const oid = String(isObject(entry.lfs) ? entry.lfs.oid : entry.oid)
   const isSafe = path.split('/').every((part) => /^(?!\.+$)[^\\:\0]+$/.test(part))
   const isWhole = Number.isSafeInteger(size) && /^([0-9a-f]{40}|[0-9a-f]{64})$/.test(oid)
+  if (isSafe && /^\*+$/.test(oid)) return [{ path, size, oid: '' }]
   return isSafe && isWhole ? [{ path, size, oid }] : []
 }
 
@@ -62,10 +68,10 @@ export async function listingOf(hub: HubSettings, { repo, revision }: HubName): 
   let files: RemoteFile[] = []
   let url: string | undefined = `${api}/tree/${commit}?recursive=true`
   for (let page = 0; url !== undefined; page++) {
-    const { value, next } = await getJson(hub, url)
+    const { value, next }: { value: unknown; next?: string } = await getJson(hub, url)
     if (!Array.isArray(value) || page === MAX_PAGES) throw notAHub(hub)
     files = files.concat(value.flatMap(fileOf))
-    url = next
+    url = next && new URL(next, url).href
   }
   return { commit, files }
 }

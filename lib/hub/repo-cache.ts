@@ -56,13 +56,17 @@ export class RepoCache {
     return path.join(this.#folder, 'snapshots', commit, file)
   }
 
+  blobNames(): string[] {
+    return namesIn(path.join(this.#folder, 'blobs'))
+  }
+
   /** Makes its folder. */
-  blobOf({ oid }: RemoteFile): string {
+  blobOf({ oid }: { oid: string }): string {
     return withFolder(path.join(this.#folder, 'blobs', oid))
   }
 
   /** Makes its folder. */
-  lockOf({ oid }: RemoteFile): string {
+  lockOf({ oid }: { oid: string }): string {
     return withFolder(path.join(this.#locks, `${oid}.lock`))
   }
 

@@ -13,8 +13,9 @@ export interface HubSettings {
   token: string
   isOffline: boolean
   /** How long a server may stay silent, in milliseconds. */
-  patience: number
+  timeout: number
   signal: Signal | undefined
+  onWait(seconds: number): void
 }
 
 /** The first of these variables that is not blank. */
@@ -41,7 +42,10 @@ function savedToken(): string {
   }
 }
 
-export function settingsOf(options: HubOptions, signal: Signal | undefined): HubSettings {
+export function settingsOf(
+  options: HubOptions,
+  { signal, onWait = () => {} }: Partial<Pick<HubSettings, 'signal' | 'onWait'>> = {}
+): HubSettings {
   const address = options.endpoint ?? env('HF_ENDPOINT') ?? 'https://huggingface.co'
   const url = endpoint.parse(address, 'HF_ENDPOINT')
   if (url === undefined) throw invalid(endpoint.expects, 'HF_ENDPOINT', address)
@@ -59,7 +63,8 @@ export function settingsOf(options: HubOptions, signal: Signal | undefined): Hub
     endpoint: url,
     token,
     isOffline: options.offline ?? boolean.parse(env('HF_HUB_OFFLINE'), '') ?? false,
-    patience: 1000 * (seconds > 0 ? Math.min(seconds, 86_400) : 30),
-    signal
+    timeout: 1000 * (seconds > 0 ? Math.min(seconds, 86_400) : 30),
+    signal,
+    onWait
   }
 }

@@ -20,6 +20,10 @@ export interface DownloadProgress {
   total: number
 }
 
+export function waitMessage(seconds: number): string {
+  return `The hub is limiting requests. Trying again in ${seconds} s.`
+}
+
 export const endpoint: Kind<string, string> = {
   expects: "a URL such as 'https://huggingface.co'",
   parse(value) {

@@ -123,6 +123,42 @@ for (const [runtime, executable] of Object.entries(RUNTIMES)) {
     t.ok(/as a model hub/.test((await pull({ ...hub.env, HF_ENDPOINT: page.url })).message))
   })
 
+  test(`${runtime}: a gated repository gets advice, and a rate limit a wait`, async (t) => {
+    t.ok(
+      /gated.*HF_TOKEN/.test(
+        (await pull((await startHub(t, FILES, { isGated: true })).env)).message
+      )
+    )
+    const limited = (headers) =>
+      startHub(t, FILES, {
+        misbehave: (response, _, count) => count === 1 && response.writeHead(429, headers).end()
+      })
+    for (const headers of [{ 'retry-after': '1' }, { ratelimit: '"resolvers";r=0;t=1' }]) {
+      const outcome = await pull((await limited(headers)).env)
+      t.alike([isWhole(outcome), outcome.waits], [true, [1]])
+    }
+    const long = await limited({ 'retry-after': new Date(Date.now() + 300_000).toUTCString() })
+    t.is((await pull(long.env, NAME, 'impatient')).code, 'CANCELLED')
+  })
+
+  test(`${runtime}: a partial file outlives a login page, but not a 416 or its commit`, async (t) => {
+    const replies = [
+      (response) => response.writeHead(200, { 'content-type': 'text/html' }).end('Log in'),
+      (response) => response.writeHead(416).end()
+    ]
+    const hub = await startHub(t, FILES, {
+      misbehave: (response, _, count) => replies[count - 1]?.(response)
+    })
+    fs.mkdirSync(blobsOf(hub), { recursive: true })
+    fs.writeFileSync(partialOf(hub), CONTENT.subarray(0, 1000))
+    fs.writeFileSync(partialOf(hub).replace(OID, 'a'.repeat(64)), 'outdated')
+    t.ok(/login page/.test((await pull(hub.env)).message))
+    t.is(sizeOf(partialOf(hub)), 1000)
+    t.ok(isWhole(await pull(hub.env)))
+    t.alike(rangesOf(hub), ['bytes=1000-', 'bytes=1000-', undefined])
+    t.alike(fs.readdirSync(blobsOf(hub)), [OID])
+  })
+
   test(`${runtime}: a full disk`, { skip: !fs.existsSync('/dev/full') }, async (t) => {
     const hub = await startHub(t, FILES)
     fs.mkdirSync(blobsOf(hub), { recursive: true })

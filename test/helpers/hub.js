@@ -27,7 +27,7 @@ function sendRange(request, response, content) {
 }
 
 // Serves `files` as every repository, two to a page. `misbehave` may answer a request for a file.
-async function startHub(t, files, { misbehave, tls } = {}) {
+async function startHub(t, files, { misbehave, tls, isGated } = {}) {
   const downloads = []
   const commit = () => hashOf('sha1', ...Object.values(files))
   const entryOf = ([name, content]) => ({
@@ -35,7 +35,9 @@ async function startHub(t, files, { misbehave, tls } = {}) {
     path: name,
     size: content.length,
     oid: hashOf('sha1', `blob ${content.length}\0`, content),
-    ...(name.endsWith('.gguf') && { lfs: { oid: hashOf('sha256', content) } })
+    ...(name.endsWith('.gguf') && {
+      lfs: { oid: isGated ? '*'.repeat(64) : hashOf('sha256', content) }
+    })
   })
   const handler = (request, response) => {
     const url = new URL(request.url, server.url)
@@ -44,7 +46,8 @@ async function startHub(t, files, { misbehave, tls } = {}) {
       const from = Number(url.searchParams.get('cursor'))
       const entries = Object.entries(files).map(entryOf)
       url.searchParams.set('cursor', from + 2)
-      if (from + 2 < entries.length) response.setHeader('link', `<${url}>; rel="next"`)
+      if (from + 2 < entries.length)
+        response.setHeader('link', `<${from === 0 ? url.search : url}>; rel="next"`)
       return response.end(JSON.stringify(entries.slice(from, from + 2)))
     }
     const content = files[decodeURIComponent(url.pathname.split('/').slice(5).join('/'))]
