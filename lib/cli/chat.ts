@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { createInterface, emitKeypressEvents, type Key } from 'node:readline'
+import { Readable } from 'node:stream'
 import { LlmError } from '../core/errors'
+import { decodeStream } from '../core/text'
 import type { Response } from '../response/response'
 import type { Arguments } from './arguments'
 import { interruptible } from './interrupt'
@@ -43,7 +45,10 @@ function readMessage(history: string[]): Promise<string | null> {
 }
 
 async function* messages(): AsyncGenerator<string> {
-  if (!stdin.isTTY) return yield* createInterface({ input: stdin, crlfDelay: Infinity })
+  if (!stdin.isTTY) {
+    const input = Readable.from(decodeStream(stdin, 'Standard input'))
+    return yield* createInterface({ input, crlfDelay: Infinity })
+  }
   const history: string[] = []
   for (let text = await readMessage(history); text !== null; text = await readMessage(history)) {
     yield text

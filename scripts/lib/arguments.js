@@ -8,17 +8,16 @@ const { SetupError } = require('./shell')
  * @param {Options} options
  */
 function readArguments(usage, options) {
-  // parseArgs would take the -1 in `--budget -1` for an option.
-  const line = process.argv.slice(2).join('\0')
-  const args = line
-    .replace(/(--\w+)\0(?=-\d)/g, '$1=')
-    .split('\0')
-    .filter((each) => each !== '')
-  try {
-    return parseArgs({ args, allowPositionals: true, options })
-  } catch (error) {
-    throw new SetupError(`${Object(error).message}\n${usage}`)
+  // Strict parsing would refuse a value that begins with a dash, such as -1.
+  const { values, positionals } = parseArgs({ options, strict: false })
+  for (const [name, value] of Object.entries(values)) {
+    if (typeof [value].flat()[0] === options[name]?.type) continue
+    throw new SetupError(`Cannot use --${name} that way.\n${usage}`)
   }
+  return /** @type {ReturnType<typeof parseArgs<{ options: Options, allowPositionals: true }>>} */ ({
+    values,
+    positionals
+  })
 }
 
 /**

@@ -88,10 +88,11 @@ test('chat answers each line of a pipe, and goes on from its file', async (t) =>
   const { thinkcap, saved } = await setUp(t)
   const chat = (input) => thinkcap('chat', ['-b', '2', '--save', saved], { input })
   t.is((await chat('\uFEFFOne\r\n\r\nTwo')).stdout, 'Forty-two.\nForty-two.\n')
-  await chat('Three\n')
+  await chat(Buffer.from('\uFEFFThrée\n', 'utf16le'))
+  t.ok(/not UTF-8/.test((await chat(Buffer.from('Café\n', 'latin1'))).stderr))
   t.alike(
     contentsOf(saved).filter((content) => content !== 'Forty-two.'),
-    ['One', 'Two', 'Three']
+    ['One', 'Two', 'Thrée']
   )
   fs.writeFileSync(saved, 'My notes')
   t.is((await chat('Four\n')).code, 1)
