@@ -19,6 +19,7 @@ if(MSVC)
   add_compile_definitions(NOMINMAX)
 else()
   add_compile_options(-ffunction-sections -fdata-sections)
+  add_compile_options($<$<COMPILE_LANGUAGE:C>:-fexceptions>) # For the same reason.
   add_link_options($<IF:$<PLATFORM_ID:Darwin,iOS>,LINKER:-dead_strip,LINKER:--gc-sections>)
 endif()
 

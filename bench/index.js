@@ -15,6 +15,7 @@ const GROUPS = [
   'deadlines',
   'memory',
   'serving',
+  'isolation',
   'structured',
   'vision',
   'finetuning'

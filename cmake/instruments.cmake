@@ -24,8 +24,6 @@ elseif(THINKCAP_SANITIZE MATCHES "fuzzer")
   # The parser of grammars, which we patch.
   set_source_files_properties("${THINKCAP_LLAMA_DIR}/src/llama-grammar.cpp" TARGET_DIRECTORY llama
     PROPERTIES COMPILE_OPTIONS "${flags}")
-  set_source_files_properties(addon/grammar/automaton.cpp PROPERTIES
-    COMPILE_DEFINITIONS THINKCAP_FUZZING)
   add_subdirectory(test/fuzz)
 else()
   set_property(SOURCE ${kernel_sources} TARGET_DIRECTORY ggml-cpu APPEND PROPERTY

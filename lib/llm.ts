@@ -34,6 +34,11 @@ import { RunQueue } from './run-queue'
 // A model that is dropped without `unload()` still gives its memory back.
 const collected = new FinalizationRegistry<Engine>((engine) => engine.abandon())
 
+/** After its engine has failed, a model counts as unloaded, so that `load()` starts another. */
+function unloaderOf(model: WeakRef<Llm>): () => void {
+  return () => void model.deref()?.unload()
+}
+
 /** A language model on this device. */
 export class Llm {
   readonly #settings: ModelSettings
@@ -69,7 +74,7 @@ export class Llm {
     const checked = readLoadOptions(options)
     if (this.#loading === null) {
       checkWanted('load', checked.signal)
-      this.#engine = new Engine(this.#log)
+      this.#engine = new Engine(this.#log, unloaderOf(new WeakRef(this)))
       collected.register(this, this.#engine, this.#engine)
       this.#loading = this.#load(this.#engine, checked)
     }
@@ -161,7 +166,7 @@ export class Llm {
   /** Drops a conversation from memory, once its runs have ended. Its file, if any, stays. */
   async forget(cacheKey: string): Promise<void> {
     if (!path.parse(cacheKey, 'cacheKey')) throw invalid(path.expects, 'cacheKey', cacheKey)
-    await this.#loaded().engine.ask({ type: 'forget', cacheKey })
+    await this.#loaded().engine.ask({ type: 'forget', cache_key: cacheKey })
   }
 
   /** The names of control tokens in the text stay text, unless `special` is set. */
@@ -188,15 +193,15 @@ export class Llm {
 
   /** How many tokens of context the prompt takes, with the chat template applied. */
   async countTokens(prompt: Prompt, options?: PromptOptions): Promise<number> {
-    const { command } = planRun(this.#model(), prompt, options)
-    return this.#loaded().engine.ask({ ...command, type: 'count' })
+    const { input } = planRun(this.#model(), prompt, options)
+    return this.#loaded().engine.ask({ type: 'count', input })
   }
 
   /** The text that the model would be given, up to its own first token. */
   async renderPrompt(prompt: Prompt, options?: PromptOptions): Promise<string> {
-    const { command, warnings } = planRun(this.#model(), prompt, options)
+    const { input, warnings } = planRun(this.#model(), prompt, options)
     for (const warning of warnings) this.#log('warn', warning)
-    return this.#loaded().engine.ask({ ...command, type: 'render' })
+    return this.#loaded().engine.ask({ type: 'render', input })
   }
 
   [Symbol.asyncDispose](): Promise<void> {

@@ -4,19 +4,12 @@ import { guarded, type Log } from './core/logger'
 import { checkWanted } from './core/trigger'
 import type { ModelInfo } from './core/types'
 import type { Engine } from './native/engine'
-import type { DownloadProgress } from './options/hub'
+import { type DownloadProgress, waitMessage } from './options/hub'
 import { isHubName } from './options/hub-name'
 import type { LoadOptions, ModelSettings } from './options/model'
+import { nativeLoadOptions } from './options/native-loading'
 import { samplingDefaults } from './options/sampling'
-
-interface Loaded {
-  info: Omit<ModelInfo, 'sampling'>
-  /** What the model's file recommends, unchecked. */
-  sampling: Record<string, string>
-  /** Every name in the chat template's code. */
-  templateNames: string[]
-  warnings: string[]
-}
+import type { LoadResult } from './protocol/loading'
 
 /** From llama.cpp's description, such as "Q4_K - Medium", to the name that files have. */
 function quantizationOf(description: string): string {
@@ -48,7 +41,8 @@ export async function loadInto(
     const { pull } = require('./hub') as typeof import('./hub')
     const paths: string[] = []
     for (const name of names) {
-      const options = { ...settings.hub, onProgress: report, signal }
+      const onWait = (seconds: number): void => log('warn', waitMessage(seconds))
+      const options = { ...settings.hub, onProgress: report, onWait, signal }
       paths.push(...(isHubName(name) ? await pull(name, options) : [name]))
     }
     return [...new Set(paths)] // Each shard's name stands for all of them.
@@ -57,20 +51,16 @@ export async function loadInto(
   const paths = await resolve(settings.paths)
   const draftPaths = await resolve(settings.draftPaths)
   const { loading, logger } = settings
-  const [projectorPath] = await resolve(settings.projectorPath ? [settings.projectorPath] : [])
-  const lora = []
+  const [projector = ''] = await resolve(settings.projectorPath ? [settings.projectorPath] : [])
+  const adapters = []
   for (const { path, scale } of loading.lora ?? []) {
-    lora.push({ path: (await resolve([path]))[0], scale })
+    adapters.push({ path: (await resolve([path]))[0] ?? path, scale })
   }
   checkWanted('load', signal)
-  const config = {
-    ...loading,
-    lora,
-    flash_attn: loading.flash_attn === 'auto' ? undefined : loading.flash_attn
-  }
-  const verbosity = logger ? (loading.verbosity ?? 0) : -1
-  const loaded = await engine.ask<Loaded>(
-    { type: 'load', paths, draftPaths, projectorPath, config, verbosity },
+  const files = { model_paths: paths, draft_paths: draftPaths, projector_path: projector, adapters }
+  const verbosity = logger ? loading.verbosity : -1
+  const loaded = await engine.ask<LoadResult>(
+    { type: 'load', options: nativeLoadOptions(files, loading), verbosity },
     (update) =>
       update.type === 'progress' && onProgress(downloaded + (1 - downloaded) * update.fraction)
   )

@@ -5,8 +5,9 @@ import { checkWanted } from './core/trigger'
 import type { ModelInfo } from './core/types'
 import { FinetuneHandle } from './finetune/handle'
 import type { Engine } from './native/engine'
-import { EVERY_RUN, type FinetuneCommand } from './native/protocol'
+import { EVERY_RUN } from './native/messages'
 import type { RunPlan } from './options/run'
+import type { FinetuneCommand } from './protocol/commands'
 import { Response } from './response/response'
 
 /** The runs that a loaded model has taken on and not yet ended. */
@@ -27,9 +28,9 @@ export class RunQueue {
   check(plans: RunPlan[]): void {
     this.#checkNotTraining()
     checkLimit('queueLength', this.#active.size + plans.length, 'unfinished runs')
-    for (const { signals, rejectWhenBusy, command } of plans) {
+    for (const { signals, rejectWhenBusy, input } of plans) {
       for (const signal of signals) checkWanted('run', signal)
-      if (rejectWhenBusy && this.#mustWait(command.cacheKey)) {
+      if (rejectWhenBusy && this.#mustWait(input.cache_key)) {
         throw new LlmError(
           'RUN_BUSY',
           'The run would have to wait for another, and rejectWhenBusy is set. Try again later, or raise config.parallel.'
@@ -55,22 +56,20 @@ export class RunQueue {
     })
   }
 
-  #mustWait(cacheKey: string | undefined): boolean {
+  #mustWait(cacheKey: string): boolean {
     // The runs of one conversation take turns in one slot.
-    const users = new Set([...this.#active].map(([run, plan]) => plan.command.cacheKey ?? run))
-    return users.size >= this.info.parallel || (cacheKey !== undefined && users.has(cacheKey))
+    const users = new Set([...this.#active].map(([run, plan]) => plan.input.cache_key || run))
+    return users.size >= this.info.parallel || users.has(cacheKey)
   }
 
   start(plan: RunPlan): Response {
     for (const warning of plan.warnings) this.#log('warn', warning)
     const backendDevice = this.info.backend === 'cpu' ? 'cpu' : 'gpu'
     const onEnd = (ended: Response): void => void this.#active.delete(ended)
-    const { params, cacheKey } = plan.command
-    const isUrgent = params.seconds_to_answer !== undefined && !this.#mustWait(cacheKey)
     const response = new Response({ ...plan, log: this.#log, onEnd }, (receiver) => {
       const resolve = (stats: unknown): void =>
         receiver.resolve({ ...(stats as object), backendDevice })
-      const run = this.engine.send(plan.command, { ...receiver, resolve }, isUrgent)
+      const run = this.engine.send({ type: 'run', input: plan.input }, { ...receiver, resolve })
       return (type) => this.engine.tell({ type, run })
     })
     this.#active.set(response, plan)

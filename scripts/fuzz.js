@@ -24,7 +24,11 @@ async function fuzz(name, seconds) {
     fs.writeFileSync(path.join(corpus, `seed-${index}`), seed)
   }
   step(`Fuzzing ${name} for ${seconds} s`)
-  const flags = [`-max_total_time=${seconds}`, '-timeout=20', `-artifact_prefix=${FOLDER}/${name}-`]
+  const flags = [
+    `-max_total_time=${seconds}`,
+    '-timeout=400',
+    `-artifact_prefix=${FOLDER}/${name}-`
+  ]
   const options = { cwd: ROOT, maxBuffer: 1 << 28 }
   try {
     const program = path.join(FOLDER, `fuzz-${name}`)

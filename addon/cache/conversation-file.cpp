@@ -83,16 +83,38 @@ Tokens read_tokens(SectionReader& reader, const std::string& identity) {
   }
 }
 
+bool has_content(const fs::path& path) {
+  if (!fs::exists(path)) return false;
+  if (!fs::is_regular_file(path)) throw std::runtime_error("it is not a file");
+  return fs::file_size(path) > 0;
+}
+
+void check_unchanged(const fs::path& path, ContentId expected) {
+  ContentId found;
+  if (has_content(path)) found = checksum(bytes_of(SectionReader(path).next<std::string>()));
+  if (found == expected) return;
+  throw std::runtime_error(found ? "another model or program has written it during this run"
+                                 : "it was deleted during this run");
+}
+
 }  // namespace
+
+FileStamp stamp_of(const fs::path& path) {
+  std::error_code missing;
+  FileStamp stamp{fs::last_write_time(path, missing), fs::file_size(path, missing), ""};
+  if (missing) return stamp;
+  stamp.head.resize(kMagic.size() + sizeof kVersion + sizeof(SectionHeader));
+  std::ifstream(path, std::ios::binary).read(stamp.head.data(), std::ssize(stamp.head));
+  return stamp;
+}
 
 SavedConversation read_conversation(const fs::path& path, const std::string& identity) {
   try {
-    if (!fs::exists(path)) return {};
-    if (!fs::is_regular_file(path)) throw std::runtime_error("it is not a file");
-    if (fs::file_size(path) == 0) return {};
+    if (!has_content(path)) return {};
     SectionReader reader(path);
-    Chat chat = chat_from_json(parse_json(reader.next<std::string>()));
-    return {std::move(chat), read_tokens(reader, identity)};
+    const auto messages = reader.next<std::string>();
+    return {checksum(bytes_of(messages)), chat_from_json(parse_json(messages)),
+            read_tokens(reader, identity)};
   } catch (const std::exception& cause) {
     throw Error(ErrorCode::cache_failed, "Cannot resume from " + text_of(path) + ": " +
                                              cause.what() +
@@ -118,8 +140,8 @@ std::optional<Snapshot> read_snapshot(const fs::path& path, const std::string& i
   }
 }
 
-void write_conversation(const fs::path& path, const Chat& chat, const std::string& identity,
-                        const Snapshot& snapshot) {
+ContentId write_conversation(const fs::path& path, ContentId expected, const Chat& chat,
+                             const std::string& identity, const Snapshot& snapshot) {
   try {
     const std::string messages = to_json(chat).dump();
     std::vector<uint32_t> lengths;
@@ -138,10 +160,11 @@ void write_conversation(const fs::path& path, const Chat& chat, const std::strin
       parts.push_back(bytes_of(std::span(&headers.back(), 1)));
       parts.push_back(section);
     }
-    write_durably(path, parts);
+    write_durably(path, parts, [&] { check_unchanged(path, expected); });
+    return headers[0].checksum;
   } catch (const std::exception& cause) {
     throw Error(ErrorCode::cache_failed, "Cannot save to " + text_of(path) + ": " + cause.what() +
-                                             ". The conversation is as it was before this run.");
+                                             ". The file is left as it is, without this turn.");
   }
 }
 

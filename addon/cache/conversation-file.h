@@ -12,7 +12,22 @@ namespace thinkcap {
 // The format is in docs/conversation-file.md. `identity` names the model, engine and settings that
 // KV state belongs to; state saved under another one is ignored.
 
+// Tells files apart by their messages: the checksum of those. Empty for a missing or empty file.
+using ContentId = std::optional<uint64_t>;
+
+// Cheap signs that a file may have changed: its time, its size and its first bytes.
+struct FileStamp {
+  std::filesystem::file_time_type time;
+  uintmax_t size = 0;
+  std::string head;
+
+  bool operator==(const FileStamp&) const = default;
+};
+
+FileStamp stamp_of(const std::filesystem::path& path);
+
 struct SavedConversation {
+  ContentId content;
   Chat chat;
   Tokens tokens;  // What the saved state holds. Empty if there is none that fits.
 };
@@ -25,8 +40,10 @@ SavedConversation read_conversation(const std::filesystem::path& path, const std
 std::optional<Snapshot> read_snapshot(const std::filesystem::path& path,
                                       const std::string& identity);
 
+// Replaces the file only if it still has the `expected` content, and returns the new one's.
 // Throws CACHE_FAILED, and then the file is as it was.
-void write_conversation(const std::filesystem::path& path, const Chat& chat,
-                        const std::string& identity, const Snapshot& snapshot);
+ContentId write_conversation(const std::filesystem::path& path, ContentId expected,
+                             const Chat& chat, const std::string& identity,
+                             const Snapshot& snapshot);
 
 }  // namespace thinkcap

@@ -26,7 +26,7 @@ HistoryWindow::HistoryWindow(Chat chat, Render render)
     const std::string& role = chat_.messages[i].role;
     const bool is_old_turn = i < question;
     const bool is_old_round = i > question && i < latest_round;
-    if (role == "system" || role == "developer" || !(is_old_turn || is_old_round)) continue;
+    if (is_system(chat_.messages[i]) || !(is_old_turn || is_old_round)) continue;
     if (units_ == 0 || role == (is_old_turn ? "user" : "assistant")) ++units_;
     unit_of_[i] = units_;
   }
@@ -38,6 +38,11 @@ Prompt HistoryWindow::render_without(size_t units) const {
     if (unit_of_[i] == 0 || unit_of_[i] > units) visible.messages.push_back(chat_.messages[i]);
   }
   return render_(visible);
+}
+
+size_t HistoryWindow::dropped_messages() const {
+  return std::ranges::count_if(std::span(unit_of_).first(last_with_role(chat_.messages, "user")),
+                               [this](size_t unit) { return unit > 0 && unit <= dropped_; });
 }
 
 size_t HistoryWindow::slide(size_t tokens) {

@@ -22,6 +22,9 @@ class HistoryWindow {
   // freed.
   size_t slide(size_t tokens);
 
+  // How many messages of whole old turns it has dropped.
+  [[nodiscard]] size_t dropped_messages() const;
+
  private:
   [[nodiscard]] Prompt render_without(size_t units) const;
 

@@ -9,8 +9,11 @@ namespace thinkcap {
 // the chat then has no more reason to keep its header.
 Chat extended(Chat chat, const Chat& added);
 
-// If the chat ends with a plain answer, drops the tools, their calls and their results.
-// Returns whether there were any.
+// The chat without the old turns that have slid out of a context of this size. It copies only
+// what is left, so a turn costs the same however long the conversation is.
+Chat visible_part(const Chat& chat, size_t context);
+
+// Drops the tools, their calls and their results. Returns whether there were any.
 bool compact_tools(Chat& chat);
 
 }  // namespace thinkcap

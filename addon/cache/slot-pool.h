@@ -12,6 +12,7 @@ class SlotPool {
   explicit SlotPool(Decoder& decoder);
 
   [[nodiscard]] bool has_idle() const { return !idle_.empty(); }
+  [[nodiscard]] size_t idle_count() const { return idle_.size(); }
 
   // `has_slid`: old turns were dropped from `sequence`, and a slot may still hold them.
   Slot& acquire(TokenSpan sequence, bool has_slid);

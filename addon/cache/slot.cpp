@@ -62,6 +62,16 @@ void Slot::rewind(size_t length) {
   if (length < tokens_.size()) return_to(reachable(length));
 }
 
+bool Slot::prepare_for_interruption() {
+  const bool has_own = !checkpoints_.empty() && checkpoints_.back().length == tokens_.size();
+  if (!decoder_->shape().needs_checkpoints || tokens_.empty() || has_own) return true;
+  Bytes state = decoder_->save(id_, Decoder::StatePart::partial);
+  if (state.empty()) return false;
+  checkpoints_.push_back(
+      {.length = tokens_.size(), .state = std::move(state), .is_for_step = true});
+  return true;
+}
+
 void Slot::recover() {
   const bool forgets = decoder_->shape().needs_checkpoints;
   const bool has_own = !checkpoints_.empty() && checkpoints_.back().length == tokens_.size();
@@ -73,7 +83,7 @@ void Slot::return_to(size_t length) {
   forget_beyond(length);
   const bool is_restored =
       length == 0 || !decoder_->shape().needs_checkpoints ||
-      decoder_->restore(id_, checkpoints_.back().state, Decoder::StatePart::forgetful);
+      decoder_->restore(id_, checkpoints_.back().state, Decoder::StatePart::partial);
   if (!is_restored || !decoder_->truncate(id_, positions_in(TokenSpan(tokens_).first(length)))) {
     length = 0;
     decoder_->truncate(id_, 0);
@@ -97,6 +107,9 @@ size_t Slot::room_before_checkpoint() const {
 }
 
 void Slot::commit(TokenSpan added) {
+  if (!added.empty()) {
+    std::erase_if(checkpoints_, [](const Checkpoint& each) { return each.is_for_step; });
+  }
   append(tokens_, added);
   lag_ += added.size() - positions_in(added);
   for (const Plan& plan : planned_) {
@@ -120,7 +133,7 @@ void Slot::drop_draft() {
 bool Slot::begin_trial() {
   drop_draft();
   if (decoder_->shape().needs_checkpoints) {
-    Bytes state = decoder_->save(id_, Decoder::StatePart::forgetful);
+    Bytes state = decoder_->save(id_, Decoder::StatePart::partial);
     if (state.empty()) return false;
     checkpoints_.push_back(
         {.length = tokens_.size(), .state = std::move(state), .is_for_trial = true});
@@ -138,7 +151,9 @@ size_t Slot::end_trial() {
 }
 
 void Slot::take_checkpoint(bool is_minor) {
-  if (tokens_.empty() || (!checkpoints_.empty() && checkpoints_.back().length == tokens_.size())) {
+  if (tokens_.empty()) return;
+  if (!checkpoints_.empty() && checkpoints_.back().length == tokens_.size()) {
+    checkpoints_.back().is_for_step = false;
     return;
   }
   if (checkpoints_.size() >= kMaxCheckpoints) {
@@ -147,7 +162,7 @@ void Slot::take_checkpoint(bool is_minor) {
     checkpoints_.erase(minor == checkpoints_.end() ? checkpoints_.begin() + 1 : minor);
   }
   checkpoints_.push_back(
-      {tokens_.size(), decoder_->save(id_, Decoder::StatePart::forgetful), is_minor});
+      {tokens_.size(), decoder_->save(id_, Decoder::StatePart::partial), is_minor});
 }
 
 void Slot::keep_logits(std::span<const float> logits) {

@@ -9,12 +9,13 @@
 
 namespace thinkcap {
 
-// The forgetful part of a memory as it was after `length` tokens.
+// The recurrent or sliding-window part of a KV cache, as it was after `length` tokens.
 struct Checkpoint {
   size_t length;
   Bytes state;
   bool is_minor = false;      // Taken within a tool chain, and the first to be given up.
   bool is_for_trial = false;  // Kept only until the trial ends.
+  bool is_for_step = false;   // Kept only until more tokens are committed.
 };
 
 // All that it takes to bring a slot's memory back, in this process or another.
@@ -71,7 +72,11 @@ class Slot {
   [[nodiscard]] bool begin_trial();
   size_t end_trial();
 
-  // After a decode that failed, and may have added some.
+  // Before a decode that may be interrupted: sees to it that `recover` will keep every token.
+  // False if that cannot be done.
+  [[nodiscard]] bool prepare_for_interruption();
+
+  // After a decode that failed or was interrupted, and may have added some tokens.
   void recover();
 
   // Keeping the logits at a prompt's end makes the same prompt and seed give the same reply.

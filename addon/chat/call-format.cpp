@@ -101,12 +101,6 @@ ReplyParser parser_of(common_chat_params applied, const ReplyFormat& format) {
   return [shared, format](const std::string& withheld) { return parse(*shared, format, withheld); };
 }
 
-ReplyParser plain_parser_of(const JinjaTemplate& jinja, const ReplyFormat& format) {
-  return [&jinja, &format](const std::string& withheld) {
-    return parse(jinja.apply(sample_chat(), {}), format, withheld);
-  };
-}
-
 std::string grammar_of_schema(const std::string& json_schema) {
   try {
     return json_schema_to_grammar(common_json::parse(json_schema));

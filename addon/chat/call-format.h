@@ -39,9 +39,6 @@ CallFormat analyzed_call_format(const JinjaTemplate& jinja, const ReplyFormat& f
 // Runs the parser that llama.cpp has built.
 ReplyParser parser_of(common_chat_params applied, const ReplyFormat& format);
 
-// For replies without tools. It borrows both.
-ReplyParser plain_parser_of(const JinjaTemplate& jinja, const ReplyFormat& format);
-
 // Throws INVALID_GRAMMAR.
 std::string grammar_of_schema(const std::string& json_schema);
 

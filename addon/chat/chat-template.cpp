@@ -53,11 +53,6 @@ std::vector<std::string> tags_to_guard(const ReplyFormat& format, bool has_promp
   return {format.start_tag, format.end_tag, kResultStart, kResultEnd};
 }
 
-bool handles_past_thoughts(const JinjaTemplate& jinja, const ReplyFormat& format) {
-  return format.has_reasoning() && (contains(jinja.source(), format.end_tag) ||
-                                    jinja.apply(sample_chat(), {}).supports_thinking);
-}
-
 // Jinja's errors quote the template's source. The last line has the point.
 std::string last_line(const std::exception& error) {
   const std::string text = trim(error.what());
@@ -73,8 +68,12 @@ ChatTemplate::ChatTemplate(const llama_model* model, const Vocab& vocab, const s
       jinja_(std::make_unique<JinjaTemplate>(model, source)),
       format_(probe_reply_format(*jinja_, vocab, tags)),
       tools_(model, vocab, *jinja_, format_),
-      guard_(vocab, jinja_->source(), tags_to_guard(format_, tools_.prompted() != nullptr)),
-      handles_past_thoughts_(handles_past_thoughts(*jinja_, format_)) {}
+      guard_(vocab, jinja_->source(), tags_to_guard(format_, tools_.prompted() != nullptr)) {
+  common_chat_params sample = jinja_->apply(sample_chat(), {});
+  handles_past_thoughts_ = format_.has_reasoning() && (sample.supports_thinking ||
+                                                       contains(jinja_->source(), format_.end_tag));
+  plain_parser_ = parser_of(std::move(sample), format_);
+}
 
 ChatTemplate::~ChatTemplate() = default;
 
@@ -144,7 +143,7 @@ Prompt ChatTemplate::apply(const Chat& given, PromptStyle style, bool awaits_rep
                 "template that has one as config.chat_template.");
   }
   for (auto& [name, value] : style.variables) value = guard_.protect(value);
-  JinjaTemplate::Options options{.generation_prompt = awaits_reply, .style = std::move(style)};
+  RenderOptions options{.generation_prompt = awaits_reply, .style = std::move(style)};
   const TryRender try_with_options = [&](const Chat& chat) -> std::optional<std::string> {
     try {
       return jinja_->apply(chat, options).prompt.str();

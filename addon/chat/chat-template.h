@@ -37,6 +37,7 @@ class ChatTemplate {
   [[nodiscard]] const std::set<std::string>& names() const;
   [[nodiscard]] const ToolSupport& tools() const { return tools_; }
   [[nodiscard]] const TextGuard& guard() const { return guard_; }
+  [[nodiscard]] const ReplyParser& plain_parser() const { return plain_parser_; }
   [[nodiscard]] const JinjaTemplate& jinja() const { return *jinja_; }
 
  private:
@@ -50,7 +51,8 @@ class ChatTemplate {
   ReplyFormat format_;
   ToolSupport tools_;
   TextGuard guard_;
-  bool handles_past_thoughts_;  // It takes them apart from the answer, to show or to drop.
+  ReplyParser plain_parser_;            // For replies without tools.
+  bool handles_past_thoughts_ = false;  // It takes them apart from the answer, to show or to drop.
 };
 
 }  // namespace thinkcap

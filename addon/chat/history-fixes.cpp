@@ -15,10 +15,6 @@ using Messages = std::vector<Message>;
 // For a turn that the template demands and the history lacks. Some refuse an empty one.
 constexpr const char* kFiller = "...";
 
-bool is_system(const Message& message) {
-  return message.role == "system" || message.role == "developer";
-}
-
 void join(Message& first, Message second) {
   for (std::string Message::* text : {&Message::content, &Message::reasoning}) {
     if (!(first.*text).empty() && !(second.*text).empty()) first.*text += "\n\n";

@@ -85,7 +85,7 @@ JinjaTemplate::JinjaTemplate(const llama_model* model, const std::string& source
   controls_ = ThinkingControls(*this);
 }
 
-common_chat_params JinjaTemplate::apply(const Chat& chat, const Options& options) const {
+common_chat_params JinjaTemplate::apply(const Chat& chat, const RenderOptions& options) const {
   common_chat_templates_inputs inputs;
   for (const Message& message : chat.messages) inputs.messages.push_back(convert(message));
   for (const Tool& tool : chat.tools) {

@@ -23,13 +23,11 @@ struct RenderOptions {
 // A model's Jinja template, applied by llama.cpp to our own message types.
 class JinjaTemplate {
  public:
-  using Options = RenderOptions;
-
   // An empty source stands for the model's own template, or ChatML if it has none.
   JinjaTemplate(const llama_model* model, const std::string& source);
 
   // Throws whatever the template raises.
-  [[nodiscard]] common_chat_params apply(const Chat& chat, const Options& options) const;
+  [[nodiscard]] common_chat_params apply(const Chat& chat, const RenderOptions& options) const;
 
   [[nodiscard]] std::string source() const;
 

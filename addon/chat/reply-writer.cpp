@@ -5,7 +5,7 @@
 namespace thinkcap {
 namespace {
 
-using Chunk = TextChunk::Kind;
+using Chunk = ChunkKind;
 
 Chunk chunk_kind_of(Segment::Kind kind) {
   if (kind == Segment::Kind::reasoning) return Chunk::reasoning;

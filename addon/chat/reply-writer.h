@@ -37,15 +37,15 @@ class ReplyWriter {
   [[nodiscard]] const Message& message() const { return message_; }
 
  private:
-  void switch_to(TextChunk::Kind kind);
-  void emit(TextChunk::Kind kind, std::string text);
+  void switch_to(ChunkKind kind);
+  void emit(ChunkKind kind, std::string text);
   void resolve_withheld(bool is_cut);
 
   StopFilter stops_;
   ReplyParser parser_;
   bool single_call_;
   Utf8Assembler utf8_;
-  TextChunk::Kind kind_ = TextChunk::Kind::raw;
+  ChunkKind kind_ = ChunkKind::raw;
   std::vector<Event> events_;
   Message message_{.role = "assistant"};
 

@@ -32,8 +32,7 @@ Chat chat_with_tool(const std::vector<ToolCall>& calls) {
   return chat;
 }
 
-std::string try_render(const JinjaTemplate& jinja, const Chat& chat,
-                       const JinjaTemplate::Options& options) {
+std::string try_render(const JinjaTemplate& jinja, const Chat& chat, const RenderOptions& options) {
   try {
     return jinja.apply(chat, options).prompt.str();
   } catch (const std::exception&) {

@@ -29,7 +29,7 @@ Chat chat_with_tool(const std::vector<ToolCall>& calls = {});
 
 // Empty if the template raises an error, as it may for a chat that it does not support.
 std::string try_render(const JinjaTemplate& jinja, const Chat& chat,
-                       const JinjaTemplate::Options& options = {});
+                       const RenderOptions& options = {});
 
 // The text from the last `before` to the next `after`, or to the end if that is empty.
 // Empty unless both are there.

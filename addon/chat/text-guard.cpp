@@ -13,23 +13,6 @@ namespace {
 constexpr std::string_view kBreak = "\xEF\xB7\x90";
 constexpr std::string_view kLiteral = "\xEF\xB7\x91";
 
-// Some of llama.cpp's tokenizers recurse once per character of a word, and overflow the stack on
-// a long one. To some, a run of whitespace, of slashes and line ends, or of words with only spaces
-// between is one word too. So text is broken up once no word has surely begun for this many bytes.
-constexpr size_t kMaxRun = 1024;
-
-// Whether it begins with more than spaces of any script and slashes.
-bool begins_word(std::string_view text) {
-  if (text.starts_with('/')) text.remove_prefix(1);
-  Utf8Character first;
-  for (const char byte : text) {
-    if (!first.read(byte) || first.is_whole()) break;
-  }
-  const uint32_t code = first.lowest();
-  if (code < 0x80) return code > ' ' && code != '/';
-  return code > 0xA0 && code != 0x1680 && code != 0x3000 && (code < 0x2000 || code > 0x205F);
-}
-
 size_t character_size(std::string_view text) {
   size_t size = 1;
   while (size < text.size() && is_continuation_byte(text[size])) ++size;
@@ -85,26 +68,6 @@ std::string TextGuard::unprotect(std::string text) {
   return text;
 }
 
-size_t TextGuard::safe_length(std::string_view text) const {
-  size_t run_start = 0;
-  size_t last_space = 0;  // Before a word, where a break changes the tokens of few models.
-  bool has_punctuation = false;
-  for (size_t at = 1; at < text.size(); ++at) {
-    const char before = text[at - 1];
-    const bool is_word = is_space(before) && begins_word(text.substr(at));
-    has_punctuation = has_punctuation || contains("\n.,;:!?", {&before, 1});
-    if (is_word) last_space = at - 1;
-    if ((is_word && has_punctuation) || starts_with_name(text.substr(at))) {
-      run_start = at;
-      has_punctuation = false;
-    }
-    if (at - run_start >= kMaxRun && !is_continuation_byte(text[at])) {
-      return last_space > run_start ? last_space : at;
-    }
-  }
-  return text.size();
-}
-
 Tokens TextGuard::encode(std::string_view text) const { return encode_parts(text, false); }
 
 Tokens TextGuard::encode_continuation(std::string_view text) const {
@@ -117,11 +80,9 @@ Tokens TextGuard::encode_parts(std::string_view text, bool continues) const {
     const size_t mark = std::min(text.find(kBreak), text.size());
     const std::string_view rest = text.substr(std::min(mark + kBreak.size(), text.size()));
     const bool is_literal = rest.starts_with(kLiteral);
-    std::string_view part = text.substr(0, mark + (is_literal ? kBreak.size() : 0));
-    while (!part.empty()) {
-      const std::string_view piece = part.substr(0, safe_length(part));
-      append(tokens, continues ? vocab_->encode_continuation(piece) : vocab_->encode(piece));
-      part.remove_prefix(piece.size());
+    const std::string_view part = text.substr(0, mark + (is_literal ? kBreak.size() : 0));
+    if (!part.empty()) {
+      append(tokens, continues ? vocab_->encode_continuation(part) : vocab_->encode(part));
       continues = true;
     }
     text = is_literal ? rest.substr(kLiteral.size()) : rest;

@@ -33,7 +33,6 @@ class TextGuard {
 
  private:
   [[nodiscard]] bool starts_with_name(std::string_view text) const;
-  [[nodiscard]] size_t safe_length(std::string_view text) const;
   [[nodiscard]] Tokens encode_parts(std::string_view text, bool continues) const;
 
   const Vocab* vocab_;

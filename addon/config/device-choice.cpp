@@ -9,7 +9,7 @@
 namespace thinkcap {
 namespace {
 
-using Kind = DeviceFacts::Kind;
+using Kind = DeviceKind;
 using Devices = std::vector<DeviceFacts>;
 
 template <typename Test>

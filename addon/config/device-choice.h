@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "config/load-options.h"
+#include "config/facts.h"
 
 namespace thinkcap {
 

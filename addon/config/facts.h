@@ -5,28 +5,17 @@
 #include <string>
 #include <vector>
 
+#include "protocol/loading.h"
+
 namespace thinkcap {
 
-enum class Backend : uint8_t { cpu, vulkan, metal, opencl };
-
 inline std::string name_of(Backend backend) {
-  switch (backend) {
-    case Backend::vulkan:
-      return "vulkan";
-    case Backend::metal:
-      return "metal";
-    case Backend::opencl:
-      return "opencl";
-    default:
-      return "cpu";
-  }
+  return std::string(names_of(backend).at(static_cast<size_t>(backend)));
 }
 
 struct DeviceFacts {
-  enum class Kind : uint8_t { cpu, integrated, dedicated };
-
   Backend backend = Backend::cpu;
-  Kind kind = Kind::cpu;
+  DeviceKind kind = DeviceKind::cpu;
   std::string id;    // llama.cpp's, such as "Vulkan0".
   std::string name;  // The maker's.
   uint64_t total_memory = 0;

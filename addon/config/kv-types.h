@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "config/load-options.h"
+#include "config/facts.h"
 
 namespace thinkcap {
 

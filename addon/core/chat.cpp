@@ -68,6 +68,11 @@ Chat chat_from_json(const common_json& json, bool reads_paths) {
     chat.header = {header.at("local_time"), header.at("thinking").get<bool>()};
     parse_local_time(chat.header->local_time);  // A bad one shows now, and not at every turn.
   }
+  if (json.contains("window")) {
+    const common_json& window = json.at("window");
+    chat.window = {window.at("context").get<size_t>(), window.at("skipped").get<size_t>()};
+    if (chat.window.skipped >= chat.messages.size()) chat.window = {};
+  }
   return chat;
 }
 
@@ -82,6 +87,9 @@ common_json to_json(const Chat& chat) {
   }
   if (chat.header) {
     json["header"] = {{"local_time", chat.header->local_time}, {"thinking", chat.header->thinking}};
+  }
+  if (chat.window.skipped > 0) {
+    json["window"] = {{"context", chat.window.context}, {"skipped", chat.window.skipped}};
   }
   return json;
 }

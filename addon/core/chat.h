@@ -30,6 +30,10 @@ struct Message {
   bool is_in_parts = false;        // The template is to get the content as a list of one part.
 };
 
+inline bool is_system(const Message& message) {
+  return message.role == "system" || message.role == "developer";
+}
+
 struct Tool {
   std::string name;
   std::string description;
@@ -46,10 +50,17 @@ struct PromptHeader {
   bool thinking = true;
 };
 
+// Where a long conversation's view begins. It holds only for a context of the same size.
+struct WindowStart {
+  size_t context = 0;
+  size_t skipped = 0;  // Messages, not counting system messages, which always stay.
+};
+
 struct Chat {
   std::vector<Message> messages;
   std::vector<Tool> tools;
   std::optional<PromptHeader> header;
+  WindowStart window;
 };
 
 // A chat as the model takes it.

@@ -27,6 +27,8 @@ class RunClock {
 
   [[nodiscard]] double now() const { return stopped_at_.value_or(source_() - skipped_); }
 
+  [[nodiscard]] bool is_suspended() const { return stopped_at_.has_value(); }
+
   void set_suspended(bool is_suspended) {
     const double time = now();
     skipped_ = source_() - time;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -9,6 +10,11 @@
 namespace thinkcap {
 
 using Bytes = std::vector<uint8_t>;
+
+// A long computation asks this between its operations, on its own thread. It must not throw.
+using ShouldStop = std::function<bool()>;
+
+inline bool never_stop() { return false; }
 
 // Tokens to evaluate in one slot, continuing what its memory holds.
 struct BatchEntry {
@@ -28,11 +34,12 @@ class Decoder {
     size_t batch = 0;    // Tokens per decode; at least `slots`.
     // Recurrent and sliding-window memory forgets, so only a checkpoint can take it back.
     bool needs_checkpoints = false;
-    size_t draft = 0;  // The longest draft of an entry.
+    size_t draft = 0;                // The longest draft of an entry.
+    bool can_be_interrupted = true;  // Only work on the CPU can.
   };
 
   enum class Outcome : uint8_t { ok, interrupted, failed };
-  enum class StatePart : uint8_t { whole, forgetful };
+  enum class StatePart : uint8_t { whole, partial };
 
   virtual ~Decoder() = default;
 

@@ -1,26 +1,11 @@
 #pragma once
 
-#include <cstdint>
 #include <stdexcept>
 #include <string>
 
-namespace thinkcap {
+#include "protocol/events.h"
 
-// The values of `LlmError.code` that native code can raise.
-enum class ErrorCode : uint8_t {
-  invalid_argument,
-  not_loaded,
-  model_load_failed,
-  backend_unavailable,
-  unsupported_kv_cache_type,
-  unsupported,
-  invalid_grammar,
-  context_overflow,
-  limit_exceeded,
-  cancelled,
-  cache_failed,
-  backend_failed,
-};
+namespace thinkcap {
 
 // A failure that reaches the user. Its message says what was expected, what came and what to do.
 class Error : public std::runtime_error {

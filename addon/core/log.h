@@ -1,14 +1,12 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <string>
 
 #include "ggml.h"
+#include "protocol/events.h"
 
 namespace thinkcap {
-
-enum class LogLevel : uint8_t { error, warn, info, debug };
 
 using LogSink = std::function<void(LogLevel, const std::string& line)>;
 

@@ -7,15 +7,9 @@
 
 #include "core/text.h"
 #include "core/token.h"
+#include "protocol/loading.h"
 
 namespace thinkcap {
-
-struct ReasoningTags {
-  std::string start;
-  std::string end;
-
-  bool operator==(const ReasoningTags&) const = default;
-};
 
 // How a model lays out its reply, as read from its chat template. The examples are gpt-oss's,
 // which uses nearly every field; most templates have only tags and whitespace.

@@ -5,7 +5,7 @@
 
 #include "core/chat.h"
 #include "core/clock.h"
-#include "core/generation-params.h"
+#include "protocol/params.h"
 
 namespace thinkcap {
 

@@ -14,7 +14,7 @@ class Vocab {
   explicit Vocab(const llama_vocab* vocab);
 
   // Tokenizes the start of a text. The names of control tokens become those tokens.
-  // Users' text must go through a TextGuard instead, as a long word can overflow the stack.
+  // Users' text must go through a TextGuard instead.
   [[nodiscard]] Tokens encode(std::string_view text) const;
 
   // The same for text that follows other text, which SentencePiece must not prefix with a space.

@@ -1,206 +1,174 @@
 #include "engine/conversations.h"
 
-#include "cache/conversation-file.h"
 #include "cache/durable-file.h"
 #include "cache/history.h"
 #include "core/local-time.h"
-#include "core/path.h"
 
 namespace thinkcap {
-namespace {
 
-namespace fs = std::filesystem;
-
-// One conversation per file, however its path is spelled.
-fs::path canonical_path(const std::string& cache_key) {
-  std::error_code failure;
-  const fs::path absolute = fs::absolute(path_of(cache_key), failure);
-  const fs::path resolved = fs::weakly_canonical(absolute, failure);
-  return failure ? absolute.lexically_normal() : resolved;
-}
-
-auto stamp_of(const fs::path& path) {
-  std::error_code missing;
-  return std::pair(fs::last_write_time(path, missing), fs::file_size(path, missing));
-}
-
-}  // namespace
-
-Conversations::Conversations(Scheduler& scheduler, const JobBuilder& builder, Inbox& inbox,
+Conversations::Conversations(DecodeThread& decoder, const JobBuilder& builder, Inbox& inbox,
                              Settings settings)
-    : scheduler_(&scheduler), builder_(&builder), inbox_(&inbox), settings_(std::move(settings)) {}
+    : decoder_(&decoder), builder_(&builder), inbox_(&inbox), settings_(std::move(settings)) {}
 
 void Conversations::submit(Request request, EventSink emit) {
   const std::string cache_key = request.cache_key;
   enqueue(cache_key, {.request = std::move(request), .emit = std::move(emit)});
 }
 
+void Conversations::after_runs(const std::string& cache_key, Action action) {
+  enqueue(cache_key, {.action = std::move(action)});
+}
+
+void Conversations::forget(Conversation& conversation) const {
+  conversation = Conversation(conversation.path(), settings_.identity);
+}
+
 Request Conversations::with_history(Request request) const {
   if (request.cache_key.empty()) return request;
-  Conversation copy{.path = canonical_path(request.cache_key)};
-  if (const auto known = conversations_.find(copy.path); known != conversations_.end()) {
-    copy.chat = known->second.chat;
-    copy.stamp = known->second.stamp;
-  }
-  refresh(copy);
-  request.chat = extended(std::move(copy.chat), request.chat);
+  const std::filesystem::path path = conversation_path(request.cache_key);
+  const auto known = queues_.find(path);
+  Conversation copy =
+      known == queues_.end() ? Conversation(path, settings_.identity) : known->second.conversation;
+  copy.refresh();
+  request.chat = extended(copy.chat(), request.chat);
   return request;
 }
 
-void Conversations::forget(const std::string& cache_key, std::function<void()> on_done) {
-  enqueue(cache_key, {.on_forgotten = std::move(on_done)});
+void Conversations::enqueue(const std::string& cache_key, Waiting waiting) {
+  const std::filesystem::path path = conversation_path(cache_key);
+  const auto [entry, is_new] = queues_.try_emplace(path, Queue{{path, settings_.identity}});
+  if (is_new) remove_abandoned_write(path);
+  entry->second.waiting.push_back(std::move(waiting));
+  start_next(entry->second);
 }
 
-void Conversations::enqueue(const std::string& cache_key, Turn turn) {
-  const Path path = canonical_path(cache_key);
-  Conversation& conversation = conversations_[path];
-  conversation.path = path;
-  conversation.waiting.push_back(std::move(turn));
-  if (!conversation.current) start_next(conversation);
-}
-
-void Conversations::start_next(Conversation& conversation) {
-  while (!conversation.current && !conversation.waiting.empty()) {
-    Turn turn = std::move(conversation.waiting.front());
-    conversation.waiting.pop_front();
-    if (turn.on_forgotten) {
-      conversation = {.path = conversation.path, .waiting = std::move(conversation.waiting)};
-      turn.on_forgotten();
-      continue;
-    }
-    conversation.current = std::move(turn);
+void Conversations::start_next(Queue& queue) {
+  while (!queue.is_busy && !queue.waiting.empty()) {
+    Waiting next = std::move(queue.waiting.front());
+    queue.waiting.pop_front();
     try {
-      start(conversation);
-      ++active_;
+      next.action ? next.action(queue.conversation) : start(queue, next);
     } catch (const std::exception& cause) {
-      conversation.current->emit(Error::from(cause, ErrorCode::invalid_argument));
-      conversation.current.reset();
+      next.emit(Error::from(cause, ErrorCode::invalid_argument));
     }
   }
-  if (!conversation.current && conversation.chat.messages.empty() &&
-      conversation.chat.tools.empty()) {
-    conversations_.erase(Path(conversation.path));
+  if (!queue.is_busy && queue.conversation.is_blank()) {
+    queues_.erase(queues_.find(queue.conversation.path()));
   }
 }
 
-// The file rules whenever someone else has written, replaced or removed it.
-void Conversations::refresh(Conversation& conversation) const {
-  const FileStamp stamp = stamp_of(conversation.path);
-  if (conversation.stamp == stamp) return;
-  SavedConversation saved = read_conversation(conversation.path, settings_.identity);
-  if (!conversation.stamp) remove_abandoned_writes(conversation.path);
-  conversation.chat = std::move(saved.chat);
-  conversation.saved_tokens = std::move(saved.tokens);
-  conversation.stamp = stamp;
+void Conversations::start(Queue& queue, Waiting& run) {
+  Request& request = run.request;
+  const auto turn = std::make_shared<Turn>(Turn{
+      .queue = &queue,
+      .emit = run.emit,
+      .saves = request.saves,
+      .drops_thought = request.params.remove_thinking_from_context,
+      .outcome = {.added = std::move(request.chat)},
+  });
+  Chat& added = turn->outcome.added;
+  const size_t context = builder_->sliding_context();
+  queue.conversation.refresh();
+  request.chat = extended(visible_part(queue.conversation.chat(), context), added);
+  if (!request.chat.header) {
+    request.chat.header = {local_time_now(), request.params.reasoning_budget != 0};
+  }
+
+  std::unique_ptr<Job> job = builder_->build(request, hooks_for(turn, request.id));
+  if (run.finishes_reasoning) job->finish_reasoning();
+  added.header = request.chat.header;
+  added.window = {context, request.chat.window.skipped + job->dropped_messages()};
+  if (settings_.compacts_tools && compact_tools(request.chat)) {
+    turn->prompt_without_tools = builder_->prompt_of(request).tokens;
+  }
+  decoder_->submit(std::move(job));
+  queue.is_busy = true;
+  ++active_;
 }
 
-void Conversations::start(Conversation& conversation) {
-  refresh(conversation);
-  Turn& turn = *conversation.current;
-  Chat& chat = turn.request.chat;
-  chat = extended(conversation.chat, chat);
-  if (!chat.header) chat.header = {local_time_now(), turn.request.params.reasoning_budget != 0};
-
+// The hooks run on the decode thread.
+JobHooks Conversations::hooks_for(const std::shared_ptr<Turn>& turn, RequestId id) {
   JobHooks hooks;
-  hooks.on_start = [this, &conversation](Slot& slot, TokenSpan sequence) {
-    resume(conversation, slot, sequence);
+  hooks.fetch_state = [this, turn, id](TokenSpan sequence, size_t cached) {
+    const Conversation& conversation = turn->queue->conversation;
+    if (common_prefix(*conversation.saved_tokens(), sequence) <= cached) return false;
+    disk_.post([this, id, path = conversation.path()] {
+      decoder_->restore(id, read_snapshot(path, settings_.identity));
+    });
+    return true;
   };
-  hooks.on_end = [this, &conversation](Slot& slot, const Message* reply, StopReason stop) {
-    record(conversation, slot, reply, stop);
+  hooks.on_end = [turn](Slot& slot, const Message* reply, StopReason stop) {
+    record(*turn, slot, reply, stop);
   };
-  hooks.emit = [this, &conversation](const Event& event) {
-    const Stats* stats = std::get_if<Stats>(&event);
-    if (stats != nullptr && conversation.outcome && conversation.current->request.saves) {
-      save(conversation, *stats);
-    } else if (stats != nullptr || std::holds_alternative<Error>(event)) {
-      // Later, as this may start the next run, and we are inside the scheduler.
-      inbox_->post([this, &conversation, event] { conclude(conversation, event); });
-    } else {
-      conversation.current->emit(event);
-    }
+  hooks.emit = [this, turn, id](const Event& event) {
+    if (!is_last(event)) return turn->emit(event);
+    decoder_->note_end(id);
+    if (!turn->has_outcome) return conclude(*turn, event, [](Conversation&) {});
+    if (turn->saves) return disk_.post([this, turn, event] { save(*turn, event); });
+    conclude(*turn, event,
+             [turn](Conversation& conversation) { conversation.add(std::move(turn->outcome)); });
   };
-  std::unique_ptr<Job> job = builder_->build(turn.request, std::move(hooks));
-  if (turn.finishes_reasoning) job->finish_reasoning();
-  scheduler_->submit(std::move(job));
+  return hooks;
 }
 
-void Conversations::resume(const Conversation& conversation, Slot& slot, TokenSpan sequence) const {
-  const size_t in_memory = common_prefix(slot.tokens(), sequence);
-  if (common_prefix(conversation.saved_tokens, sequence) <= in_memory) return;
-  if (std::optional<Snapshot> snapshot = read_snapshot(conversation.path, settings_.identity)) {
-    slot.restore(std::move(*snapshot));
-  }
-}
-
-void Conversations::record(Conversation& conversation, Slot& slot, const Message* reply,
-                           StopReason stop) const {
-  Request request = conversation.current->request;
-  if (reply == nullptr && stop == StopReason::cancelled) return;
-
+void Conversations::record(Turn& turn, Slot& slot, const Message* reply, StopReason stop) {
   if (reply != nullptr) {
-    request.chat.messages.push_back(*reply);
-    const bool drops_thought =
-        request.params.remove_thinking_from_context && !reply->reasoning.empty();
-    if (drops_thought) request.chat.messages.back().reasoning.clear();
-    const bool drops_tools =
-        settings_.compacts_tools && stop != StopReason::cancelled && compact_tools(request.chat);
-    // What left the messages leaves the memory too, and so stays out of the file.
-    if (drops_tools) {
-      request.prefill_only = true;
-      slot.rewind(common_prefix(slot.tokens(), builder_->prompt_of(request).tokens));
-    } else if (drops_thought) {
+    Message& kept = turn.outcome.reply.emplace(*reply);
+    if (turn.drops_thought) kept.reasoning.clear();
+    turn.outcome.compacts_tools =
+        turn.prompt_without_tools && stop != StopReason::cancelled && kept.tool_calls.empty();
+    // What leaves the messages leaves the KV cache too, and so stays out of the file.
+    if (turn.outcome.compacts_tools) {
+      slot.rewind(common_prefix(slot.tokens(), *turn.prompt_without_tools));
+    } else if (kept.reasoning != reply->reasoning) {
       slot.rewind_to_anchor();
     }
   }
-  if (request.saves) conversation.snapshot = slot.snapshot();
-  conversation.outcome = std::move(request.chat);
+  if (turn.saves) turn.snapshot = slot.snapshot();
+  turn.has_outcome = true;
 }
 
-// On a thread of its own, so that other runs stream on while the disk is busy.
-void Conversations::save(Conversation& conversation, const Stats& stats) {
-  conversation.saving = std::async(std::launch::async, [this, &conversation, stats] {
-    Event last = stats;
-    try {
-      write_conversation(conversation.path, *conversation.outcome, settings_.identity,
-                         conversation.snapshot);
-    } catch (const Error& error) {
-      last = error;
-    }
-    inbox_->post([this, &conversation, last] { conclude(conversation, last); });
-  });
-}
-
-void Conversations::conclude(Conversation& conversation, const Event& last) {
-  const bool was_saving = conversation.saving.valid();
-  if (was_saving) conversation.saving.get();
-  if (std::holds_alternative<Stats>(last) && conversation.outcome) {
-    conversation.chat = std::move(*conversation.outcome);
-    if (was_saving) {
-      conversation.stamp = stamp_of(conversation.path);
-      conversation.saved_tokens = std::move(conversation.snapshot.tokens);
-    }
+void Conversations::save(Turn& turn, const Event& stats) {
+  try {
+    Conversation::Save saved =
+        turn.queue->conversation.write(std::move(turn.outcome), std::move(turn.snapshot));
+    conclude(turn, stats, [saved = std::move(saved)](Conversation& conversation) mutable {
+      conversation.adopt(std::move(saved));
+    });
+  } catch (const std::exception& cause) {
+    conclude(turn, Error::from(cause, ErrorCode::cache_failed), [](Conversation&) {});
   }
-  conversation.current->emit(last);
-  conversation.current.reset();
-  conversation.outcome.reset();
-  conversation.snapshot = {};
-  --active_;
-  start_next(conversation);
+}
+
+// The last event does not wait for the engine's thread, which may be busy with another run.
+// Whatever the app sends after that event comes behind the change in the inbox.
+void Conversations::conclude(const Turn& turn, const Event& last, Action change) {
+  const std::lock_guard lock(concluding_);
+  inbox_->post([this, queue = turn.queue, change = std::move(change)] {
+    {
+      const std::lock_guard wait_for_last_event(concluding_);
+    }
+    change(queue->conversation);
+    queue->is_busy = false;
+    --active_;
+    start_next(*queue);
+  });
+  turn.emit(last);
 }
 
 void Conversations::cancel(RequestId id) {
-  for (auto& [path, conversation] : conversations_) {
-    std::erase_if(conversation.waiting, [&](const Turn& turn) {
-      const bool is_cancelled = turn.emit && (id == kEveryRequest || turn.request.id == id);
-      if (is_cancelled) turn.emit(cancelled_error());
+  for (auto& [path, queue] : queues_) {
+    std::erase_if(queue.waiting, [&](const Waiting& each) {
+      const bool is_cancelled = !each.action && (id == kEveryRequest || each.request.id == id);
+      if (is_cancelled) each.emit(cancelled_error());
       return is_cancelled;
     });
   }
 }
 
 void Conversations::finish_reasoning(RequestId id) {
-  for (auto& [path, conversation] : conversations_) {
-    for (Turn& turn : conversation.waiting) turn.finishes_reasoning |= turn.request.id == id;
+  for (auto& [path, queue] : queues_) {
+    for (Waiting& each : queue.waiting) each.finishes_reasoning |= each.request.id == id;
   }
 }
 

@@ -1,20 +1,17 @@
 #pragma once
 
 #include <deque>
-#include <filesystem>
-#include <future>
 #include <map>
-#include <optional>
-#include <string>
 
-#include "engine/inbox.h"
+#include "cache/conversation.h"
+#include "engine/decode-thread.h"
+#include "engine/worker.h"
 #include "schedule/job-builder.h"
-#include "schedule/scheduler.h"
 
 namespace thinkcap {
 
-// The conversations that runs keep under a cacheKey. Each has its messages, and takes its runs one
-// at a time. It owns no KV memory: the slots keep what was used last, and the file what was saved.
+// Gives the runs of each cacheKey their turns, in order. It owns no KV state: the slots keep what
+// was used last, and the file what was saved. It lives on the engine's thread, whose inbox it gets.
 class Conversations {
  public:
   struct Settings {
@@ -22,62 +19,69 @@ class Conversations {
     bool compacts_tools = false;
   };
 
-  Conversations(Scheduler& scheduler, const JobBuilder& builder, Inbox& inbox, Settings settings);
+  Conversations(DecodeThread& decoder, const JobBuilder& builder, Inbox& inbox, Settings settings);
 
   void submit(Request request, EventSink emit);
+
+  // Calls `action` once the runs that the conversation has now have ended. It must not throw.
+  using Action = std::function<void(Conversation&)>;
+  void after_runs(const std::string& cache_key, Action action);
+
+  // Drops the messages from memory.
+  void forget(Conversation& conversation) const;
 
   // The request with the messages that its cacheKey has so far, if it has one.
   [[nodiscard]] Request with_history(Request request) const;
 
-  // These reach the runs that wait for their turn. The scheduler has the others.
+  // These reach the runs that wait for their turn. The decode thread has the others.
   void cancel(RequestId id);
   void finish_reasoning(RequestId id);
-
-  // Drops a conversation from memory, after the runs that it has now.
-  void forget(const std::string& cache_key, std::function<void()> on_done);
 
   [[nodiscard]] bool is_idle() const { return active_ == 0; }
 
  private:
-  using Path = std::filesystem::path;
-  using FileStamp = std::pair<std::filesystem::file_time_type, uintmax_t>;
-
-  struct Turn {
+  // A run, or an action if that is set.
+  struct Waiting {
     Request request;
     EventSink emit;
     bool finishes_reasoning = false;
-    std::function<void()> on_forgotten;  // Set if this is no run, but a call of `forget`.
+    Action action;
   };
 
-  struct Conversation {
-    Path path;
-    Chat chat;
-    std::optional<FileStamp> stamp;  // Of the file when it was last read or written.
-    Tokens saved_tokens;
-    std::deque<Turn> waiting;
+  struct Queue {
+    Conversation conversation;
+    std::deque<Waiting> waiting;
+    bool is_busy = false;  // While it is, other threads read the conversation, and none writes it.
+  };
 
-    // The run in progress, and what it will leave behind if it succeeds.
-    std::optional<Turn> current;
-    std::optional<Chat> outcome;
+  // The run in progress. It passes from this thread to the decode thread, and on to the disk's.
+  struct Turn {
+    Queue* queue;
+    EventSink emit;
+    bool saves = false;
+    bool drops_thought = false;
+    std::optional<Tokens> prompt_without_tools;
+    TurnOutcome outcome;
+    bool has_outcome = false;
     Snapshot snapshot;
-    std::future<void> saving;
   };
 
-  void enqueue(const std::string& cache_key, Turn turn);
-  void start_next(Conversation& conversation);
-  void start(Conversation& conversation);
-  void refresh(Conversation& conversation) const;
-  void resume(const Conversation& conversation, Slot& slot, TokenSpan sequence) const;
-  void record(Conversation& conversation, Slot& slot, const Message* reply, StopReason stop) const;
-  void save(Conversation& conversation, const Stats& stats);
-  void conclude(Conversation& conversation, const Event& last);
+  void enqueue(const std::string& cache_key, Waiting waiting);
+  void start_next(Queue& queue);
+  void start(Queue& queue, Waiting& run);
+  JobHooks hooks_for(const std::shared_ptr<Turn>& turn, RequestId id);
+  static void record(Turn& turn, Slot& slot, const Message* reply, StopReason stop);
+  void save(Turn& turn, const Event& stats);
+  void conclude(const Turn& turn, const Event& last, Action change);
 
-  Scheduler* scheduler_;
+  DecodeThread* decoder_;
   const JobBuilder* builder_;
   Inbox* inbox_;
   Settings settings_;
-  std::map<Path, Conversation> conversations_;
+  std::map<std::filesystem::path, Queue> queues_;
   size_t active_ = 0;
+  std::mutex concluding_;  // Keeps a run's last event ahead of the next run's first.
+  Worker disk_;            // Reads and writes KV state. Last, as its tasks use the rest.
 };
 
 }  // namespace thinkcap

@@ -1,35 +1,30 @@
 #pragma once
 
 #include <atomic>
-#include <functional>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <thread>
 
-#include "core/clock.h"
-#include "core/event.h"
 #include "engine/inbox.h"
-
-class common_json;
+#include "engine/notices.h"
 
 namespace thinkcap {
 
 class Session;
+struct Command;
+struct LoadCommand;
 
-// The thread that owns one model. It takes commands and gives notices, both as JSON text
-// (lib/native/protocol.ts has their shapes), and its callers never wait for it.
+// The thread that loads one model, and takes its commands in order. It gives notices. Both are JSON
+// text, with the shapes of lib/protocol, and its callers never wait for it.
 class Engine {
  public:
-  // Is called on the engine's thread.
-  using Notify = std::function<void(std::string notice)>;
-
   explicit Engine(Notify notify);
 
-  // Closes, and waits for the thread: at most one step, and the files being saved.
+  // Closes, and waits for the threads: at most one step, and the files being saved.
   ~Engine();
 
-  // An urgent command interrupts the evaluation of a long prompt.
-  void post(std::string command, bool is_urgent);
+  void post(RequestId id, std::string type, std::string body);
 
   // Cancels the load or the runs, finishes saving, frees the model, and notifies "closed".
   void close();
@@ -37,14 +32,17 @@ class Engine {
  private:
   void work();
   void serve();
-  void execute(const std::string& text, Clock::time_point posted);
-  void load(RequestId id, const common_json& command);
+  void execute(const Command& command);
+  void load(const LoadCommand& command, const Caller& caller);
+  void log(LogLevel level, const std::string& line) const;
+  void replace_session(std::unique_ptr<Session> session);
 
   Notify notify_;
   Inbox inbox_;
-  std::atomic<bool> interrupt_ = false;
   std::atomic<bool> is_closing_ = false;
-  int verbosity_ = -1;  // The highest LogLevel that is passed on.
+  std::atomic<int> verbosity_ = -1;  // The highest LogLevel that is passed on.
+  std::atomic<int> queued_cancels_ = 0;
+  std::mutex session_mutex_;  // For changing the session, and for using it from other threads.
   std::unique_ptr<Session> session_;
   std::thread thread_;  // Last, so that it starts when the rest is ready.
 };

@@ -6,7 +6,6 @@
 #include "core/checksum.h"
 #include "core/files.h"
 #include "core/limits.h"
-#include "engine/notices.h"
 #include "llama/backend-libraries.h"
 
 namespace thinkcap {
@@ -39,6 +38,7 @@ TrainingData read_data(const DatasetReader& reader, const Warn& warn) {
       warn(std::to_string(dataset.cut) + " chats of " + path + " are longer than contextLength, " +
            std::to_string(options.context) + " tokens, and lose their ends.");
     }
+    data.longest_line = std::max(data.longest_line, dataset.longest_line);
     for (const Example& each : dataset.examples) {
       data.fingerprint = checksum(bytes_of(each.tokens), data.fingerprint);
     }
@@ -52,12 +52,11 @@ TrainingData read_data(const DatasetReader& reader, const Warn& warn) {
 
 }  // namespace
 
-Finetuning::Finetuning(RequestId id, const LoadedModel& model, const TrainingOptions& options,
-                       Notify notify, const std::atomic<bool>& interrupt,
-                       const std::function<bool()>& is_wanted)
-    : id_(id), notify_(std::move(notify)) {
+Finetuning::Finetuning(Caller caller, const LoadedModel& model, const TrainingOptions& options,
+                       const ShouldStop& should_stop, const std::function<bool()>& is_wanted)
+    : caller_(caller) {
   check_trainable(model.weights.get());
-  const Warn warn = [&](const std::string& text) { notify_(log_notice(LogLevel::warn, text)); };
+  const Warn warn = [&](const std::string& text) { caller_.update(LogLine{LogLevel::warn, text}); };
   std::optional<ChatTemplate> own_template;
   if (!options.chat_template.empty()) {
     own_template.emplace(model.weights.get(), model.vocab, template_source(options.chat_template));
@@ -75,30 +74,35 @@ Finetuning::Finetuning(RequestId id, const LoadedModel& model, const TrainingOpt
   const Settings settings = resolve_settings(on_cpu, model.file.facts, model.devices);
   weights_ = load_weights(model.file, settings, "mmap", [&](float) { return is_wanted(); });
   trainer_ = std::make_unique<Trainer>(weights_.get(), model.file.fingerprint, options,
-                                       std::move(data), model.threadpool, interrupt);
-  notify_(training_notice(id_, nullptr));
+                                       std::move(data), model.threadpool, should_stop);
+  caller_.update(TrainingUpdate{});
 }
 
-void Finetuning::end(const std::string& notice) {
+void Finetuning::free_memory() {
   trainer_.reset();
   weights_.reset();
-  notify_(notice);
+}
+
+void Finetuning::end(const FinetuneOutcome& outcome) {
+  free_memory();
+  caller_.resolve(outcome);
 }
 
 void Finetuning::step() {
   try {
-    if (trainer_->is_done()) return end(result_notice(id_, trainer_->finish()));
-    if (const auto stats = trainer_->step()) notify_(training_notice(id_, *stats));
+    if (trainer_->is_done()) return end(trainer_->finish());
+    if (const auto stats = trainer_->step()) caller_.update(TrainingUpdate{stats});
   } catch (const std::exception& cause) {
     fail(Error::from(cause, ErrorCode::backend_failed));
   }
 }
 
-void Finetuning::pause() {
-  end(result_notice(id_, trainer_->is_done() ? trainer_->finish() : trainer_->pause()));
-}
+void Finetuning::pause() { end(trainer_->is_done() ? trainer_->finish() : trainer_->pause()); }
 
-void Finetuning::fail(const Error& error) { end(event_notice(id_, error)); }
+void Finetuning::fail(const Error& error) {
+  free_memory();
+  caller_.reject(error);
+}
 
 Error finetuning_cancelled() { return {ErrorCode::cancelled, "Finetuning was cancelled."}; }
 

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "engine/loaded-model.h"
+#include "engine/notices.h"
 #include "training/trainer.h"
 
 namespace thinkcap {
@@ -11,12 +12,10 @@ namespace thinkcap {
 // One call of `finetune` on a loaded model, whose own context and weights it leaves alone.
 class Finetuning {
  public:
-  using Notify = std::function<void(std::string notice)>;
-
   // Reads the data and any checkpoint, and gives up if `is_wanted` stops being true. Throws an
   // Error.
-  Finetuning(RequestId id, const LoadedModel& model, const TrainingOptions& options, Notify notify,
-             const std::atomic<bool>& interrupt, const std::function<bool()>& is_wanted);
+  Finetuning(Caller caller, const LoadedModel& model, const TrainingOptions& options,
+             const ShouldStop& should_stop, const std::function<bool()>& is_wanted);
 
   // Each of these may give the call its last notice, after which it is over.
   void step();
@@ -25,10 +24,10 @@ class Finetuning {
   [[nodiscard]] bool is_over() const { return trainer_ == nullptr; }
 
  private:
-  void end(const std::string& notice);
+  void end(const FinetuneOutcome& outcome);
+  void free_memory();
 
-  RequestId id_;
-  Notify notify_;
+  Caller caller_;
   llama_model_ptr weights_;
   std::unique_ptr<Trainer> trainer_;
 };

@@ -1,35 +1,71 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
+#include <cstdint>
+#include <deque>
 #include <functional>
 #include <mutex>
 #include <utility>
-#include <vector>
 
 namespace thinkcap {
 
-// Work that other threads leave for the one that owns the model.
+// Work that other threads leave for one thread, which does it in order.
 class Inbox {
  public:
   using Task = std::function<void()>;
 
-  void post(Task task) {
+  // When a task runs, if the thread is in a long step of its own work.
+  enum class Timing : uint8_t {
+    after_step,
+    during_step,   // Ahead of the others, between two of the step's operations.
+    interrupting,  // The step is given up for it.
+  };
+
+  void post(Task task, Timing timing = Timing::after_step) {
     const std::lock_guard lock(mutex_);
-    tasks_.push_back(std::move(task));
+    entries_.push_back({std::move(task), timing});
+    if (timing != Timing::after_step) is_calling_ = true;
     arrived_.notify_one();
   }
 
-  // All that has been posted, in order. With `wait`, at least one task.
-  std::vector<Task> take(bool wait) {
+  // Runs all that has been posted. With `wait`, at least one task.
+  void run(bool wait) {
     std::unique_lock lock(mutex_);
-    if (wait) arrived_.wait(lock, [this] { return !tasks_.empty(); });
-    return std::exchange(tasks_, {});
+    if (wait) arrived_.wait(lock, [this] { return !entries_.empty(); });
+    std::deque<Entry> entries = std::exchange(entries_, {});
+    is_calling_ = false;
+    lock.unlock();
+    for (; !entries.empty(); entries.pop_front()) entries.front().task();
+  }
+
+  // Runs the tasks that may run during a step. Returns whether one waits that interrupts it; those
+  // after that one wait too.
+  bool run_during_step() {
+    if (!is_calling_) return false;
+    std::unique_lock lock(mutex_);
+    for (size_t i = 0; i < entries_.size(); ++i) {
+      if (entries_[i].timing == Timing::interrupting) return true;
+      if (entries_[i].timing == Timing::after_step) continue;
+      const Task task = std::exchange(entries_[i], {[] {}, Timing::after_step}).task;
+      lock.unlock();
+      task();
+      lock.lock();
+    }
+    is_calling_ = false;
+    return false;
   }
 
  private:
+  struct Entry {
+    Task task;
+    Timing timing;
+  };
+
   std::mutex mutex_;
   std::condition_variable arrived_;
-  std::vector<Task> tasks_;
+  std::deque<Entry> entries_;
+  std::atomic<bool> is_calling_ = false;  // Lets `run_during_step` do without the lock.
 };
 
 }  // namespace thinkcap

@@ -26,7 +26,7 @@ std::vector<DeviceFacts> devices_for(const LoadOptions& options) {
 
 std::unique_ptr<DraftModel> load_draft(const LoadedModel& target, LoadOptions options,
                                        const LoadProgress& on_progress,
-                                       const std::atomic<bool>& interrupt) {
+                                       const ShouldStop& should_stop) {
   const ModelFile file = inspect_model(std::exchange(options.draft_paths, {}));
   options.context_size = target.settings.slot_context * target.settings.slots;
   const std::vector<DeviceFacts> devices = devices_for(options);  // With the memory that is left.
@@ -36,13 +36,13 @@ std::unique_ptr<DraftModel> load_draft(const LoadedModel& target, LoadOptions op
   settings.draft_length = 0;
   const LoadProgress checks_for_cancel = [&](float) { return on_progress(1); };
   return std::make_unique<DraftModel>(file, settings, options.load_mode, checks_for_cancel,
-                                      target.weights.get(), target.threadpool, interrupt);
+                                      target.weights.get(), target.threadpool, should_stop);
 }
 
 }  // namespace
 
 LoadedModel::LoadedModel(const LoadOptions& options, const LoadProgress& on_progress,
-                         const std::atomic<bool>& interrupt)
+                         const ShouldStop& should_stop)
     : file(checked_file(options)),
       devices(devices_for(options)),
       backends_held(hold_backends()),
@@ -50,12 +50,12 @@ LoadedModel::LoadedModel(const LoadOptions& options, const LoadProgress& on_prog
       weights(load_weights(file, settings, options.load_mode, on_progress)),
       vocab(llama_model_get_vocab(weights.get())),
       adapters(options.adapters, file, weights.get()),
-      threadpool(options.threads),
-      decoder(weights.get(), settings, threadpool, interrupt),
+      threadpool(options.threads, settings.warnings),
+      decoder(weights.get(), settings, threadpool, should_stop),
       projector(options.projector_path.empty()
                     ? nullptr
                     : std::make_unique<Projector>(options.projector_path, decoder.context(),
-                                                  settings, interrupt)),
+                                                  settings, should_stop)),
       chat_template(weights.get(), vocab, template_source(options.chat_template), projector.get(),
                     options.reasoning_tags) {
   adapters.apply_to(decoder.context());
@@ -66,7 +66,7 @@ LoadedModel::LoadedModel(const LoadOptions& options, const LoadProgress& on_prog
         "Speculation is off: this model's memory is recurrent, and cannot take a wrong guess "
         "back.");
   } else if (!options.draft_paths.empty()) {
-    draft = load_draft(*this, options, on_progress, interrupt);
+    draft = load_draft(*this, options, on_progress, should_stop);
   }
 }
 

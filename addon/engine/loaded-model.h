@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <shared_mutex>
 #include <string>
 
@@ -18,7 +17,7 @@ namespace thinkcap {
 struct LoadedModel {
   // Throws an Error that names the cause.
   LoadedModel(const LoadOptions& options, const LoadProgress& on_progress,
-              const std::atomic<bool>& interrupt);
+              const ShouldStop& should_stop);
 
   // Saved KV state fits only a model with the same identity.
   [[nodiscard]] std::string identity() const;

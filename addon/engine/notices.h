@@ -1,30 +1,45 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
-#include "config/facts.h"
 #include "core/event.h"
-#include "core/log.h"
-#include "json.h"
+#include "engine/json-codec.h"
 
 namespace thinkcap {
 
-struct LoadedModel;
+// Takes a notice for JavaScript, as JSON text, on any of the engine's threads.
+using Notify = std::function<void(std::string notice)>;
 
-// What the engine tells JavaScript. `id` is that of the command concerned.
+// The way back to the caller of one command: any updates, then one result or one error.
+class Caller {
+ public:
+  // It borrows `notify`. Notices that concern no command have the id 0.
+  Caller(const Notify& notify, RequestId id) : notify_(&notify), id_(id) {}
 
-std::string event_notice(RequestId id, const Event& event);
-std::string result_notice(RequestId id, const common_json& value);
-std::string progress_notice(RequestId id, float fraction);
-// Null stats mean that training has begun.
-std::string training_notice(RequestId id, const common_json& stats);
-std::string log_notice(LogLevel level, const std::string& line);
-std::string closed_notice();
+  [[nodiscard]] RequestId id() const { return id_; }
 
-// `model.info`, and the warnings from resolving it.
-common_json describe(const LoadedModel& model);
+  template <typename Update>
+  void update(const Update& update) const {
+    send(codec::write(update));
+  }
 
-// `Llm.devices()`
-common_json describe(const std::vector<DeviceFacts>& devices);
+  template <typename Value>
+  void resolve(const Value& value) const {
+    send({{"type", "result"}, {"value", codec::write(value)}});
+  }
+  void resolve() const { send({{"type", "result"}}); }
+
+  void reject(const Error& error) const;
+
+  // For a run. Its stats are its result.
+  void emit(const Event& event) const;
+
+  void send(common_json notice) const;
+
+ private:
+  const Notify* notify_;
+  RequestId id_;
+};
 
 }  // namespace thinkcap

@@ -1,55 +1,121 @@
 #include "engine/session.h"
 
-namespace thinkcap {
+#include "core/utf8.h"
 
-Session::Session(const LoadOptions& options, const LoadProgress& on_progress,
-                 const std::atomic<bool>& interrupt, Inbox& inbox)
-    : model_(options, on_progress, interrupt),
+namespace thinkcap {
+namespace {
+
+Request request_of(RunInput input, const Command& command) {
+  return {.id = command.caller.id(),
+          .chat = chat_from_json(input.chat, true),
+          .params = std::move(input.params),
+          .cache_key = std::move(input.cache_key),
+          .saves = input.saves,
+          .prefill_only = input.prefill_only,
+          .received = command.posted};
+}
+
+}  // namespace
+
+Session::Session(const LoadOptions& options, const LoadProgress& on_progress, SessionHost host)
+    : host_(std::move(host)),
+      model_(options, on_progress, [this] { return decoder_.should_stop(); }),
       builder_(model_.vocab, model_.chat_template,
                {model_.settings.slot_context, options.n_discarded, options.system_prompt}),
-      scheduler_(model_.decoder, model_.make_drafters(), model_.projector.get()),
-      conversations_(scheduler_, builder_, inbox, {model_.identity(), options.tools_compact}) {}
+      decoder_(model_, clock_, host_.log,
+               [inbox = host_.inbox](const std::exception_ptr& failure) {
+                 inbox->post([failure] { std::rethrow_exception(failure); });
+               }),
+      conversations_(decoder_, builder_, *host_.inbox, {model_.identity(), options.tools_compact}) {
+}
 
-void Session::run(Request request, const EventSink& emit) {
+void Session::execute(const Command& command) {
+  const Caller& caller = command.caller;
+  if (auto given = command.as<RunCommand>()) {
+    run(request_of(std::move(given->input), command), caller);
+  } else if (const auto training = command.as<FinetuneCommand>()) {
+    decoder_.finetune(std::make_unique<Finetuning>(
+        caller, model_, training->options, [this] { return decoder_.should_stop(); },
+        host_.is_open));
+  } else if (const auto forget = command.as<ForgetCommand>()) {
+    conversations_.after_runs(forget->cache_key, [this, caller](Conversation& conversation) {
+      conversations_.forget(conversation);
+      caller.resolve();
+    });
+  } else if (!answer(command) && !steer(command)) {
+    throw Error(ErrorCode::invalid_argument, "Unknown command " + command.type + ".");
+  }
+}
+
+// The commands that need no decoding. Returns whether it was one.
+bool Session::answer(const Command& command) {
+  const Caller& caller = command.caller;
+  const auto whole_request = [&](RunInput input) {
+    return conversations_.with_history(request_of(std::move(input), command));
+  };
+  if (const auto text = command.as<TokenizeCommand>()) {
+    const TextGuard& guard = model_.chat_template.guard();
+    caller.resolve(guard.encode(guard.protect(text->text, !text->special)));
+  } else if (const auto tokens = command.as<DetokenizeCommand>()) {
+    caller.resolve(to_valid_utf8(model_.vocab.decode(tokens->tokens)));
+  } else if (auto count = command.as<CountCommand>()) {
+    caller.resolve(builder_.prompt_of(whole_request(std::move(count->input))).tokens.size());
+  } else if (auto render = command.as<RenderCommand>()) {
+    caller.resolve(to_valid_utf8(builder_.text_of(whole_request(std::move(render->input)))));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+// The commands that act on work in progress. Returns whether it was one.
+bool Session::steer(const Command& command) {
+  if (const auto cancel = command.as<CancelCommand>()) {
+    conversations_.cancel(cancel->run);
+    decoder_.cancel(cancel->run, command.caller);
+  } else if (const auto finish = command.as<FinishReasoningCommand>()) {
+    conversations_.finish_reasoning(finish->run);
+    decoder_.finish_reasoning(finish->run, command.caller);
+  } else if (const auto suspend = command.as<SuspendCommand>()) {
+    clock_.set_suspended(suspend->suspended);
+    decoder_.set_clock(clock_, command.caller);
+  } else if (command.as<PauseCommand>()) {
+    decoder_.pause_finetuning(command.caller);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool Session::take_shortcut(const Command& command) {
+  if (const auto cancel = command.as<CancelCommand>(); cancel && decoder_.has(cancel->run)) {
+    decoder_.cancel(cancel->run, command.caller);
+    return true;
+  }
+  const auto finish = command.as<FinishReasoningCommand>();
+  if (!finish || !decoder_.has(finish->run)) return false;
+  decoder_.finish_reasoning(finish->run, command.caller);
+  return true;
+}
+
+void Session::run(Request request, Caller caller) {
   if (const std::optional<double> seconds = request.params.seconds_to_answer) {
-    request.deadline = scheduler_.clock().now() - seconds_since(request.received) + *seconds;
+    request.deadline = clock_.now() - seconds_since(request.received) + *seconds;
   }
   if (!request.cache_key.empty()) {
-    conversations_.submit(std::move(request), emit);
-  } else {
-    try {
-      scheduler_.submit(builder_.build(request, {.emit = emit}));
-    } catch (const std::exception& cause) {
-      emit(Error::from(cause, ErrorCode::invalid_argument));
-    }
+    return conversations_.submit(std::move(request),
+                                 [caller](const Event& event) { caller.emit(event); });
   }
-  // At once, so that whether a cancel finds the run started does not depend on timing.
-  if (!is_suspended_) scheduler_.admit();
+  const auto emit = [this, caller](const Event& event) {
+    if (is_last(event)) decoder_.note_end(caller.id());
+    caller.emit(event);
+  };
+  decoder_.submit(builder_.build(request, {.emit = emit}));
 }
 
-void Session::set_suspended(bool is_suspended) {
-  is_suspended_ = is_suspended;
-  scheduler_.clock().set_suspended(is_suspended);
-}
-
-void Session::pause_finetuning(bool is_final) {
-  try {
-    if (is_training()) finetuning_->pause();
-  } catch (const Error& error) {
-    if (!is_final) throw;
-    finetuning_->fail(error);
-  }
-}
-
-void Session::cancel(RequestId id) {
-  if (id == kEveryRequest && is_training()) finetuning_->fail(finetuning_cancelled());
-  conversations_.cancel(id);
-  scheduler_.cancel(id);
-}
-
-void Session::finish_reasoning(RequestId id) {
-  conversations_.finish_reasoning(id);
-  scheduler_.finish_reasoning(id);
+void Session::close() {
+  conversations_.cancel(kEveryRequest);
+  decoder_.close();
 }
 
 }  // namespace thinkcap

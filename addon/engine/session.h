@@ -1,48 +1,64 @@
 #pragma once
 
-#include <atomic>
-
 #include "engine/conversations.h"
-#include "engine/finetuning.h"
+#include "protocol/commands.h"
 
 namespace thinkcap {
 
-// A loaded model with the runs and conversations on it. It lives on the engine's thread.
+// A command as it came from JavaScript. lib/protocol/commands.ts has the shapes of `body`.
+struct Command {
+  Caller caller;
+  std::string type;
+  std::string body;
+  Clock::time_point posted = Clock::now();
+
+  template <typename Shape>
+  [[nodiscard]] std::optional<Shape> as() const {
+    if (type != Shape::kType) return std::nullopt;
+    return codec::read<Shape>(common_json::parse(body));
+  }
+};
+
+// What a session gets from its engine.
+struct SessionHost {
+  Inbox* inbox;  // The engine thread's.
+  LogSink log;
+  std::function<bool()> is_open;
+};
+
+// A loaded model with the runs and conversations on it. It prepares runs on the engine's thread:
+// it reads files, renders, tokenizes and compiles grammars there.
 class Session {
  public:
-  Session(const LoadOptions& options, const LoadProgress& on_progress,
-          const std::atomic<bool>& interrupt, Inbox& inbox);
+  Session(const LoadOptions& options, const LoadProgress& on_progress, SessionHost host);
+  ~Session() { decoder_.stop(); }
 
-  // Any failure goes to `emit`.
-  void run(Request request, const EventSink& emit);
-  void cancel(RequestId id);
-  void finish_reasoning(RequestId id);
-  void finetune(std::unique_ptr<Finetuning> finetuning) { finetuning_ = std::move(finetuning); }
-  void pause_finetuning(bool is_final);
-  void set_suspended(bool is_suspended);
+  // Throws if the command fails at once.
+  void execute(const Command& command);
 
-  // Whether `step` has anything to do.
-  [[nodiscard]] bool has_work() const {
-    return !is_suspended_ && (is_training() || !scheduler_.is_idle());
-  }
-  void step() { is_training() ? finetuning_->step() : scheduler_.step(); }
+  // For a command that steers a run which the decode thread has: passes it straight on, and
+  // returns true. Any thread may call this.
+  bool take_shortcut(const Command& command);
 
-  // Whether every run has had its last event, and every file is written.
-  [[nodiscard]] bool is_idle() const { return scheduler_.is_idle() && conversations_.is_idle(); }
+  // Cancels the runs, and pauses any finetuning.
+  void close();
+
+  // Whether every conversation's run has ended, and every file is written.
+  [[nodiscard]] bool is_idle() const { return conversations_.is_idle(); }
 
   [[nodiscard]] const LoadedModel& model() const { return model_; }
-  [[nodiscard]] const JobBuilder& builder() const { return builder_; }
-  [[nodiscard]] Conversations& conversations() { return conversations_; }
 
  private:
-  [[nodiscard]] bool is_training() const { return finetuning_ && !finetuning_->is_over(); }
+  bool answer(const Command& command);
+  bool steer(const Command& command);
+  void run(Request request, Caller caller);
 
+  SessionHost host_;
+  RunClock clock_;
   LoadedModel model_;
   JobBuilder builder_;
-  Scheduler scheduler_;
+  DecodeThread decoder_;
   Conversations conversations_;
-  std::unique_ptr<Finetuning> finetuning_;
-  bool is_suspended_ = false;
 };
 
 }  // namespace thinkcap

@@ -12,12 +12,7 @@ namespace {
 using State = GrammarAutomaton::State;
 using Kind = GrammarRules::Item::Kind;
 
-#ifdef THINKCAP_FUZZING
-// Instrumented steps are slow. With fewer of them, a timeout means work that no step counts.
-constexpr size_t kTokenSteps = limits::kGrammarSteps / 20;
-#else
 constexpr size_t kTokenSteps = limits::kGrammarSteps;
-#endif
 // So that an automaton that is not yet worn has enough left for a token.
 constexpr size_t kMostSteps = 2 * kTokenSteps;
 

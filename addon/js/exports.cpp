@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "engine/engine.h"
-#include "engine/notices.h"
+#include "engine/model-info.h"
 #include "js/notice-channel.h"
 #include "llama/devices.h"
 
@@ -58,9 +58,10 @@ Napi::Value open(Registry& registry, const Napi::CallbackInfo& call) {
 }
 
 void post(Registry& registry, const Napi::CallbackInfo& call) {
-  expect(call, {napi_number, napi_string, napi_boolean});
+  expect(call, {napi_number, napi_number, napi_string, napi_string});
   if (Connection* connection = find(registry, call)) {
-    connection->engine.post(call[1].As<Napi::String>(), call[2].As<Napi::Boolean>());
+    connection->engine.post(call[1].As<Napi::Number>().Int64Value(), call[2].As<Napi::String>(),
+                            call[3].As<Napi::String>());
   }
 }
 
@@ -86,7 +87,7 @@ void shut_down(Registry& registry, const Napi::CallbackInfo& /*call*/) { registr
 Napi::Value devices(Registry& /*registry*/, const Napi::CallbackInfo& call) {
   common_json answer;
   try {
-    answer = describe(list_devices());
+    answer = codec::write(describe(list_devices()));
   } catch (const std::exception& failure) {
     answer = failure.what();
   }

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "config/load-options.h"
+#include "config/facts.h"
 #include "llama-cpp.h"
 #include "llama/model-file.h"
 

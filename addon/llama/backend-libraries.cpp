@@ -1,6 +1,5 @@
 #include "llama/backend-libraries.h"
 
-#include <cstdlib>
 #include <mutex>
 #include <set>
 #include <sstream>
@@ -15,6 +14,11 @@
 #include "core/log.h"
 #include "core/path.h"
 #include "llama.h"
+
+// From vendor/patches.
+extern "C" {
+GGML_API const char* ggml_opencl_cache_dir(const char* folder);
+}
 
 namespace thinkcap {
 namespace {
@@ -94,14 +98,8 @@ void load_backends(const std::vector<Backend>& gpu_backends) {
 std::shared_lock<std::shared_mutex> hold_backends() { return std::shared_lock(registry_mutex); }
 
 void set_opencl_cache(const std::string& folder) {
-  // ggml takes it only from the environment, where a bare "off" or "1" would mean something else.
-  const std::string path = text_of(fs::absolute(path_of(folder)));
-  const std::unique_lock lock(registry_mutex);
-#ifdef _WIN32
-  _putenv_s("GGML_OPENCL_KERNEL_CACHE_DIR", path.c_str());
-#else
-  setenv("GGML_OPENCL_KERNEL_CACHE_DIR", path.c_str(), 1);
-#endif
+  // Absolute, as ggml would take a bare "off" or "1" for a switch.
+  ggml_opencl_cache_dir(text_of(fs::absolute(path_of(folder))).c_str());
 }
 
 }  // namespace thinkcap

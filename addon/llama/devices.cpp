@@ -22,16 +22,16 @@ std::optional<Backend> backend_of(ggml_backend_dev_t device) {
   return std::nullopt;
 }
 
-DeviceFacts::Kind kind_of(ggml_backend_dev_t device, Backend backend) {
+DeviceKind kind_of(ggml_backend_dev_t device, Backend backend) {
   // ggml calls every such device dedicated, but they are the GPUs of phones and of Apple's chips.
-  if (backend == Backend::opencl || backend == Backend::metal) return DeviceFacts::Kind::integrated;
+  if (backend == Backend::opencl || backend == Backend::metal) return DeviceKind::integrated;
   switch (ggml_backend_dev_type(device)) {
     case GGML_BACKEND_DEVICE_TYPE_GPU:
-      return DeviceFacts::Kind::dedicated;
+      return DeviceKind::dedicated;
     case GGML_BACKEND_DEVICE_TYPE_IGPU:
-      return DeviceFacts::Kind::integrated;
+      return DeviceKind::integrated;
     default:
-      return DeviceFacts::Kind::cpu;
+      return DeviceKind::cpu;
   }
 }
 

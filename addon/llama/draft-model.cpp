@@ -41,11 +41,11 @@ size_t count_shared_tokens(const ModelFile& file, const llama_model* draft,
 DraftModel::DraftModel(const ModelFile& file, const Settings& settings,
                        const std::string& load_mode, const LoadProgress& on_progress,
                        const llama_model* target, const Threadpool& threadpool,
-                       const std::atomic<bool>& interrupt)
+                       const ShouldStop& should_stop)
     : weights(load_weights(file, settings, load_mode, on_progress)),
       shared_tokens(count_shared_tokens(file, weights.get(), target)),
       relative_size(static_cast<double>(llama_model_size(weights.get())) /
                     static_cast<double>(llama_model_size(target))),
-      decoder(weights.get(), settings, threadpool, interrupt) {}
+      decoder(weights.get(), settings, threadpool, should_stop) {}
 
 }  // namespace thinkcap

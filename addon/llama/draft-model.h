@@ -10,7 +10,7 @@ struct DraftModel {
   // Throws MODEL_LOAD_FAILED, also if the two do not share a vocabulary.
   DraftModel(const ModelFile& file, const Settings& settings, const std::string& load_mode,
              const LoadProgress& on_progress, const llama_model* target,
-             const Threadpool& threadpool, const std::atomic<bool>& interrupt);
+             const Threadpool& threadpool, const ShouldStop& should_stop);
 
   llama_model_ptr weights;
   size_t shared_tokens;

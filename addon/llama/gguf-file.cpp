@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view kDownloadAgain = " Download it again.";
 
 // What people end up with when they mean to download a model.
-std::string describe_stranger(const std::string& head) {
+std::string describe_other_file(const std::string& head) {
   if (head.empty()) return "the file is empty." + std::string(kDownloadAgain);
   const size_t first = head.find_first_not_of("\xEF\xBB\xBF \t\r\n");
   if (first != std::string::npos && head[first] == '<') {
@@ -57,24 +57,6 @@ GgufFile::GgufFile(std::string path) : path_(std::move(path)) {
                 std::to_string(needed) + " bytes." + std::string(kDownloadAgain));
   }
   check_fractions();
-  check_last_type(size);
-}
-
-// Any other tensor's wrong type shows in the offset of the next. Norms and biases must be f32, or
-// ggml aborts when it computes.
-void GgufFile::check_last_type(uint64_t file_size) const {
-  const gguf_context* header = header_.get();
-  const int64_t last = gguf_get_n_tensors(header) - 1;
-  if (last < 0) return;
-  const ggml_type type = gguf_get_tensor_type(header, last);
-  const size_t size = gguf_get_tensor_size(header, last);
-  const size_t as_f32 = size / ggml_type_size(type) * ggml_blck_size(type) * sizeof(float);
-  const size_t room =
-      file_size - gguf_get_data_offset(header) - gguf_get_tensor_offset(header, last);
-  const size_t alignment = gguf_get_alignment(header);
-  if (room > GGML_PAD(size, alignment) && room == GGML_PAD(as_f32, alignment)) {
-    throw damaged_at(gguf_get_tensor_name(header, last));
-  }
 }
 
 // ggml asserts on these only once it computes, when nothing can catch that.
@@ -109,7 +91,7 @@ void GgufFile::check_beginning() const {
   if (!file) throw error("it cannot be opened for reading. Check its permissions.");
   std::string head(64, '\0');
   head.resize(file.read(head.data(), std::ssize(head)).gcount());
-  if (!head.starts_with(GGUF_MAGIC)) throw error(describe_stranger(head));
+  if (!head.starts_with(GGUF_MAGIC)) throw error(describe_other_file(head));
 }
 
 std::string GgufFile::text(const std::string& key) const {

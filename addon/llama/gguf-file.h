@@ -38,7 +38,6 @@ class GgufFile {
  private:
   void check_beginning() const;
   void check_fractions() const;
-  void check_last_type(uint64_t file_size) const;
 
   std::string path_;
   gguf_context_ptr header_;

@@ -8,7 +8,7 @@ namespace thinkcap {
 namespace {
 
 llama_state_seq_flags flags_of(Decoder::StatePart part) {
-  return part == Decoder::StatePart::forgetful ? LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY : 0;
+  return part == Decoder::StatePart::partial ? LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY : 0;
 }
 
 llama_context_params params_for(const Settings& settings, int threads) {
@@ -37,21 +37,22 @@ bool is_recurrent(const llama_model* model) {
 }
 
 LlamaDecoder::LlamaDecoder(llama_model* model, const Settings& settings,
-                           const Threadpool& threadpool, const std::atomic<bool>& interrupt)
+                           const Threadpool& threadpool, const ShouldStop& should_stop)
     : shape_{.slots = static_cast<int>(settings.slots),
              .context = settings.slot_context,
              .batch = settings.batch_size,
              .needs_checkpoints = is_recurrent(model) ||
                                   (llama_model_n_swa(model) > 0 && !settings.keeps_whole_window),
              // A sliding window keeps what its last batch pushed out, so a draft can go back.
-             .draft = is_recurrent(model) ? 0 : settings.draft_length},
+             .draft = is_recurrent(model) ? 0 : settings.draft_length,
+             .can_be_interrupted = settings.gpu_layers >= 0},
       vocab_size_(llama_vocab_n_tokens(llama_model_get_vocab(model))),
-      interrupt_(&interrupt) {
+      should_stop_(should_stop) {
   llama_context_params params = params_for(settings, threadpool.size());
   params.abort_callback_data = this;
   params.abort_callback = [](void* data) {
     const auto& self = *static_cast<const LlamaDecoder*>(data);
-    return self.is_interruptible_ && self.interrupt_->load(std::memory_order_relaxed);
+    return self.is_interruptible_ && self.should_stop_();
   };
   // In a sliding window, a draft also changes which cells the later tokens get.
   if (shape_.draft > 0 && settings.placement.gpus.empty() && !shape_.needs_checkpoints) {

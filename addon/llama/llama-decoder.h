@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <vector>
 
 #include "config/settings.h"
@@ -17,10 +16,10 @@ bool is_recurrent(const llama_model* model);
 // A llama.cpp context, with one sequence per slot.
 class LlamaDecoder final : public Decoder {
  public:
-  // While `interrupt` is set, an interruptible decode on the CPU gives up. Throws
+  // Once `should_stop` says so, an interruptible decode on the CPU gives up. Throws
   // MODEL_LOAD_FAILED.
   LlamaDecoder(llama_model* model, const Settings& settings, const Threadpool& threadpool,
-               const std::atomic<bool>& interrupt);
+               const ShouldStop& should_stop);
   LlamaDecoder(const LlamaDecoder&) = delete;
   LlamaDecoder& operator=(const LlamaDecoder&) = delete;
 
@@ -40,7 +39,7 @@ class LlamaDecoder final : public Decoder {
 
   Shape shape_;
   size_t vocab_size_;
-  const std::atomic<bool>* interrupt_;
+  ShouldStop should_stop_;
   bool is_interruptible_ = false;
   GraphInspector inspector_;
   bool is_inspecting_ = false;

@@ -45,8 +45,8 @@ bool has_image_after(const mtmd_input_chunks* chunks, size_t index) {
 }  // namespace
 
 Projector::Projector(const std::string& path, llama_context* context, const Settings& settings,
-                     const std::atomic<bool>& interrupt)
-    : context_(context), interrupt_(&interrupt) {
+                     const ShouldStop& should_stop)
+    : context_(context), should_stop_(should_stop) {
   static std::once_flag once;
   std::call_once(once, [] { mtmd_log_set(LogCapture::route, nullptr); });
   const GgufFile file(path);
@@ -77,7 +77,7 @@ bool Projector::on_node(const ggml_tensor& node, bool is_asking) {
   graph_guard_.reset();
   if (!is_asking) {
     unchecked_work_ = 0;
-    was_interrupted_ = was_interrupted_ || *interrupt_;
+    was_interrupted_ = was_interrupted_ || should_stop_();
     return !was_interrupted_;
   }
   if (node.op == GGML_OP_MUL_MAT) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <optional>
 
 #include "config/settings.h"
@@ -14,9 +13,9 @@ namespace thinkcap {
 // A projection model, through mtmd. It writes into the context of the model that it belongs to.
 class Projector final : public Vision {
  public:
-  // While `interrupt` is set, encoding gives up. Throws MODEL_LOAD_FAILED.
+  // Once `should_stop` says so, encoding gives up. Throws MODEL_LOAD_FAILED.
   Projector(const std::string& path, llama_context* context, const Settings& settings,
-            const std::atomic<bool>& interrupt);
+            const ShouldStop& should_stop);
   Projector(const Projector&) = delete;
   Projector& operator=(const Projector&) = delete;
 
@@ -32,7 +31,7 @@ class Projector final : public Vision {
   bool on_node(const ggml_tensor& node, bool is_asking);
 
   llama_context* context_;
-  const std::atomic<bool>* interrupt_;
+  ShouldStop should_stop_;
   uint64_t fingerprint_ = 0;
   mtmd::context_ptr mtmd_;
   double unchecked_work_ = 0;

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <fstream>
+#include <thread>
 
 #ifdef __linux__
 #include <sched.h>
 #endif
 
 #include "common.h"
+#include "core/error.h"
 #include "ggml-cpu.h"
 #include "llama/cpu-function.h"
 
@@ -20,7 +22,8 @@ constexpr uint32_t kPollLevel = 2;
 
 // ggml's threads wait for each other by spinning, so one thread too many costs dearly.
 int cores_allowed() {
-  int allowed = GGML_MAX_N_THREADS;
+  const auto cores = static_cast<int>(std::thread::hardware_concurrency());
+  int allowed = cores > 0 ? cores : GGML_MAX_N_THREADS;
 #ifdef __linux__
   cpu_set_t mask;
   if (sched_getaffinity(0, sizeof mask, &mask) == 0) allowed = CPU_COUNT(&mask);
@@ -30,18 +33,26 @@ int cores_allowed() {
     allowed = static_cast<int>(std::clamp<int64_t>(quota / period, 1, allowed));
   }
 #endif
-  return allowed;
+  return std::min(allowed, GGML_MAX_N_THREADS);
 }
 
 }  // namespace
 
-Threadpool::Threadpool(std::optional<int> size)
-    : size_(size ? *size : std::clamp(common_cpu_get_num_math(), 1, cores_allowed())) {
+Threadpool::Threadpool(std::optional<int> size, std::vector<std::string>& warnings)
+    : size_(std::clamp(size ? *size : common_cpu_get_num_math(), 1, cores_allowed())) {
+  if (size > size_) {
+    warnings.push_back("threads is lowered from " + std::to_string(*size) + " to " +
+                       std::to_string(size_) +
+                       ", the cores that this process may use. More would be far slower.");
+  }
   ggml_threadpool_params params = ggml_threadpool_params_default(size_);
   params.paused = true;
   params.poll = kPollLevel;
   pool_.reset(cpu_function<decltype(ggml_threadpool_new)>("ggml_threadpool_new")(&params),
               cpu_function<decltype(ggml_threadpool_free)>("ggml_threadpool_free"));
+  if (pool_) return;
+  throw Error(ErrorCode::model_load_failed,
+              "The system refuses to start " + std::to_string(size_) + " threads. Lower threads.");
 }
 
 }  // namespace thinkcap

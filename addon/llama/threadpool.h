@@ -2,6 +2,8 @@
 
 #include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "ggml.h"
 
@@ -11,8 +13,9 @@ namespace thinkcap {
 // while there is no work, after a moment's spinning; so a model and its draft model share one pool.
 class Threadpool {
  public:
-  // By default, one thread per fast physical core that this process may use.
-  explicit Threadpool(std::optional<int> size);
+  // By default, one thread per fast physical core that this process may use. Never more than
+  // one per usable core.
+  Threadpool(std::optional<int> size, std::vector<std::string>& warnings);
 
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] ggml_threadpool* handle() const { return pool_.get(); }

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <cmath>
 #include <deque>
 #include <span>
 #include <unordered_map>
 
-#include "core/generation-params.h"
+#include "core/token.h"
+#include "protocol/params.h"
 
 namespace thinkcap {
 
@@ -15,7 +17,7 @@ class Penalties {
   explicit Penalties(SamplingParams params) : params_(std::move(params)) {}
 
   void apply(std::span<float> logits) const {
-    for (const auto& [token, bias] : params_.logit_bias) logits[token] += bias;
+    for (const auto& [token, bias] : params_.logit_bias) logits[token] += bias.value_or(-INFINITY);
     for (const auto& [token, count] : counts_) {
       float& logit = logits[token];
       logit = logit > 0 ? logit / params_.repeat_penalty : logit * params_.repeat_penalty;

@@ -21,6 +21,11 @@ size_t width_of(const SamplingParams& params) {
   return params.top_k > 0 ? params.top_k : kAllTokens;
 }
 
+// llama.cpp takes the highest seed for a request of a random one.
+uint32_t seed_of(const SamplingParams& params) {
+  return params.seed ? std::min(*params.seed, LLAMA_DEFAULT_SEED - 1) : LLAMA_DEFAULT_SEED;
+}
+
 llama_sampler_ptr chain_of(llama_sampler* first, llama_sampler* second) {
   llama_sampler_ptr chain(llama_sampler_chain_init({.no_perf = true}));
   llama_sampler_chain_add(chain.get(), first);
@@ -39,7 +44,7 @@ Sampler::Sampler(const SamplingParams& params)
       penalties_(params),
       filters_(chain_of(llama_sampler_init_top_p(top_p_, 1), llama_sampler_init_min_p(min_p_, 1))),
       lottery_(chain_of(llama_sampler_init_temp(params.temperature),
-                        llama_sampler_init_dist(params.seed.value_or(LLAMA_DEFAULT_SEED)))) {}
+                        llama_sampler_init_dist(seed_of(params)))) {}
 
 Token Sampler::sample(std::span<float> logits, const ReplyRules& rules) {
   penalties_.apply(logits);

@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "core/generation-params.h"
 #include "llama-cpp.h"
+#include "protocol/params.h"
 #include "sampling/candidates.h"
 #include "sampling/penalties.h"
 #include "sampling/reply-rules.h"

@@ -36,25 +36,30 @@ JobBuilder::JobBuilder(const Vocab& vocab, const ChatTemplate& chat_template, Se
 std::unique_ptr<Job> JobBuilder::build(const Request& request, JobHooks hooks) const {
   const GenerationParams& params = request.params;
   HistoryWindow window(with_system_prompt(request.chat), renderer_for(request));
-  const size_t slides = fit(window);
-
-  ReplyShape shape = shape_of_reply(*vocab_, *template_, request.chat.tools, params);
-  shape.format.block = window.prompt().block;
-  ReplyRules rules(*vocab_, shape.format, budget_for(request, window.prompt()),
-                   std::move(shape.constraint));
-  const bool can_think = shape.format.may_reason() && !request.prefill_only;
+  const bool has_slid = fit(window) || request.chat.window.skipped > 0;
+  auto [rules, parser] = rules_for(request, window.prompt());
+  const bool can_think = rules.budget().format().may_reason() && !request.prefill_only;
   return std::make_unique<Job>(Job::Parts{
       .id = request.id,
       .received = request.received,
       .limits = {settings_.context, params.predict, settings_.slide_by, request.prefill_only,
                  can_think ? request.deadline : std::nullopt},
       .window = std::move(window),
-      .slides = slides,
+      .slides = has_slid ? 1U : 0U,
       .sampler = Sampler(sampling_for(params)),
       .rules = std::move(rules),
-      .writer = ReplyWriter(params.stop, std::move(shape.parser), !params.parallel_tool_calls),
+      .writer = ReplyWriter(params.stop, std::move(parser), !params.parallel_tool_calls),
       .hooks = std::move(hooks),
   });
+}
+
+std::pair<ReplyRules, ReplyParser> JobBuilder::rules_for(const Request& request,
+                                                         const Prompt& prompt) const {
+  ReplyShape shape = shape_of_reply(*vocab_, *template_, request.chat.tools, request.params);
+  shape.format.block = prompt.block;
+  return {
+      ReplyRules(*vocab_, shape.format, budget_for(request, prompt), std::move(shape.constraint)),
+      std::move(shape.parser)};
 }
 
 Prompt JobBuilder::prompt_of(const Request& request) const {
@@ -65,10 +70,7 @@ std::string JobBuilder::text_of(const Request& request) const {
   const Prompt prompt = prompt_of(request);
   Tokens tokens = prompt.tokens;
   if (!request.prefill_only && tokens.size() < settings_.context) {
-    ReplyShape shape = shape_of_reply(*vocab_, *template_, request.chat.tools, request.params);
-    shape.format.block = prompt.block;
-    ReplyRules rules(*vocab_, shape.format, budget_for(request, prompt),
-                     std::move(shape.constraint));
+    ReplyRules rules = rules_for(request, prompt).first;
     for (; rules.forced(); rules.accept(tokens.back())) tokens.push_back(*rules.forced());
   }
   std::string text;
@@ -84,8 +86,7 @@ Chat JobBuilder::with_system_prompt(Chat chat) const {
   if (chat.messages.empty() && chat.tools.empty()) {
     throw Error(ErrorCode::invalid_argument, "Expected at least one message but received none.");
   }
-  const bool has_own = !chat.messages.empty() && (chat.messages.front().role == "system" ||
-                                                  chat.messages.front().role == "developer");
+  const bool has_own = !chat.messages.empty() && is_system(chat.messages.front());
   if (!has_own && !settings_.system_prompt.empty()) {
     chat.messages.insert(chat.messages.begin(),
                          {.role = "system", .content = settings_.system_prompt});
@@ -105,17 +106,18 @@ HistoryWindow::Render JobBuilder::renderer_for(const Request& request) const {
       };
 }
 
-size_t JobBuilder::fit(HistoryWindow& window) const {
+// Returns whether the window had to slide.
+bool JobBuilder::fit(HistoryWindow& window) const {
   const size_t step = settings_.slide_by;
   const size_t full = window.prompt().tokens.size();
   if (full == 0)
     throw Error(ErrorCode::invalid_argument, "These messages leave nothing to evaluate.");
-  if (full < settings_.context) return 0;
+  if (full < settings_.context) return false;
   // Whole steps, so that the next turns start from the same message and can reuse this one's
   // memory.
   if (step > 0) window.slide(((full - settings_.context) / step + 1) * step);
   const size_t size = window.prompt().tokens.size();
-  if (size < settings_.context) return 1;
+  if (size < settings_.context) return true;
   throw Error(ErrorCode::context_overflow,
               "The prompt has " + std::to_string(size) + " tokens, and the context holds " +
                   std::to_string(settings_.context) +
@@ -130,13 +132,13 @@ SamplingParams JobBuilder::sampling_for(const GenerationParams& params) const {
   const TextGuard& guard = template_->guard();
   for (const auto& [text, bias] : params.text_bias) {
     for (const Token token : guard.encode_continuation(guard.protect(text, false))) {
-      sampling.logit_bias.emplace_back(token, bias);
+      sampling.logit_bias.push_back({token, bias});
     }
   }
   int32_t count = 0;
   const Token* suppressed = llama_vocab_get_suppress_tokens(vocab_->handle(), &count);
   for (const Token token : std::span(suppressed, count)) {
-    if (token >= 0 && token < vocab_->size()) sampling.logit_bias.emplace_back(token, kRuledOut);
+    if (token >= 0 && token < vocab_->size()) sampling.logit_bias.push_back({token, kRuledOut});
   }
   return sampling;
 }

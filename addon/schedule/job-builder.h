@@ -22,6 +22,11 @@ class JobBuilder {
 
   [[nodiscard]] std::unique_ptr<Job> build(const Request& request, JobHooks hooks) const;
 
+  // The size of the context, if chats slide in it; else 0.
+  [[nodiscard]] size_t sliding_context() const {
+    return settings_.slide_by > 0 ? settings_.context : 0;
+  }
+
   // The prompt that the request would have, were the context endless.
   [[nodiscard]] Prompt prompt_of(const Request& request) const;
 
@@ -31,7 +36,9 @@ class JobBuilder {
  private:
   [[nodiscard]] Chat with_system_prompt(Chat chat) const;
   [[nodiscard]] HistoryWindow::Render renderer_for(const Request& request) const;
-  size_t fit(HistoryWindow& window) const;
+  bool fit(HistoryWindow& window) const;
+  [[nodiscard]] std::pair<ReplyRules, ReplyParser> rules_for(const Request& request,
+                                                             const Prompt& prompt) const;
   [[nodiscard]] SamplingParams sampling_for(const GenerationParams& params) const;
   [[nodiscard]] Tokens closing_message(const std::string& text) const;
   [[nodiscard]] BudgetOptions budget_for(const Request& request, const Prompt& prompt) const;

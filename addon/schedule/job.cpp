@@ -6,6 +6,8 @@
 namespace thinkcap {
 namespace {
 
+constexpr size_t kSlideLead = 16;  // In tokens.
+
 double rate(size_t count, double seconds) {
   return seconds > 0 ? static_cast<double>(count) / seconds : 0;
 }
@@ -23,15 +25,20 @@ Job::Job(Parts parts)
   }
 }
 
+bool Job::fetches_state_for(const Slot& slot) const {
+  return parts_.hooks.fetch_state &&
+         parts_.hooks.fetch_state(sequence_, common_prefix(slot.tokens(), sequence_));
+}
+
 void Job::start(Slot& slot, Speculation speculation) {
   slot_ = &slot;
   speculation_ = std::move(speculation);
   started_ = Clock::now();
-  if (parts_.hooks.on_start) parts_.hooks.on_start(slot, sequence_);
+  prepare_slide();
   if (!parts_.limits.prefill_only) take_forced();
   slot.begin(sequence_, parts_.window.prompt());
   stats_.cached_prompt_tokens = std::min(slot.tokens().size(), prompt_size_);
-  parts_.hooks.emit(PrefillProgress{stats_.cached_prompt_tokens, prompt_size_});
+  emit(PrefillProgress{stats_.cached_prompt_tokens, prompt_size_});
 }
 
 TokenSpan Job::pending() const { return sequence().subspan(slot_->tokens().size()); }
@@ -55,7 +62,7 @@ void Job::evaluate_image(Vision& vision) {
   // Two images' first tokens agreed by chance.
   if (slot_->tokens().size() > piece.at) return slot_->rewind(piece.at);
   const auto [outcome, milliseconds] = vision.evaluate(piece, slot_->id(), slot_->position());
-  stats_.image_encoding_ms += milliseconds;
+  stats_.vision_encode_ms += milliseconds;
   if (outcome == Decoder::Outcome::ok) return commit(piece.size, {});
   if (outcome == Decoder::Outcome::interrupted) return;
   slot_->recover();
@@ -81,8 +88,8 @@ void Job::commit(size_t count, TokenSpan draft) {
   stats_.cached_prompt_tokens =
       std::min(stats_.cached_prompt_tokens, slot_->tokens().size() - count);
   stats_.prompt_tokens = done - stats_.cached_prompt_tokens;
-  stats_.prompt_tokens_per_second = rate(stats_.prompt_tokens, seconds_since(started_));
-  parts_.hooks.emit(PrefillProgress{done, prompt_size_});
+  stats_.pp_tps = rate(stats_.prompt_tokens, seconds_since(started_));
+  emit(PrefillProgress{done, prompt_size_});
 }
 
 void Job::advance(std::span<float> logits) {
@@ -209,6 +216,7 @@ void Job::take(Token token) {
   const Segments segments = rules.accept(token);
   parts_.writer.write(segments, rules.budget().end_reason());
   if (rules.gate().is_in_call()) parts_.writer.note_call(rules.gate().ends_with_call());
+  prepare_slide();
   stop_ = reason_to_stop();
 }
 
@@ -223,11 +231,23 @@ std::optional<StopReason> Job::reason_to_stop() {
   return std::nullopt;
 }
 
+// Sliding renders the history again, so another thread does that a little before it is needed.
+void Job::prepare_slide() {
+  const JobLimits& limits = parts_.limits;
+  const bool is_near = sequence_.size() + kSlideLead >= limits.context;
+  if (limits.slide_by == 0 || !is_near || next_window_.valid()) return;
+  next_window_ = std::async([window = parts_.window, wanted = limits.slide_by]() mutable {
+    const size_t freed = window.slide(wanted);
+    return std::pair(std::move(window), freed);
+  });
+}
+
 bool Job::slide() {
   const size_t wanted = parts_.limits.slide_by;
   if (wanted == 0) return false;
   const TokenSpan reply = sequence().subspan(prompt_size_);
-  const size_t freed = parts_.window.slide(wanted);
+  auto [window, freed] = next_window_.get();
+  parts_.window = std::move(window);
   // With no old turns left, the reply loses its own beginning, though never its last token.
   const size_t cut = std::min(wanted - std::min(wanted, freed), reply.size() - 1);
   if (freed + cut == 0) return false;
@@ -250,10 +270,17 @@ bool Job::slide() {
 // Text that is forced before the first token waits here, so that no output precedes the prefill.
 void Job::emit_reply_events() {
   if (!has_sampled()) return;
-  for (const Event& event : parts_.writer.take_events()) parts_.hooks.emit(event);
+  for (const Event& event : parts_.writer.take_events()) emit(event);
+}
+
+void Job::emit(const Event& event) {
+  if (has_ended_) return;
+  has_ended_ = is_last(event);
+  parts_.hooks.emit(event);
 }
 
 void Job::end() {
+  if (has_ended_) return;
   if (trial_) end_trial();
   const Clock::time_point now = Clock::now();
   const ReasoningBudget& budget = parts_.rules.budget();
@@ -262,19 +289,19 @@ void Job::end() {
     parts_.writer.write(parts_.rules.flush(), ReasoningEnd::none);
     parts_.writer.finish(stats_.stop_reason != StopReason::eos);
     emit_reply_events();
-    stats_.first_token_ms = 1000 * seconds_between(parts_.received, *first_token_);
+    stats_.ttft = 1000 * seconds_between(parts_.received, *first_token_);
     // The first token comes from the prefill. At an end of generation, one more was sampled.
     const size_t decoded = stats_.generated_tokens - (stop_ == StopReason::eos ? 0 : 1);
-    stats_.tokens_per_second = rate(decoded, seconds_between(*first_token_, now));
+    stats_.tps = rate(decoded, seconds_between(*first_token_, now));
     stats_.reasoning_tokens = budget.used();
     stats_.reasoning_end = budget.in_block() ? ReasoningEnd::none : budget.end_reason();
   }
-  if (parts_.hooks.on_end) {
+  if (parts_.hooks.on_end && (has_sampled() || stats_.stop_reason != StopReason::cancelled)) {
     const Message* reply = has_sampled() ? &parts_.writer.message() : nullptr;
     parts_.hooks.on_end(*slot_, reply, stats_.stop_reason);
   }
-  stats_.cache_tokens = slot_->tokens().size();
-  parts_.hooks.emit(stats_);
+  stats_.cache_tokens = slot_ == nullptr ? 0 : slot_->tokens().size();
+  emit(stats_);
 }
 
 }  // namespace thinkcap

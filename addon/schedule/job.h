@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <optional>
 #include <span>
 
@@ -18,9 +19,11 @@ namespace thinkcap {
 // How a job's owner takes part in it. Only `emit` is required.
 struct JobHooks {
   EventSink emit;
-  // Once it has a slot, before the prompt is evaluated.
-  std::function<void(Slot&, TokenSpan sequence)> on_start;
-  // When it ends without an error, before its stats. The reply is null if it never began.
+  // Once it has a slot that holds `cached` of its tokens. True means that the owner is fetching a
+  // better KV state, and the job waits for Scheduler::restore.
+  std::function<bool(TokenSpan sequence, size_t cached)> fetch_state;
+  // When it ends without an error, before its stats; but not if it is cancelled before its first
+  // token. The reply is null if none was wanted.
   std::function<void(Slot&, const Message* reply, StopReason)> on_end;
 };
 
@@ -57,6 +60,12 @@ class Job {
   [[nodiscard]] bool has_sampled() const { return first_token_.has_value(); }
   [[nodiscard]] bool is_repeatable() const { return parts_.sampler.is_repeatable(); }
   [[nodiscard]] bool is_done() const { return stop_.has_value(); }
+
+  // How many messages of old turns had to go for the prompt to fit. Ask before it starts.
+  [[nodiscard]] size_t dropped_messages() const { return parts_.window.dropped_messages(); }
+
+  // See JobHooks::fetch_state.
+  [[nodiscard]] bool fetches_state_for(const Slot& slot) const;
 
   // From here on the job has a slot.
   void start(Slot& slot, Speculation speculation);
@@ -101,9 +110,10 @@ class Job {
   void finish_reasoning();
   void cancel() { stop_ = StopReason::cancelled; }
 
-  // Exactly one of these two is the last call.
+  // These give the last event, unless it has been given. A job that is cancelled before its first
+  // token ends without touching its slot, which may be in the middle of a decode.
   void end();
-  void fail(const Error& error) const { parts_.hooks.emit(error); }
+  void fail(const Error& error) { emit(error); }
 
  private:
   // A trial's tokens go at the end of the sequence for as long as it lasts. Neither the sampler,
@@ -124,7 +134,9 @@ class Job {
   void take(Token token);
   void take_forced();
   [[nodiscard]] std::optional<StopReason> reason_to_stop();
+  void prepare_slide();
   bool slide();
+  void emit(const Event& event);
   void emit_reply_events();
 
   Parts parts_;
@@ -135,6 +147,8 @@ class Job {
   std::optional<Trial> trial_;
   std::optional<double> thinking_since_;  // By the RunClock.
   std::optional<StopReason> stop_;
+  bool has_ended_ = false;
+  std::future<std::pair<HistoryWindow, size_t>> next_window_;  // And the tokens that it frees.
   Stats stats_;
   Clock::time_point started_;
   std::optional<Clock::time_point> first_token_;

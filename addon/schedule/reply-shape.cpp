@@ -42,7 +42,7 @@ ReplyShape shape_of_reply(const Vocab& vocab, const ChatTemplate& chat_template,
   const ReplyFormat& format = chat_template.format();
   const bool is_made_to_reason = params.force_reasoning == true && format.has_likely_tags;
   ReplyShape shape{is_made_to_reason ? format.when_reasoning() : format, std::nullopt,
-                   plain_parser_of(chat_template.jinja(), format)};
+                   chat_template.plain_parser()};
   const std::vector<Tool> callable = callable_tools(tools, params);
   const bool shapes_answer = !params.grammar.empty() || !params.json_schema.empty();
   if (callable.empty() && !shapes_answer) return shape;

@@ -5,8 +5,8 @@
 
 #include "chat/call-format.h"
 #include "chat/chat-template.h"
-#include "core/generation-params.h"
 #include "grammar/gate.h"
+#include "protocol/params.h"
 
 namespace thinkcap {
 

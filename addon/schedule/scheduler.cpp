@@ -11,6 +11,16 @@ namespace {
 // More pending tokens than a forced close has mean that the job is evaluating its context again.
 constexpr size_t kMaxStreamingTokens = 64;
 
+// A step that was given up this many times in a row is finished the next time, so that a prompt
+// gets on however often the model is suspended.
+constexpr int kMaxInterruptions = 3;
+
+bool is_streaming(const Job& job) {
+  return job.has_sampled() && job.pending_text().size() <= kMaxStreamingTokens;
+}
+
+bool is_meant(RequestId id, const Job& job) { return id == kEveryRequest || job.id() == id; }
+
 size_t size_of(std::span<const BatchEntry> batch) {
   size_t tokens = 0;
   for (const BatchEntry& entry : batch) tokens += entry.tokens.size() + entry.draft.size();
@@ -57,17 +67,42 @@ void Scheduler::sweep() {
 
 void Scheduler::admit() {
   while (!waiting_.empty() && slots_.has_idle()) {
-    running_.push_back({std::move(waiting_.front())});
+    std::unique_ptr<Job> job = std::move(waiting_.front());
     waiting_.pop_front();
-    drive(running_.back(), [this](Job& job) {
-      Slot& slot = slots_.acquire(job.sequence(), job.has_slid());
-      job.start(slot, drafters_.empty()
-                          ? Speculation()
-                          : Speculation(*drafters_[slot.id()], needs_repeatable_drafts(job)));
-    });
-    sweep();
-    std::ranges::sort(running_, {}, [](const Running& each) { return each.job->slot()->id(); });
+    Slot* slot = nullptr;
+    try {
+      slot = &slots_.acquire(job->sequence(), job->has_slid());
+    } catch (const std::exception& cause) {
+      job->fail(Error::from(cause, ErrorCode::backend_failed));
+      continue;
+    }
+    if (job->fetches_state_for(*slot)) {
+      fetching_.push_back({std::move(job), slot});
+    } else {
+      start(std::move(job), *slot, std::nullopt);
+    }
   }
+}
+
+void Scheduler::restore(RequestId id, std::optional<Snapshot> snapshot) {
+  const auto found =
+      std::ranges::find_if(fetching_, [&](const Fetching& each) { return each.job->id() == id; });
+  if (found == fetching_.end()) return;  // It was cancelled.
+  auto [job, slot] = std::move(*found);
+  fetching_.erase(found);
+  start(std::move(job), *slot, std::move(snapshot));
+}
+
+void Scheduler::start(std::unique_ptr<Job> job, Slot& slot, std::optional<Snapshot> snapshot) {
+  if (snapshot) slot.restore(std::move(*snapshot));
+  running_.push_back({std::move(job)});
+  drive(running_.back(), [&](Job& started) {
+    started.start(slot, drafters_.empty()
+                            ? Speculation()
+                            : Speculation(*drafters_[slot.id()], needs_repeatable_drafts(started)));
+  });
+  sweep();
+  std::ranges::sort(running_, {}, [](const Running& each) { return each.job->slot()->id(); });
 }
 
 void Scheduler::step() {
@@ -88,9 +123,7 @@ void Scheduler::step() {
   const double start = clock_.now();
   const bool only_generates = add_drafts(members, batch);
 
-  // An interruption throws the whole batch away, so only a lone prompt is open to one.
-  const bool is_interruptible = batch.size() == 1 && batch[0].tokens.size() > kMaxStreamingTokens;
-  const Decoder::Outcome outcome = decoder_->decode(batch, is_interruptible);
+  const Decoder::Outcome outcome = decode(members, batch);
   if (outcome != Decoder::Outcome::ok) {
     return handle_failure(members, outcome, !batch[0].draft.empty());
   }
@@ -102,11 +135,47 @@ void Scheduler::step() {
     members[i]->is_suspect = false;
     drive(*members[i], [&](Job& job) {
       job.commit(batch[i].tokens.size(), batch[i].draft);
-      if (!job.has_sampled()) tell_time(job, running_.size());
+      if (!job.has_sampled() && !job.is_done()) tell_time(job, running_.size());
       if (!job.pending().empty() || job.is_done()) return;
       job.advance(decoder_->logits(i, 0));
       job.follow_draft([&](size_t drafted) { return decoder_->logits(i, drafted); });
     });
+  }
+  retire_cancelled();
+}
+
+Decoder::Outcome Scheduler::decode(const std::vector<Running*>& members,
+                                   std::span<const BatchEntry> batch) {
+  // A step that a stream has a part in is short, and is never interrupted.
+  const auto is_prompt = [](const Running* member) { return !is_streaming(*member->job); };
+  const auto prepare = [](Running* member) {
+    return member->job->slot()->prepare_for_interruption();
+  };
+  const bool is_interruptible =
+      decoder_->shape().can_be_interrupted && size_of(batch) >= Pace::kFullBatch &&
+      std::ranges::all_of(members, is_prompt) && std::ranges::all_of(members, prepare);
+  computing_ = members;
+  const Decoder::Outcome outcome = decoder_->decode(batch, is_interruptible);
+  computing_.clear();
+  interruptions_ = outcome == Decoder::Outcome::interrupted ? interruptions_ + 1 : 0;
+  return outcome;
+}
+
+bool Scheduler::is_step_unwanted(bool must_yield) const {
+  if (std::ranges::all_of(computing_, [](Running* each) { return each->job->is_done(); })) {
+    return true;
+  }
+  const auto has_deadline = [](const auto& job) { return job->deadline().has_value(); };
+  const auto next_in_line = waiting_.begin() + std::min(slots_.idle_count(), waiting_.size());
+  const bool delays_deadline = computing_.size() == 1 && !has_deadline(computing_[0]->job) &&
+                               std::any_of(waiting_.begin(), next_in_line, has_deadline);
+  return (must_yield || delays_deadline) && interruptions_ < kMaxInterruptions;
+}
+
+// Frees the slots of the jobs that were cancelled during a decode.
+void Scheduler::retire_cancelled() {
+  for (Running& running : running_) {
+    if (running.job && running.job->is_done()) drive(running, [](Job&) {});
   }
   sweep();
 }
@@ -142,8 +211,14 @@ bool Scheduler::step_image(bool has_rival) {
   });
   was_image_last_ = due != running_.end() && !(was_image_last_ && has_rival);
   if (!was_image_last_) return false;
-  drive(*due, [this](Job& job) { job.evaluate_image(*vision_); });
-  sweep();
+  drive(*due, [&](Job& job) {
+    const size_t before = job.pending().size();
+    computing_ = {&*due};
+    job.evaluate_image(*vision_);
+    interruptions_ = job.pending().size() == before && !job.is_done() ? interruptions_ + 1 : 0;
+  });
+  computing_.clear();
+  retire_cancelled();
   return true;
 }
 
@@ -157,7 +232,7 @@ std::vector<Scheduler::Running*> Scheduler::choose_batch(std::vector<BatchEntry>
     const size_t pending = job->pending_text().size();
     demands.push_back(
         {.tokens = std::min(pending, job->slot()->room_before_checkpoint()),
-         .is_streaming = job->has_sampled() && pending <= kMaxStreamingTokens,
+         .is_streaming = is_streaming(*job),
          .deadline = job->deadline(),
          .is_closing = job->is_closing() && pending > 0 && pending <= kMaxStreamingTokens});
   }
@@ -213,30 +288,53 @@ void Scheduler::handle_failure(const std::vector<Running*>& members, Decoder::Ou
     member->is_suspect = has_failed;
     drive(*member, [&](Job& job) {
       job.slot()->recover();
+      if (job.is_done()) interruptions_ = 0;
       if (!has_failed || members.size() > 1 || has_draft) return;
       throw Error(ErrorCode::backend_failed,
                   "The backend failed to evaluate this run, most likely for lack of memory. The "
                   "model is still usable. A smaller ctx_size or ubatch-size may help.");
     });
   }
-  sweep();
+  retire_cancelled();
 }
 
 void Scheduler::cancel(RequestId id) {
-  const auto is_meant = [&](const Job& job) { return id == kEveryRequest || job.id() == id; };
-  std::erase_if(waiting_, [&](const std::unique_ptr<Job>& job) {
-    if (is_meant(*job)) job->fail(cancelled_error());
-    return is_meant(*job);
+  cancel_waiting(id);
+  std::erase_if(fetching_, [&](const Fetching& each) {
+    if (!is_meant(id, *each.job)) return false;
+    each.job->cancel();
+    each.job->end();
+    slots_.release(*each.slot);
+    return true;
   });
   for (Running& running : running_) {
-    if (is_meant(*running.job)) drive(running, [](Job& job) { job.cancel(); });
+    if (!is_meant(id, *running.job)) continue;
+    running.job->cancel();
+    if (!running.job->has_sampled()) running.job->end();
   }
-  sweep();
+  if (computing_.empty()) retire_cancelled();
+}
+
+// Whether a job counts as started must not depend on how soon the next step admits it.
+void Scheduler::cancel_waiting(RequestId id) {
+  const size_t ended =
+      std::ranges::count_if(running_, [](auto& each) { return each.job->is_done(); });
+  const size_t free = clock_.is_suspended() ? 0 : slots_.idle_count() + ended;
+  for (size_t place = 0; place < waiting_.size(); ++place) {
+    Job& job = *waiting_[place];
+    if (!is_meant(id, job)) continue;
+    job.cancel();
+    place < free ? job.end() : job.fail(cancelled_error());
+  }
+  std::erase_if(waiting_, [&](const std::unique_ptr<Job>& job) { return is_meant(id, *job); });
 }
 
 void Scheduler::finish_reasoning(RequestId id) {
   const auto waiting = std::ranges::find(waiting_, id, &Job::id);
   if (waiting != waiting_.end()) (*waiting)->finish_reasoning();
+  for (const Fetching& each : fetching_) {
+    if (each.job->id() == id) each.job->finish_reasoning();
+  }
   for (Running& running : running_) {
     if (running.job->id() == id) drive(running, [](Job& job) { job.finish_reasoning(); });
   }

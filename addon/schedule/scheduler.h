@@ -15,7 +15,8 @@ namespace thinkcap {
 
 // Runs jobs together on one decoder: admit, plan, decode, commit. Every submitted job ends with
 // exactly one terminal event, and one job's failure never ends another. Single-threaded, and a
-// job's hooks must not call back into it.
+// job's hooks must not call back into it. The decoder's ShouldStop may call `submit`, `cancel` and
+// `is_step_unwanted` in the middle of a step.
 class Scheduler {
  public:
   explicit Scheduler(Decoder& decoder, Drafters drafters = {}, Vision* vision = nullptr,
@@ -26,16 +27,29 @@ class Scheduler {
   // Gives free slots to waiting jobs, oldest first.
   void admit();
 
+  // For a job that waits for a KV state: see JobHooks::fetch_state. It starts with or without one.
+  void restore(RequestId id, std::optional<Snapshot> snapshot);
+
   // Admits, then decodes one batch or one piece of an image.
   void step();
 
-  // A started job ends with what it has; a waiting one fails with CANCELLED. Takes kEveryRequest.
+  // A job that has a slot, or is next for a free one, ends with what it has. One that waits fails
+  // with CANCELLED. Takes kEveryRequest.
   void cancel(RequestId id);
 
   void finish_reasoning(RequestId id);
 
+  // Whether to give up the step in progress: because all of its jobs are cancelled, or to make way
+  // for a job with a deadline or, if `must_yield`, for the caller.
+  [[nodiscard]] bool is_step_unwanted(bool must_yield) const;
+
   [[nodiscard]] RunClock& clock() { return clock_; }
-  [[nodiscard]] bool is_idle() const { return waiting_.empty() && running_.empty(); }
+  [[nodiscard]] bool has_work() const {
+    return !running_.empty() || (!waiting_.empty() && slots_.has_idle());
+  }
+  [[nodiscard]] bool is_idle() const {
+    return waiting_.empty() && fetching_.empty() && running_.empty();
+  }
 
  private:
   struct Running {
@@ -43,10 +57,19 @@ class Scheduler {
     bool is_suspect = false;  // Was in a batch that failed, and is to be tried alone.
   };
 
+  struct Fetching {
+    std::unique_ptr<Job> job;
+    Slot* slot;
+  };
+
   // Runs `action` on a started job, and retires the job if that ends it or throws.
   template <typename Action>
   void drive(Running& running, Action action);
 
+  void start(std::unique_ptr<Job> job, Slot& slot, std::optional<Snapshot> snapshot);
+  Decoder::Outcome decode(const std::vector<Running*>& members, std::span<const BatchEntry> batch);
+  void cancel_waiting(RequestId id);
+  void retire_cancelled();
   void keep_deadlines();
   void tell_time(Job& job, size_t next_tokens);
   bool step_image(bool has_rival);
@@ -66,7 +89,10 @@ class Scheduler {
   Pace pace_;
   DraftPlanner draft_planner_;
   std::deque<std::unique_ptr<Job>> waiting_;
-  std::vector<Running> running_;  // In slot order.
+  std::vector<Fetching> fetching_;
+  std::vector<Running> running_;     // In slot order.
+  std::vector<Running*> computing_;  // The jobs of the decode or the image that is in progress.
+  int interruptions_ = 0;            // Since the last step that was finished.
 };
 
 // The error for a run that was cancelled while it waited.

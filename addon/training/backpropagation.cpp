@@ -106,9 +106,9 @@ void check_trainable(const llama_model* model) {
 }
 
 Backpropagation::Backpropagation(llama_model* model, Lora& lora, size_t context,
-                                 const Threadpool& threadpool, const std::atomic<bool>& interrupt)
+                                 const Threadpool& threadpool, const ShouldStop& should_stop)
     : lora_(&lora),
-      interrupt_(&interrupt),
+      should_stop_(should_stop),
       graph_size_(kNodesPerLayer * (llama_model_n_layer(model) + 1)),
       cpu_(ggml_backend_init_by_type(GGML_BACKEND_DEVICE_TYPE_CPU, nullptr)),
       allocator_(ggml_gallocr_new(ggml_backend_cpu_buffer_type())) {
@@ -126,7 +126,7 @@ Backpropagation::Backpropagation(llama_model* model, Lora& lora, size_t context,
       cpu_.get(), threadpool.handle());
   const ggml_abort_callback is_interrupted = [](void* data) {
     const auto& self = *static_cast<const Backpropagation*>(data);
-    return self.is_interruptible_ && self.interrupt_->load(std::memory_order_relaxed);
+    return self.is_interruptible_ && self.should_stop_();
   };
   cpu_function<decltype(ggml_backend_cpu_set_abort_callback)>("ggml_backend_set_abort_callback")(
       cpu_.get(), is_interrupted, this);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <atomic>
 #include <optional>
 
+#include "core/decoder.h"
 #include "llama-cpp.h"
 #include "llama/threadpool.h"
 #include "training/dataset.h"
@@ -30,9 +30,9 @@ void check_trainable(const llama_model* model);
 // training API would do neither adapters, nor masks, nor examples of different lengths.
 class Backpropagation {
  public:
-  // The model's weights must not be repacked. While `interrupt` is set, `evaluate` gives up.
+  // The model's weights must not be repacked. Once `should_stop` says so, `evaluate` gives up.
   Backpropagation(llama_model* model, Lora& lora, size_t context, const Threadpool& threadpool,
-                  const std::atomic<bool>& interrupt);
+                  const ShouldStop& should_stop);
   Backpropagation(const Backpropagation&) = delete;
   Backpropagation& operator=(const Backpropagation&) = delete;
 
@@ -51,7 +51,7 @@ class Backpropagation {
   ggml_tensor* add_backward_pass(ggml_context* tensors, ggml_cgraph* graph, ggml_tensor* loss);
 
   Lora* lora_;
-  const std::atomic<bool>* interrupt_;
+  ShouldStop should_stop_;
   bool is_interruptible_ = false;
   size_t graph_size_;
   llama_context_ptr context_;  // Only for its resolved parameters, and to read batches.

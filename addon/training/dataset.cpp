@@ -4,7 +4,6 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "core/utf8.h"
-#include "training/training-chat.h"
 
 namespace thinkcap {
 namespace {
@@ -45,6 +44,7 @@ Dataset DatasetReader::read(const std::string& name, std::string_view content) c
   std::string text;
   for (size_t number = 1; !content.empty(); ++number) {
     const std::string line(next_line(content));
+    dataset.longest_line = std::max(dataset.longest_line, line.size());
     try {
       if (!is_utf8_text(line)) {
         throw std::invalid_argument("it is not UTF-8 text. Save the file as UTF-8");
@@ -95,7 +95,8 @@ void DatasetReader::add_text(std::string_view text, Dataset& dataset) const {
 
 // Each reply is learned after the prompt that it would have in a run. The replies of a chat share
 // an example, unless the template rewrites earlier turns, as many do to drop their reasoning.
-void DatasetReader::add_chat(const Chat& chat, Dataset& dataset) const {
+void DatasetReader::add_chat(const TrainingChat& given, Dataset& dataset) const {
+  const Chat& chat = given.chat;
   if (std::ranges::find(chat.messages, "assistant", &Message::role) == chat.messages.end()) {
     throw std::invalid_argument("the chat has no message of the assistant's");
   }
@@ -118,6 +119,11 @@ void DatasetReader::add_chat(const Chat& chat, Dataset& dataset) const {
     const bool learns_prompt = !options->assistant_only && (is_first || extends);
     const size_t start = learns_prompt ? 0 : common_prefix(prompt, tokens);
     example.is_target.resize(std::max({start, example.is_target.size(), size_t{1}}), false);
+    if (!given.is_learned[so_far.messages.size() - 1]) {
+      example.is_target.resize(std::max(example.is_target.size(), common_prefix(prompt, tokens)),
+                               true);
+      example.is_target.resize(tokens.size(), false);
+    }
     example.is_target.resize(tokens.size(), true);
     example.tokens = std::move(tokens);
     if (is_cut) break;

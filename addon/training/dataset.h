@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "chat/chat-template.h"
+#include "training/training-chat.h"
 #include "training/training-options.h"
 
 namespace thinkcap {
@@ -18,7 +19,8 @@ struct Example {
 
 struct Dataset {
   std::vector<Example> examples;
-  size_t cut = 0;  // Chats that were longer than the context.
+  size_t cut = 0;           // Chats that were longer than the context.
+  size_t longest_line = 0;  // In bytes.
 };
 
 // Turns chat JSON Lines or plain text into examples that fit the context.
@@ -33,7 +35,7 @@ struct DatasetReader {
 
  private:
   void add_text(std::string_view text, Dataset& dataset) const;
-  void add_chat(const Chat& chat, Dataset& dataset) const;
+  void add_chat(const TrainingChat& given, Dataset& dataset) const;
 };
 
 }  // namespace thinkcap

@@ -37,23 +37,20 @@ common_json identity_of(const TrainingOptions& options, uint64_t model, uint64_t
   return identity;
 }
 
-void add_score(common_json& stats, const std::string& prefix, const Score& score) {
-  if (score.targets == 0) return;
-  stats[prefix + "loss"] = score.loss / score.targets;
-  stats[prefix + "accuracy"] = score.right / score.targets;
+std::optional<double> mean_of(const Score& score, double Score::* sum) {
+  return score.targets == 0 ? std::nullopt : std::optional(score.*sum / score.targets);
 }
 
 }  // namespace
 
 Trainer::Trainer(llama_model* model, uint64_t model_fingerprint, TrainingOptions options,
-                 TrainingData data, const Threadpool& threadpool,
-                 const std::atomic<bool>& interrupt)
+                 TrainingData data, const Threadpool& threadpool, const ShouldStop& should_stop)
     : options_(std::move(options)),
       data_(std::move(data)),
       identity_(identity_of(options_, model_fingerprint, data_.fingerprint)),
       progress_(starting_point()),
       lora_(model, options_, progress_.seed),
-      backpropagation_(model, lora_, options_.context, threadpool, interrupt) {
+      backpropagation_(model, lora_, options_.context, threadpool, should_stop) {
   if (std::filesystem::exists(path_of(options_.checkpoint_path))) {
     read_checkpoint_tensors(options_.checkpoint_path, lora_);
   }
@@ -67,7 +64,11 @@ Trainer::Progress Trainer::starting_point() const {
     return {.seed = options_.seed != 0 ? options_.seed : std::random_device()(),
             .epoch = data_.validation.empty() ? 1U : 0U};
   }
+  // Checkpoints without this mark are from releases that broke up lines of over 1,024 bytes before
+  // tokenizing them. So the same data may have had other tokens then.
+  const bool had_other_tokens = !saved->contains("whole_lines") && data_.longest_line > 1024;
   for (const auto& [key, value] : saved->at("identity").items()) {
+    if (key == "data" && had_other_tokens) continue;
     if (identity_.value(key, common_json(nullptr)).dump() == value.dump()) continue;
     throw Error(
         ErrorCode::invalid_argument,
@@ -88,6 +89,7 @@ void Trainer::save() const {
   const Progress& at = progress_;
   write_checkpoint(options_.checkpoint_path, lora_,
                    {{"identity", identity_},
+                    {"whole_lines", true},
                     {"seed", at.seed},
                     {"epoch", at.epoch},
                     {"batch", at.batch},
@@ -125,7 +127,7 @@ std::optional<Score> Trainer::train_batch() {
   return sum;
 }
 
-std::optional<common_json> Trainer::step() {
+std::optional<FinetuneProgress> Trainer::step() {
   const size_t batches = batches_in(progress_.epoch);
   const bool trains = progress_.batch < batches;
   const size_t batch = progress_.batch - (trains ? 0 : batches);
@@ -141,18 +143,19 @@ std::optional<common_json> Trainer::step() {
   timed_batches_[kind] += 1;
   timed_tokens_[kind] += score->tokens;
 
-  common_json stats = {{"is_train", trains},
-                       {"global_steps", progress_.steps},
-                       {"current_epoch", progress_.epoch},
-                       {"current_batch", batch + 1},
-                       {"total_batches", trains ? batches : data_.validation.size()},
-                       {"tokens_per_second", timed_tokens_[kind] / seconds_[kind]},
-                       {"elapsed_ms", 1000 * (seconds_[0] + seconds_[1])}};
   progress_.running += *score;
-  add_score(stats, "", progress_.running);
-  stats["batch_loss"] = score->loss / score->targets;
+  FinetuneProgress stats{.is_train = trains,
+                         .loss = progress_.running.loss / progress_.running.targets,
+                         .accuracy = progress_.running.right / progress_.running.targets,
+                         .batch_loss = score->loss / score->targets,
+                         .global_steps = progress_.steps,
+                         .current_epoch = progress_.epoch,
+                         .current_batch = batch + 1,
+                         .total_batches = trains ? batches : data_.validation.size(),
+                         .tokens_per_second = timed_tokens_[kind] / seconds_[kind],
+                         .elapsed_ms = 1000 * (seconds_[0] + seconds_[1])};
   advance();
-  stats["eta_ms"] = 1000 * seconds_left();
+  stats.eta_ms = 1000 * seconds_left();
   const size_t period = options_.checkpoint_steps;
   if (trains && period > 0 && progress_.steps % period == 0) save();
   return stats;
@@ -182,26 +185,29 @@ double Trainer::seconds_left() const {
   return static_cast<double>(steps) * training + static_cast<double>(checks) * validating;
 }
 
-common_json Trainer::result(const char* status) const {
-  common_json stats = {{"global_steps", progress_.steps},
-                       {"epochs_completed", progress_.steps / batches_in(1)}};
-  add_score(stats, "train_", progress_.train);
-  add_score(stats, "val_", progress_.validation);
-  add_score(stats, "initial_val_", progress_.untrained);
-  const std::string& path = is_done() ? options_.adapter_path : options_.checkpoint_path;
-  return {{"op", "finetune"}, {"status", status}, {"path", path}, {"stats", stats}};
+FinetuneOutcome Trainer::result(FinetuneStatus status) const {
+  return {.status = status,
+          .path = is_done() ? options_.adapter_path : options_.checkpoint_path,
+          .stats = {.global_steps = progress_.steps,
+                    .epochs_completed = progress_.steps / batches_in(1),
+                    .train_loss = mean_of(progress_.train, &Score::loss),
+                    .train_accuracy = mean_of(progress_.train, &Score::right),
+                    .val_loss = mean_of(progress_.validation, &Score::loss),
+                    .val_accuracy = mean_of(progress_.validation, &Score::right),
+                    .initial_val_loss = mean_of(progress_.untrained, &Score::loss),
+                    .initial_val_accuracy = mean_of(progress_.untrained, &Score::right)}};
 }
 
-common_json Trainer::pause() const {
+FinetuneOutcome Trainer::pause() const {
   save();
-  return result("PAUSED");
+  return result(FinetuneStatus::paused);
 }
 
-common_json Trainer::finish() const {
+FinetuneOutcome Trainer::finish() const {
   write_adapter(options_.adapter_path, lora_);
   std::error_code ignored;
   std::filesystem::remove(path_of(options_.checkpoint_path), ignored);
-  return result("COMPLETED");
+  return result(FinetuneStatus::completed);
 }
 
 }  // namespace thinkcap

@@ -12,6 +12,7 @@ struct TrainingData {
   std::vector<Example> train;
   std::vector<Example> validation;
   uint64_t fingerprint = 0;  // Of the files.
+  size_t longest_line = 0;   // In bytes.
 };
 
 // A training run, step by step. Validation comes before the first epoch and after each.
@@ -20,17 +21,17 @@ class Trainer {
  public:
   // Resumes from the options' checkpoint, if there is one. Throws if that is of another run.
   Trainer(llama_model* model, uint64_t model_fingerprint, TrainingOptions options,
-          TrainingData data, const Threadpool& threadpool, const std::atomic<bool>& interrupt);
+          TrainingData data, const Threadpool& threadpool, const ShouldStop& should_stop);
 
   [[nodiscard]] bool is_done() const { return progress_.epoch > options_.epochs; }
 
   // Returns the step's stats, or nothing if it was interrupted and is yet to be done.
-  std::optional<common_json> step();
+  std::optional<FinetuneProgress> step();
 
   // Each returns the result for JavaScript. `finish` writes the adapter, and removes the
   // checkpoint.
-  common_json pause() const;
-  common_json finish() const;
+  FinetuneOutcome pause() const;
+  FinetuneOutcome finish() const;
 
  private:
   struct Progress {
@@ -50,7 +51,7 @@ class Trainer {
   void advance();
   [[nodiscard]] double seconds_left() const;
   void save() const;
-  [[nodiscard]] common_json result(const char* status) const;
+  [[nodiscard]] FinetuneOutcome result(FinetuneStatus status) const;
 
   TrainingOptions options_;
   TrainingData data_;

@@ -81,20 +81,32 @@ Message message_of(const common_json& json) {
   return message;
 }
 
+// OpenAI's format keeps a message out of the loss with "weight": 0.
+bool is_learned(const common_json& message) {
+  const std::string weight = lower_case(trim(text_in(message, "weight")));
+  if (weight == "0" || weight == "0.0" || weight == "false") return false;
+  if (weight.empty() || weight == "1" || weight == "1.0" || weight == "true") return true;
+  throw std::invalid_argument("expected 0 or 1 for \"weight\" but received " +
+                              weight.substr(0, 40));
+}
+
 }  // namespace
 
-Chat parse_training_chat(const std::string& line) {
+TrainingChat parse_training_chat(const std::string& line) {
   const common_json json = parse_json(line);
   Chat chat;
-  for (const common_json& each : list_in(json, "messages"))
+  std::vector<bool> learned;
+  for (const common_json& each : list_in(json, "messages")) {
     chat.messages.push_back(message_of(each));
+    learned.push_back(is_learned(each));
+  }
   for (const common_json& each : list_in(json, "tools")) {
     const common_json& tool = function_in(each);
     chat.tools.push_back(
         {text_in(tool, "name"), text_in(tool, "description"), json_in(tool, "parameters")});
   }
   if (chat.messages.empty()) throw std::invalid_argument("expected a list of \"messages\"");
-  return chat;
+  return {std::move(chat), std::move(learned)};
 }
 
 }  // namespace thinkcap

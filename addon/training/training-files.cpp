@@ -87,7 +87,7 @@ void check_writable(const std::string& path) {
   write_file(trial, {});
   std::error_code ignored;
   std::filesystem::remove(path_of(trial), ignored);
-  remove_abandoned_writes(std::filesystem::absolute(path_of(path)));
+  remove_abandoned_write(std::filesystem::absolute(path_of(path)));
 }
 
 void write_adapter(const std::string& path, const Lora& lora) {

@@ -23,11 +23,10 @@ double surprise(std::span<const float> logits, Token token) {
 
 double perplexity(const LoadOptions& options, size_t step, const std::string& text) {
   const LogCapture silence(LogCapture::kMuted);
-  const std::atomic<bool> interrupt = false;
-  LoadedModel model(options, [](float) { return true; }, interrupt);
+  LoadedModel model(options, [](float) { return true; }, never_stop);
   Settings settings = model.settings;
   settings.draft_length = step - 1;
-  LlamaDecoder decoder(model.weights.get(), settings, model.threadpool, interrupt);
+  LlamaDecoder decoder(model.weights.get(), settings, model.threadpool, never_stop);
   const Tokens tokens = model.vocab.encode(text);
   double total = 0;
   for (size_t at = 0; at + 1 < tokens.size(); at += step) {

@@ -174,7 +174,6 @@ class Recorder {
 void record_all(const common_json& plan) {
   const auto lanes = plan.at("parallel").get<uint32_t>();
   const LogCapture silence(LogCapture::kMuted);
-  const std::atomic<bool> interrupt = false;
   LoadedModel model(
       {.model_paths = {plan.at("model").get<std::string>()},
        .wants_gpu = false,
@@ -182,7 +181,7 @@ void record_all(const common_json& plan) {
        .parallel = lanes,
        .threads = plan.at("threads").get<int>(),
        .speculates = false},
-      [](float) { return true; }, interrupt);
+      [](float) { return true; }, never_stop);
   Tokens shared = prompt_for(model, "a").tokens;
   shared.resize(common_prefix(shared, prompt_for(model, "b").tokens));
 

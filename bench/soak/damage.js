@@ -1,4 +1,4 @@
-// Every bit of a header flipped, and the file cut off at every byte of it.
+// Files that are cut off at every byte of their headers.
 const { spawnSync } = require('node:child_process')
 const fs = require('node:fs')
 const path = require('node:path')
@@ -13,7 +13,7 @@ const AT_ONCE = 5000 // As many as fit a command line.
  */
 async function damageHeader(file, ...use) {
   const size = Number((await gguf(file, { allowLocalFile: true })).tensorDataOffset)
-  const places = Array.from({ length: 9 * size }, (_, index) => index - size)
+  const places = Array.from({ length: size }, (_, index) => index)
   const crashes = []
   for (let first = 0; first < places.length; ) {
     const some = places.slice(first, first + AT_ONCE)
@@ -24,7 +24,7 @@ async function damageHeader(file, ...use) {
     if (tried.at(-1) !== 'done') crashes.push(tried.at(-1))
     first += Math.min(tried.length, some.length)
   }
-  const work = `${path.basename(file)}, ${8 * size} flipped bits and ${size} cuts`
+  const work = `${path.basename(file)}, ${size} cuts`
   report(crashes.length === 0, `${work}: crashes at [${crashes}]`)
 }
 

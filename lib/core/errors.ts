@@ -1,21 +1,11 @@
-export type ErrorCode =
-  | 'INVALID_ARGUMENT'
-  | 'NOT_LOADED'
-  | 'MODEL_LOAD_FAILED'
-  | 'BACKEND_UNAVAILABLE'
-  | 'UNSUPPORTED_KV_CACHE_TYPE'
-  | 'UNSUPPORTED'
-  | 'INVALID_GRAMMAR'
-  | 'CONTEXT_OVERFLOW'
-  | 'LIMIT_EXCEEDED'
-  | 'RUN_BUSY'
-  | 'CANCELLED'
-  | 'CACHE_FAILED'
-  | 'BACKEND_FAILED'
+import type { ErrorCode } from '../protocol/events'
+
+export type { ErrorCode }
 
 /** Every failure of this package. After one, the model and its conversations are as they were. */
 export class LlmError extends Error {
   override readonly name = 'LlmError'
+  /** The kind of failure. docs/api.md explains each. */
   readonly code: ErrorCode
 
   constructor(code: ErrorCode, message: string, options?: { cause?: unknown }) {

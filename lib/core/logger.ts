@@ -1,6 +1,5 @@
+import type { LogLevel } from '../protocol/events'
 import { invalid, reasonOf } from './errors'
-
-export type LogLevel = 'error' | 'warn' | 'info' | 'debug'
 
 /** Like `console`. Any method may be missing. */
 export type Logger = Partial<Record<LogLevel, (message: string) => void>>

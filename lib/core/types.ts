@@ -1,13 +1,7 @@
-export type Backend = 'cpu' | 'vulkan' | 'metal' | 'opencl'
+import type * as events from '../protocol/events'
+import type * as loading from '../protocol/loading'
 
-export interface Device {
-  backend: Backend
-  name: string
-  kind: 'cpu' | 'integrated' | 'dedicated'
-  /** In bytes; 0 if the driver does not say. */
-  memory: number
-  freeMemory: number
-}
+export type { Backend, Device } from '../protocol/loading'
 
 /** The keys of `generationParams` that shape the draw of a token. */
 export interface Sampling {
@@ -22,80 +16,30 @@ export interface Sampling {
 }
 
 /** What was resolved at load. */
-export interface ModelInfo {
-  backend: Backend
-  /** The name of the main device. */
-  device: string
-  /** The names of all the GPUs in use. */
-  gpus: string[]
-  gpuLayers: number
-  threads: number
-  flashAttention: boolean
-  cacheTypeK: string
-  cacheTypeV: string
-  /** In tokens, for all parallel runs together. */
-  contextSize: number
-  contextPerRun: number
-  parallel: number
-  speculative: 'off' | 'ngram' | 'draft'
-  /** Whether it has a projector, and so takes images. */
-  vision: boolean
-  architecture: string
-  /** As the model's file gives it. Empty if it gives none. */
-  name: string
-  parameters: number
-  /** The size of the weights. */
-  bytes: number
-  /** Such as `Q4_K_M`. */
-  quantization: string
-  /** In tokens. */
-  trainedContext: number
-  /** Whether it can call tools: a sample call has passed its grammar and its parser. */
-  tools: boolean
-  /** Null if the chat template does not show that the model reasons. */
-  reasoning: { startTag: string; endTag: string; forcedOpen: boolean } | null
+export interface ModelInfo extends loading.ModelInfo {
   /** The defaults in force: those of `config`, else those of the model's file, else ours. */
   sampling: Sampling
 }
 
-export type ReasoningEnd = 'natural' | 'budget' | 'reserve' | 'loop' | 'caller' | 'settled' | 'time'
+/** Why a reasoning block ended. docs/reasoning.md explains each. */
+export type ReasoningEnd = NonNullable<events.ReasoningEnd>
 
-export interface Stats {
-  /** Milliseconds from the call to the first token, any wait in the queue included. */
-  TTFT: number
-  /** Tokens generated per second. */
-  TPS: number
-  /** Prompt tokens evaluated per second. */
-  ppTPS: number
-  /** Milliseconds spent decoding and encoding images. Those in memory take none. */
-  visionEncodeMs: number
-  /** Evaluated by this run. */
-  promptTokens: number
-  /** Found in memory, or in the conversation's file. */
-  cachedPromptTokens: number
-  /** Reasoning, answer and tags. */
-  generatedTokens: number
-  reasoningTokens: number
-  /** Evaluated by `'auto'` to try an answer, and taken back. Not in `generatedTokens`. */
-  trialTokens: number
-  /** Guessed ahead by speculation, and of those, right. */
-  draftTokens: number
-  acceptedDraftTokens: number
-  /** In the run's memory when it ended. */
-  CacheTokens: number
-  contextSlides: number
+/** What a run took, and how it ended. */
+export interface Stats extends events.Stats {
+  /** Where the model ran. */
   backendDevice: 'cpu' | 'gpu'
-  stopReason: 'eos' | 'antiprompt' | 'predictionLimit' | 'contextOverflow' | 'cancelled'
-  /** How the last block ended. Null if there was none, or the run ended inside it. */
-  reasoningEnd: ReasoningEnd | null
 }
 
+/** A call that the model wants the app to make. */
 export interface ToolCall {
+  /** Pass it back as the `tool_call_id` of the result. */
   id: string
   name: string
+  /** They fit the tool's schema, except for any keywords that `warnings` names. */
   arguments: Record<string, unknown>
 }
 
+/** One piece of a run's output. */
 export type RunEvent =
   | { type: 'prefill'; done: number; total: number }
   | { type: 'reasoning'; text: string }
@@ -113,6 +57,7 @@ export interface AssistantMessage {
 export interface Result {
   /** The answer, without reasoning, tags or tool calls. */
   text: string
+  /** What the model thought before it answered. */
   reasoning: string
   toolCalls: ToolCall[]
   /** Ready to go back into a history. */

@@ -1,35 +1,13 @@
 import { invalid, type LlmError } from '../core/errors'
 import { guarded, type Log } from '../core/logger'
 import type { Engine } from '../native/engine'
-import type { FinetuneCommand } from '../native/protocol'
+import type { FinetuneCommand } from '../protocol/commands'
+import type { FinetuneOutcome, FinetuneProgress } from '../protocol/training'
 
-/** After each batch. The names are those of `@qvac/llm-llamacpp`. */
-export interface FinetuneProgress {
-  /** False while validating. */
-  is_train: boolean
-  /** Means over this epoch's batches of this kind so far, for each predicted token. */
-  loss: number
-  accuracy: number
-  batch_loss: number
-  global_steps: number
-  /** From 1. The validation before training is epoch 0. */
-  current_epoch: number
-  current_batch: number
-  total_batches: number
-  tokens_per_second: number
-  elapsed_ms: number
-  eta_ms: number
-}
+export type { FinetuneProgress }
 
-export interface FinetuneResult {
+export interface FinetuneResult extends FinetuneOutcome {
   op: 'finetune'
-  status: 'COMPLETED' | 'PAUSED'
-  /** Of the adapter or, after a pause, of the checkpoint. */
-  path: string
-  /** Each loss and accuracy is that of the last whole pass, if there has been one. */
-  stats: { global_steps: number; epochs_completed: number } & Partial<
-    Record<`${'train' | 'val' | 'initial_val'}_${'loss' | 'accuracy'}`, number>
-  >
 }
 
 type Listener = (stats: FinetuneProgress) => unknown
@@ -55,16 +33,17 @@ export class FinetuneHandle {
       // Stats can arrive together with the start, before the caller has the handle to listen to.
       let turn: Promise<unknown> = Promise.resolve()
       const result = engine
-        .ask<FinetuneResult>(command, (update) => {
+        .ask<FinetuneOutcome>(command, (update) => {
           if (update.type !== 'training') return
           const { stats } = update
-          if (stats === null) {
+          if (stats === undefined) {
             turn = new Promise((resolve) => setTimeout(resolve))
             started(handle)
           } else {
             turn = turn.then(() => handle.#tell(stats))
           }
         })
+        .then((outcome): FinetuneResult => ({ op: 'finetune', ...outcome }))
         .finally(() => {
           onEnd()
           return turn

@@ -4,7 +4,7 @@ import { LlmError, reasonOf } from '../core/errors'
 export interface Binding {
   /** Starts an engine. The listener gets JSON arrays of notices, and must not throw. */
   open(listener: (notices: string) => void): number
-  post(handle: number, command: string, isUrgent: boolean): void
+  post(handle: number, id: number, type: string, body: string): void
   keepAlive(handle: number, isKept: boolean): void
   /** Asks the engine to end. It answers with a `closed` notice. */
   close(handle: number): void

@@ -2,7 +2,7 @@ import { LlmError, reasonOf } from '../core/errors'
 import { toJson } from '../core/json'
 import type { Log } from '../core/logger'
 import { binding } from './binding'
-import type { Command, Notice, Update } from './protocol'
+import type { Command, Notice, Update } from './messages'
 import { followRuntime } from './runtime'
 
 /** Takes what a command leads to: updates, then one result or one error. */
@@ -15,9 +15,6 @@ export interface Receiver {
 /** Commands that wait while the engine is suspended. */
 const HELD_BY_SUSPENSION = ['run', 'forget', 'finetune']
 
-/** Commands that interrupt a long step. */
-const URGENT = ['cancel', 'suspend', 'pause']
-
 /** One native engine, from its start to its end. It keeps the process alive only while busy. */
 export class Engine {
   readonly #log: Log
@@ -26,13 +23,16 @@ export class Engine {
   readonly #suspendedBy = new Set<'app' | 'runtime'>()
   readonly #unfollow: () => void
   readonly #closed: Promise<void>
+  readonly #onFailure: () => void
   #onClosed = (): void => {}
   #state: 'open' | 'closing' | 'closed' = 'open'
   #isAbandoned = false
   #lastId = 0
   #held = 0
 
-  constructor(log: Log) {
+  /** `onFailure` is called if the engine ends without having been closed. */
+  constructor(log: Log, onFailure: () => void) {
+    this.#onFailure = onFailure
     this.#log = log
     this.#handle = binding().open((notices) => this.#receive(notices))
     this.#closed = new Promise((resolve) => {
@@ -41,17 +41,15 @@ export class Engine {
     this.#unfollow = followRuntime((isSuspended) => this.suspend('runtime', isSuspended))
   }
 
-  /**
-   * Returns the id by which other commands can name this one. An urgent command interrupts the
-   * evaluation of a long prompt.
-   */
-  send(command: Command, receiver: Receiver, isUrgent = URGENT.includes(command.type)): number {
+  /** Returns the id by which other commands can name this one. */
+  send(command: Command, receiver: Receiver): number {
     const id = ++this.#lastId
     if (this.#state !== 'open') {
       receiver.reject(new LlmError('NOT_LOADED', 'The model has been unloaded. Call load().'))
       return id
     }
-    binding().post(this.#handle, toJson({ ...command, id }), isUrgent)
+    const { type, ...body } = command
+    binding().post(this.#handle, id, type, toJson(body))
     this.#pending.set(id, { command: command.type, receiver })
     if (HELD_BY_SUSPENSION.includes(command.type)) this.#held++
     this.#review()
@@ -111,9 +109,9 @@ export class Engine {
   #dispatch(notice: Notice): void {
     if (notice.type === 'log') this.#log(notice.level, notice.message)
     else if (notice.type === 'closed') this.#finish()
-    else if (notice.type === 'result') this.#settle(notice.id)?.resolve(notice.value)
-    else if (notice.type !== 'error') this.#pending.get(notice.id)?.receiver.update?.(notice)
-    else this.#settle(notice.id)?.reject(new LlmError(notice.code, notice.message))
+    else if (notice.type === 'result') this.#settle(notice.command)?.resolve(notice.value)
+    else if (notice.type !== 'error') this.#pending.get(notice.command)?.receiver.update?.(notice)
+    else this.#settle(notice.command)?.reject(new LlmError(notice.code, notice.message))
   }
 
   #settle(id: number): Receiver | undefined {
@@ -125,7 +123,9 @@ export class Engine {
   }
 
   #finish(): void {
+    const isFailure = this.#state === 'open'
     this.#state = 'closed'
+    if (isFailure) this.#onFailure()
     this.#unfollow()
     binding().release(this.#handle)
     for (const id of [...this.#pending.keys()]) {

@@ -1,5 +1,6 @@
 // `reasoning_budget` and `reasoning_effort`, and the limits that the two set together.
 import { isObject } from '../core/json'
+import type { GenerationParams } from '../protocol/params'
 import { INT_MAX, integer, type Kind, number, oneOf, wordOf } from './kinds'
 import { readOptions } from './table'
 import type { TemplateArguments } from './template'
@@ -78,13 +79,10 @@ function effortFitting(chosen: number | Auto): string {
 }
 
 /** A run's limits, as native code takes them. */
-export interface ReasoningLimits {
-  reasoning_budget: number
-  seconds_to_answer: number | undefined
-  ends_loops: boolean
-  patience: number
-  template_effort: string
-}
+type ReasoningLimits = Pick<
+  GenerationParams,
+  'reasoning_budget' | 'seconds_to_answer' | 'ends_loops' | 'patience' | 'template_effort'
+>
 
 /** Later layers override earlier ones. */
 export function limitsOf(layers: Layer[]): ReasoningLimits {

@@ -3,7 +3,7 @@ import { checkLimit } from '../core/limits'
 import { GENERATION } from './generation'
 import { source } from './generation-kinds'
 import { boolean, integer, type Kind, number, numberOf, oneOf, path, text, wordOf } from './kinds'
-import { type InputOf, readOptions, type Table, type ValuesOf } from './table'
+import { type InputOf, readOptions, type SettledOf, type Table } from './table'
 import { reasoningTags } from './template'
 
 const mainGpu: Kind<number | string, string> = {
@@ -59,87 +59,71 @@ const adapters: Kind<Adapter | readonly Adapter[], { path: string; scale: number
 }
 
 export const LOADING = {
-  device: {
-    kind: oneOf('gpu', 'cpu'),
-    default: 'gpu',
-    doc: "`'gpu'` falls back to the CPU with a warning"
-  },
-  backend: {
-    kind: oneOf('auto', 'cpu', 'vulkan', 'metal', 'opencl'),
-    default: 'auto',
-    doc: 'A named one never falls back. See [backends](backends.md)'
-  },
-  gpu_layers: {
-    kind: integer(-1),
-    doc: 'Layers on the GPU; -1 is all. By default, as many as fit'
-  },
-  main_gpu: { kind: mainGpu, doc: "Which GPU. Numbers count one backend's devices, from 0" },
-  split_mode: {
-    kind: oneOf('none', 'layer', 'row'),
-    doc: "How to spread over several GPUs. By default `'layer'` with `tensor_split`, else `'none'`"
-  },
-  tensor_split: { kind: shares, doc: "Each GPU's share of the model" },
-  openclCacheDir: {
-    kind: path,
-    doc: 'A folder for compiled OpenCL kernels. The first OpenCL model of a process decides it'
-  },
-  ctx_size: {
-    kind: integer(0, 2 ** 24),
-    doc: 'Tokens of context, split evenly among parallel runs; 0 is as trained. By default 4,096 for each run, or as trained if that is less'
-  },
-  parallel: { kind: integer(1, 256), default: 1, doc: 'Runs that decode together. More wait' },
-  threads: { kind: integer(1, 512), doc: 'By default, one per fast physical core' },
-  batch_size: { kind: integer(1, 65536), doc: 'A cap on `ubatch_size`' },
-  ubatch_size: { kind: integer(1, 65536), doc: 'The most tokens in one step. By default 512' },
-  load_mode: {
-    kind: oneOf('auto', 'none', 'mmap', 'mlock', 'mmap+mlock', 'dio'),
-    default: 'auto',
-    doc: 'How the weights are read: copied, mapped, locked in memory, or by direct I/O'
-  },
-  flash_attn: {
-    kind: onOffAuto,
-    default: 'auto',
-    doc: "`'auto'` is on, except for BitNet models"
-  },
-  cache_type_k: { kind: cacheType, default: 'f16', doc: 'Checked against the backend' },
-  cache_type_v: { kind: cacheType, default: 'f16', doc: 'A quantized type needs flash attention' },
-  speculative: {
-    kind: speculative,
-    doc: "How to [guess tokens ahead](speculation.md). By default `'draft'` with `files.draftModel`, else `'ngram'` on the CPU and `'off'` on a GPU"
-  },
-  lora: {
-    kind: adapters,
-    doc: '[LoRA adapters](finetuning.md#adapters), each at scale 1 by default'
-  },
-  n_discarded: {
-    kind: integer(0),
-    default: 0,
-    doc: 'Above 0, a full context [slides](conversations.md#a-full-context) by at least this many tokens'
-  },
-  system_prompt: { kind: text, doc: 'For prompts that do not begin with a system message' },
-  chat_template: {
-    kind: source,
-    doc: "In place of the model's own: Jinja source, the path of a file of it, or `'chatml'`"
-  },
-  reasoning_tags: {
-    kind: reasoningTags,
-    doc: "The model's tags, where they are [not found](templates.md#finding-the-reasoning). `false`: it has none"
-  },
-  tools: { kind: boolean, default: true, doc: '`false` refuses prompts that have tools' },
-  tools_compact: {
-    kind: boolean,
-    default: false,
-    doc: 'Once a tool chain ends in an answer, its conversation drops the tools and round trips'
-  },
-  verbosity: {
-    kind: integer(0, 3),
-    default: 0,
-    doc: "How much of llama.cpp's log the logger gets: 0 errors, 1 warnings, 2 info, 3 debug"
-  }
+  /** `'gpu'` falls back to the CPU with a warning. */
+  device: { kind: oneOf('gpu', 'cpu'), default: 'gpu' },
+  /** A named one never falls back. See [backends](backends.md). */
+  backend: { kind: oneOf('auto', 'cpu', 'vulkan', 'metal', 'opencl'), default: 'auto' },
+  /** Layers on the GPU; -1 is all. By default, as many as fit. */
+  gpu_layers: { kind: integer(-1) },
+  /** Which GPU. Numbers count one backend's devices, from 0. */
+  main_gpu: { kind: mainGpu },
+  /** How to spread over several GPUs. By default `'layer'` with `tensor_split`, else `'none'`. */
+  split_mode: { kind: oneOf('none', 'layer', 'row') },
+  /** Each GPU's share of the model. */
+  tensor_split: { kind: shares },
+  /** A folder for compiled OpenCL kernels. The first OpenCL model of a process decides it. */
+  openclCacheDir: { kind: path },
+  /**
+   * Tokens of context, split evenly among parallel runs; 0 is as trained. By default 4,096 for each
+   * run, or as trained if that is less.
+   */
+  ctx_size: { kind: integer(0, 2 ** 24) },
+  /** Runs that decode together. More wait. */
+  parallel: { kind: integer(1, 256), default: 1 },
+  /** By default, one per fast physical core. More than the usable cores is lowered, with a warning. */
+  threads: { kind: integer(1, 512) },
+  /** A cap on `ubatch_size`. */
+  batch_size: { kind: integer(1, 65536) },
+  /** The most tokens in one step. By default 512. */
+  ubatch_size: { kind: integer(1, 65536) },
+  /** How the weights are read: copied, mapped, locked in memory, or by direct I/O. Only `'none'` and `'dio'` make it [safe to overwrite the file](models.md#replacing-a-models-file) while it is loaded. */
+  load_mode: { kind: oneOf('auto', 'none', 'mmap', 'mlock', 'mmap+mlock', 'dio'), default: 'auto' },
+  /** `'auto'` is on, except for BitNet models. */
+  flash_attn: { kind: onOffAuto, default: 'auto' },
+  /** Checked against the backend. */
+  cache_type_k: { kind: cacheType, default: 'f16' },
+  /** A quantized type needs flash attention. */
+  cache_type_v: { kind: cacheType, default: 'f16' },
+  /**
+   * How to [guess tokens ahead](speculation.md). By default `'draft'` with `files.draftModel`, else
+   * `'ngram'` on the CPU and `'off'` on a GPU.
+   */
+  speculative: { kind: speculative },
+  /** [LoRA adapters](finetuning.md#adapters), each at scale 1 by default. */
+  lora: { kind: adapters },
+  /**
+   * Above 0, a full context [slides](conversations.md#a-full-context) by at least this many tokens.
+   */
+  n_discarded: { kind: integer(0), default: 0 },
+  /** For prompts that do not begin with a system message. */
+  system_prompt: { kind: text },
+  /** In place of the model's own: Jinja source, the path of a file of it, or `'chatml'`. */
+  chat_template: { kind: source },
+  /**
+   * The model's tags, where they are [not found](templates.md#finding-the-reasoning). `false`: it
+   * has none.
+   */
+  reasoning_tags: { kind: reasoningTags },
+  /** `false` refuses prompts that have tools. */
+  tools: { kind: boolean, default: true },
+  /** Once a tool chain ends in an answer, its conversation drops the tools and round trips. */
+  tools_compact: { kind: boolean, default: false },
+  /** How much of llama.cpp's log the logger gets: 0 errors, 1 warnings, 2 info, 3 debug. */
+  verbosity: { kind: integer(0, 3), default: 0 }
 } satisfies Table
 
 export const CONFIG = { ...LOADING, ...GENERATION }
 
 /** Settings for a model, and defaults for its runs. docs/options.md describes each. */
 export type Config = InputOf<typeof CONFIG>
-export type LoadingValues = ValuesOf<typeof LOADING>
+export type LoadingValues = SettledOf<typeof LOADING>

@@ -2,7 +2,7 @@
 import { invalid, LlmError, show } from '../core/errors'
 import { isObject, type JsonObject } from '../core/json'
 import { checkLimit } from '../core/limits'
-import type { NativeImage, NativeMessage } from '../native/protocol'
+import type { NativeImage, NativeMessage } from '../native/messages'
 import { path } from './kinds'
 
 export type ContentPart =
@@ -45,8 +45,9 @@ function readImage(part: JsonObject, text: string, name: string, tally: Tally): 
 
 /** As opposed to a tool's result that happens to be a list. */
 export function isListOfParts(content: unknown): boolean {
-  const fields: JsonObject = { text: 'text', media: 'content', image_url: 'image_url' }
-  const isPart = (part: unknown): boolean => isObject(part) && `${fields[`${part.type}`]}` in part
+  const fields = Object.entries({ text: 'text', media: 'content', image_url: 'image_url' })
+  const isPart = (part: unknown): boolean =>
+    isObject(part) && fields.some(([type, field]) => part.type === type && field in part)
   return Array.isArray(content) && content.some(isPart)
 }
 

@@ -1,7 +1,7 @@
 import { invalid, LlmError, show } from '../core/errors'
 import { isObject, type JsonObject, readJson, toJson } from '../core/json'
 import { checkLimit } from '../core/limits'
-import type { NativeChat, NativeMessage } from '../native/protocol'
+import type { NativeChat, NativeMessage } from '../native/messages'
 import { enforceableArguments, readSchema } from '../schema/enforceable'
 import { type ContentPart, isListOfParts, joinImages, readContent, type Tally } from './content'
 import { oneOf } from './kinds'
@@ -97,7 +97,9 @@ function contentOf(item: JsonObject, role: string, name: string): unknown {
 }
 
 function reasoningOf(item: JsonObject, name: string): string {
-  const key = ['reasoning_content', 'reasoning', 'thinking'].find((each) => item[each])
+  const key = ['reasoning_content', 'reasoning', 'thinking'].find(
+    (each) => (item[each] ?? '') !== ''
+  )
   return key === undefined ? '' : optionalText(item[key], `${name}.${key}`)
 }
 

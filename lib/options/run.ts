@@ -2,16 +2,18 @@ import { invalid, LlmError, show } from '../core/errors'
 import { isObject } from '../core/json'
 import { checkLimit } from '../core/limits'
 import type { ModelInfo, Signal } from '../core/types'
-import type { RunCommand } from '../native/protocol'
-import { GENERATION, type GenerationParams, resolveParams } from './generation'
+import type { RunInput } from '../protocol/commands'
+import { GENERATION, type GenerationParams } from './generation'
 import { boolean, path, signal } from './kinds'
 import type { ModelSettings } from './model'
+import { resolveParams } from './native-params'
 import { type Prompt, readPrompt } from './prompt'
 import { nested, readOptions, type Table, type ValuesOf } from './table'
 
 export interface RunOptions {
   /** For this run alone. */
   generationParams?: GenerationParams | undefined
+  /** Cancels the run. */
   signal?: Signal | undefined
   /** A file path under which the model keeps the conversation. Pass only the new messages. */
   cacheKey?: string | undefined
@@ -47,7 +49,7 @@ export interface Model extends ModelSettings {
 
 /** A run that has passed every check that JavaScript can make. */
 export interface RunPlan {
-  command: RunCommand
+  input: RunInput
   signals: Signal[]
   rejectWhenBusy: boolean
   warnings: string[]
@@ -69,7 +71,13 @@ function plan(model: Model, prompt: unknown, shared: RunValues, own: RunValues):
     { canReason: model.info?.reasoning !== null, names: model.templateNames }
   )
   return {
-    command: { type: 'run', chat, params, cacheKey, saveCacheToDisk, prefill },
+    input: {
+      chat,
+      params,
+      cache_key: cacheKey ?? '',
+      saves: saveCacheToDisk ?? false,
+      prefill_only: prefill ?? false
+    },
     signals: [shared.signal, own.signal].filter((each) => each !== undefined),
     rejectWhenBusy: rejectWhenBusy ?? model.rejectWhenBusy,
     warnings: [...toolWarnings, ...warnings]

@@ -2,21 +2,35 @@ import { invalid, LlmError, show } from '../core/errors'
 import { isObject } from '../core/json'
 import type { Kind } from './kinds'
 
-/** The one declaration of an option. Its type, its validation and docs/options.md follow. */
+/**
+ * The one declaration of an option, from which its type and its validation follow. The comment
+ * above it shows in editors, and in docs/options.md.
+ */
 export interface Option<Input = unknown, Value = unknown> {
   kind: Kind<Input, Value>
   default?: Value
-  doc?: string
 }
 
 export type Table = Record<string, Option>
 
 type Dashed<Key> = Key extends `${infer Head}_${infer Rest}` ? `${Head}-${Dashed<Rest>}` : Key
 
-/** What users write. */
-export type InputOf<T extends Table> = {
-  [Key in keyof T as Key | Dashed<Key>]?: T[Key]['kind']['input'] | null | undefined
+type Written<Declared extends Option> = Declared['kind']['input'] | null | undefined
+
+/** What users write. Only a key that is mapped to itself keeps its comment, hence two parts. */
+export type InputOf<T extends Table> = { [Key in keyof T]?: Written<T[Key]> } & {
+  [Key in keyof T as Exclude<Dashed<Key>, Key>]?: Written<T[Key]>
 }
+
+/** What they meant, with the defaults filled in. */
+export type SettledOf<T extends Table> = ValuesOf<T> & {
+  [Key in keyof T as T[Key] extends { default: unknown } ? Key : never]: NonNullable<
+    ValuesOf<T>[Key]
+  >
+}
+
+/** Fails to compile if a destructuring has left an option over, which would then have no effect. */
+export function allUsed(_rest: Record<string, never>): void {}
 
 /** What they meant, for the keys that they gave. */
 export type ValuesOf<T extends Table> = {
@@ -48,18 +62,29 @@ const KNOWN_AS = new Map([
   ['context_size', 'ctx_size'],
   ['ngl', 'gpu_layers'],
   ['no_mmap', 'load_mode'],
-  ['response_format', 'json_schema']
+  ['response_format', 'json_schema'],
+  ['max_completion_tokens', 'predict'],
+  ['n_predict', 'predict'],
+  ['enable_thinking', 'reasoning_budget'],
+  ['thinking', 'reasoning_budget'],
+  ['thinking_budget', 'reasoning_budget'],
+  ['top_logprobs', 'logprobs']
 ])
 
-function unknownKey(key: string, name: string, known: string[]): LlmError {
-  const typed = canonical(key.slice(0, 64))
-  const distance = (each: string) =>
+/** A key that is further than this share of its letters from every known one is no typing slip. */
+const SLIP = 1 / 3
+
+function adviceOn(typed: string, known: string[]): string {
+  if (typed === 'tools') return " Tools go in the prompt's list, beside the messages."
+  const distance = (each: string): number =>
     KNOWN_AS.get(typed) === each ? -1 : editDistance(typed, canonical(each))
   const nearest = known.reduce((best, each) => (distance(each) < distance(best) ? each : best))
-  return new LlmError(
-    'INVALID_ARGUMENT',
-    `Unknown key ${show(key)} in ${name}. Did you mean '${nearest}'?`
-  )
+  return distance(nearest) <= Math.ceil(SLIP * typed.length) ? ` Did you mean '${nearest}'?` : ''
+}
+
+function unknownKey(key: string, name: string, known: string[]): LlmError {
+  const advice = adviceOn(canonical(key.slice(0, 64)), known)
+  return new LlmError('INVALID_ARGUMENT', `Unknown key ${show(key)} in ${name}.${advice}`)
 }
 
 /** Validates `input` against the table. Null and undefined count as not given. */
@@ -91,9 +116,9 @@ export function readOptions<T extends Table>(table: T, input: unknown, name: str
   return values as ValuesOf<T>
 }
 
-export function defaultsOf<T extends Table>(table: T): ValuesOf<T> {
+export function defaultsOf<T extends Table>(table: T): SettledOf<T> {
   const entries = Object.entries(table).filter(([, option]) => option.default !== undefined)
-  return Object.fromEntries(entries.map(([key, option]) => [key, option.default])) as ValuesOf<T>
+  return Object.fromEntries(entries.map(([key, option]) => [key, option.default])) as SettledOf<T>
 }
 
 /** An option whose value is itself a set of options. */

@@ -2,7 +2,8 @@ import type { LlmError } from '../core/errors'
 import type { Log } from '../core/logger'
 import type { AssistantMessage, Result, RunEvent, Signal, Stats, ToolCall } from '../core/types'
 import type { Receiver } from '../native/engine'
-import type { ChunkKind, Update } from '../native/protocol'
+import type { Update } from '../native/messages'
+import type { ChunkKind } from '../protocol/events'
 import { BaseResponse } from './base-response'
 
 /** @internal */
@@ -81,11 +82,11 @@ export class Response extends BaseResponse<string, RunEvent, string[], Result> {
       if (isRaw) this.chunks.push(update.text)
       if (event) this.typedEvents.push({ type: event, text: update.text })
     } else if (update.type === 'tool-call') {
-      const { type, callId: id, name } = update
+      const { type, id, name } = update
       this.typedEvents.push({ type, id, name, arguments: JSON.parse(update.arguments) })
     } else if (update.type === 'prefill') {
       this.typedEvents.push({ type: 'prefill', done: update.done, total: update.total })
-    } else if (update.type === 'reasoning-end') {
+    } else if (update.type === 'reasoning-end' && update.reason !== null) {
       this.typedEvents.push({ type: 'reasoning-end', reason: update.reason })
     } else if (update.type === 'event') {
       this.typedEvents.push(update.event)

@@ -2,7 +2,7 @@
 import { type ErrorCode, LlmError, reasonOf } from '../core/errors'
 import { isObject } from '../core/json'
 import type { ModelInfo, Stats } from '../core/types'
-import type { Update } from '../native/protocol'
+import type { Update } from '../native/messages'
 import type { DownloadProgress } from '../options/hub'
 
 /** A stream of bytes in both directions: Node's, Bare's, or a worklet's IPC. */

@@ -2,6 +2,7 @@
 const fs = require('node:fs')
 const os = require('node:os')
 const path = require('node:path')
+const { writeProtocol } = require('./protocol')
 const { ROOT, binOf, capture, run, step } = require('./shell')
 const { has, requireBuildTools } = require('./tools')
 const { ensureVendored } = require('./vendor')
@@ -92,6 +93,7 @@ function prepareSources() {
   requireBuildTools()
   ensureInstalled()
   ensureVendored()
+  writeProtocol()
 }
 
 /** @param {{ tests?: boolean }} [options] */

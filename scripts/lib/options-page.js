@@ -1,13 +1,26 @@
 // Writes docs/options.md from the declarations of the options, so that the two cannot differ.
+const fs = require('node:fs')
+const path = require('node:path')
+const { ROOT, SetupError } = require('./shell')
 const { FINETUNE } = require('../../dist/lib/finetune/options')
 const { LOADING } = require('../../dist/lib/options/config')
 const { GENERATION } = require('../../dist/lib/options/generation')
 
-/** @param {import('../../dist/lib/options/table').Table} options */
-function tableOf(options) {
+/**
+ * @param {import('../../dist/lib/options/table').Table} options
+ * @param {string} file The source that declares them, with a comment above each.
+ */
+function tableOf(options, file) {
+  const source = fs.readFileSync(path.join(ROOT, 'lib', file), 'utf8')
   const rows = Object.entries(options).map(([key, option]) => {
+    const comment = new RegExp(String.raw`/\*\*((?:(?!\*/)[^])*)\*/\s+${key}: \{`).exec(source)?.[1]
+    if (!comment) throw new SetupError(`${key} in lib/${file} needs a comment.`)
+    const meaning = comment
+      .replace(/\s*\n\s*\*?/g, '')
+      .trim()
+      .replace(/\.$/, '')
     const fallback = JSON.stringify(option.default)?.replaceAll('"', "'")
-    return `| \`${key}\` | ${option.kind.expects} | ${fallback ? `\`${fallback}\`` : ''} | ${option.doc} |`
+    return `| \`${key}\` | ${option.kind.expects} | ${fallback ? `\`${fallback}\`` : ''} | ${meaning} |`
   })
   return ['| Key | Takes | Default | Meaning |', '| --- | --- | --- | --- |', ...rows].join('\n')
 }
@@ -19,24 +32,24 @@ function optionsPage() {
 
 Numbers and booleans may be strings (\`'4096'\`, \`'ON'\`). In keys, \`-\` and \`_\` are the same and letter
 case does not matter; two spellings of one key with different values are an error. An unknown key is
-an error that suggests the nearest known one. \`null\` and \`undefined\` count as not given.
+an error that suggests a known one, if any is near. \`null\` and \`undefined\` count as not given.
 
 ## config
 
-${tableOf(LOADING)}
+${tableOf(LOADING, 'options/config.ts')}
 
 ## generationParams
 
 Each holds for one run. In \`config\`, it is the default for every run. Where the model's file
 recommends its own sampling, that takes the place of the defaults here; \`info.sampling\` shows the result.
 
-${tableOf(GENERATION)}
+${tableOf(GENERATION, 'options/generation.ts')}
 
 ## finetune
 
 See [finetuning](finetuning.md). The first two are required.
 
-${tableOf(FINETUNE)}
+${tableOf(FINETUNE, 'finetune/options.ts')}
 `
 }
 

@@ -191,6 +191,94 @@ test('prefill adds to a conversation, and a new system message replaces the old'
   )
 })
 
+const contentsOf = (cacheKey) => savedMessages(cacheKey).map((each) => each.content)
+
+test('a file that is replaced or deleted during a reply stays that way', async (t) => {
+  const model = await loadScript(t, THINKER, { n_discarded: 64 })
+  const [cacheKey, other] = [await keyIn(t), await keyIn(t)]
+  const turn = (key, text) =>
+    ask(model, text, { reasoning_budget: 1 }, { cacheKey: key, saveCacheToDisk: true })
+  const interfere = async (action, cause) => {
+    const response = await model.run('Lost', { cacheKey, saveCacheToDisk: true })
+    await firstChunk(response)
+    action()
+    await response.finishReasoning()
+    await fails(t, response.result(), 'CACHE_FAILED', cause)
+  }
+  await Promise.all([turn(cacheKey, 'A'), turn(other, 'B')])
+  await interfere(() => fs.copyFileSync(other, cacheKey), /has written it/)
+  t.ok(fs.readFileSync(cacheKey).equals(fs.readFileSync(other)))
+  await interfere(() => fs.unlinkSync(cacheKey), /deleted/)
+  t.alike(fs.readdirSync(path.dirname(cacheKey)), [])
+  await turn(cacheKey, 'C')
+  t.alike(contentsOf(cacheKey), ['C', 'Forty-two.'])
+})
+
+test('a file is told by its content, and not by its time', async (t) => {
+  const model = await loadScript(t, BRIEF)
+  const [cacheKey, other] = [await keyIn(t), await keyIn(t)]
+  const turn = (key, text, saveCacheToDisk = true) =>
+    ask(model, text, {}, { cacheKey: key, saveCacheToDisk })
+  const questions = () =>
+    contentsOf(cacheKey)
+      .filter((each) => each !== 'Forty-two.')
+      .join('')
+  const touch = () => fs.utimesSync(cacheKey, new Date(1e12), new Date(1e12))
+  await turn(cacheKey, 'A')
+  await turn(cacheKey, 'B', false)
+  touch()
+  await turn(cacheKey, 'C')
+  t.is(questions(), 'ABC', 'an unsaved turn outlives a new timestamp')
+
+  for (const text of 'XYZ') await turn(other, text)
+  touch()
+  await turn(cacheKey, 'D', false)
+  t.is(fs.statSync(other).size, fs.statSync(cacheKey).size)
+  fs.copyFileSync(other, cacheKey)
+  touch()
+  await turn(cacheKey, 'E')
+  t.is(questions(), 'XYZE', 'other content of the same size and time is seen')
+})
+
+test('of two models that save to one file, every turn that succeeds is in it', async (t) => {
+  const options = { cacheKey: await keyIn(t), saveCacheToDisk: true }
+  const models = [await loadScript(t, BRIEF), await loadScript(t, BRIEF)]
+  const kept = []
+  const write = async (model, writer) => {
+    for (let turn = 0; turn < 15; turn++) {
+      const text = `${writer}.${turn}`
+      const error = await ask(model, text, {}, options).then(
+        () => void kept.push(text),
+        (e) => e
+      )
+      if (error && error.code !== 'CACHE_FAILED') throw error
+    }
+  }
+  await Promise.all(models.map(write))
+  t.ok(kept.length >= 2)
+  t.alike(
+    contentsOf(options.cacheKey)
+      .filter((each) => each !== 'Forty-two.')
+      .sort(),
+    kept.sort()
+  )
+})
+
+test('a long sliding chat keeps every message, and resumes from its saved state', async (t) => {
+  const config = { ctx_size: 256, n_discarded: 64 }
+  const options = { cacheKey: await keyIn(t), saveCacheToDisk: true }
+  const model = await loadScript(t, BRIEF, config)
+  for (let turn = 0; turn < 40; turn++) await ask(model, `Question ${turn}`, {}, options)
+  t.is(contentsOf(options.cacheKey).length, 80)
+
+  const next = async (more) =>
+    ask(await loadScript(t, BRIEF, more), 'A', {}, { cacheKey: options.cacheKey })
+  const resumed = await next(config)
+  t.ok(resumed.stats.promptTokens < 30 && size(resumed) > 128, `${resumed.stats.promptTokens}`)
+  t.is(resumed.stats.contextSlides, 1)
+  t.ok(size(await next({ ...config, ctx_size: 2048 })) > 800, 'a larger context sees all of it')
+})
+
 test('a version 1 file opens whole', async (t) => {
   const cacheKey = path.join(await t.tmp(), 'old.bin')
   fs.copyFileSync(path.join(ROOT, 'test/fixtures/conversation-v1.bin'), cacheKey)

@@ -6,32 +6,30 @@
 #include <condition_variable>
 #include <map>
 
+#include "core/chat.h"
 #include "core/path.h"
-#include "json.h"
+#include "protocol/commands.h"
 #include "support/fixture.h"
 #include "support/test-vocab.h"
 
 namespace thinkcap::test {
 namespace {
 
-common_json load_command() {
-  common_json command = common_json::parse(R"({"type": "load", "draftPaths": [], "verbosity": 3,
-    "config": {"device": "cpu", "backend": "cpu", "parallel": 2, "threads": 2, "load_mode": "auto",
-      "cache_type_k": "f16", "cache_type_v": "f16", "n_discarded": 64, "tools_compact": false}})");
-  command["paths"] = common_json::array({fixture("llama")});
-  return command;
+LoadCommand load_command() {
+  return {.options = {.model_paths = {fixture("llama")},
+                      .wants_gpu = false,
+                      .parallel = 2,
+                      .threads = 2,
+                      .n_discarded = 64},
+          .verbosity = 3};
 }
 
-common_json run_command(const std::string& cache_key) {
-  common_json command = common_json::parse(R"({"type": "run", "saveCacheToDisk": true,
-    "chat": {"messages": [{"role": "user", "content": "Hi"}], "tools": []},
-    "params": {"temp": 1, "top_k": 40, "top_p": 1, "min_p": 0, "seed": 1, "repeat_penalty": 1,
-      "presence_penalty": 0, "frequency_penalty": 0, "repeat_last_n": 64, "predict": 4, "stop": [],
-      "reasoning_budget": 2, "ends_loops": false, "patience": 0,
-      "closing_messages": [], "logit_bias": [],
-      "tool_choice": "auto", "parallel_tool_calls": true, "remove_thinking_from_context": false}})");
-  command["cacheKey"] = cache_key;
-  return command;
+RunCommand run_command(const std::string& cache_key) {
+  const Chat chat = {.messages = {{.role = "user", .content = "Hi"}}};
+  return {{.chat = to_json(chat),
+           .params = {.predict = 4, .reasoning_budget = 2},
+           .cache_key = cache_key,
+           .saves = true}};
 }
 
 // Closes its engine once `awaited` commands have been answered, and returns each one's answers.
@@ -44,18 +42,20 @@ std::map<int, std::string> drive(const std::filesystem::path& folder, size_t awa
       const common_json notice = common_json::parse(text);
       if (notice.at("type") != "result" && notice.at("type") != "error") return;
       const std::lock_guard lock(mutex);
-      answers[notice.at("id").get<int>()] += notice.value("code", "ok");
+      answers[notice.at("command").get<int>()] += notice.value("code", "ok");
       answered.notify_one();
     });
     int id = 0;
-    const auto post = [&](common_json command, bool is_urgent) {
-      command["id"] = ++id;
-      engine.post(command.dump(), is_urgent);
+    const auto post = [&](const auto& command) {
+      common_json body = codec::write(command);
+      const std::string type = body.at("type");
+      body.erase("type");
+      engine.post(++id, type, body.dump());
     };
-    post(load_command(), false);
+    post(load_command());
     for (int i = 0; i < 9; ++i) {
-      post(run_command(text_of(folder / std::to_string(i % 3))), false);
-      post({{"type", "cancel"}, {"run", i == 4 ? id : 0}}, true);
+      post(run_command(text_of(folder / std::to_string(i % 3))));
+      post(CancelCommand{i == 4 ? id : 0});
     }
     std::unique_lock lock(mutex);
     answered.wait(lock, [&] { return answers.size() >= awaited; });
@@ -75,6 +75,12 @@ TEST(Engine, AnswersEveryCommandOnceWheneverItIsClosed) {
     });
   }
   for (std::thread& owner : owners) owner.join();
+}
+
+TEST(Codec, RefusesAnUnknownFieldOrName) {
+  EXPECT_EQ(codec::read<CancelCommand>({{"run", 7}}).run, 7);
+  EXPECT_THROW(codec::read<CancelCommand>({{"rnu", 7}}), std::invalid_argument);
+  EXPECT_THROW(codec::read<GenerationParams>({{"tool_choice", "any"}}), std::invalid_argument);
 }
 
 }  // namespace

@@ -37,7 +37,8 @@ class Reuse : public testing::TestWithParam<const char*> {
                               .flash_attention = false,
                               .cache_type_k = "f32",
                               .cache_type_v = "f32"};
-    model = std::make_unique<LoadedModel>(options, [](float) { return true; }, interrupt);
+    model = std::make_unique<LoadedModel>(
+        options, [](float) { return true; }, [this] { return interrupt; });
   }
 
   // Brings the slot up to `sequence`, and returns the logits after it.
@@ -64,7 +65,7 @@ class Reuse : public testing::TestWithParam<const char*> {
   }
 
   LogCapture silence;
-  std::atomic<bool> interrupt = false;
+  bool interrupt = false;
   std::unique_ptr<LoadedModel> model;
   size_t reused = 0;
   const Tokens history = random_tokens(100, 1);

@@ -140,6 +140,62 @@ TEST(Scheduler, GivesEveryRunItsColdTextWhateverArrivesIsCancelledOrFails) {
   EXPECT_GT(failed, 20);
 }
 
+// Cancels and suspensions come in the middle of steps, as they do on the decode thread.
+TEST(Scheduler, LosesNoFinishedStepToCancelsAndSuspensionsOfOtherRuns) {
+  int interrupted = 0;
+  for (uint32_t seed = 0; seed < 40; ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    std::mt19937 random(seed);
+    const auto rig = make_rig({.slots = static_cast<int>(1 + random() % 3),
+                               .context = 2048,
+                               .batch = 70 + random() % 100,
+                               .needs_checkpoints = seed % 4 != 0});
+    const Request request = Rig::asking(repeated("long ", 300), {.predict = 4});
+    size_t evaluated = 0;
+    Reply& reply = rig->submit(request);
+    rig->decoder.outcome = [&](std::span<const BatchEntry> batch, bool interruptible) {
+      const bool is_in_batch = batch[0].slot == 0 && reply.endings == 0;
+      if (is_in_batch) {
+        EXPECT_EQ(batch[0].position, evaluated) << "finished work was thrown away";
+      }
+      if (interruptible) {
+        if (random() % 2 == 0 && reply.endings == 0)
+          rig->submit(Rig::asking(repeated("b", 200), {.predict = 1}));
+        const Reply& other = rig->replies[random() % rig->replies.size()];
+        if (&other != &reply) {
+          rig->scheduler.cancel(other.id);
+          EXPECT_EQ(other.endings, 1) << "the cancel waits for the step";
+        }
+        EXPECT_FALSE(is_in_batch && rig->scheduler.is_step_unwanted(false));
+        // Half of the seeds suspend at every step.
+        if (rig->scheduler.is_step_unwanted(seed % 2 == 0 || random() % 3 == 0)) {
+          ++interrupted;
+          return Outcome::interrupted;
+        }
+      }
+      if (is_in_batch) evaluated += batch[0].tokens.size();
+      return Outcome::ok;
+    };
+    rig->run_until_idle();
+    EXPECT_EQ(reply.answer, cold_answer(*rig, request));
+    for (const Reply& each : rig->replies) ASSERT_EQ(each.endings, 1);
+  }
+  EXPECT_GT(interrupted, 200);
+}
+
+TEST(Scheduler, GivesUpAStepWhoseOnlyRunIsCancelled) {
+  const auto rig = make_rig({1, 2048, 128});
+  const Reply& reply = rig->submit(Rig::asking(repeated("long ", 300)));
+  rig->decoder.outcome = [&](std::span<const BatchEntry>, bool interruptible) {
+    rig->scheduler.cancel(reply.id);
+    EXPECT_TRUE(interruptible && rig->scheduler.is_step_unwanted(false));
+    return Outcome::interrupted;
+  };
+  rig->scheduler.step();
+  EXPECT_EQ(reply.stats.stop_reason, StopReason::cancelled);
+  EXPECT_TRUE(rig->scheduler.is_idle());
+}
+
 Request chat_of(const std::string& topic, int turns) {
   Request request{.params = {.predict = 1}};
   request.chat.messages.push_back({.role = "system", .content = repeated("Be brief. ", 10)});

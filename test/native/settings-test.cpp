@@ -11,7 +11,7 @@
 namespace thinkcap::test {
 namespace {
 
-using Kind = DeviceFacts::Kind;
+using Kind = DeviceKind;
 constexpr uint64_t kGiB = uint64_t{1} << 30;
 
 DeviceFacts gpu(Backend backend, Kind kind, const std::string& name, uint64_t memory = 8 * kGiB) {

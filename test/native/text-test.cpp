@@ -98,8 +98,10 @@ TEST_P(UsersText, NeverBecomesAControlToken) {
 TEST_P(UsersText, HasItsUsualTokensHoweverLongItIs) {
   const TestVocab vocab = TestVocab::vendored(std::get<0>(GetParam()));
   const TextGuard guard(*vocab, "", {});
-  for (const char* unit : {"It rains, they say. ", "words without any stop ", "东京是首都。\n",
-                           "  \"name\": \"value\",\n", "/usr/share/words\n", "| 1 | 2.5 |\n"}) {
+  for (const char* unit :
+       {"It rains, they say. ", "words without any stop ", "东京是首都。\n",
+        "  \"name\": \"value\",\n", "/usr/share/words\n", "| 1 | 2.5 |\n",
+        R"({"id":12,"tags":["a","b"]},)", "dGhpbmtjYXA+/9Zz", "东京是首都，人口很多。"}) {
     const std::string text = repeated(unit, 300);
     EXPECT_TRUE(guard.encode(guard.protect(text)) == vocab->encode(text)) << unit;
   }

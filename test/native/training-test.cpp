@@ -45,6 +45,16 @@ TEST(Dataset, TeachesOnlyTheRepliesIfAskedTo) {
   EXPECT_TRUE(contains(lessons(name, kTwoTurns, {.context = 512}).at(0), "user\nc<|im_end|>"));
 }
 
+TEST(Dataset, LeavesOutAReplyOfWeight0) {
+  const std::string chat =
+      R"({"messages": [{"role": "user", "content": "a"}, {"role": "assistant", "content": "b",)"
+      R"( "weight": 0}, {"role": "user", "content": "c"}, {"role": "assistant", "content": "d"}]})";
+  const char* name = "Qwen-Qwen2.5-7B-Instruct";
+  EXPECT_EQ(lessons(name, chat, {.context = 512, .assistant_only = true}), Texts{"d<|im_end|>\n"});
+  const std::string all = lessons(name, chat, {.context = 512}).at(0);
+  EXPECT_TRUE(contains(all, "user\na<|im_end|>") && contains(all, "d<|") && !contains(all, "b<|"));
+}
+
 TEST(Dataset, TeachesReasoningThatTheTemplateDropsFromEarlierTurns) {
   const Texts texts = lessons("Qwen-Qwen3-0.6B", kTwoTurns, {.assistant_only = true});
   ASSERT_EQ(texts.size(), 2U);
@@ -63,9 +73,9 @@ TEST(LearningRate, WarmsUpAndThenFalls) {
   EXPECT_DOUBLE_EQ(at(0), 0.5);
   EXPECT_DOUBLE_EQ(at(2), 1);
   EXPECT_NEAR(at(4), 0.8828, 1e-4);
-  options.decay = TrainingOptions::Decay::linear;
+  options.decay = Decay::linear;
   EXPECT_DOUBLE_EQ(at(4), 0.8);
-  options.decay = TrainingOptions::Decay::constant;
+  options.decay = Decay::constant;
   EXPECT_DOUBLE_EQ(at(9), 1);
 }
 
@@ -75,9 +85,8 @@ class Gradients : public testing::TestWithParam<const char*> {};
 TEST_P(Gradients, AgreeWithFiniteDifferences) {
   if (may_skip(fixture(GetParam()))) GTEST_SKIP() << "needs " << fixture(GetParam());
   const LogCapture silence;
-  const std::atomic<bool> interrupt = false;
   const LoadOptions loading{.model_paths = {fixture(GetParam())}, .wants_gpu = false, .threads = 1};
-  const LoadedModel model(loading, [](float) { return true; }, interrupt);
+  const LoadedModel model(loading, [](float) { return true; }, never_stop);
   Lora lora(model.weights.get(),
             {.modules = {"attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_down"}}, 1);
   const auto values_of = [](ggml_tensor* t) {
@@ -88,7 +97,7 @@ TEST_P(Gradients, AgreeWithFiniteDifferences) {
     for (float& value : values_of(each.value))
       value = static_cast<float>(random() % 101) / 1000 - 0.05F;
   }
-  Backpropagation pass(model.weights.get(), lora, 16, model.threadpool, interrupt);
+  Backpropagation pass(model.weights.get(), lora, 16, model.threadpool, never_stop);
   const Example example{{1, 104, 101, 108, 108, 111}, {false, false, true, false, true, true}};
   for (const float share : {0.25F, 0.75F}) ASSERT_TRUE(pass.evaluate(example, share));
 

@@ -4,7 +4,7 @@ const { planRun } = require('../../dist/lib/options/run')
 const { Llm, fails } = require('../helpers')
 
 const read = (config) => readModelOptions({ files: { model: 'unused' }, config })
-const plan = (prompt, options) => planRun(read({}), prompt, options).command
+const plan = (prompt, options) => planRun(read({}), prompt, options).input
 
 test('values and keys work as people write them', (t) => {
   const { loading, generation } = read({
@@ -39,7 +39,7 @@ test('values and keys work as people write them', (t) => {
 
 test("a run's effort replaces the model's budget, and keeps its limits", (t) => {
   const limitsOf = (config, generationParams) => {
-    const { params } = planRun(read(config), 'Hi', { generationParams }).command
+    const { params } = planRun(read(config), 'Hi', { generationParams }).input
     return [params.reasoning_budget, params.seconds_to_answer, params.patience]
   }
   const efforts = ['minimal', 'low', 'medium', 'high', 'xhigh']
@@ -81,7 +81,7 @@ test('an unknown key gets the nearest known one', async (t) => {
     ['ctx_sise', 'ctx_size'],
     ['reasoningBudget', 'reasoning_budget'],
     ['temperature', 'temp'],
-    ['constructor', '\\w+']
+    ['enable_thinking', 'reasoning_budget']
   ]) {
     await fails(
       t,
@@ -90,6 +90,10 @@ test('an unknown key gets the nearest known one', async (t) => {
       new RegExp(`'${key}'.*Did you mean '${nearest}'`)
     )
   }
+  await fails(t, () => read({ constructor: 1 }), 'INVALID_ARGUMENT', /'constructor' in config\.$/)
+  await fails(t, () => plan('Hi', { tools: [] }), 'INVALID_ARGUMENT', /Tools go in the prompt/)
+  const reasoning = [{ role: 'assistant', reasoning_content: false }]
+  await fails(t, () => plan(reasoning), 'INVALID_ARGUMENT', /a string for .*reasoning_content/)
   await fails(
     t,
     () => plan('Hi', { generationParam: {} }),

@@ -4,7 +4,17 @@
 
 #include <cstring>
 
+#include "core/checksum.h"
+#include "core/files.h"
+
 namespace thinkcap::test {
+namespace {
+
+Tokens summary_of(const Tokens& memory) {
+  return {static_cast<Token>(memory.size()), static_cast<Token>(checksum(bytes_of(memory)))};
+}
+
+}  // namespace
 
 FakeDecoder::FakeDecoder(Shape shape, size_t vocab_size)
     : memories(shape.slots), shape_(shape), vocab_size_(vocab_size), draft_starts_(shape.slots) {}
@@ -54,6 +64,7 @@ std::vector<float> FakeDecoder::logits_after(const Tokens& memory) const {
 bool FakeDecoder::truncate(int slot, size_t length) {
   Tokens& memory = memories.at(slot);
   if (length > memory.size()) return false;
+  if (length == 0) draft_starts_[slot] = 0;
   const bool is_forgotten = length != 0 && length < std::min(draft_starts_[slot], memory.size());
   if (shape_.needs_checkpoints && is_forgotten) return false;
   memory.resize(length);
@@ -67,16 +78,26 @@ bool FakeDecoder::shift(int slot, size_t from, size_t count) {
   return true;
 }
 
-Bytes FakeDecoder::save(int slot, StatePart /*part*/) {
-  Bytes state(memories.at(slot).size() * sizeof(Token));
-  std::memcpy(state.data(), memories.at(slot).data(), state.size());
-  return state;
+// A partial state is only a length and a checksum. Like llama.cpp's, it is of use only on top of
+// the tokens that it was saved with.
+Bytes FakeDecoder::save(int slot, StatePart part) {
+  const Tokens& memory = memories.at(slot);
+  const Tokens content = part == StatePart::whole ? memory : summary_of(memory);
+  const std::span<const uint8_t> bytes = bytes_of(content);
+  return {bytes.begin(), bytes.end()};
 }
 
-bool FakeDecoder::restore(int slot, const Bytes& state, StatePart /*part*/) {
-  memories.at(slot).resize(state.size() / sizeof(Token));
-  draft_starts_[slot] = memories[slot].size();
-  std::memcpy(memories.at(slot).data(), state.data(), state.size());
+bool FakeDecoder::restore(int slot, const Bytes& state, StatePart part) {
+  Tokens content(state.size() / sizeof(Token));
+  std::memcpy(content.data(), state.data(), state.size());
+  Tokens& memory = memories.at(slot);
+  if (part == StatePart::whole) {
+    memory = content;
+  } else {
+    memory.resize(content.at(0));
+    EXPECT_EQ(summary_of(memory), content) << "the checkpoint is of other tokens";
+  }
+  draft_starts_[slot] = memory.size();
   return true;
 }
 

@@ -10,7 +10,7 @@ namespace {
 void record(Reply& reply, const Event& event) {
   EXPECT_EQ(reply.endings, 0) << "an event came after the last";
   if (const auto* chunk = std::get_if<TextChunk>(&event)) {
-    using Kind = TextChunk::Kind;
+    using Kind = ChunkKind;
     EXPECT_EQ(chunk->text, to_valid_utf8(chunk->text));
     if (chunk->kind != Kind::late_answer && chunk->kind != Kind::block_break)
       reply.raw += chunk->text;

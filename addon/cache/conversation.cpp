@@ -1,0 +1,58 @@
+#include "cache/conversation.h"
+
+#include "cache/history.h"
+#include "core/path.h"
+
+namespace thinkcap {
+namespace {
+
+namespace fs = std::filesystem;
+
+Chat with_turn(Chat chat, TurnOutcome outcome) {
+  chat = extended(std::move(chat), outcome.added);
+  chat.header = outcome.added.header;
+  chat.window = outcome.added.window;
+  if (outcome.reply) chat.messages.push_back(std::move(*outcome.reply));
+  if (outcome.compacts_tools) compact_tools(chat);
+  return chat;
+}
+
+}  // namespace
+
+void Conversation::refresh() {
+  FileStamp stamp = stamp_of(path_);
+  if (stamp_ == stamp) return;
+  SavedConversation saved = read_conversation(path_, identity_);
+  // A file that was only touched or copied back must not cost us the turns that are not saved.
+  if (saved.content != content_) chat_ = std::move(saved.chat);
+  content_ = saved.content;
+  saved_tokens_ = std::make_shared<const Tokens>(std::move(saved.tokens));
+  stamp_ = std::move(stamp);
+}
+
+void Conversation::add(TurnOutcome outcome) {
+  chat_ = with_turn(std::move(chat_), std::move(outcome));
+}
+
+Conversation::Save Conversation::write(TurnOutcome outcome, Snapshot snapshot) const {
+  Chat chat = with_turn(chat_, std::move(outcome));
+  const ContentId content = write_conversation(path_, content_, chat, identity_, snapshot);
+  return {std::move(chat), content, std::move(snapshot.tokens)};
+}
+
+// The stamp is not taken here, as another writer may have come since. The next turn reads the file.
+void Conversation::adopt(Save save) {
+  chat_ = std::move(save.chat);
+  content_ = save.content;
+  saved_tokens_ = std::make_shared<const Tokens>(std::move(save.tokens));
+  stamp_.reset();
+}
+
+fs::path conversation_path(const std::string& cache_key) {
+  std::error_code failure;
+  const fs::path absolute = fs::absolute(path_of(cache_key), failure);
+  const fs::path resolved = fs::weakly_canonical(absolute, failure);
+  return failure ? absolute.lexically_normal() : resolved;
+}
+
+}  // namespace thinkcap

@@ -1,0 +1,62 @@
+// What crosses to an engine's threads and back, as JSON. lib/protocol declares the parts.
+import type { RunEvent } from '../core/types'
+import type * as commands from '../protocol/commands'
+import type * as events from '../protocol/events'
+import type { LoadFraction } from '../protocol/loading'
+import type { TrainingUpdate } from '../protocol/training'
+
+/** `text` comes before the image. `data` is base64. */
+export type NativeImage = { text: string } & ({ path: string } | { data: string })
+
+/** As in a conversation's file. */
+export interface NativeMessage {
+  role: string
+  content: string
+  reasoning_content: string
+  tool_calls: { id: string; name: string; arguments: string }[]
+  tool_call_id: string
+  name: string
+  images: NativeImage[]
+}
+
+export interface NativeChat {
+  messages: NativeMessage[]
+  tools: { name: string; description: string; parameters: string; enforced: string }[]
+}
+
+/** As the `run` of a cancel, stands for all of them. */
+export const EVERY_RUN = -1
+
+export type Command =
+  | commands.LoadCommand
+  | commands.RunCommand
+  | commands.CountCommand
+  | commands.RenderCommand
+  | commands.CancelCommand
+  | commands.FinishReasoningCommand
+  | commands.SuspendCommand
+  | commands.ForgetCommand
+  | commands.TokenizeCommand
+  | commands.DetokenizeCommand
+  | commands.FinetuneCommand
+  | commands.PauseCommand
+
+/** A command may have any number of these before its result or error. */
+export type Update =
+  | LoadFraction
+  | TrainingUpdate
+  | events.PrefillProgress
+  | events.TextChunk
+  | events.ReasoningEnded
+  | events.ToolCall
+  // Only a worklet sends this, having made it from the others.
+  | { type: 'event'; event: RunEvent }
+
+/** `command` is the id of the command concerned. */
+export type Notice = { command: number } & (
+  | Update
+  | events.Failure
+  | events.LogLine
+  | { type: 'result'; value: unknown }
+  | { type: 'closed' }
+)

@@ -1,0 +1,101 @@
+// From a run's layers of options to the parameters that native code takes.
+import { toJson } from '../core/json'
+import type * as native from '../protocol/params'
+import { limitsOf } from './budget'
+import { GENERATION, type GenerationValues, settle } from './generation'
+import { allUsed, defaultsOf, type SettledOf } from './table'
+import { unusedVariables } from './template'
+
+/** Longest first. docs/reasoning.md has the measurements behind their words. */
+const READY_MESSAGES = [
+  "\n\nTime is up. I'll answer now, concisely, in the user's language.",
+  "\n\nI'll answer now, concisely, in the user's language.",
+  "\n\nAnswer now, in the user's language."
+]
+
+const NO_REASONING =
+  "this model's chat template shows no reasoning tags. If it does reason, name them in config.reasoning_tags."
+
+/** The texts that may close a thought. Native code takes the first that fits the budget. */
+function closingMessages(message: string | boolean | undefined): string[] {
+  if (message === true) return READY_MESSAGES
+  return message ? [message] : []
+}
+
+/** What is known of the chat template. Its `names` are, once the model is loaded. */
+interface TemplateFacts {
+  canReason: boolean
+  names?: readonly string[] | undefined
+}
+
+type Values = SettledOf<typeof GENERATION>
+
+function paramsOf(values: Values, layers: GenerationValues[]): native.GenerationParams {
+  const { temp, top_k, top_p, min_p, seed, logit_bias, ...notSampling } = values
+  const { repeat_penalty, presence_penalty, frequency_penalty, repeat_last_n, ...notPenalty } =
+    notSampling
+  const { predict, stop, grammar, json_schema, tool_choice, parallel_tool_calls, ...notShape } =
+    notPenalty
+  const { reasoning_budget_message, force_reasoning, remove_thinking_from_context, ...layered } =
+    notShape
+  // `settle` and `limitsOf` read these from each layer.
+  const { reverse_prompt, reasoning_budget, reasoning_effort, chat_template_kwargs, ...rest } =
+    layered
+  allUsed(rest)
+
+  const variables = layers.flatMap((each) =>
+    Object.entries(each.chat_template_kwargs?.variables ?? {})
+  )
+  return {
+    ...limitsOf(layers),
+    sampling: {
+      temperature: temp,
+      top_k,
+      top_p,
+      min_p,
+      seed: seed < 0 ? undefined : seed,
+      repeat_penalty,
+      presence_penalty,
+      frequency_penalty,
+      repeat_last_n,
+      logit_bias: logit_bias.flatMap(([token, bias]) =>
+        typeof token === 'number' ? { token, bias } : []
+      )
+    },
+    text_bias: logit_bias.flatMap(([text, bias]) =>
+      typeof text === 'string' ? { text, bias } : []
+    ),
+    predict,
+    stop,
+    closing_messages: closingMessages(reasoning_budget_message),
+    force_reasoning,
+    template_variables: Object.fromEntries(variables.map(([name, value]) => [name, toJson(value)])),
+    grammar: grammar ?? '',
+    json_schema: json_schema ? json_schema.json : '',
+    tool_choice: typeof tool_choice === 'string' ? tool_choice : 'required',
+    tool_name: typeof tool_choice === 'string' ? '' : tool_choice.name,
+    parallel_tool_calls,
+    remove_thinking_from_context
+  }
+}
+
+/** Later layers override earlier ones. */
+export function resolveParams(
+  given: (GenerationValues | undefined)[],
+  { canReason, names }: TemplateFacts
+): { params: native.GenerationParams; warnings: string[] } {
+  const layers = given.map((layer) => settle(layer ?? {}))
+  const values: Values = Object.assign(defaultsOf(GENERATION), ...layers)
+  const params = paramsOf(values, layers)
+
+  const warnings = values.json_schema ? [...values.json_schema.warnings] : []
+  if (names) warnings.push(...unusedVariables(params.template_variables, names))
+  const key = values.reasoning_budget === -1 ? 'reasoning_effort' : 'reasoning_budget'
+  if (!canReason && params.reasoning_budget !== -1 && values[key] !== undefined) {
+    warnings.push(`${key} does nothing unless the reply opens with a known tag: ${NO_REASONING}`)
+  }
+  if (!canReason && params.force_reasoning) {
+    warnings.push(`force_reasoning does nothing: ${NO_REASONING}`)
+  }
+  return { params, warnings }
+}

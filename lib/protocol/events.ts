@@ -1,0 +1,102 @@
+// What a run reports.
+import type { Count } from './values'
+
+export type ErrorCode =
+  | 'INVALID_ARGUMENT'
+  | 'NOT_LOADED'
+  | 'MODEL_LOAD_FAILED'
+  | 'BACKEND_UNAVAILABLE'
+  | 'UNSUPPORTED_KV_CACHE_TYPE'
+  | 'UNSUPPORTED'
+  | 'INVALID_GRAMMAR'
+  | 'CONTEXT_OVERFLOW'
+  | 'LIMIT_EXCEEDED'
+  | 'RUN_BUSY'
+  | 'CANCELLED'
+  | 'CACHE_FAILED'
+  | 'BACKEND_FAILED'
+
+export interface Failure {
+  type: 'error'
+  code: ErrorCode
+  message: string
+}
+
+export type LogLevel = 'error' | 'warn' | 'info' | 'debug'
+
+export interface LogLine {
+  type: 'log'
+  level: LogLevel
+  message: string
+}
+
+export type StopReason = 'eos' | 'antiprompt' | 'predictionLimit' | 'contextOverflow' | 'cancelled'
+
+export type ReasoningEnd =
+  null | 'natural' | 'budget' | 'reserve' | 'caller' | 'loop' | 'settled' | 'time'
+
+export interface Stats {
+  /** Milliseconds from the call to the first token, any wait in the queue included. */
+  TTFT: number
+  /** Tokens generated per second. */
+  TPS: number
+  /** Prompt tokens evaluated per second. */
+  ppTPS: number
+  /** Milliseconds spent decoding and encoding images. Images that are cached take none. */
+  visionEncodeMs: number
+  /** Prompt tokens that this run evaluated. */
+  promptTokens: Count
+  /** Prompt tokens that were found in the KV cache, or in the conversation's file. */
+  cachedPromptTokens: Count
+  /** Reasoning, answer and tags together. */
+  generatedTokens: Count
+  /** The part of `generatedTokens` that is reasoning. */
+  reasoningTokens: Count
+  /** Evaluated by `'auto'` to try an answer, and taken back. Not in `generatedTokens`. */
+  trialTokens: Count
+  /** Tokens that speculation guessed ahead. */
+  draftTokens: Count
+  /** The guesses that were right. */
+  acceptedDraftTokens: Count
+  /** Tokens in the run's KV cache when it ended. */
+  CacheTokens: Count
+  /** How often old tokens were dropped to make room. */
+  contextSlides: Count
+  /** Why the run ended. `'antiprompt'` is a stop string. */
+  stopReason: StopReason
+  /** How the last reasoning block ended. Null if there was none, or the run ended inside it. */
+  reasoningEnd: ReasoningEnd
+}
+
+export interface PrefillProgress {
+  type: 'prefill'
+  done: Count
+  total: Count
+}
+
+/**
+ * The raw output is the chunks of the first three kinds, in order. 'raw' is tags, markup and tool
+ * calls. 'late-answer' went out as 'raw', and turned out to be part of the answer. 'block-break'
+ * separates two blocks in the reasoning.
+ */
+export type ChunkKind = 'reasoning' | 'answer' | 'raw' | 'late-answer' | 'block-break'
+
+export interface TextChunk {
+  type: 'chunk'
+  kind: ChunkKind
+  /** Valid UTF-8. */
+  text: string
+}
+
+export interface ReasoningEnded {
+  type: 'reasoning-end'
+  reason: ReasoningEnd
+}
+
+export interface ToolCall {
+  type: 'tool-call'
+  id: string
+  name: string
+  /** A JSON object. */
+  arguments: string
+}

@@ -1,0 +1,139 @@
+// What it takes to load a model, and what is known of it afterwards.
+import type { Count, Float, Int, Uint } from './values'
+
+export type Backend = 'cpu' | 'vulkan' | 'metal' | 'opencl'
+
+export type SplitMode = 'none' | 'layer' | 'row'
+
+export interface AdapterOption {
+  path: string
+  scale: Float
+}
+
+export interface ReasoningTags {
+  start: string
+  end: string
+}
+
+/** Made from `config` by lib/options/config.ts. An empty value is for native code to choose. */
+export interface LoadOptions {
+  model_paths: string[]
+  draft_paths: string[]
+  projector_path: string
+  adapters: AdapterOption[]
+  /** @default true */
+  wants_gpu: boolean
+  backend: Backend | undefined
+  /** Negative: all. */
+  gpu_layers: Int | undefined
+  /** An index, "integrated" or "dedicated". */
+  main_gpu: string
+  split_mode: SplitMode | undefined
+  tensor_split: Float[]
+  opencl_cache_dir: string
+  /** 0: as trained. */
+  context_size: Uint | undefined
+  /** @default 1 */
+  parallel: Uint
+  threads: Int | undefined
+  batch_size: Uint | undefined
+  ubatch_size: Uint | undefined
+  /** @default "auto" */
+  load_mode: string
+  flash_attention: boolean | undefined
+  /** @default "f16" */
+  cache_type_k: string
+  /** @default "f16" */
+  cache_type_v: string
+  /** For the second copy of the weights that training uses. */
+  is_finetuning: boolean
+  /** If unset: on the CPU, or with a draft model. */
+  speculates: boolean | undefined
+  n_discarded: Uint
+  system_prompt: string
+  chat_template: string
+  /** Empty tags mean that the model has none. */
+  reasoning_tags: ReasoningTags | undefined
+  tools_compact: boolean
+}
+
+export interface LoadFraction {
+  type: 'progress'
+  fraction: Float
+}
+
+export type DeviceKind = 'cpu' | 'integrated' | 'dedicated'
+
+/** A processor that a model can run on. */
+export interface Device {
+  backend: Backend
+  /** As its maker calls it. */
+  name: string
+  kind: DeviceKind
+  /** In bytes; 0 if the driver does not say. */
+  memory: Count
+  /** In bytes; 0 if the driver does not say. */
+  freeMemory: Count
+}
+
+export interface ReasoningInfo {
+  startTag: string
+  endTag: string
+  /** Whether the template opens the block, so that the model does not write the start tag. */
+  forcedOpen: boolean
+}
+
+export type DraftSource = 'off' | 'ngram' | 'draft'
+
+export interface ModelInfo {
+  /** The backend of the main device. */
+  backend: Backend
+  /** The name of the main device. */
+  device: string
+  /** The names of all the GPUs in use. */
+  gpus: string[]
+  /** How many of the model's layers are on a GPU. */
+  gpuLayers: Int
+  /** How many CPU threads compute. */
+  threads: Int
+  flashAttention: boolean
+  /** The type of the KV cache's keys, such as `f16`. */
+  cacheTypeK: string
+  /** The type of the KV cache's values. */
+  cacheTypeV: string
+  /** In tokens, for all parallel runs together. */
+  contextSize: Uint
+  /** In tokens, for one run's prompt and reply. */
+  contextPerRun: Uint
+  /** How many runs can decode together. */
+  parallel: Uint
+  /** How tokens are guessed ahead. */
+  speculative: DraftSource
+  /** Whether it has a projector, and so takes images. */
+  vision: boolean
+  /** As llama.cpp names it, such as `qwen3`. */
+  architecture: string
+  /** As the model's file gives it. Empty if it gives none. */
+  name: string
+  /** The number of weights. */
+  parameters: Count
+  /** The size of the weights. */
+  bytes: Count
+  /** Such as `Q4_K_M`. */
+  quantization: string
+  /** In tokens. */
+  trainedContext: Uint
+  /** Null if the chat template does not show that the model reasons. */
+  reasoning: ReasoningInfo | null
+  /** Whether it can call tools: a sample call has passed its grammar and its parser. */
+  tools: boolean
+}
+
+export interface LoadResult {
+  info: ModelInfo
+  /** What the model's file recommends, unchecked. */
+  sampling: Record<string, string>
+  /** Every name in the chat template's code. */
+  templateNames: string[]
+  warnings: string[]
+}

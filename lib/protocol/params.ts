@@ -1,0 +1,61 @@
+// A run's parameters, which lib/options/generation.ts makes from what users write. The defaults
+// here are for native tests and tools: greedy, unlimited and unconstrained.
+import type { Float, Int, Uint } from './values'
+
+export interface TokenBias {
+  token: Int
+  /** Null bans the token. */
+  bias: Float | null
+}
+
+/** Applies to each token of the text. */
+export interface TextBias {
+  text: string
+  bias: Float | null
+}
+
+export interface SamplingParams {
+  temperature: Float
+  top_k: Int
+  /** @default 1 */
+  top_p: Float
+  min_p: Float
+  seed: Uint | undefined
+  /** @default 1 */
+  repeat_penalty: Float
+  presence_penalty: Float
+  frequency_penalty: Float
+  /** -1 is the whole reply. */
+  repeat_last_n: Int
+  logit_bias: TokenBias[]
+}
+
+export type ToolChoice = 'auto' | 'none' | 'required'
+
+export interface GenerationParams {
+  sampling: SamplingParams
+  text_bias: TextBias[]
+  /** @default -1 */
+  predict: Int
+  stop: string[]
+  /** @default -1 */
+  reasoning_budget: Int
+  ends_loops: boolean
+  /** See TrialSchedule. At 0, no thought is ended for being settled. */
+  patience: Int
+  seconds_to_answer: number | undefined
+  /** The first that fits the budget is used. */
+  closing_messages: string[]
+  /** If unset, the block is opened under a cap, where the model expects one. */
+  force_reasoning: boolean | undefined
+  template_effort: string
+  /** Each value is JSON. */
+  template_variables: Record<string, string>
+  grammar: string
+  json_schema: string
+  tool_choice: ToolChoice
+  /** With 'required': the only tool that may be called. */
+  tool_name: string
+  parallel_tool_calls: boolean
+  remove_thinking_from_context: boolean
+}
