@@ -1,7 +1,12 @@
 import * as api from './lib/api'
 
 // `require('thinkcap')` is the class itself, so the other exports hang on it.
-const Llm = Object.assign(api.Llm, { Llm: api.Llm, LlmError: api.LlmError, limits: api.limits })
+const Llm = Object.assign(api.Llm, {
+  Llm: api.Llm,
+  Embedder: api.Embedder,
+  LlmError: api.LlmError,
+  limits: api.limits
+})
 type Llm = api.Llm
 
 declare namespace Llm {
@@ -34,6 +39,14 @@ declare namespace Llm {
   export type RunEvent = api.RunEvent
   export type Result = api.Result
   export type Stats = api.Stats
+  export type Logprob = api.Logprob
+  export type SavedMessage = api.SavedMessage
+  export type CompleteOptions = api.CompleteOptions
+  export type Embedder = api.Embedder
+  export type EmbedderOptions = api.EmbedderOptions
+  export type EmbedderInfo = api.EmbedderInfo
+  export type EmbedOptions = api.EmbedOptions
+  export type Ranked = api.Ranked
 }
 
 export = Llm

@@ -16,6 +16,8 @@ const GROUPS = [
   'memory',
   'serving',
   'isolation',
+  'server',
+  'embeddings',
   'structured',
   'vision',
   'finetuning'

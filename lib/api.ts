@@ -1,15 +1,28 @@
 export { type ErrorCode, LlmError } from './core/errors'
 export { limits } from './core/limits'
 export type { Logger } from './core/logger'
-export type { Device, ModelInfo, Result, RunEvent, Sampling, Stats, ToolCall } from './core/types'
+export type {
+  Device,
+  EmbedderInfo,
+  Logprob,
+  ModelInfo,
+  Result,
+  RunEvent,
+  Sampling,
+  Stats,
+  ToolCall
+} from './core/types'
+export { Embedder, type Ranked } from './embedder'
 export type { FinetuneHandle, FinetuneProgress, FinetuneResult } from './finetune/handle'
 export type { FinetuneOptions } from './finetune/options'
 export { Llm } from './llm'
 export type { Config } from './options/config'
+export type { EmbedderOptions, EmbedOptions } from './options/embedder'
 export type { GenerationParams } from './options/generation'
 export type { DownloadProgress, HubOptions } from './options/hub'
 export type { LlmOptions, LoadOptions } from './options/model'
 export type { MediaMessage, Message, Prompt, Tool } from './options/prompt'
-export type { BatchItem, RunOptions } from './options/run'
+export type { BatchItem, CompleteOptions, RunOptions } from './options/run'
+export type { SavedMessage } from './options/saved-messages'
 export type { BatchResponse } from './response/batch-response'
 export type { Response } from './response/response'

@@ -1,60 +1,58 @@
 import { invalid, LlmError } from './core/errors'
 import { checkLimit } from './core/limits'
 import { type Log, logTo } from './core/logger'
-import { checkWanted, Trigger } from './core/trigger'
 import type { Device, ModelInfo } from './core/types'
 import type { FinetuneHandle } from './finetune/handle'
 import { type FinetuneOptions, planFinetune } from './finetune/options'
-import { loadInto } from './loading'
+import { Lifecycle } from './lifecycle'
+import { loadLlm } from './loading'
 import { binding } from './native/binding'
-import { Engine } from './native/engine'
 import { boolean, integer, path } from './options/kinds'
 import {
   type LlmOptions,
   type LoadOptions,
   type ModelSettings,
-  readLoadOptions,
   readModelOptions
 } from './options/model'
-import type { Prompt } from './options/prompt'
+import type { Prompt, Tool } from './options/prompt'
 import {
   type BatchItem,
+  type CompleteOptions,
   isBatch,
   type Model,
   type PromptOptions,
   planBatch,
+  planCompletion,
   planRun,
   type RunOptions
 } from './options/run'
+import { promptOf, type SavedMessage } from './options/saved-messages'
 import { readOptions } from './options/table'
 import { BatchResponse } from './response/batch-response'
 import type { Response } from './response/response'
 import { RunQueue } from './run-queue'
 
-// A model that is dropped without `unload()` still gives its memory back.
-const collected = new FinalizationRegistry<Engine>((engine) => engine.abandon())
-
-/** After its engine has failed, a model counts as unloaded, so that `load()` starts another. */
-function unloaderOf(model: WeakRef<Llm>): () => void {
-  return () => void model.deref()?.unload()
+function checkedKey(cacheKey: string): string {
+  if (!path.parse(cacheKey, 'cacheKey')) throw invalid(path.expects, 'cacheKey', cacheKey)
+  return cacheKey
 }
 
 /** A language model on this device. */
 export class Llm {
   readonly #settings: ModelSettings
   readonly #log: Log
-  #engine: Engine | null = null
-  #loading: Promise<void> | null = null
-  #loadTrigger: Trigger | null = null
-  #unloading: Promise<unknown> = Promise.resolve()
-  #runs: RunQueue | null = null
+  readonly #lifecycle: Lifecycle<RunQueue>
   #templateNames: string[] | undefined
-  #isSuspended = false
 
   /** Checks the options, and touches no file until `load()`. */
   constructor(options: LlmOptions) {
     this.#settings = readModelOptions(options)
     this.#log = logTo(this.#settings.logger)
+    this.#lifecycle = new Lifecycle(this.#log, async (engine, loadOptions) => {
+      const { info, templateNames } = await loadLlm(engine, this.#settings, loadOptions, this.#log)
+      this.#templateNames = templateNames
+      return new RunQueue(engine, info, this.#log)
+    })
   }
 
   /** Every usable device, the CPU last. */
@@ -66,51 +64,17 @@ export class Llm {
 
   /** What was resolved at load. Null while the model is not loaded. */
   get info(): ModelInfo | null {
-    return this.#runs?.info ?? null
+    return this.#lifecycle.current?.info ?? null
   }
 
   /** Does nothing more if the model is loaded, or is being loaded. */
-  async load(options?: LoadOptions): Promise<void> {
-    const checked = readLoadOptions(options)
-    if (this.#loading === null) {
-      checkWanted('load', checked.signal)
-      this.#engine = new Engine(this.#log, unloaderOf(new WeakRef(this)))
-      collected.register(this, this.#engine, this.#engine)
-      this.#loading = this.#load(this.#engine, checked)
-    }
-    await this.#loading
-  }
-
-  async #load(engine: Engine, options: LoadOptions): Promise<void> {
-    const abort = (): void => void (this.#engine === engine && this.unload())
-    const signal = new Trigger()
-    this.#loadTrigger = signal
-    try {
-      options.signal?.addEventListener('abort', abort)
-      await this.#unloading // A phone has no room for two copies.
-      const loaded = await loadInto(engine, this.#settings, { ...options, signal }, this.#log)
-      checkWanted('load', signal)
-      this.#runs = new RunQueue(engine, loaded.info, this.#log)
-      this.#templateNames = loaded.templateNames
-      engine.suspend('app', this.#isSuspended)
-    } catch (error) {
-      abort()
-      await engine.close()
-      throw error
-    } finally {
-      options.signal?.removeEventListener('abort', abort)
-    }
+  load(options?: LoadOptions): Promise<void> {
+    return this.#lifecycle.load(options)
   }
 
   /** Cancels the load or the runs, waits for conversations to be saved, and frees the memory. */
-  async unload(): Promise<void> {
-    if (this.#engine !== null) {
-      collected.unregister(this.#engine)
-      this.#loadTrigger?.abort()
-      this.#unloading = Promise.all([this.#unloading, this.#engine.close()]).then(() => {})
-      this.#engine = this.#loading = this.#runs = null
-    }
-    await this.#unloading
+  unload(): Promise<void> {
+    return this.#lifecycle.unload()
   }
 
   /** Resolves as soon as the run is queued. What goes wrong after that, the response reports. */
@@ -129,6 +93,13 @@ export class Llm {
     return new BatchResponse(responses, this.#log)
   }
 
+  /** Goes on from a text, without the chat template. */
+  async complete(text: string, options?: CompleteOptions): Promise<Response> {
+    const plan = planCompletion(this.#model(), text, options)
+    this.#loaded().check([plan])
+    return this.#loaded().start(plan)
+  }
+
   /** Trains a LoRA adapter. Resolves once the data and any checkpoint have been read. */
   async finetune(options: FinetuneOptions): Promise<FinetuneHandle> {
     const command = planFinetune(options)
@@ -142,31 +113,44 @@ export class Llm {
 
   /** Stops finetuning, and resolves once its checkpoint is written. The same call resumes it. */
   async pause(): Promise<void> {
-    await this.#runs?.engine.ask({ type: 'pause' }).catch((error) => {
+    await this.#lifecycle.current?.engine.ask({ type: 'pause' }).catch((error) => {
       if (error.code !== 'NOT_LOADED') throw error
     })
   }
 
   /** Cancels every run and any finetuning, and resolves when they have ended. */
   async cancel(): Promise<void> {
-    await this.#runs?.cancelAll()
+    await this.#lifecycle.current?.cancelAll()
   }
 
   /** Resolves when no decoding is in flight. Nothing more runs until `resume()`. */
-  async suspend(): Promise<void> {
-    this.#isSuspended = true
-    await this.#runs?.engine.suspend('app', true)
+  suspend(): Promise<void> {
+    return this.#lifecycle.setSuspended(true)
   }
 
-  async resume(): Promise<void> {
-    this.#isSuspended = false
-    await this.#runs?.engine.suspend('app', false)
+  /** Lets the runs go on after `suspend()`. */
+  resume(): Promise<void> {
+    return this.#lifecycle.setSuspended(false)
   }
 
   /** Drops a conversation from memory, once its runs have ended. Its file, if any, stays. */
   async forget(cacheKey: string): Promise<void> {
-    if (!path.parse(cacheKey, 'cacheKey')) throw invalid(path.expects, 'cacheKey', cacheKey)
-    await this.#loaded().engine.ask({ type: 'forget', cache_key: cacheKey })
+    const cache_key = checkedKey(cacheKey)
+    await this.#loaded().engine.ask({ type: 'forget', cache_key })
+  }
+
+  /** A conversation as `run` takes it, once its runs have ended: its messages, then any tools. */
+  async messages(cacheKey: string): Promise<(SavedMessage | Tool)[]> {
+    const cache_key = checkedKey(cacheKey)
+    return promptOf(await this.#loaded().engine.ask({ type: 'messages', cache_key }))
+  }
+
+  /** Keeps a conversation's first `count` messages, once its runs have ended. The next save writes that. */
+  async rewind(cacheKey: string, count: number): Promise<void> {
+    const cache_key = checkedKey(cacheKey)
+    const kept = integer(0).parse(count, 'count')
+    if (kept === undefined) throw invalid(integer(0).expects, 'count', count)
+    await this.#loaded().engine.ask({ type: 'rewind', cache_key, count: kept })
   }
 
   /** The names of control tokens in the text stay text, unless `special` is set. */
@@ -177,6 +161,7 @@ export class Llm {
     return this.#loaded().engine.ask({ type: 'tokenize', text, special })
   }
 
+  /** The text of token ids, with the names of any control tokens. */
   async detokenize(tokens: ArrayLike<number>): Promise<string> {
     if (!Array.isArray(tokens) && !ArrayBuffer.isView(tokens)) {
       throw invalid('a list of token ids', 'the tokens', tokens)
@@ -213,7 +198,6 @@ export class Llm {
   }
 
   #loaded(): RunQueue {
-    if (this.#runs !== null) return this.#runs
-    throw new LlmError('NOT_LOADED', 'The model is not loaded. Call and await load() first.')
+    return this.#lifecycle.required
   }
 }

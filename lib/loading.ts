@@ -2,14 +2,16 @@
 
 import { guarded, type Log } from './core/logger'
 import { checkWanted } from './core/trigger'
-import type { ModelInfo } from './core/types'
+import type { EmbedderInfo, ModelInfo } from './core/types'
 import type { Engine } from './native/engine'
+import type { Command } from './native/messages'
 import { type DownloadProgress, waitMessage } from './options/hub'
 import { isHubName } from './options/hub-name'
 import type { LoadOptions, ModelSettings } from './options/model'
 import { nativeLoadOptions } from './options/native-loading'
 import { samplingDefaults } from './options/sampling'
-import type { LoadResult } from './protocol/loading'
+import type { LoadCommand } from './protocol/commands'
+import type { EmbedderLoadResult, LoadResult, Pooling, WeightsInfo } from './protocol/loading'
 
 /** From llama.cpp's description, such as "Q4_K - Medium", to the name that files have. */
 function quantizationOf(description: string): string {
@@ -21,12 +23,16 @@ function quantizationOf(description: string): string {
 /** Of the progress of a load that has to download. */
 const DOWNLOAD_SHARE = 0.9
 
-export async function loadInto(
+type Loading = Omit<LoadCommand, 'type'>
+
+/** Downloads what is given by name, and sends the command that `commandOf` makes. */
+async function load<Result extends { weights: WeightsInfo; warnings: string[] }>(
   engine: Engine,
   settings: ModelSettings,
   { signal, ...listeners }: LoadOptions,
-  log: Log
-): Promise<{ info: ModelInfo; templateNames: string[] }> {
+  log: Log,
+  commandOf: (loading: Loading) => Command
+): Promise<Result> {
   const onProgress = guarded(listeners.onProgress ?? (() => {}), log)
   const onDownload = guarded(listeners.onDownload ?? (() => {}), log)
   let downloaded = 0
@@ -59,15 +65,45 @@ export async function loadInto(
   checkWanted('load', signal)
   const files = { model_paths: paths, draft_paths: draftPaths, projector_path: projector, adapters }
   const verbosity = logger ? loading.verbosity : -1
-  const loaded = await engine.ask<LoadResult>(
-    { type: 'load', options: nativeLoadOptions(files, loading), verbosity },
+  const loaded = await engine.ask<Result>(
+    commandOf({ options: nativeLoadOptions(files, loading), verbosity }),
     (update) =>
       update.type === 'progress' && onProgress(downloaded + (1 - downloaded) * update.fraction)
   )
+  for (const warning of loaded.warnings) log('warn', warning)
+  loaded.weights.quantization = quantizationOf(loaded.weights.quantization)
+  return loaded
+}
+
+export async function loadLlm(
+  engine: Engine,
+  settings: ModelSettings,
+  options: LoadOptions,
+  log: Log
+): Promise<{ info: ModelInfo; templateNames: string[] }> {
+  const commandOf = (loading: Loading): Command => ({ type: 'load', ...loading })
+  const loaded = await load<LoadResult>(engine, settings, options, log, commandOf)
   const { sampling, warnings } = samplingDefaults(loaded.sampling, settings.generation)
-  for (const warning of [...loaded.warnings, ...warnings]) log('warn', warning)
-  const quantization = quantizationOf(loaded.info.quantization)
-  const tools = loaded.info.tools && loading.tools !== false
-  const info = { ...loaded.info, quantization, tools, sampling }
+  for (const warning of warnings) log('warn', warning)
+  const tools = loaded.info.tools && settings.loading.tools
+  const info = { ...loaded.weights, ...loaded.info, tools, sampling }
   return { info, templateNames: loaded.templateNames }
+}
+
+export async function loadEmbedder(
+  engine: Engine,
+  settings: ModelSettings & { pooling: Pooling | undefined },
+  options: LoadOptions,
+  log: Log
+): Promise<EmbedderInfo> {
+  const { pooling } = settings
+  const commandOf = (loading: Loading): Command => ({ type: 'load-embedder', ...loading, pooling })
+  const { weights, info } = await load<EmbedderLoadResult>(
+    engine,
+    settings,
+    options,
+    log,
+    commandOf
+  )
+  return { ...weights, ...info }
 }

@@ -66,7 +66,8 @@ export class RunQueue {
     for (const warning of plan.warnings) this.#log('warn', warning)
     const backendDevice = this.info.backend === 'cpu' ? 'cpu' : 'gpu'
     const onEnd = (ended: Response): void => void this.#active.delete(ended)
-    const response = new Response({ ...plan, log: this.#log, onEnd }, (receiver) => {
+    const hasLogprobs = plan.input.params.logprobs !== undefined
+    const response = new Response({ ...plan, hasLogprobs, log: this.#log, onEnd }, (receiver) => {
       const resolve = (stats: unknown): void =>
         receiver.resolve({ ...(stats as object), backendDevice })
       const run = this.engine.send({ type: 'run', input: plan.input }, { ...receiver, resolve })

@@ -11,7 +11,13 @@ const { stagePackage } = require('./lib/staged-package')
 const { BUILD, build } = require('./lib/build')
 const { SetupError, main, step, userPath } = require('./lib/shell')
 const { report, runBrittle, runNative } = require('./lib/suites')
-const { ensureSmolLm, ensureSmolLm3, ensureSmolVlm, smolLm3Path } = require('./models/catalog')
+const {
+  ensureMiniLms,
+  ensureSmolLm,
+  ensureSmolLm3,
+  ensureSmolVlm,
+  smolLm3Path
+} = require('./models/catalog')
 
 /**
  * Outside CI, a model that cannot be had only skips its tests.
@@ -33,29 +39,35 @@ async function realModels() {
   const own = process.env.THINKCAP_TEST_MODEL
   return {
     THINKCAP_TEST_MODEL: own ? userPath(own) : await modelOrNothing(ensureSmolLm),
-    THINKCAP_TEST_VISION: await modelOrNothing(async () => JSON.stringify(await ensureSmolVlm()))
+    THINKCAP_TEST_VISION: await modelOrNothing(async () => JSON.stringify(await ensureSmolVlm())),
+    THINKCAP_TEST_EMBEDDERS: await modelOrNothing(async () => JSON.stringify(await ensureMiniLms()))
   }
 }
 
 /** The suites beyond the usual ones. Each needs a large download, more tools or many minutes. */
 const EXTRAS = ['--reasoner', '--slow', '--gpu', '--install', '--arm', '--sanitizers']
 
-/** The AI SDK needs Node 22. Its tests skip themselves on an older one, except in CI. */
-function runAiSdkSuite() {
+/**
+ * The AI SDK and OpenAI's client need Node 22. Their tests skip themselves on an older one, except
+ * in CI.
+ * @param {NodeJS.ProcessEnv} env
+ */
+function runAiSdkSuite(env) {
   const isOld = Number.parseInt(process.versions.node, 10) < 22
   const node =
     isOld && has('micromamba')
       ? path.join(condaPrefix('node-22', ['nodejs=22']), 'bin', 'node')
       : undefined
-  return runBrittle('node', ['ai-sdk'], process.env, node)
+  return runBrittle('node', ['ai-sdk'], env, node)
 }
 
 async function runUsualSuites() {
   build({ tests: true })
-  const env = { ...process.env, ...(await realModels()) }
+  const reasoner = fs.existsSync(smolLm3Path()) ? smolLm3Path() : ''
+  const env = { ...process.env, ...(await realModels()), THINKCAP_TEST_REASONER: reasoner }
   await runNative('Testing the native code', [path.join(BUILD, 'native-tests')])
   await runBrittle('node', ['unit', 'integration', 'apps', 'scripts'], env)
-  await runAiSdkSuite()
+  await runAiSdkSuite(env)
   await runBrittle('bare', ['unit', 'integration'], env)
 }
 

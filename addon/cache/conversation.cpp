@@ -12,7 +12,14 @@ Chat with_turn(Chat chat, TurnOutcome outcome) {
   chat = extended(std::move(chat), outcome.added);
   chat.header = outcome.added.header;
   chat.window = outcome.added.window;
-  if (outcome.reply) chat.messages.push_back(std::move(*outcome.reply));
+  if (outcome.reply && outcome.continues_reply) {
+    Message& last = chat.messages.back();
+    last.reasoning += outcome.reply->reasoning;
+    last.content += outcome.reply->content;
+    last.tool_calls = std::move(outcome.reply->tool_calls);
+  } else if (outcome.reply) {
+    chat.messages.push_back(std::move(*outcome.reply));
+  }
   if (outcome.compacts_tools) compact_tools(chat);
   return chat;
 }
@@ -32,6 +39,21 @@ void Conversation::refresh() {
 
 void Conversation::add(TurnOutcome outcome) {
   chat_ = with_turn(std::move(chat_), std::move(outcome));
+}
+
+void Conversation::rewind(size_t count) {
+  if (count > chat_.messages.size()) {
+    throw Error(ErrorCode::invalid_argument,
+                "Expected at most " + std::to_string(chat_.messages.size()) +
+                    ", the number of messages, for count but received " + std::to_string(count) +
+                    ".");
+  }
+  chat_.messages.resize(count);
+  // Turns that had slid out of the context come back if the view would have no earlier turn left.
+  const auto is_turn = [](const Message& message) { return !is_system(message); };
+  const size_t left = std::ranges::count_if(chat_.messages, is_turn);
+  if (chat_.window.skipped + 2 > left) chat_.window = {};
+  if (count == 0) chat_.header.reset();
 }
 
 Conversation::Save Conversation::write(TurnOutcome outcome, Snapshot snapshot) const {

@@ -10,6 +10,7 @@ namespace thinkcap {
 struct TurnOutcome {
   Chat added;  // The run's own messages and tools, with the header and window that it used.
   std::optional<Message> reply;
+  bool continues_reply = false;  // The reply goes on the end of the last message.
   bool compacts_tools = false;
 };
 
@@ -43,6 +44,9 @@ class Conversation {
   void refresh();
 
   void add(TurnOutcome outcome);
+
+  // Keeps the first `count` messages. Throws INVALID_ARGUMENT if there are fewer.
+  void rewind(size_t count);
 
   // Writes the conversation as it will be with this turn, and changes nothing in memory. So it may
   // run on another thread. Throws CACHE_FAILED.

@@ -1,7 +1,6 @@
 #include "chat/call-format.h"
 
 #include <algorithm>
-#include <random>
 
 #include "chat/samples.h"
 #include "core/error.h"
@@ -11,34 +10,26 @@
 namespace thinkcap {
 namespace {
 
-// Nine letters and digits, the only form that Mistral's templates take.
-std::string new_call_id() {
-  constexpr std::string_view kAlphabet = "abcdefghijklmnopqrstuvwxyz0123456789";
-  std::random_device random;
-  std::string id;
-  while (id.size() < 9) id += kAlphabet[random() % kAlphabet.size()];
-  return id;
-}
-
 std::optional<ParsedReply> parse(const common_chat_params& applied, const ReplyFormat& format,
-                                 const std::string& withheld) {
+                                 const std::string& withheld, Extent extent) {
   // llama.cpp parses whole replies with at most one block. Ours may have had several, and strays,
   // so it gets the shortest reply that leads to the withheld text.
   std::string reply = format.block == ReplyFormat::Block::open ? format.close_before_lead() : "";
   if (!format.trail.empty() && withheld.starts_with(format.trail)) reply += format.lead;
   common_chat_msg message;
   try {
-    message = common_chat_peg_parse(applied.parser, common_chat_input(reply + withheld), false,
-                                    common_chat_parser_params(applied));
+    message = common_chat_peg_parse(applied.parser, common_chat_input(reply + withheld),
+                                    extent == Extent::so_far, common_chat_parser_params(applied));
   } catch (const std::exception&) {
     return std::nullopt;
   }
   ParsedReply parsed{.content = to_valid_utf8(message.content)};
   for (const common_chat_tool_call& call : message.tool_calls) {
-    const common_json arguments = common_json::parse_no_throw(to_valid_utf8(call.arguments));
-    if (!arguments.is_object()) return std::nullopt;
-    parsed.calls.push_back(
-        {call.id.empty() ? new_call_id() : to_valid_utf8(call.id), call.name, arguments.dump()});
+    const std::string arguments = to_valid_utf8(call.arguments);
+    if (extent == Extent::whole && !common_json::parse_no_throw(arguments).is_object()) {
+      return std::nullopt;
+    }
+    parsed.calls.push_back({to_valid_utf8(call.id), call.name, arguments});
   }
   return parsed;
 }
@@ -98,7 +89,9 @@ CallFormat analyzed_call_format(const JinjaTemplate& jinja, const ReplyFormat& f
 
 ReplyParser parser_of(common_chat_params applied, const ReplyFormat& format) {
   const auto shared = std::make_shared<const common_chat_params>(std::move(applied));
-  return [shared, format](const std::string& withheld) { return parse(*shared, format, withheld); };
+  return [shared, format](const std::string& withheld, Extent extent) {
+    return parse(*shared, format, withheld, extent);
+  };
 }
 
 std::string grammar_of_schema(const std::string& json_schema) {

@@ -15,11 +15,14 @@ class JinjaTemplate;
 
 struct ParsedReply {
   std::string content;
-  std::vector<ToolCall> calls;
+  std::vector<ToolCall> calls;  // Their ids are empty if the model wrote none.
 };
 
+// Whether the text is all of a reply. If not, the last call's arguments may be unfinished JSON.
+enum class Extent : uint8_t { whole, so_far };
+
 // Reads the text that was withheld from the answer. Gives nothing if it does not fit the format.
-using ReplyParser = std::function<std::optional<ParsedReply>(const std::string& withheld)>;
+using ReplyParser = std::function<std::optional<ParsedReply>(const std::string& withheld, Extent)>;
 
 // How a model writes calls of some tools.
 struct CallFormat {

@@ -48,6 +48,25 @@ bool take_history_from(const common_chat_params& kept, common_chat_params& rende
   return true;
 }
 
+// What the model would have written after `header`, up to where the reply stops.
+std::string text_of_beginning(const Message& reply, const ReplyFormat& found,
+                              ReplyFormat::Block block, const std::string& header) {
+  using Block = ReplyFormat::Block;
+  const ReplyFormat format = reply.reasoning.empty() ? found : found.when_reasoning();
+  const std::string thought = (block == Block::open ? "" : format.open) + reply.reasoning;
+  if (reply.content.empty()) {
+    if (format.has_reasoning() && block != Block::closed) return thought;
+    throw Error(ErrorCode::invalid_argument,
+                "The reply to continue has only reasoning, and reasoning is off for this run.");
+  }
+  const bool wants_block = !reply.reasoning.empty() || format.every_reply_has_block;
+  if (format.has_reasoning() &&
+      (block == Block::open || (block == Block::unopened && wants_block))) {
+    return thought + format.close + reply.content;
+  }
+  return (header.ends_with(format.lead) ? "" : format.lead) + reply.content;
+}
+
 std::vector<std::string> tags_to_guard(const ReplyFormat& format, bool has_prompted_calls) {
   if (!has_prompted_calls) return {format.start_tag, format.end_tag};
   return {format.start_tag, format.end_tag, kResultStart, kResultEnd};
@@ -132,11 +151,26 @@ Prompt ChatTemplate::render(const Chat& chat, const PromptStyle& style) const {
   return apply(chat, style, true);
 }
 
+Prompt ChatTemplate::render_continued(Chat chat, const PromptStyle& style) const {
+  const bool ends_with_reply = !chat.messages.empty() && chat.messages.back().role == "assistant";
+  if (!ends_with_reply || !chat.messages.back().tool_calls.empty()) {
+    throw Error(
+        ErrorCode::invalid_argument,
+        "continueReply needs a chat that ends with an assistant message without tool calls.");
+  }
+  Message reply = std::move(chat.messages.back());
+  chat.messages.pop_back();
+  if (format_.has_reasoning()) separate_reasoning(reply, format_);
+  const bool is_empty = reply.content.empty() && reply.reasoning.empty();
+  return apply(chat, style, true, is_empty ? nullptr : &reply);
+}
+
 Tokens ChatTemplate::render_finished(const Chat& chat) const {
   return apply(chat, {}, false).tokens;
 }
 
-Prompt ChatTemplate::apply(const Chat& given, PromptStyle style, bool awaits_reply) const {
+Prompt ChatTemplate::apply(const Chat& given, PromptStyle style, bool awaits_reply,
+                           const Message* begun) const {
   if (!given.tools.empty() && !jinja_->supports("tools") && !jinja_->supports("tool_calls")) {
     throw Error(ErrorCode::unsupported,
                 "This model's chat template has no place for tools. Leave them out, or pass a "
@@ -173,16 +207,25 @@ Prompt ChatTemplate::apply(const Chat& given, PromptStyle style, bool awaits_rep
                                                  last_line(cause));
   }
 
-  Prompt prompt = encode(rendered.prompt.str(), chat);
+  ReplyFormat::Block block = block_after(rendered, format_);
+  std::string reply;
+  if (begun != nullptr) {
+    const Message safe = {.content = guard_.protect(begun->content),
+                          .reasoning = guard_.protect(begun->reasoning)};
+    reply = text_of_beginning(safe, format_, block, rendered.generation_prompt);
+    block = safe.content.empty() ? ReplyFormat::Block::open : ReplyFormat::Block::closed;
+  }
+  Prompt prompt = encode(rendered.prompt.str() + reply, chat);
   if (prompt.tokens.empty() || is_image_token(prompt.tokens.back())) {
     throw Error(ErrorCode::invalid_argument,
                 "The chat template renders these messages with no text to go on from.");
   }
-  const size_t header = guard_.encode_continuation(rendered.generation_prompt).size();
+  const size_t header = guard_.encode_continuation(rendered.generation_prompt + reply).size();
   prompt.anchor = prompt.tokens.size() - std::clamp<size_t>(header, 1, prompt.tokens.size());
   prompt.answers_tool = !given.messages.empty() && given.messages.back().role == "tool";
   prompt.header_disagrees = header_disagrees;
-  prompt.block = block_after(rendered, format_);
+  prompt.block = block;
+  if (begun != nullptr) prompt.answer_so_far = begun->content;
   return prompt;
 }
 

@@ -26,6 +26,9 @@ class ChatTemplate {
   // The prompt for the next reply. Throws INVALID_ARGUMENT if the template refuses the chat.
   [[nodiscard]] Prompt render(const Chat& chat, const PromptStyle& style = {}) const;
 
+  // The prompt that goes on from the chat's last message, which is a reply that was cut short.
+  [[nodiscard]] Prompt render_continued(Chat chat, const PromptStyle& style) const;
+
   // The tokens with which every longer version of the chat will begin.
   [[nodiscard]] Prompt render_prefix(const Chat& chat, const PromptStyle& style) const;
 
@@ -42,7 +45,8 @@ class ChatTemplate {
 
  private:
   [[nodiscard]] Chat prepare(Chat chat) const;
-  [[nodiscard]] Prompt apply(const Chat& given, PromptStyle style, bool awaits_reply) const;
+  [[nodiscard]] Prompt apply(const Chat& given, PromptStyle style, bool awaits_reply,
+                             const Message* begun = nullptr) const;
   [[nodiscard]] Prompt encode(std::string_view text, const Chat& chat) const;
 
   const Vocab* vocab_;

@@ -115,8 +115,9 @@ CallFormat CopiedCalls::format_for(const std::vector<Tool>& tools, bool parallel
   calls.grammar =
       build_grammar([&](const auto& builder) { built.parser.build_grammar(builder, true); });
   calls.openers = calls.triggers = {trigger_of(layouts_[0])};
-  calls.parse = [parse = parser_of(std::move(built), {})](const std::string& withheld) {
-    return parse(trim_end(withheld));
+  calls.parse = [parse = parser_of(std::move(built), {})](const std::string& withheld,
+                                                          Extent extent) {
+    return parse(trim_end(withheld), extent);
   };
   return calls;
 }

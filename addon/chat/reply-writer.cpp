@@ -53,6 +53,16 @@ void ReplyWriter::emit(Chunk kind, std::string text) {
 void ReplyWriter::note_call(bool is_whole) {
   is_in_call_ = true;
   if (is_whole) whole_calls_ = withheld_.size();
+  if (withheld_.size() <= parsed_ + parsed_ / 32 || utf8_.in_character()) return;
+  parsed_ = withheld_.size();
+  std::optional<ParsedReply> parsed = parser_(withheld_, Extent::so_far);
+  if (!parsed) return;
+  if (single_call_ && parsed->calls.size() > 1) parsed->calls.resize(1);
+  // Where arguments are tags, llama.cpp ends a name that is still being written with these signs.
+  if (!parsed->calls.empty() && parsed->calls.back().arguments.ends_with("\":")) {
+    parsed->calls.back().arguments.resize(parsed->calls.back().arguments.size() - 2);
+  }
+  calls_.update(parsed->calls, events_);
 }
 
 void ReplyWriter::take_calls(std::string text) {
@@ -70,7 +80,7 @@ void ReplyWriter::finish(bool is_cut) {
 void ReplyWriter::resolve_withheld(bool is_cut) {
   const size_t length = is_in_call_ ? whole_calls_ : withheld_.size();
   std::optional<ParsedReply> parsed;
-  if (length > 0) parsed = parser_(withheld_.substr(0, length));
+  if (length > 0) parsed = parser_(withheld_.substr(0, length), Extent::whole);
 
   // Without a grammar, only the model's own end vouches that a call is whole.
   const bool is_doubtful = parsed && !parsed->calls.empty() && is_cut && !is_in_call_;
@@ -82,8 +92,7 @@ void ReplyWriter::resolve_withheld(bool is_cut) {
     emit(Chunk::late_answer, parsed->content);
   }
   if (single_call_ && parsed->calls.size() > 1) parsed->calls.resize(1);
-  for (const ToolCall& call : parsed->calls) events_.emplace_back(call);
-  message_.tool_calls = std::move(parsed->calls);
+  message_.tool_calls = calls_.finish(parsed->calls, events_);
   emit(Chunk::late_answer, trim(to_valid_utf8(withheld_.substr(length))));
 }
 

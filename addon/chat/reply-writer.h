@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "chat/call-format.h"
+#include "chat/call-stream.h"
 #include "chat/stop-filter.h"
 #include "core/chat.h"
 #include "core/event.h"
@@ -13,7 +14,8 @@
 namespace thinkcap {
 
 // Turns a reply's segments into events, and into the message that goes into a history.
-// Text streams as it comes; tool calls are parsed once, at the end, so the cost stays linear.
+// Text streams as it comes; a tool call is parsed again whenever it has grown by a 32nd, so that
+// the cost stays linear.
 class ReplyWriter {
  public:
   ReplyWriter(std::vector<std::string> stops, ReplyParser parser, bool single_call);
@@ -53,6 +55,8 @@ class ReplyWriter {
   bool is_withholding_ = false;
   bool is_in_call_ = false;
   size_t whole_calls_ = 0;  // How much of `withheld_` is complete calls.
+  size_t parsed_ = 0;       // How much of it has been parsed for deltas.
+  CallStream calls_;
 };
 
 }  // namespace thinkcap

@@ -36,7 +36,7 @@ std::string whole_part(const std::string& text, Grammar grammar) {
 bool is_sample(const std::optional<ParsedReply>& parsed) {
   const ToolCall sample = sample_call();
   return parsed && parsed->calls.size() == 1 && parsed->calls[0].name == sample.name &&
-         parsed->calls[0].arguments == sample.arguments;
+         common_json::parse(parsed->calls[0].arguments).dump() == sample.arguments;
 }
 
 }  // namespace
@@ -75,8 +75,8 @@ bool ToolSupport::makes_round_trip(const Vocab& vocab) try {
     python_tags_ = {.open = calls.triggers[0], .close = python.fixed_text()};
     reply = text_of(sample_call());
   }
-  return is_sample(
-      calls.parse(calls.lead + whole_part(from_trigger(reply, calls, *format_), grammar)));
+  return is_sample(calls.parse(
+      calls.lead + whole_part(from_trigger(reply, calls, *format_), grammar), Extent::whole));
 } catch (const std::exception&) {
   return false;
 }

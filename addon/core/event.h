@@ -12,7 +12,8 @@ using RequestId = int64_t;
 inline constexpr RequestId kEveryRequest = -1;
 
 // A request's last event is its Stats or its Error, and it has exactly one of the two.
-using Event = std::variant<PrefillProgress, TextChunk, ReasoningEnded, ToolCall, Stats, Error>;
+using Event = std::variant<PrefillProgress, TextChunk, ReasoningEnded, ToolCallDelta, ToolCall,
+                           TokenLogprobs, Stats, Error>;
 using EventSink = std::function<void(const Event&)>;
 
 inline bool is_last(const Event& event) {

@@ -41,6 +41,8 @@ struct ReplyFormat {
 
   // The rest depends on the request.
   Block block = Block::unopened;
+  // The prompt ends with a reply's beginning: in its thought if the block is open, else its answer.
+  bool is_continued = false;
   std::vector<std::string> call_openers;  // Text with which a tool call begins.
   bool calls_end_reasoning = false;       // A call may begin without the end tag before it.
 

@@ -5,18 +5,20 @@
 
 #include "core/chat.h"
 #include "core/clock.h"
-#include "protocol/params.h"
+#include "protocol/commands.h"
 
 namespace thinkcap {
 
-// One call of `model.run`.
+// One call of `model.run` or `model.complete`.
 struct Request {
   RequestId id = 0;
   Chat chat;
   GenerationParams params;
   std::string cache_key;
-  bool saves = false;
+  Saving saving = Saving::nothing;
   bool prefill_only = false;
+  bool continues_reply = false;
+  std::optional<RawText> raw;
   Clock::time_point received = Clock::now();
   std::optional<double> deadline;  // When the answer must begin, by the scheduler's RunClock.
 };

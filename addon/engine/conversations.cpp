@@ -15,8 +15,9 @@ void Conversations::submit(Request request, EventSink emit) {
   enqueue(cache_key, {.request = std::move(request), .emit = std::move(emit)});
 }
 
-void Conversations::after_runs(const std::string& cache_key, Action action) {
-  enqueue(cache_key, {.action = std::move(action)});
+void Conversations::after_runs(const std::string& cache_key, Caller caller, Action action) {
+  enqueue(cache_key, {.emit = [caller](const Event& event) { caller.emit(event); },
+                      .action = std::move(action)});
 }
 
 void Conversations::forget(Conversation& conversation) const {
@@ -62,9 +63,9 @@ void Conversations::start(Queue& queue, Waiting& run) {
   const auto turn = std::make_shared<Turn>(Turn{
       .queue = &queue,
       .emit = run.emit,
-      .saves = request.saves,
+      .saving = request.saving,
       .drops_thought = request.params.remove_thinking_from_context,
-      .outcome = {.added = std::move(request.chat)},
+      .outcome = {.added = std::move(request.chat), .continues_reply = request.continues_reply},
   });
   Chat& added = turn->outcome.added;
   const size_t context = builder_->sliding_context();
@@ -104,7 +105,8 @@ JobHooks Conversations::hooks_for(const std::shared_ptr<Turn>& turn, RequestId i
     if (!is_last(event)) return turn->emit(event);
     decoder_->note_end(id);
     if (!turn->has_outcome) return conclude(*turn, event, [](Conversation&) {});
-    if (turn->saves) return disk_.post([this, turn, event] { save(*turn, event); });
+    if (turn->saving != Saving::nothing)
+      return disk_.post([this, turn, event] { save(*turn, event); });
     conclude(*turn, event,
              [turn](Conversation& conversation) { conversation.add(std::move(turn->outcome)); });
   };
@@ -124,7 +126,7 @@ void Conversations::record(Turn& turn, Slot& slot, const Message* reply, StopRea
       slot.rewind_to_anchor();
     }
   }
-  if (turn.saves) turn.snapshot = slot.snapshot();
+  if (turn.saving == Saving::everything) turn.snapshot = slot.snapshot();
   turn.has_outcome = true;
 }
 

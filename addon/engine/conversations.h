@@ -23,9 +23,9 @@ class Conversations {
 
   void submit(Request request, EventSink emit);
 
-  // Calls `action` once the runs that the conversation has now have ended. It must not throw.
+  // Calls `action` once the runs that the conversation has now have ended. `caller` gets its error.
   using Action = std::function<void(Conversation&)>;
-  void after_runs(const std::string& cache_key, Action action);
+  void after_runs(const std::string& cache_key, Caller caller, Action action);
 
   // Drops the messages from memory.
   void forget(Conversation& conversation) const;
@@ -58,7 +58,7 @@ class Conversations {
   struct Turn {
     Queue* queue;
     EventSink emit;
-    bool saves = false;
+    Saving saving = Saving::nothing;
     bool drops_thought = false;
     std::optional<Tokens> prompt_without_tools;
     TurnOutcome outcome;

@@ -1,8 +1,9 @@
 #include "engine/engine.h"
 
 #include "core/log.h"
+#include "engine/embedder-session.h"
+#include "engine/llm-session.h"
 #include "engine/model-info.h"
-#include "engine/session.h"
 #include "llama/abort-guard.h"
 
 namespace thinkcap {
@@ -67,7 +68,13 @@ void Engine::replace_session(std::unique_ptr<Session> session) {
 
 void Engine::execute(const Command& command) {
   try {
-    if (const auto given = command.as<LoadCommand>()) return load(*given, command.caller);
+    if (const auto given = command.as<LoadCommand>()) {
+      return load<LlmSession>(command.caller, given->verbosity, given->options);
+    }
+    if (const auto given = command.as<LoadEmbedderCommand>()) {
+      return load<EmbedderSession>(command.caller, given->verbosity, given->options,
+                                   given->pooling);
+    }
     if (!session_) throw Error(ErrorCode::not_loaded, "The model is not loaded. Call load().");
     session_->execute(command);
   } catch (const std::exception& cause) {
@@ -75,8 +82,9 @@ void Engine::execute(const Command& command) {
   }
 }
 
-void Engine::load(const LoadCommand& command, const Caller& caller) {
-  verbosity_ = command.verbosity;
+template <typename Kind, typename... Arguments>
+void Engine::load(const Caller& caller, int verbosity, const Arguments&... arguments) {
+  verbosity_ = verbosity;
   float reported = -1;
   const LoadProgress on_progress = [&](float fraction) {
     if (fraction >= reported + 0.01F || (fraction >= 1 && reported < 1)) {
@@ -91,11 +99,13 @@ void Engine::load(const LoadCommand& command, const Caller& caller) {
       .is_open = [this] { return !is_closing_; }};
   try {
     const AbortGuard guard;
-    replace_session(std::make_unique<Session>(command.options, on_progress, host));
+    auto session = std::make_unique<Kind>(arguments..., on_progress, host);
+    const auto description = describe(session->model());
+    replace_session(std::move(session));
+    caller.resolve(description);
   } catch (const std::exception& cause) {
     throw Error::from(cause, ErrorCode::model_load_failed);
   }
-  caller.resolve(describe(session_->model()));
 }
 
 }  // namespace thinkcap

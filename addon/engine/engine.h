@@ -13,7 +13,6 @@ namespace thinkcap {
 
 class Session;
 struct Command;
-struct LoadCommand;
 
 // The thread that loads one model, and takes its commands in order. It gives notices. Both are JSON
 // text, with the shapes of lib/protocol, and its callers never wait for it.
@@ -33,7 +32,8 @@ class Engine {
   void work();
   void serve();
   void execute(const Command& command);
-  void load(const LoadCommand& command, const Caller& caller);
+  template <typename Kind, typename... Arguments>
+  void load(const Caller& caller, int verbosity, const Arguments&... arguments);
   void log(LogLevel level, const std::string& line) const;
   void replace_session(std::unique_ptr<Session> session);
 

@@ -1,4 +1,4 @@
-#include "engine/session.h"
+#include "engine/llm-session.h"
 
 #include "core/utf8.h"
 
@@ -10,14 +10,17 @@ Request request_of(RunInput input, const Command& command) {
           .chat = chat_from_json(input.chat, true),
           .params = std::move(input.params),
           .cache_key = std::move(input.cache_key),
-          .saves = input.saves,
+          .saving = input.saving,
           .prefill_only = input.prefill_only,
+          .continues_reply = input.continues_reply,
+          .raw = std::move(input.raw),
           .received = command.posted};
 }
 
 }  // namespace
 
-Session::Session(const LoadOptions& options, const LoadProgress& on_progress, SessionHost host)
+LlmSession::LlmSession(const LoadOptions& options, const LoadProgress& on_progress,
+                       SessionHost host)
     : host_(std::move(host)),
       model_(options, on_progress, [this] { return decoder_.should_stop(); }),
       builder_(model_.vocab, model_.chat_template,
@@ -29,7 +32,7 @@ Session::Session(const LoadOptions& options, const LoadProgress& on_progress, Se
       conversations_(decoder_, builder_, *host_.inbox, {model_.identity(), options.tools_compact}) {
 }
 
-void Session::execute(const Command& command) {
+void LlmSession::execute(const Command& command) {
   const Caller& caller = command.caller;
   if (auto given = command.as<RunCommand>()) {
     run(request_of(std::move(given->input), command), caller);
@@ -37,18 +40,13 @@ void Session::execute(const Command& command) {
     decoder_.finetune(std::make_unique<Finetuning>(
         caller, model_, training->options, [this] { return decoder_.should_stop(); },
         host_.is_open));
-  } else if (const auto forget = command.as<ForgetCommand>()) {
-    conversations_.after_runs(forget->cache_key, [this, caller](Conversation& conversation) {
-      conversations_.forget(conversation);
-      caller.resolve();
-    });
-  } else if (!answer(command) && !steer(command)) {
+  } else if (!answer(command) && !edit(command) && !steer(command)) {
     throw Error(ErrorCode::invalid_argument, "Unknown command " + command.type + ".");
   }
 }
 
 // The commands that need no decoding. Returns whether it was one.
-bool Session::answer(const Command& command) {
+bool LlmSession::answer(const Command& command) {
   const Caller& caller = command.caller;
   const auto whole_request = [&](RunInput input) {
     return conversations_.with_history(request_of(std::move(input), command));
@@ -68,8 +66,34 @@ bool Session::answer(const Command& command) {
   return true;
 }
 
+// The commands that take their turn in a conversation. Returns whether it was one.
+bool LlmSession::edit(const Command& command) {
+  const Caller& caller = command.caller;
+  if (const auto forget = command.as<ForgetCommand>()) {
+    conversations_.after_runs(forget->cache_key, caller, [this, caller](Conversation& chat) {
+      conversations_.forget(chat);
+      caller.resolve();
+    });
+  } else if (const auto list = command.as<MessagesCommand>()) {
+    conversations_.after_runs(list->cache_key, caller, [caller](Conversation& chat) {
+      chat.refresh();
+      caller.resolve(to_json(chat.chat()));
+    });
+  } else if (const auto rewind = command.as<RewindCommand>()) {
+    conversations_.after_runs(rewind->cache_key, caller,
+                              [caller, count = rewind->count](Conversation& chat) {
+                                chat.refresh();
+                                chat.rewind(count);
+                                caller.resolve();
+                              });
+  } else {
+    return false;
+  }
+  return true;
+}
+
 // The commands that act on work in progress. Returns whether it was one.
-bool Session::steer(const Command& command) {
+bool LlmSession::steer(const Command& command) {
   if (const auto cancel = command.as<CancelCommand>()) {
     conversations_.cancel(cancel->run);
     decoder_.cancel(cancel->run, command.caller);
@@ -87,7 +111,7 @@ bool Session::steer(const Command& command) {
   return true;
 }
 
-bool Session::take_shortcut(const Command& command) {
+bool LlmSession::take_shortcut(const Command& command) {
   if (const auto cancel = command.as<CancelCommand>(); cancel && decoder_.has(cancel->run)) {
     decoder_.cancel(cancel->run, command.caller);
     return true;
@@ -98,7 +122,7 @@ bool Session::take_shortcut(const Command& command) {
   return true;
 }
 
-void Session::run(Request request, Caller caller) {
+void LlmSession::run(Request request, Caller caller) {
   if (const std::optional<double> seconds = request.params.seconds_to_answer) {
     request.deadline = clock_.now() - seconds_since(request.received) + *seconds;
   }
@@ -113,7 +137,7 @@ void Session::run(Request request, Caller caller) {
   decoder_.submit(builder_.build(request, {.emit = emit}));
 }
 
-void Session::close() {
+void LlmSession::close() {
   conversations_.cancel(kEveryRequest);
   decoder_.close();
 }

@@ -5,29 +5,30 @@
 
 #include "chat/template-source.h"
 #include "llama/backend-libraries.h"
-#include "llama/devices.h"
 #include "speculation/model-drafter.h"
 #include "speculation/ngram-drafter.h"
 
 namespace thinkcap {
 namespace {
 
-ModelFile checked_file(const LoadOptions& options) {
-  check_kv_type_names(options, options.backend);
-  return inspect_model(options.model_paths);
+ModelFile inspect_language_model(const std::vector<std::string>& paths) {
+  ModelFile file = inspect_model(paths);
+  if (!file.pooling) return file;
+  throw Error(ErrorCode::model_load_failed,
+              "Cannot load " + file.paths[0] + ": it is an embedding model (" +
+                  file.facts.architecture +
+                  "), which cannot write text. Use a chat model, or load it with Embedder.");
 }
 
-// Starting a GPU driver takes time and memory, and a bad one can crash. So only those asked for.
-std::vector<DeviceFacts> devices_for(const LoadOptions& options) {
-  if (!options.opencl_cache_dir.empty()) set_opencl_cache(options.opencl_cache_dir);
-  if (!options.wants_gpu || options.gpu_layers == 0) return list_devices({});
-  return list_devices(options.backend ? std::vector{*options.backend} : kGpuBackends);
+ModelFile checked_file(const LoadOptions& options) {
+  check_kv_type_names(options, options.backend);
+  return inspect_language_model(options.model_paths);
 }
 
 std::unique_ptr<DraftModel> load_draft(const LoadedModel& target, LoadOptions options,
                                        const LoadProgress& on_progress,
                                        const ShouldStop& should_stop) {
-  const ModelFile file = inspect_model(std::exchange(options.draft_paths, {}));
+  const ModelFile file = inspect_language_model(std::exchange(options.draft_paths, {}));
   options.context_size = target.settings.slot_context * target.settings.slots;
   const std::vector<DeviceFacts> devices = devices_for(options);  // With the memory that is left.
   const std::shared_lock held = hold_backends();
@@ -43,14 +44,8 @@ std::unique_ptr<DraftModel> load_draft(const LoadedModel& target, LoadOptions op
 
 LoadedModel::LoadedModel(const LoadOptions& options, const LoadProgress& on_progress,
                          const ShouldStop& should_stop)
-    : file(checked_file(options)),
-      devices(devices_for(options)),
-      backends_held(hold_backends()),
-      settings(resolve_settings(options, file.facts, devices)),
-      weights(load_weights(file, settings, options.load_mode, on_progress)),
-      vocab(llama_model_get_vocab(weights.get())),
+    : LoadedWeights(checked_file(options), options, on_progress),
       adapters(options.adapters, file, weights.get()),
-      threadpool(options.threads, settings.warnings),
       decoder(weights.get(), settings, threadpool, should_stop),
       projector(options.projector_path.empty()
                     ? nullptr

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "embedding/embedding-model.h"
 #include "engine/loaded-model.h"
 
 namespace thinkcap {
@@ -39,9 +40,7 @@ std::map<std::string, std::string> recommended_sampling(const llama_model* model
   return values;
 }
 
-}  // namespace
-
-LoadResult describe(const LoadedModel& model) {
+WeightsInfo describe_weights(const LoadedWeights& model) {
   const Settings& settings = model.settings;
   const Placement& placement = settings.placement;
   const DeviceFacts& device =
@@ -51,12 +50,26 @@ LoadResult describe(const LoadedModel& model) {
   std::vector<std::string> gpus;
   for (const DeviceFacts& gpu : placement.gpus) gpus.push_back(gpu.name);
 
-  const ModelInfo info = {
+  return {
       .backend = device.backend,
       .device = device.name,
       .gpus = gpus,
       .gpu_layers = settings.gpu_layers < 0 ? layers : std::min(layers, settings.gpu_layers),
       .threads = model.threadpool.size(),
+      .architecture = model.file.facts.architecture,
+      .name = name_in(weights),
+      .parameters = llama_model_n_params(weights),
+      .bytes = llama_model_size(weights),
+      .quantization = llama_ftype_name(llama_model_ftype(weights)),
+      .trained_context = model.file.facts.trained_context,
+  };
+}
+
+}  // namespace
+
+LoadResult describe(const LoadedModel& model) {
+  const Settings& settings = model.settings;
+  const ModelInfo info = {
       .flash_attention = settings.attention.flash_attention,
       .cache_type_k = settings.attention.cache_type_k,
       .cache_type_v = settings.attention.cache_type_v,
@@ -65,17 +78,23 @@ LoadResult describe(const LoadedModel& model) {
       .parallel = settings.slots,
       .speculative = draft_source_of(model),
       .vision = model.projector != nullptr,
-      .architecture = model.file.facts.architecture,
-      .name = name_in(weights),
-      .parameters = llama_model_n_params(weights),
-      .bytes = llama_model_size(weights),
-      .quantization = llama_ftype_name(llama_model_ftype(weights)),
-      .trained_context = model.file.facts.trained_context,
       .reasoning = describe_reasoning(model.chat_template.format()),
       .tools = model.chat_template.tools().works(),
   };
   const std::set<std::string>& names = model.chat_template.names();
-  return {info, recommended_sampling(weights), {names.begin(), names.end()}, settings.warnings};
+  return {describe_weights(model),
+          info,
+          recommended_sampling(model.weights.get()),
+          {names.begin(), names.end()},
+          settings.warnings};
+}
+
+EmbedderLoadResult describe(const EmbeddingModel& model) {
+  const bool is_reranker = model.pooling() == Pooling::rank;
+  const EmbedderInfo info = {.dimensions = is_reranker ? 0 : model.result_size(),
+                             .context_size = model.context_size(),
+                             .pooling = model.pooling()};
+  return {describe_weights(model), info, model.settings.warnings};
 }
 
 std::vector<Device> describe(const std::vector<DeviceFacts>& devices) {

@@ -23,6 +23,10 @@ class GgufFile {
 
   [[nodiscard]] bool has_other_type(const std::string& key, gguf_type type) const;
 
+  [[nodiscard]] bool has_tensor(const char* name) const {
+    return gguf_find_tensor(header_.get(), name) >= 0;
+  }
+
   // Whether every tensor is of floating-point or quantized numbers.
   [[nodiscard]] bool holds_only_weights() const;
 

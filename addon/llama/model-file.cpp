@@ -39,19 +39,25 @@ std::vector<GgufFile> open_shards(const std::vector<std::string>& paths) {
   return shards;
 }
 
-void check_writes_text(const GgufFile& file, const std::string& architecture) {
+void check_is_model(const GgufFile& file, const std::string& architecture) {
   if (architecture.empty()) throw file.error("its header names no architecture.");
   if (architecture == "clip" || file.text("general.type") == "adapter") {
     throw file.error(
         "it is a projector or an adapter. Name the language model that it belongs to.");
   }
-  const uint32_t pooling = file.number(architecture + ".pooling_type").value_or(0);
-  const bool pools = pooling >= LLAMA_POOLING_TYPE_MEAN && pooling <= LLAMA_POOLING_TYPE_RANK;
-  if (pools || file.number(architecture + ".attention.causal") == 0U ||
-      architecture.find("bert") != std::string::npos) {
-    throw file.error("it is an embedding model (" + architecture +
-                     "), which cannot write text. Use a chat model.");
-  }
+}
+
+// Many published rerankers, and some embedding models, do not name their pooling.
+std::optional<Pooling> pooling_of(const GgufFile& file, const std::string& architecture,
+                                  bool has_classifier) {
+  const uint32_t named = file.number(architecture + ".pooling_type").value_or(0);
+  const bool is_encoder = file.number(architecture + ".attention.causal") == 0U ||
+                          architecture.find("bert") != std::string::npos;
+  if (named == LLAMA_POOLING_TYPE_RANK || (is_encoder && has_classifier)) return Pooling::rank;
+  if (named == LLAMA_POOLING_TYPE_CLS) return Pooling::cls;
+  if (named == LLAMA_POOLING_TYPE_LAST) return Pooling::last;
+  if (named == LLAMA_POOLING_TYPE_MEAN || is_encoder) return Pooling::mean;
+  return std::nullopt;
 }
 
 ModelFacts facts_of(const GgufFile& file) {
@@ -77,7 +83,14 @@ ModelFacts facts_of(const GgufFile& file) {
 ModelFile inspect_model(const std::vector<std::string>& paths) {
   const std::vector<GgufFile> shards = open_shards(paths);
   ModelFile model{.facts = facts_of(shards[0])};
-  check_writes_text(shards[0], model.facts.architecture);
+  check_is_model(shards[0], model.facts.architecture);
+  const auto has_tensor = [&](const char* name) {
+    return std::ranges::any_of(shards, [&](const GgufFile& each) { return each.has_tensor(name); });
+  };
+  const bool has_pooler = has_tensor("cls.weight");
+  const bool has_classifier = has_tensor("cls.output.weight");
+  model.pooling = pooling_of(shards[0], model.facts.architecture, has_pooler || has_classifier);
+  model.lacks_pooler = model.facts.architecture == "bert" && has_classifier && !has_pooler;
   for (const GgufFile& shard : shards) {
     model.paths.push_back(shard.path());
     model.facts.weight_bytes += shard.weight_bytes();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,11 +12,13 @@ namespace thinkcap {
 struct ModelFile {
   std::vector<std::string> paths;  // Every shard, in order.
   ModelFacts facts;
-  uint64_t fingerprint = 0;  // Of the headers, and a sample of each tensor's weights.
+  uint64_t fingerprint = 0;        // Of the headers, and a sample of each tensor's weights.
+  std::optional<Pooling> pooling;  // Set for an embedding model or a reranker.
+  bool lacks_pooler = false;       // A BERT reranker whose converter has dropped that layer.
 };
 
 // Reads a model's headers, given all of its shards in any order, or any one of them.
-// Throws MODEL_LOAD_FAILED, naming the cause, unless the files are a whole model that writes text.
+// Throws MODEL_LOAD_FAILED, naming the cause, unless the files are a whole model.
 ModelFile inspect_model(const std::vector<std::string>& paths);
 
 }  // namespace thinkcap

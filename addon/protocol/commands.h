@@ -28,19 +28,50 @@ struct LoadCommand {
   }
 };
 
+// What goes into a conversation's file after a run.
+enum class Saving : uint8_t {
+  nothing,
+  messages,
+  everything,
+};
+constexpr std::array<std::string_view, 3> names_of(Saving /*any*/) {
+  return {"nothing", "messages", "everything"};
+}
+
+// Text to go on from, without a chat template.
+struct RawText {
+  std::string text{};
+  // What follows the text that is to be written.
+  std::optional<std::string> suffix{};
+  // Whether the names of control tokens are those tokens.
+  bool special{};
+  bool operator==(const RawText&) const = default;
+  template <typename Self, typename Visit>
+  static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("text", self.text);
+    visit("suffix", self.suffix);
+    visit("special", self.special);
+  }
+};
+
 struct RunInput {
   common_json chat{};
   GenerationParams params{};
   std::string cache_key{};
-  bool saves{};
+  Saving saving{};
   bool prefill_only{};
+  bool continues_reply{};
+  // If set, the chat is empty.
+  std::optional<RawText> raw{};
   template <typename Self, typename Visit>
   static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
     visit("chat", self.chat);
     visit("params", self.params);
     visit("cache_key", self.cache_key);
-    visit("saves", self.saves);
+    visit("saving", self.saving);
     visit("prefill_only", self.prefill_only);
+    visit("continues_reply", self.continues_reply);
+    visit("raw", self.raw);
   }
 };
 
@@ -105,6 +136,66 @@ struct ForgetCommand {
   template <typename Self, typename Visit>
   static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
     visit("cache_key", self.cache_key);
+  }
+};
+
+struct MessagesCommand {
+  static constexpr std::string_view kType = "messages";
+  std::string cache_key{};
+  template <typename Self, typename Visit>
+  static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("cache_key", self.cache_key);
+  }
+};
+
+struct RewindCommand {
+  static constexpr std::string_view kType = "rewind";
+  std::string cache_key{};
+  size_t count{};
+  template <typename Self, typename Visit>
+  static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("cache_key", self.cache_key);
+    visit("count", self.count);
+  }
+};
+
+struct LoadEmbedderCommand {
+  static constexpr std::string_view kType = "load-embedder";
+  LoadOptions options{};
+  // If unset, the model's own.
+  std::optional<Pooling> pooling{};
+  int32_t verbosity{};
+  template <typename Self, typename Visit>
+  static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("options", self.options);
+    visit("pooling", self.pooling);
+    visit("verbosity", self.verbosity);
+  }
+};
+
+struct EmbedCommand {
+  static constexpr std::string_view kType = "embed";
+  // For a reranker: what to score the texts against.
+  std::optional<std::string> query{};
+  std::vector<std::string> texts{};
+  bool truncate{};
+  template <typename Self, typename Visit>
+  static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("query", self.query);
+    visit("texts", self.texts);
+    visit("truncate", self.truncate);
+  }
+};
+
+struct EmbedResult {
+  // Float32 in base64: a vector for each text, or a reranker's score.
+  std::string numbers{};
+  size_t tokens{};
+  bool operator==(const EmbedResult&) const = default;
+  template <typename Self, typename Visit>
+  static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("numbers", self.numbers);
+    visit("tokens", self.tokens);
   }
 };
 

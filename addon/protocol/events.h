@@ -206,4 +206,48 @@ struct ToolCall {
   }
 };
 
+struct ToolCallDelta {
+  static constexpr std::string_view kType = "tool-call-delta";
+  std::string id{};
+  std::string name{};
+  // The next piece of the arguments' JSON.
+  std::string text{};
+  bool operator==(const ToolCallDelta&) const = default;
+  template <typename Self, typename Visit>
+  static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("id", self.id);
+    visit("name", self.name);
+    visit("text", self.text);
+  }
+};
+
+struct TokenChance {
+  // The token's text. Part of a character shows as U+FFFD.
+  std::string token{};
+  // The natural logarithm of its probability, before penalties, temperature and grammar.
+  double logprob{};
+  // The token's bytes, as UTF-8.
+  std::vector<int32_t> bytes{};
+  bool operator==(const TokenChance&) const = default;
+  template <typename Self, typename Visit>
+  static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("token", self.token);
+    visit("logprob", self.logprob);
+    visit("bytes", self.bytes);
+  }
+};
+
+struct TokenLogprobs {
+  static constexpr std::string_view kType = "logprob";
+  TokenChance chosen{};
+  // The likeliest tokens in its place, best first.
+  std::vector<TokenChance> top{};
+  bool operator==(const TokenLogprobs&) const = default;
+  template <typename Self, typename Visit>
+  static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("chosen", self.chosen);
+    visit("top", self.top);
+  }
+};
+
 }  // namespace thinkcap

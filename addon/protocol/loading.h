@@ -184,7 +184,8 @@ constexpr std::array<std::string_view, 3> names_of(DraftSource /*any*/) {
   return {"off", "ngram", "draft"};
 }
 
-struct ModelInfo {
+// What is known of any model that is loaded.
+struct WeightsInfo {
   // The backend of the main device.
   Backend backend{};
   // The name of the main device.
@@ -195,6 +196,36 @@ struct ModelInfo {
   int32_t gpu_layers{};
   // How many CPU threads compute.
   int32_t threads{};
+  // As llama.cpp names it, such as `qwen3`.
+  std::string architecture{};
+  // As the model's file gives it. Empty if it gives none.
+  std::string name{};
+  // The number of weights.
+  size_t parameters{};
+  // The size of the weights.
+  size_t bytes{};
+  // Such as `Q4_K_M`.
+  std::string quantization{};
+  // In tokens.
+  uint32_t trained_context{};
+  bool operator==(const WeightsInfo&) const = default;
+  template <typename Self, typename Visit>
+  static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("backend", self.backend);
+    visit("device", self.device);
+    visit("gpus", self.gpus);
+    visit("gpuLayers", self.gpu_layers);
+    visit("threads", self.threads);
+    visit("architecture", self.architecture);
+    visit("name", self.name);
+    visit("parameters", self.parameters);
+    visit("bytes", self.bytes);
+    visit("quantization", self.quantization);
+    visit("trainedContext", self.trained_context);
+  }
+};
+
+struct ModelInfo {
   bool flash_attention{};
   // The type of the KV cache's keys, such as `f16`.
   std::string cache_type_k{};
@@ -210,18 +241,6 @@ struct ModelInfo {
   DraftSource speculative{};
   // Whether it has a projector, and so takes images.
   bool vision{};
-  // As llama.cpp names it, such as `qwen3`.
-  std::string architecture{};
-  // As the model's file gives it. Empty if it gives none.
-  std::string name{};
-  // The number of weights.
-  size_t parameters{};
-  // The size of the weights.
-  size_t bytes{};
-  // Such as `Q4_K_M`.
-  std::string quantization{};
-  // In tokens.
-  uint32_t trained_context{};
   // Null if the chat template does not show that the model reasons.
   std::optional<ReasoningInfo> reasoning{};
   // Whether it can call tools: a sample call has passed its grammar and its parser.
@@ -229,11 +248,6 @@ struct ModelInfo {
   bool operator==(const ModelInfo&) const = default;
   template <typename Self, typename Visit>
   static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
-    visit("backend", self.backend);
-    visit("device", self.device);
-    visit("gpus", self.gpus);
-    visit("gpuLayers", self.gpu_layers);
-    visit("threads", self.threads);
     visit("flashAttention", self.flash_attention);
     visit("cacheTypeK", self.cache_type_k);
     visit("cacheTypeV", self.cache_type_v);
@@ -242,18 +256,13 @@ struct ModelInfo {
     visit("parallel", self.parallel);
     visit("speculative", self.speculative);
     visit("vision", self.vision);
-    visit("architecture", self.architecture);
-    visit("name", self.name);
-    visit("parameters", self.parameters);
-    visit("bytes", self.bytes);
-    visit("quantization", self.quantization);
-    visit("trainedContext", self.trained_context);
     visit("reasoning", self.reasoning, nullptr);
     visit("tools", self.tools);
   }
 };
 
 struct LoadResult {
+  WeightsInfo weights{};
   ModelInfo info{};
   // What the model's file recommends, unchecked.
   std::map<std::string, std::string> sampling{};
@@ -263,9 +272,50 @@ struct LoadResult {
   bool operator==(const LoadResult&) const = default;
   template <typename Self, typename Visit>
   static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("weights", self.weights);
     visit("info", self.info);
     visit("sampling", self.sampling);
     visit("templateNames", self.template_names);
+    visit("warnings", self.warnings);
+  }
+};
+
+// How the tokens of a text become one result. 'rank' gives a score, and the others a vector.
+enum class Pooling : uint8_t {
+  mean,
+  cls,
+  last,
+  rank,
+};
+constexpr std::array<std::string_view, 4> names_of(Pooling /*any*/) {
+  return {"mean", "cls", "last", "rank"};
+}
+
+struct EmbedderInfo {
+  // The length of a vector; 0 for a reranker, which gives none.
+  size_t dimensions{};
+  // The most tokens in a text, or in a query and a document together.
+  size_t context_size{};
+  // How the tokens of a text become one result. `'rank'` is a reranker's.
+  Pooling pooling{};
+  bool operator==(const EmbedderInfo&) const = default;
+  template <typename Self, typename Visit>
+  static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("dimensions", self.dimensions);
+    visit("contextSize", self.context_size);
+    visit("pooling", self.pooling);
+  }
+};
+
+struct EmbedderLoadResult {
+  WeightsInfo weights{};
+  EmbedderInfo info{};
+  std::vector<std::string> warnings{};
+  bool operator==(const EmbedderLoadResult&) const = default;
+  template <typename Self, typename Visit>
+  static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("weights", self.weights);
+    visit("info", self.info);
     visit("warnings", self.warnings);
   }
 };

@@ -97,6 +97,8 @@ struct GenerationParams {
   std::string tool_name{};
   bool parallel_tool_calls{};
   bool remove_thinking_from_context{};
+  // How many alternatives to report for each token. If unset, nothing is reported.
+  std::optional<size_t> logprobs{};
   bool operator==(const GenerationParams&) const = default;
   template <typename Self, typename Visit>
   static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
@@ -118,6 +120,7 @@ struct GenerationParams {
     visit("tool_name", self.tool_name);
     visit("parallel_tool_calls", self.parallel_tool_calls);
     visit("remove_thinking_from_context", self.remove_thinking_from_context);
+    visit("logprobs", self.logprobs);
   }
 };
 

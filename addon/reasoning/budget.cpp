@@ -25,6 +25,7 @@ bool is_nearer(std::string_view stray, std::string_view tag, std::string_view ot
 ReasoningBudget::ReasoningBudget(const Vocab& vocab, const ReplyFormat& format,
                                  BudgetOptions options)
     : tracker_(format), phase_(tracker_.in_block() ? Phase::thinking : Phase::before) {
+  if (tracker_.has_answer()) phase_ = Phase::answering;
   if (!format.may_reason()) options = {};
   const ReplyFormat expected = format.when_reasoning();
   const auto size_of = [&](const std::string& text) {

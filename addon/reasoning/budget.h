@@ -98,6 +98,7 @@ class ReasoningBudget {
   }
   [[nodiscard]] bool has_answer() const { return tracker_.has_answer(); }
   [[nodiscard]] ReasoningTracker::Channel channel() const { return tracker_.channel(); }
+  [[nodiscard]] size_t held_bytes() const { return tracker_.held().size(); }
   [[nodiscard]] int used() const { return thought_.tokens(); }
 
   // Why the last block ended, or is being closed.

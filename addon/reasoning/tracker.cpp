@@ -66,9 +66,13 @@ std::shared_ptr<const ReasoningTracker::Layout> ReasoningTracker::layout_of(
 
 ReasoningTracker::ReasoningTracker(const ReplyFormat& format)
     : layout_(layout_of(format)), channel_(layout_->outside) {
-  if (format.block != ReplyFormat::Block::open) return;
-  channel_ = Channel::reasoning;
-  padding_left_ = kMaxPadding;
+  if (format.block == ReplyFormat::Block::open) {
+    channel_ = Channel::reasoning;
+    padding_left_ = format.is_continued ? 0 : kMaxPadding;
+  } else if (format.is_continued) {
+    channel_ = Channel::answer;
+    has_answer_ = has_had_block_ = true;
+  }
 }
 
 void ReasoningTracker::feed(std::string_view bytes, Segments& out, bool is_special) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "chat/raw-prompt.h"
 #include "schedule/reply-shape.h"
 
 namespace thinkcap {
@@ -35,7 +36,8 @@ JobBuilder::JobBuilder(const Vocab& vocab, const ChatTemplate& chat_template, Se
 
 std::unique_ptr<Job> JobBuilder::build(const Request& request, JobHooks hooks) const {
   const GenerationParams& params = request.params;
-  HistoryWindow window(with_system_prompt(request.chat), renderer_for(request));
+  HistoryWindow window(request.raw ? Chat() : with_system_prompt(request.chat),
+                       renderer_for(request));
   const bool has_slid = fit(window) || request.chat.window.skipped > 0;
   auto [rules, parser] = rules_for(request, window.prompt());
   const bool can_think = rules.budget().format().may_reason() && !request.prefill_only;
@@ -49,14 +51,15 @@ std::unique_ptr<Job> JobBuilder::build(const Request& request, JobHooks hooks) c
       .sampler = Sampler(sampling_for(params)),
       .rules = std::move(rules),
       .writer = ReplyWriter(params.stop, std::move(parser), !params.parallel_tool_calls),
+      .logprobs =
+          params.logprobs ? std::optional(LogprobLog(*vocab_, *params.logprobs)) : std::nullopt,
       .hooks = std::move(hooks),
   });
 }
 
 std::pair<ReplyRules, ReplyParser> JobBuilder::rules_for(const Request& request,
                                                          const Prompt& prompt) const {
-  ReplyShape shape = shape_of_reply(*vocab_, *template_, request.chat.tools, request.params);
-  shape.format.block = prompt.block;
+  ReplyShape shape = shape_of_reply(*vocab_, *template_, request, prompt);
   return {
       ReplyRules(*vocab_, shape.format, budget_for(request, prompt), std::move(shape.constraint)),
       std::move(shape.parser)};
@@ -95,6 +98,16 @@ Chat JobBuilder::with_system_prompt(Chat chat) const {
 }
 
 HistoryWindow::Render JobBuilder::renderer_for(const Request& request) const {
+  if (request.raw) {
+    return [prompt = raw_prompt(*request.raw, *vocab_, template_->guard())](const Chat&) {
+      return prompt;
+    };
+  }
+  if (request.continues_reply) {
+    return [chat_template = template_, style = style_of(request.params)](const Chat& chat) {
+      return chat_template->render_continued(chat, style);
+    };
+  }
   const std::vector<Message>& messages = request.chat.messages;
   const bool awaits_reply =
       !messages.empty() && (messages.back().role == "user" || messages.back().role == "tool");
@@ -110,8 +123,7 @@ HistoryWindow::Render JobBuilder::renderer_for(const Request& request) const {
 bool JobBuilder::fit(HistoryWindow& window) const {
   const size_t step = settings_.slide_by;
   const size_t full = window.prompt().tokens.size();
-  if (full == 0)
-    throw Error(ErrorCode::invalid_argument, "These messages leave nothing to evaluate.");
+  if (full == 0) throw Error(ErrorCode::invalid_argument, "The prompt leaves nothing to evaluate.");
   if (full < settings_.context) return false;
   // Whole steps, so that the next turns start from the same message and can reuse this one's
   // memory.

@@ -20,7 +20,7 @@ Job::Job(Parts parts)
       prompt_size_(sequence_.size()) {
   stats_.context_slides = parts_.slides;
   const ReasoningBudget& budget = parts_.rules.budget();
-  if (budget.in_block()) {
+  if (budget.in_block() && !budget.format().is_continued) {
     parts_.writer.write({{Segment::Kind::opening, budget.format().open}}, ReasoningEnd::none);
   }
 }
@@ -99,6 +99,7 @@ void Job::advance(std::span<float> logits) {
     return;
   }
   if (trial_) return go_on_with_trial(logits);
+  if (parts_.logprobs) parts_.logprobs->note_logits(logits);
   const Token drawn = parts_.sampler.sample(logits, parts_.rules);
   if (!has_sampled()) first_token_ = Clock::now();
   if (!begin_trial(drawn)) take_drawn(drawn);
@@ -213,7 +214,11 @@ void Job::take(Token token) {
   parts_.sampler.accept(token);
   sequence_.push_back(token);
   if (has_sampled()) ++stats_.generated_tokens;
+  const bool was_drawn = !rules.forced();
   const Segments segments = rules.accept(token);
+  if (parts_.logprobs) {
+    parts_.logprobs->note_token(token, was_drawn, segments, rules.budget().held_bytes());
+  }
   parts_.writer.write(segments, rules.budget().end_reason());
   if (rules.gate().is_in_call()) parts_.writer.note_call(rules.gate().ends_with_call());
   prepare_slide();
@@ -271,6 +276,9 @@ bool Job::slide() {
 void Job::emit_reply_events() {
   if (!has_sampled()) return;
   for (const Event& event : parts_.writer.take_events()) emit(event);
+  if (!parts_.logprobs) return;
+  const size_t answered = parts_.writer.message().content.size();
+  while (const auto entry = parts_.logprobs->take_within(answered)) emit(*entry);
 }
 
 void Job::emit(const Event& event) {
@@ -286,7 +294,9 @@ void Job::end() {
   const ReasoningBudget& budget = parts_.rules.budget();
   stats_.stop_reason = stop_.value_or(StopReason::cancelled);
   if (first_token_) {
-    parts_.writer.write(parts_.rules.flush(), ReasoningEnd::none);
+    const Segments rest = parts_.rules.flush();
+    if (parts_.logprobs) parts_.logprobs->note_segments(rest);
+    parts_.writer.write(rest, ReasoningEnd::none);
     parts_.writer.finish(stats_.stop_reason != StopReason::eos);
     emit_reply_events();
     stats_.ttft = 1000 * seconds_between(parts_.received, *first_token_);

@@ -11,6 +11,7 @@
 #include "core/request.h"
 #include "core/vision.h"
 #include "reasoning/trial.h"
+#include "sampling/logprobs.h"
 #include "sampling/sampler.h"
 #include "speculation/speculation.h"
 
@@ -49,6 +50,7 @@ class Job {
     Sampler sampler;
     ReplyRules rules;
     ReplyWriter writer;
+    std::optional<LogprobLog> logprobs;
     JobHooks hooks;
   };
 

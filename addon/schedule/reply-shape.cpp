@@ -35,15 +35,25 @@ Constraint constraint_of(const CallFormat& calls, bool is_required, const Vocab&
   };
 }
 
+ReplyFormat format_for(const ReplyFormat& usual, const Request& request, const Prompt& prompt) {
+  if (request.raw) return {};
+  const bool is_made_to_reason =
+      (request.params.force_reasoning == true && usual.has_likely_tags) ||
+      prompt.block == ReplyFormat::Block::open;
+  ReplyFormat format = is_made_to_reason ? usual.when_reasoning() : usual;
+  format.block = prompt.block;
+  format.is_continued = prompt.answer_so_far.has_value();
+  return format;
+}
+
 }  // namespace
 
 ReplyShape shape_of_reply(const Vocab& vocab, const ChatTemplate& chat_template,
-                          const std::vector<Tool>& tools, const GenerationParams& params) {
-  const ReplyFormat& format = chat_template.format();
-  const bool is_made_to_reason = params.force_reasoning == true && format.has_likely_tags;
-  ReplyShape shape{is_made_to_reason ? format.when_reasoning() : format, std::nullopt,
+                          const Request& request, const Prompt& prompt) {
+  const GenerationParams& params = request.params;
+  ReplyShape shape{format_for(chat_template.format(), request, prompt), std::nullopt,
                    chat_template.plain_parser()};
-  const std::vector<Tool> callable = callable_tools(tools, params);
+  const std::vector<Tool> callable = callable_tools(request.chat.tools, params);
   const bool shapes_answer = !params.grammar.empty() || !params.json_schema.empty();
   if (callable.empty() && !shapes_answer) return shape;
 
@@ -53,6 +63,12 @@ ReplyShape shape_of_reply(const Vocab& vocab, const ChatTemplate& chat_template,
     const std::string gbnf =
         params.grammar.empty() ? grammar_of_schema(params.json_schema) : params.grammar;
     shape.constraint = {Constraint::Kind::answer, Grammar(vocab, gbnf), shape.format.lead};
+  }
+  if (shapes_answer && !prompt.answer_so_far.value_or("").empty()) {
+    shape.constraint->lead.clear();
+    if (shape.constraint->grammar.accept(*prompt.answer_so_far)) return shape;
+    throw Error(ErrorCode::invalid_argument,
+                "The reply to continue does not fit the grammar or json_schema.");
   }
   if (callable.empty()) return shape;
 

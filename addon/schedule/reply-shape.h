@@ -5,8 +5,8 @@
 
 #include "chat/call-format.h"
 #include "chat/chat-template.h"
+#include "core/request.h"
 #include "grammar/gate.h"
-#include "protocol/params.h"
 
 namespace thinkcap {
 
@@ -19,6 +19,6 @@ struct ReplyShape {
 
 // Throws if they do not compile, or tool_choice asks for a tool that is not there.
 ReplyShape shape_of_reply(const Vocab& vocab, const ChatTemplate& chat_template,
-                          const std::vector<Tool>& tools, const GenerationParams& params);
+                          const Request& request, const Prompt& prompt);
 
 }  // namespace thinkcap

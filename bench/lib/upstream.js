@@ -80,7 +80,28 @@ async function llamaServer(args) {
     if (child.exitCode !== null) throw new SetupError('llama-server did not start.')
     await sleep(100)
   }
+  return { ...clientOf(url), stop: () => child.kill() }
+}
+
+/**
+ * A client of any server with OpenAI's API.
+ * @param {string} url
+ */
+function clientOf(url) {
   return {
+    /**
+     * @param {string} route
+     * @param {object} request
+     */
+    async post(route, request) {
+      const response = await fetch(`${url}/v1/${route}`, {
+        method: 'POST',
+        body: JSON.stringify(request)
+      })
+      if (!response.ok) throw new SetupError(`${route} answered ${await response.text()}`)
+      return response.json()
+    },
+
     /**
      * Streams a chat completion to its end.
      * @param {object} request
@@ -99,16 +120,14 @@ async function llamaServer(args) {
         stream += Buffer.from(bytes)
         if (firstToken === 0 && /"content":"/.test(stream)) firstToken = performance.now() - start
       }
-      if (!stream.includes('"predicted_n"'))
-        throw new SetupError(`llama-server sent ${stream.slice(-300)}`)
+      if (!stream.includes('[DONE]')) throw new SetupError(`The server sent ${stream.slice(-300)}`)
       const pieces = stream.matchAll(/"content":("(?:[^"\\]|\\.)*")/g)
       return {
         firstToken,
         text: [...pieces].map(([, piece]) => JSON.parse(String(piece))).join('')
       }
-    },
-    stop: () => child.kill()
+    }
   }
 }
 
-module.exports = { llamaBench, llamaServer, toolPath }
+module.exports = { clientOf, llamaBench, llamaServer, toolPath }

@@ -5,7 +5,7 @@ const { build } = require('../../scripts/lib/build')
 const { temporaryFolder, writeFixtures } = require('../../scripts/lib/folders')
 const { SetupError, main } = require('../../scripts/lib/shell')
 
-const GROUPS = ['requests', 'loads', 'workers', 'kills', 'damage', 'limits', 'scale']
+const GROUPS = ['requests', 'server', 'loads', 'workers', 'kills', 'damage', 'limits', 'scale']
 
 main(async () => {
   const [first, name, models] = process.argv.slice(2)

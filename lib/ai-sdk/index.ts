@@ -6,9 +6,12 @@ import type { Prompt } from '../options/prompt'
 import type { RunOptions } from '../options/run'
 import { readOptions } from '../options/table'
 import type { Response } from '../response/response'
+import { untilAborted } from './abort'
 import { contentOf, partsOf, summaryOf } from './reply'
 import { BUDGETS, type Budgets, paramsOf, promptOf, warningsOf } from './request'
 import type { CallOptions, LanguageModel, StreamPart, Warning } from './sdk'
+
+export { embeddingModel, rerankingModel } from './embedding'
 
 /** An `Llm`, or a worklet's client. */
 export interface Model {
@@ -69,16 +72,6 @@ export function thinkcap(model: Model, settings: Settings = {}): LanguageModel {
       return { stream }
     }
   }
-}
-
-/** The SDK knows an abort by the signal's own reason. */
-function untilAborted(promise: Promise<void>, signal: AbortSignal | undefined): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal?.reason)
-    if (signal?.aborted) abort()
-    signal?.addEventListener('abort', abort)
-    promise.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort))
-  })
 }
 
 async function* streamOf(

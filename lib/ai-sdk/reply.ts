@@ -50,16 +50,28 @@ export function contentOf(result: Result): Content[] {
 export async function* partsOf(response: Response): AsyncGenerator<StreamPart, void> {
   let open: 'reasoning' | 'text' | undefined
   let blocks = 0
+  const begun = new Set<string>() // The calls whose arguments are streaming.
   for await (const event of response.events()) {
-    if (open && event.type !== open && event.type !== 'prefill') {
+    if (event.type === 'prefill' || event.type === 'logprob') continue
+    if (open && event.type !== open) {
       yield { type: `${open}-end`, id: `${blocks}` }
       open = undefined
     }
-    if (event.type === 'tool-call') yield callOf(event)
+    if (event.type === 'tool-call-delta') {
+      if (!begun.has(event.id))
+        yield { type: 'tool-input-start', id: event.id, toolName: event.name }
+      begun.add(event.id)
+      yield { type: 'tool-input-delta', id: event.id, delta: event.text }
+    }
+    if (event.type === 'tool-call') {
+      if (begun.delete(event.id)) yield { type: 'tool-input-end', id: event.id }
+      yield callOf(event)
+    }
     if (event.type !== 'reasoning' && event.type !== 'text') continue
     if (!open) yield { type: `${event.type}-start`, id: `${++blocks}` }
     open = event.type
     yield { type: `${open}-delta`, id: `${blocks}`, delta: event.text }
   }
   if (open) yield { type: `${open}-end`, id: `${blocks}` }
+  for (const id of begun) yield { type: 'tool-input-end', id }
 }

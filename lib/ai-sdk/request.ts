@@ -1,6 +1,7 @@
 // From the SDK's call to a prompt and its parameters.
 
 import { LlmError } from '../core/errors'
+import { formatInstruction } from '../options/answer-format'
 import type { ContentPart } from '../options/content'
 import type { GenerationParams } from '../options/generation'
 import type { Message, Tool } from '../options/prompt'
@@ -71,19 +72,11 @@ function messagesOf({ role, content }: SdkMessage): Message[] {
   return [reply, ...resultsIn(content)]
 }
 
-/** The grammar holds the answer to its schema, but tells the model nothing of what it means. */
 function withFormat(prompt: SdkMessage[], format: CallOptions['responseFormat']): SdkMessage[] {
   const index = prompt.findLastIndex(({ role }) => role === 'user')
   const question = prompt[index]
   if (format?.type !== 'json' || question?.role !== 'user') return prompt
-  const { name, description, schema } = format
-  const text = [
-    `\nGive your final answer as JSON${name ? `, named ${name}` : ''}.`,
-    description,
-    schema && `Its JSON Schema: ${JSON.stringify({ ...schema, $schema: undefined })}`
-  ]
-    .filter(Boolean)
-    .join('\n')
+  const text = formatInstruction(format)
   // A system message of its own would take the place of `config.system_prompt`.
   return prompt.with(index, { ...question, content: [...question.content, { type: 'text', text }] })
 }

@@ -46,10 +46,35 @@ const FLAGS = {
   budgets: { type: 'string', value: 'LIST', doc: `Those to try. By default ${DEFAULT_BUDGETS}` },
   limit: { type: 'string', value: 'N', doc: 'Ask only the first N questions' },
   predict: { type: 'string', value: 'N', doc: 'The most tokens in a reply. By default 4096' },
-  parallel: { type: 'string', value: 'N', doc: 'Ask N questions at a time' },
+  parallel: { type: 'string', value: 'N', doc: 'How many runs decode together' },
   config: { type: 'string', value: 'JSON', doc: 'Keys of config, as a JSON object' },
   chart: { type: 'string', value: 'FILE', doc: 'Where the SVG goes. By default the cache folder' },
   fresh: { type: 'boolean', doc: 'Forget the replies of earlier runs' },
+  embedder: { type: 'string', value: 'MODEL', doc: 'An embedding model, or a reranker' },
+  reranker: { type: 'string', value: 'MODEL', doc: 'A reranker, beside the embedding model' },
+  host: {
+    type: 'string',
+    value: 'ADDRESS',
+    doc: 'By default 127.0.0.1. Any but loopback needs --api-key'
+  },
+  port: { type: 'string', value: 'N', doc: 'By default 8080. 0 takes any that is free' },
+  'api-key': {
+    type: 'string',
+    value: 'KEY',
+    doc: 'What clients must send. By default THINKCAP_API_KEY'
+  },
+  'allow-origin': {
+    type: 'string',
+    multiple: true,
+    value: 'URL',
+    doc: 'A web page that may call the server. May be repeated'
+  },
+  'allow-host': {
+    type: 'string',
+    multiple: true,
+    value: 'NAME',
+    doc: 'Another name of this machine. May be repeated'
+  },
   json: { type: 'boolean', doc: 'Print the result as JSON' },
   quiet: { type: 'boolean', short: 'q', doc: 'Show no reasoning, progress or stats' },
   help: { type: 'boolean', short: 'h', doc: 'Show this' }
@@ -69,14 +94,38 @@ const COMMANDS = {
   chat: {
     words: '',
     mostWords: 0,
-    doc: 'Holds a conversation. Tab means "answer now", Ctrl-C cancels a reply, Ctrl-D ends',
+    doc: 'Holds a conversation. Tab means "answer now", Ctrl-C cancels a reply, and /help has more',
     flags: [...LOADING, 'save']
+  },
+  serve: {
+    words: '',
+    mostWords: 0,
+    doc: "Serves OpenAI's API, and prints its URL",
+    flags: [
+      ...LOADING,
+      'projector',
+      'parallel',
+      'embedder',
+      'reranker',
+      'host',
+      'port',
+      'api-key',
+      'allow-origin',
+      'allow-host'
+    ]
   },
   pull: {
     words: '[NAME...]',
     mostWords: Number.POSITIVE_INFINITY,
     doc: 'Downloads or updates models, and prints their paths',
     flags: ['model', 'quiet']
+  },
+  list: { words: '', mostWords: 0, doc: 'Lists the downloaded models', flags: ['json'] },
+  rm: {
+    words: 'NAME...',
+    mostWords: Number.POSITIVE_INFINITY,
+    doc: 'Removes downloaded models',
+    flags: ['quiet']
   },
   info: {
     words: '[MODEL]',
@@ -115,7 +164,7 @@ export interface Arguments {
 }
 
 function columns(rows: [string, string][]): string {
-  return rows.map(([name, doc]) => `  ${name.padEnd(22)}${doc}`).join('\n')
+  return rows.map(([name, doc]) => `  ${name.padEnd(24)}${doc}`).join('\n')
 }
 
 function overview(): string {

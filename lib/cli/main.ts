@@ -3,6 +3,7 @@
 import { LlmError, reasonOf } from '../core/errors'
 import { type Arguments, type CommandName, readArguments, UsageError } from './arguments'
 import { chat } from './chat'
+import { list, rm } from './downloads'
 import { info } from './info'
 import { pull } from './pull'
 import { run } from './run'
@@ -11,7 +12,10 @@ import { tune } from './tune'
 const COMMANDS: Record<CommandName, (args: Arguments) => Promise<void>> = {
   run,
   chat,
+  serve: (args) => (require('./serve') as typeof import('./serve')).serve(args),
   pull,
+  list,
+  rm,
   info,
   tune
 }

@@ -1,6 +1,8 @@
 // From flags to a loaded model.
+import { existsSync } from 'node:fs'
 import { reasonOf, show } from '../core/errors'
 import { isObject } from '../core/json'
+import type { Logger } from '../core/logger'
 import { Llm } from '../llm'
 import type { Config } from '../options/config'
 import type { GenerationParams } from '../options/generation'
@@ -13,8 +15,17 @@ import { note } from './terminal'
 
 type Flags = Arguments['flags']
 
+/** `owner/repo` needs no `hf:`, unless a file has that name. `models/m.gguf` is always a file. */
+export function fileOrName(given: string): string {
+  const isName = /^\w[\w.-]*\/\w[\w.-]*(?<!\.gguf)($|[:@])/i.test(given.trim())
+  return isName && !existsSync(given) ? `hf:${given.trim()}` : given
+}
+
 export const modelOf = (flags: Flags): string =>
-  flags.model ?? (process.env.THINKCAP_MODEL || DEFAULT_MODEL)
+  fileOrName(flags.model ?? (process.env.THINKCAP_MODEL || DEFAULT_MODEL))
+
+export const loggerOf = (flags: Flags): Logger =>
+  flags.quiet ? { error: note } : { error: note, warn: note, info: note, debug: note }
 
 function pairOf(setting: string): [string, string] {
   const [, key, value] = /^([^=]+)=(.*)$/s.exec(setting) ?? []
@@ -54,13 +65,13 @@ export function sessionOf(flags: Flags, defaults: Config = {}): Session {
   const keys = Object.keys(given).map(canonical)
   const usual = Object.entries(defaults)
   const config = { ...Object.fromEntries(usual.filter(([key]) => !keys.includes(key))), ...given }
-  const logger = flags.quiet
-    ? { error: note }
-    : { error: note, warn: note, info: note, debug: note }
   const options = {
-    files: { model: modelOf(flags), projectionModel: flags.projector },
+    files: {
+      model: modelOf(flags),
+      projectionModel: flags.projector && fileOrName(flags.projector)
+    },
     config,
-    logger
+    logger: loggerOf(flags)
   }
   const { reasoning_budget: budget, reasoning_effort: effort } =
     readModelOptions(options).generation
@@ -76,7 +87,7 @@ export function sessionOf(flags: Flags, defaults: Config = {}): Session {
 }
 
 export async function whileLoaded(
-  model: Llm,
+  model: Pick<Llm, 'load' | 'unload'>,
   flags: Flags,
   action: () => Promise<void> | void
 ): Promise<void> {

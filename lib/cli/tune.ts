@@ -23,7 +23,7 @@ function budgetsOf(list = DEFAULT_BUDGETS): string[] {
   const names = list.toLowerCase().match(/[^\s,]+/g)
   if (names === null) throw new UsageError('Expected at least one budget in --budgets.')
   const budgets = [...new Set(names.map((name) => (name === 'off' ? '0' : name)))]
-  budgets.forEach(paramsOf)
+  for (const budget of budgets) paramsOf(budget)
   return budgets
 }
 

@@ -8,6 +8,8 @@ export const limits = Object.freeze({
   messages: 10_000,
   /** Tools in one prompt. */
   tools: 512,
+  /** Texts in one call of `embed` or `rank`. */
+  texts: 10_000,
   /** Runs that are started or waiting, on one model. */
   queueLength: 4096,
   /** Images in one prompt. */

@@ -4,6 +4,7 @@ import type { Signal } from './types'
 const CANCELLED = {
   load: 'Loading was cancelled.',
   download: 'The download was cancelled.',
+  call: 'The call was cancelled.',
   run: 'The run was cancelled before it started.'
 }
 

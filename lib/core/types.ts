@@ -16,10 +16,13 @@ export interface Sampling {
 }
 
 /** What was resolved at load. */
-export interface ModelInfo extends loading.ModelInfo {
+export interface ModelInfo extends loading.WeightsInfo, loading.ModelInfo {
   /** The defaults in force: those of `config`, else those of the model's file, else ours. */
   sampling: Sampling
 }
+
+/** What was resolved when an `Embedder` was loaded. */
+export interface EmbedderInfo extends loading.WeightsInfo, loading.EmbedderInfo {}
 
 /** Why a reasoning block ended. docs/reasoning.md explains each. */
 export type ReasoningEnd = NonNullable<events.ReasoningEnd>
@@ -45,7 +48,18 @@ export type RunEvent =
   | { type: 'reasoning'; text: string }
   | { type: 'reasoning-end'; reason: ReasoningEnd }
   | { type: 'text'; text: string }
+  | events.ToolCallDelta
   | ({ type: 'tool-call' } & ToolCall)
+  | events.TokenLogprobs
+
+/** One token of the answer. */
+export interface Logprob {
+  token: string
+  /** The natural logarithm of its probability, before penalties, temperature and grammar. */
+  logprob: number
+  /** The likeliest tokens in its place, best first. */
+  top: { token: string; logprob: number }[]
+}
 
 export interface AssistantMessage {
   role: 'assistant'
@@ -63,6 +77,8 @@ export interface Result {
   /** Ready to go back into a history. */
   message: AssistantMessage
   stats: Stats
+  /** Only if `generationParams.logprobs` is set. */
+  logprobs?: Logprob[]
   /** One for each schema keyword or reasoning option that has no effect. The logger gets them too. */
   warnings: string[]
 }

@@ -40,13 +40,14 @@ function plainest(files: string[], type: string): string[] {
   return bases.length === 1 ? bases : files
 }
 
-function modelsAmong(files: string[]): string[] {
-  const models = files.filter(
-    (file) =>
-      /\.gguf$/i.test(file) &&
-      !COMPANION.test(baseOf(file)) &&
-      !/mmproj/i.test(file) &&
-      +(SHARD.exec(file)?.[1] ?? 1) === 1
+/** The GGUF files, with only the first of a set of shards. */
+export function firstShards(files: string[]): string[] {
+  return files.filter((file) => /\.gguf$/i.test(file) && +(SHARD.exec(file)?.[1] ?? 1) === 1)
+}
+
+export function modelsAmong(files: string[]): string[] {
+  const models = firstShards(files).filter(
+    (file) => !COMPANION.test(baseOf(file)) && !/mmproj/i.test(file)
   )
   // Some repositories have a model both whole and in shards.
   const names = new Set(models.map(baseOf))
@@ -59,7 +60,7 @@ function withoutHeads(models: string[]): string[] {
   return others.length > 0 ? others : models
 }
 
-function shardsOf(file: string): string[] {
+export function shardsOf(file: string): string[] {
   const count = SHARD.exec(file)?.[2]
   if (count === undefined) return [file]
   return Array.from({ length: Number(count) }, (_, index) =>

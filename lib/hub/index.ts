@@ -7,10 +7,11 @@ import { type HubName, parseName } from '../options/hub-name'
 import { boolean, callback, signal } from '../options/kinds'
 import { readOptions, type Table } from '../options/table'
 import { chooseFiles } from './choice'
+import { type Downloaded, findCached, listDownloads, removeDownload } from './downloads'
 import { RepoCache, sizeOf } from './repo-cache'
 import { type HubSettings, settingsOf } from './settings'
 
-export type { DownloadProgress, HubOptions }
+export type { Downloaded, DownloadProgress, HubOptions }
 
 export interface PullOptions extends HubOptions {
   onProgress?: ((progress: DownloadProgress) => void) | undefined
@@ -30,14 +31,6 @@ const PULL = {
   signal: { kind: signal },
   update: { kind: boolean }
 } satisfies Table
-
-function findCached(cache: RepoCache, name: HubName): string[] | null {
-  for (const commit of cache.commitsFor(name.revision)) {
-    const files = chooseFiles(name, cache.filesOf(commit))
-    if (Array.isArray(files)) return files.map((file) => cache.pathOf(commit, file))
-  }
-  return null
-}
 
 async function fetchModel(
   hub: HubSettings,
@@ -97,7 +90,7 @@ export async function pull(model: string, options?: PullOptions): Promise<string
     const hub = settingsOf(given, { signal, onWait })
     const cache = new RepoCache(hub.cacheDir, name.repo)
     const cached = update && !hub.isOffline ? null : findCached(cache, name)
-    if (cached) return cached
+    if (cached) return cached.files.map((file) => cache.pathOf(cached.commit, file))
     if (hub.isOffline) throw new Error(`offline mode is on, and it is not in ${hub.cacheDir}`)
     return await fetchModel(hub, cache, name, onProgress)
   } catch (error) {
@@ -105,4 +98,26 @@ export async function pull(model: string, options?: PullOptions): Promise<string
     const message = `Cannot get ${model.trim()}: ${reasonOf(error)}.`
     throw new LlmError('MODEL_LOAD_FAILED', message, { cause: error })
   }
+}
+
+function inCache<Value>(options: unknown, action: (cacheDir: string) => Value): Value {
+  const { cacheDir } = settingsOf(readOptions(HUB, options, "the hub's options"))
+  try {
+    return action(cacheDir)
+  } catch (error) {
+    if (error instanceof LlmError) throw error
+    throw new LlmError('CACHE_FAILED', `Cannot use ${cacheDir}: ${reasonOf(error)}.`, {
+      cause: error
+    })
+  }
+}
+
+/** The GGUF files in the cache. A model in shards is one entry. */
+export async function list(options?: HubOptions): Promise<Downloaded[]> {
+  return inCache(options, listDownloads)
+}
+
+/** Removes the one model that the name stands for from the cache, and returns its paths. */
+export async function remove(model: string, options?: HubOptions): Promise<string[]> {
+  return inCache(options, (cacheDir) => removeDownload(cacheDir, parseName(model)))
 }

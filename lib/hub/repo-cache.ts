@@ -31,6 +31,11 @@ function withFolder(file: string): string {
   return file
 }
 
+export function reposIn(cacheDir: string): string[] {
+  const folders = namesIn(cacheDir).filter((name) => name.startsWith('models--'))
+  return folders.map((name) => name.slice('models--'.length).replace('--', '/')).sort()
+}
+
 export class RepoCache {
   readonly #folder: string
   readonly #locks: string
@@ -45,7 +50,23 @@ export class RepoCache {
   commitsFor(revision: string): string[] {
     const ref = path.join(this.#folder, 'refs', revision)
     const current = fs.existsSync(ref) ? fs.readFileSync(ref, 'utf8').trim() : revision
-    return [current, ...(revision === 'main' ? namesIn(path.join(this.#folder, 'snapshots')) : [])]
+    return [current, ...(revision === 'main' ? this.commits() : [])]
+  }
+
+  commits(): string[] {
+    return namesIn(path.join(this.#folder, 'snapshots'))
+  }
+
+  /** Removes a snapshot's file, and its blob unless another file has the same content. */
+  remove(commit: string, file: string): void {
+    const content = fs.realpathSync(this.pathOf(commit, file))
+    fs.unlinkSync(this.pathOf(commit, file))
+    // A link that the user has made to a file elsewhere takes nothing with it.
+    if (path.dirname(content) !== path.join(fs.realpathSync(this.#folder), 'blobs')) return
+    const others = this.commits().flatMap((each) =>
+      this.filesOf(each).map((name) => this.pathOf(each, name))
+    )
+    if (!others.some((other) => fs.realpathSync(other) === content)) fs.unlinkSync(content)
   }
 
   filesOf(commit: string): string[] {

@@ -13,7 +13,7 @@ export interface Receiver {
 }
 
 /** Commands that wait while the engine is suspended. */
-const HELD_BY_SUSPENSION = ['run', 'forget', 'finetune']
+const HELD_BY_SUSPENSION = ['run', 'forget', 'messages', 'rewind', 'finetune', 'embed']
 
 /** One native engine, from its start to its end. It keeps the process alive only while busy. */
 export class Engine {

@@ -36,6 +36,10 @@ export type Command =
   | commands.FinishReasoningCommand
   | commands.SuspendCommand
   | commands.ForgetCommand
+  | commands.MessagesCommand
+  | commands.RewindCommand
+  | commands.LoadEmbedderCommand
+  | commands.EmbedCommand
   | commands.TokenizeCommand
   | commands.DetokenizeCommand
   | commands.FinetuneCommand
@@ -49,6 +53,8 @@ export type Update =
   | events.TextChunk
   | events.ReasoningEnded
   | events.ToolCall
+  | events.ToolCallDelta
+  | events.TokenLogprobs
   // Only a worklet sends this, having made it from the others.
   | { type: 'event'; event: RunEvent }
 

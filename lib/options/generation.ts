@@ -55,6 +55,8 @@ export const GENERATION = {
   logit_bias: { kind: special.logitBias, default: [] },
   /** Ends the answer before any of these. They do not apply to reasoning or tool calls. */
   stop: { kind: special.stopStrings, default: [] },
+  /** Report the [log probability](api.md#log-probabilities) of each token of the answer, with this many alternatives. */
+  logprobs: { kind: integer(0, 20) },
   /** More strings for `stop`. */
   reverse_prompt: { kind: special.commaSeparatedStops },
   /** GBNF for the answer. Pass `''` to turn off one that is set in `config`. */

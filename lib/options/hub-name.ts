@@ -14,6 +14,9 @@ export function isHubName(text: string): boolean {
   return /^\s*hf:/i.test(text)
 }
 
+/** For where only a name makes sense. */
+export const withPrefix = (text: string): string => (isHubName(text) ? text : `hf:${text.trim()}`)
+
 export function parseName(text: unknown): HubName {
   const [, repo, revision = 'main', choice = ''] =
     (typeof text === 'string' && NAME.exec(text.trim())) || []

@@ -18,11 +18,13 @@ export interface LlmOptions {
     /** The model's projector ("mmproj"), with which it takes images. */
     projectionModel?: string | undefined
   }
+  /** Settings for the model, and defaults for its runs. */
   config?: Config | undefined
   /** For models that are given by name. */
   hub?: HubOptions | undefined
   /** Without one, the package prints nothing. */
   logger?: Logger | null | undefined
+  /** `rejectWhenBusy` is the default for runs. `stats` has no effect, as stats are always there. */
   opts?: { stats?: boolean; rejectWhenBusy?: boolean } | undefined
 }
 
@@ -31,10 +33,11 @@ export interface LoadOptions {
   onProgress?: ((fraction: number) => void) | undefined
   /** Is called only while a model that is given by name is downloaded. */
   onDownload?: ((progress: DownloadProgress) => void) | undefined
+  /** Cancels the load. */
   signal?: Signal | undefined
 }
 
-const paths: Kind<string | string[], string[]> = {
+export const paths: Kind<string | string[], string[]> = {
   expects: 'a file path or a list of them',
   parse(value, name) {
     const list = listOf(value)
@@ -44,7 +47,7 @@ const paths: Kind<string | string[], string[]> = {
   }
 }
 
-const logger: Kind<Logger, Logger> = {
+export const logger: Kind<Logger, Logger> = {
   expects: 'an object like console',
   parse: (value) => (isObject(value) || typeof value === 'function' ? (value as Logger) : undefined)
 }

@@ -31,7 +31,7 @@ interface TemplateFacts {
 type Values = SettledOf<typeof GENERATION>
 
 function paramsOf(values: Values, layers: GenerationValues[]): native.GenerationParams {
-  const { temp, top_k, top_p, min_p, seed, logit_bias, ...notSampling } = values
+  const { temp, top_k, top_p, min_p, seed, logit_bias, logprobs, ...notSampling } = values
   const { repeat_penalty, presence_penalty, frequency_penalty, repeat_last_n, ...notPenalty } =
     notSampling
   const { predict, stop, grammar, json_schema, tool_choice, parallel_tool_calls, ...notShape } =
@@ -75,7 +75,8 @@ function paramsOf(values: Values, layers: GenerationValues[]): native.Generation
     tool_choice: typeof tool_choice === 'string' ? tool_choice : 'required',
     tool_name: typeof tool_choice === 'string' ? '' : tool_choice.name,
     parallel_tool_calls,
-    remove_thinking_from_context
+    remove_thinking_from_context,
+    logprobs
   }
 }
 

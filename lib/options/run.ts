@@ -2,9 +2,9 @@ import { invalid, LlmError, show } from '../core/errors'
 import { isObject } from '../core/json'
 import { checkLimit } from '../core/limits'
 import type { ModelInfo, Signal } from '../core/types'
-import type { RunInput } from '../protocol/commands'
+import type { RunInput, Saving } from '../protocol/commands'
 import { GENERATION, type GenerationParams } from './generation'
-import { boolean, path, signal } from './kinds'
+import { boolean, type Kind, path, signal, text, wordOf } from './kinds'
 import type { ModelSettings } from './model'
 import { resolveParams } from './native-params'
 import { type Prompt, readPrompt } from './prompt'
@@ -17,8 +17,10 @@ export interface RunOptions {
   signal?: Signal | undefined
   /** A file path under which the model keeps the conversation. Pass only the new messages. */
   cacheKey?: string | undefined
-  /** Write the conversation to `cacheKey` before the response ends. */
-  saveCacheToDisk?: boolean | undefined
+  /** Write the conversation to `cacheKey` before the response ends. `'messages'` leaves out the KV state. */
+  saveCacheToDisk?: boolean | 'messages' | undefined
+  /** Go on from the last assistant message, instead of writing a new one. */
+  continueReply?: boolean | undefined
   /** Evaluate the prompt, and generate nothing. */
   prefill?: boolean | undefined
   /** Fail with `RUN_BUSY` rather than wait for other runs. */
@@ -26,18 +28,50 @@ export interface RunOptions {
 }
 
 /** Those that change the prompt. */
-export type PromptOptions = Pick<RunOptions, 'generationParams' | 'cacheKey' | 'prefill'>
+export type PromptOptions = Pick<
+  RunOptions,
+  'generationParams' | 'cacheKey' | 'prefill' | 'continueReply'
+>
+
+export interface CompleteOptions
+  extends Pick<RunOptions, 'generationParams' | 'signal' | 'rejectWhenBusy'> {
+  /** The text after the gap. With it, the model fills in the middle. */
+  suffix?: string | undefined
+  /** Whether the names of control tokens in the text are those tokens. By default they stay text. */
+  special?: boolean | undefined
+}
 
 export type BatchItem = Prompt | { id?: string; prompt: Prompt; runOptions?: RunOptions }
+
+const saving: Kind<boolean | 'messages', Saving> = {
+  expects: "true, false or 'messages'",
+  parse(value, name) {
+    const isOn = boolean.parse(value, name)
+    if (isOn !== undefined) return isOn ? 'everything' : 'nothing'
+    return wordOf(value) === 'messages' ? 'messages' : undefined
+  }
+}
 
 const RUN = {
   generationParams: { kind: nested(GENERATION) },
   signal: { kind: signal },
   cacheKey: { kind: path },
-  saveCacheToDisk: { kind: boolean },
+  saveCacheToDisk: { kind: saving },
+  continueReply: { kind: boolean },
   prefill: { kind: boolean },
   rejectWhenBusy: { kind: boolean }
 } satisfies Table
+
+const COMPLETE = {
+  generationParams: RUN.generationParams,
+  signal: RUN.signal,
+  rejectWhenBusy: RUN.rejectWhenBusy,
+  suffix: { kind: text },
+  special: { kind: boolean }
+} satisfies Table
+
+/** A completion has no template, and so neither reasoning nor tools. */
+const NEEDS_TEMPLATE = /reasoning|thinking|tool|chat_template/
 
 type RunValues = ValuesOf<typeof RUN>
 
@@ -56,8 +90,15 @@ export interface RunPlan {
 }
 
 function plan(model: Model, prompt: unknown, shared: RunValues, own: RunValues): RunPlan {
-  const { cacheKey, saveCacheToDisk, prefill, rejectWhenBusy } = { ...shared, ...own }
-  if (saveCacheToDisk && !cacheKey) throw invalid('a path to save to', 'cacheKey', cacheKey)
+  const {
+    cacheKey,
+    saveCacheToDisk = 'nothing',
+    prefill,
+    continueReply,
+    rejectWhenBusy
+  } = { ...shared, ...own }
+  if (saveCacheToDisk !== 'nothing' && !cacheKey)
+    throw invalid('a path to save to', 'cacheKey', cacheKey)
 
   const { warnings: toolWarnings, ...chat } = readPrompt(prompt)
   if (chat.tools.length > 0 && !model.loading.tools) {
@@ -75,7 +116,9 @@ function plan(model: Model, prompt: unknown, shared: RunValues, own: RunValues):
       chat,
       params,
       cache_key: cacheKey ?? '',
-      saves: saveCacheToDisk ?? false,
+      saving: saveCacheToDisk,
+      continues_reply: continueReply ?? false,
+      raw: undefined,
       prefill_only: prefill ?? false
     },
     signals: [shared.signal, own.signal].filter((each) => each !== undefined),
@@ -84,13 +127,45 @@ function plan(model: Model, prompt: unknown, shared: RunValues, own: RunValues):
   }
 }
 
-function readRunOptions(input: unknown): RunValues {
+function checkNothingMisplaced(input: unknown): void {
   const misplaced = Object.keys(GENERATION).find((key) => isObject(input) && key in input)
-  if (misplaced === undefined) return readOptions(RUN, input, "run's options")
+  if (misplaced === undefined) return
   throw new LlmError(
     'INVALID_ARGUMENT',
     `Expected ${misplaced} inside generationParams, not beside it.`
   )
+}
+
+function readRunOptions(input: unknown): RunValues {
+  checkNothingMisplaced(input)
+  return readOptions(RUN, input, "run's options")
+}
+
+export function planCompletion(model: Model, given: unknown, options: unknown): RunPlan {
+  const start = text.parse(given, 'the text')
+  if (start === undefined) throw invalid(text.expects, 'the text', given)
+  checkNothingMisplaced(options)
+  const values = readOptions(COMPLETE, options, "complete's options")
+  const { suffix, special = false, generationParams = {} } = values
+  const { params, warnings } = resolveParams(
+    [model.info?.sampling, model.generation, generationParams, { tool_choice: 'none' }],
+    { canReason: true }
+  )
+  const unused = Object.keys(generationParams).filter((key) => NEEDS_TEMPLATE.test(key))
+  return {
+    input: {
+      chat: { messages: [], tools: [] },
+      params,
+      cache_key: '',
+      saving: 'nothing',
+      prefill_only: false,
+      continues_reply: false,
+      raw: { text: start, suffix, special }
+    },
+    signals: values.signal ? [values.signal] : [],
+    rejectWhenBusy: values.rejectWhenBusy ?? model.rejectWhenBusy,
+    warnings: [...warnings, ...unused.map((key) => `${key} does nothing without a chat template.`)]
+  }
 }
 
 export function planRun(model: Model, prompt: unknown, options: unknown): RunPlan {

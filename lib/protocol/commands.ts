@@ -1,9 +1,9 @@
 // What JavaScript asks of an engine. Each command ends with one result or one error.
 import type { NativeChat } from '../native/messages'
-import type { LoadOptions } from './loading'
+import type { LoadOptions, Pooling } from './loading'
 import type { GenerationParams } from './params'
 import type { TrainingOptions } from './training'
-import type { Id, Int, Json } from './values'
+import type { Count, Id, Int, Json } from './values'
 
 export interface LoadCommand {
   type: 'load'
@@ -12,12 +12,27 @@ export interface LoadCommand {
   verbosity: Int
 }
 
+/** What goes into a conversation's file after a run. */
+export type Saving = 'nothing' | 'messages' | 'everything'
+
+/** Text to go on from, without a chat template. */
+export interface RawText {
+  text: string
+  /** What follows the text that is to be written. */
+  suffix: string | undefined
+  /** Whether the names of control tokens are those tokens. */
+  special: boolean
+}
+
 export interface RunInput {
   chat: Json<NativeChat>
   params: GenerationParams
   cache_key: string
-  saves: boolean
+  saving: Saving
   prefill_only: boolean
+  continues_reply: boolean
+  /** If set, the chat is empty. */
+  raw: RawText | undefined
 }
 
 export interface RunCommand {
@@ -54,6 +69,39 @@ export interface SuspendCommand {
 export interface ForgetCommand {
   type: 'forget'
   cache_key: string
+}
+
+export interface MessagesCommand {
+  type: 'messages'
+  cache_key: string
+}
+
+export interface RewindCommand {
+  type: 'rewind'
+  cache_key: string
+  count: Count
+}
+
+export interface LoadEmbedderCommand {
+  type: 'load-embedder'
+  options: LoadOptions
+  /** If unset, the model's own. */
+  pooling: Pooling | undefined
+  verbosity: Int
+}
+
+export interface EmbedCommand {
+  type: 'embed'
+  /** For a reranker: what to score the texts against. */
+  query: string | undefined
+  texts: string[]
+  truncate: boolean
+}
+
+export interface EmbedResult {
+  /** Float32 in base64: a vector for each text, or a reranker's score. */
+  numbers: string
+  tokens: Count
 }
 
 export interface TokenizeCommand {

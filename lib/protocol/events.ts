@@ -1,5 +1,5 @@
 // What a run reports.
-import type { Count } from './values'
+import type { Count, Int } from './values'
 
 export type ErrorCode =
   | 'INVALID_ARGUMENT'
@@ -99,4 +99,28 @@ export interface ToolCall {
   name: string
   /** A JSON object. */
   arguments: string
+}
+
+export interface ToolCallDelta {
+  type: 'tool-call-delta'
+  id: string
+  name: string
+  /** The next piece of the arguments' JSON. */
+  text: string
+}
+
+export interface TokenChance {
+  /** The token's text. Part of a character shows as U+FFFD. */
+  token: string
+  /** The natural logarithm of its probability, before penalties, temperature and grammar. */
+  logprob: number
+  /** The token's bytes, as UTF-8. */
+  bytes: Int[]
+}
+
+export interface TokenLogprobs {
+  type: 'logprob'
+  chosen: TokenChance
+  /** The likeliest tokens in its place, best first. */
+  top: TokenChance[]
 }

@@ -85,7 +85,8 @@ export interface ReasoningInfo {
 
 export type DraftSource = 'off' | 'ngram' | 'draft'
 
-export interface ModelInfo {
+/** What is known of any model that is loaded. */
+export interface WeightsInfo {
   /** The backend of the main device. */
   backend: Backend
   /** The name of the main device. */
@@ -96,6 +97,21 @@ export interface ModelInfo {
   gpuLayers: Int
   /** How many CPU threads compute. */
   threads: Int
+  /** As llama.cpp names it, such as `qwen3`. */
+  architecture: string
+  /** As the model's file gives it. Empty if it gives none. */
+  name: string
+  /** The number of weights. */
+  parameters: Count
+  /** The size of the weights. */
+  bytes: Count
+  /** Such as `Q4_K_M`. */
+  quantization: string
+  /** In tokens. */
+  trainedContext: Uint
+}
+
+export interface ModelInfo {
   flashAttention: boolean
   /** The type of the KV cache's keys, such as `f16`. */
   cacheTypeK: string
@@ -111,18 +127,6 @@ export interface ModelInfo {
   speculative: DraftSource
   /** Whether it has a projector, and so takes images. */
   vision: boolean
-  /** As llama.cpp names it, such as `qwen3`. */
-  architecture: string
-  /** As the model's file gives it. Empty if it gives none. */
-  name: string
-  /** The number of weights. */
-  parameters: Count
-  /** The size of the weights. */
-  bytes: Count
-  /** Such as `Q4_K_M`. */
-  quantization: string
-  /** In tokens. */
-  trainedContext: Uint
   /** Null if the chat template does not show that the model reasons. */
   reasoning: ReasoningInfo | null
   /** Whether it can call tools: a sample call has passed its grammar and its parser. */
@@ -130,10 +134,29 @@ export interface ModelInfo {
 }
 
 export interface LoadResult {
+  weights: WeightsInfo
   info: ModelInfo
   /** What the model's file recommends, unchecked. */
   sampling: Record<string, string>
   /** Every name in the chat template's code. */
   templateNames: string[]
+  warnings: string[]
+}
+
+/** How the tokens of a text become one result. 'rank' gives a score, and the others a vector. */
+export type Pooling = 'mean' | 'cls' | 'last' | 'rank'
+
+export interface EmbedderInfo {
+  /** The length of a vector; 0 for a reranker, which gives none. */
+  dimensions: Count
+  /** The most tokens in a text, or in a query and a document together. */
+  contextSize: Count
+  /** How the tokens of a text become one result. `'rank'` is a reranker's. */
+  pooling: Pooling
+}
+
+export interface EmbedderLoadResult {
+  weights: WeightsInfo
+  info: EmbedderInfo
   warnings: string[]
 }

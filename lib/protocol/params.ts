@@ -1,6 +1,6 @@
 // A run's parameters, which lib/options/generation.ts makes from what users write. The defaults
 // here are for native tests and tools: greedy, unlimited and unconstrained.
-import type { Float, Int, Uint } from './values'
+import type { Count, Float, Int, Uint } from './values'
 
 export interface TokenBias {
   token: Int
@@ -58,4 +58,6 @@ export interface GenerationParams {
   tool_name: string
   parallel_tool_calls: boolean
   remove_thinking_from_context: boolean
+  /** How many alternatives to report for each token. If unset, nothing is reported. */
+  logprobs: Count | undefined
 }

@@ -1,9 +1,17 @@
 import type { LlmError } from '../core/errors'
 import type { Log } from '../core/logger'
-import type { AssistantMessage, Result, RunEvent, Signal, Stats, ToolCall } from '../core/types'
+import type {
+  AssistantMessage,
+  Logprob,
+  Result,
+  RunEvent,
+  Signal,
+  Stats,
+  ToolCall
+} from '../core/types'
 import type { Receiver } from '../native/engine'
 import type { Update } from '../native/messages'
-import type { ChunkKind } from '../protocol/events'
+import type { ChunkKind, TokenChance } from '../protocol/events'
 import { BaseResponse } from './base-response'
 
 /** @internal */
@@ -11,6 +19,7 @@ export interface RunContext {
   log: Log
   signals: Signal[]
   warnings: string[]
+  hasLogprobs: boolean
   /** Is called before any of the app's listeners hears of the end. */
   onEnd(response: Response): void
 }
@@ -26,17 +35,30 @@ const CHUNKS: Record<ChunkKind, { isRaw: boolean; event?: 'reasoning' | 'text' }
   'block-break': { isRaw: false, event: 'reasoning' }
 }
 
+function logprobsIn(events: RunEvent[]): Logprob[] {
+  const plain = ({ token, logprob }: TokenChance): Omit<Logprob, 'top'> => ({ token, logprob })
+  return events
+    .filter((event) => event.type === 'logprob')
+    .map(({ chosen, top }) => ({ ...plain(chosen), top: top.map(plain) }))
+}
+
 /** One run's output. A listener or an iterator that comes late misses nothing. */
 export class Response extends BaseResponse<string, RunEvent, string[], Result> {
   /** One for each schema keyword or reasoning option that has no effect. */
   readonly warnings: string[]
+  /** @internal */
+  readonly hasLogprobs: boolean
   readonly #control: Control
   #stats: Stats | null = null
 
   /** @internal */
-  constructor({ log, signals, warnings, onEnd }: RunContext, start: (to: Receiver) => Control) {
+  constructor(
+    { log, signals, warnings, hasLogprobs, onEnd }: RunContext,
+    start: (to: Receiver) => Control
+  ) {
     super(log)
     this.warnings = warnings
+    this.hasLogprobs = hasLogprobs
 
     const abort = (): void => void this.cancel()
     const end = (error: LlmError | null): void => {
@@ -88,6 +110,15 @@ export class Response extends BaseResponse<string, RunEvent, string[], Result> {
       this.typedEvents.push({ type: 'prefill', done: update.done, total: update.total })
     } else if (update.type === 'reasoning-end' && update.reason !== null) {
       this.typedEvents.push({ type: 'reasoning-end', reason: update.reason })
+    } else if (update.type === 'tool-call-delta') {
+      this.typedEvents.push({
+        type: update.type,
+        id: update.id,
+        name: update.name,
+        text: update.text
+      })
+    } else if (update.type === 'logprob') {
+      this.typedEvents.push({ type: update.type, chosen: update.chosen, top: update.top })
     } else if (update.type === 'event') {
       this.typedEvents.push(update.event)
     }
@@ -114,7 +145,14 @@ export class Response extends BaseResponse<string, RunEvent, string[], Result> {
         function: { name: call.name, arguments: JSON.stringify(call.arguments) }
       }))
     }
-    return { ...parts, toolCalls, message, stats: this.#stats as Stats, warnings: this.warnings }
+    const result = {
+      ...parts,
+      toolCalls,
+      message,
+      stats: this.#stats as Stats,
+      warnings: this.warnings
+    }
+    return this.hasLogprobs ? { ...result, logprobs: logprobsIn(this.typedEvents.items) } : result
   }
 
   protected wasCancelled(): boolean {

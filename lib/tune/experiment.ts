@@ -27,10 +27,10 @@ export interface Experiment {
 }
 
 /** A budget's name is any `reasoning_budget` or `reasoning_effort`. */
-export function paramsOf(budget: string): GenerationParams {
-  if (effort.parse(budget, '--budgets')) return { reasoning_effort: budget }
-  if (budgetKind.parse(budget, '--budgets') !== undefined) return { reasoning_budget: budget }
-  throw invalid('tokens, a time such as 5s, auto, off, -1 or an effort', '--budgets', budget)
+export function paramsOf(budget: string, name = '--budgets'): GenerationParams {
+  if (effort.parse(budget, name)) return { reasoning_effort: budget }
+  if (budgetKind.parse(budget, name) !== undefined) return { reasoning_budget: budget }
+  throw invalid('tokens, a time such as 5s, auto, off, -1 or an effort', name, budget)
 }
 
 async function ask(

@@ -1,7 +1,7 @@
 // The two ends' messages, as JSON over bare-rpc. Neither end needs native code for this.
 import { type ErrorCode, LlmError, reasonOf } from '../core/errors'
 import { isObject } from '../core/json'
-import type { ModelInfo, Stats } from '../core/types'
+import type { EmbedderInfo, ModelInfo, Stats } from '../core/types'
 import type { Update } from '../native/messages'
 import type { DownloadProgress } from '../options/hub'
 
@@ -17,7 +17,7 @@ export interface Failure {
   message: string
 }
 
-/** From the client. `id` names it in later calls and in news. */
+/** From the client. `id` names it in later calls and in notices. */
 export interface Call {
   id: number
   method: string
@@ -27,17 +27,18 @@ export interface Call {
 export interface Answer {
   value?: unknown
   failure?: Failure
-  info: ModelInfo | null
+  info: ModelInfo | EmbedderInfo | null
 }
 
 /** What `run` answers. A batch has `ids`. */
 export interface Started {
   ids?: string[] | undefined
   warnings: string[][]
+  logprobs?: boolean[]
 }
 
 /** From the server, about a call's load, or about its run number `run`. */
-export interface News {
+export interface Notice {
   call: number
   progress?: number
   download?: DownloadProgress
@@ -74,6 +75,10 @@ function encode(message: unknown): string {
     const original = given instanceof ArrayBuffer ? new Uint8Array(given) : given
     if (original instanceof Uint8Array)
       return { [TAG]: ['bytes', bytes.toString(original, 'base64')] }
+    if (original instanceof Float32Array) {
+      const view = new Uint8Array(original.buffer, original.byteOffset, original.byteLength)
+      return { [TAG]: ['floats', bytes.toString(view, 'base64')] }
+    }
     if (value instanceof Map) return [...value]
     const isLost = typeof value === 'number' && !Number.isFinite(value)
     return isLost ? { [TAG]: ['number', String(value)] } : value
@@ -84,6 +89,8 @@ function decode<Message>(data: Uint8Array): Message {
   return JSON.parse(bytes.toString(data), (_, value: unknown) => {
     if (!isObject(value) || !Array.isArray(value[TAG])) return value
     const [kind, text] = value[TAG]
+    if (kind === 'floats')
+      return new Float32Array(new Uint8Array(bytes.from(text, 'base64')).buffer)
     return kind === 'bytes' ? bytes.from(text, 'base64') : Number(text)
   })
 }
@@ -135,8 +142,8 @@ export class Channel<Received> {
     })
   }
 
-  tell(news: News): void {
-    if (!this.#isClosed) this.#rpc.event(COMMAND).send(encode(news))
+  tell(notice: Notice): void {
+    if (!this.#isClosed) this.#rpc.event(COMMAND).send(encode(notice))
   }
 
   async ask(call: Call): Promise<Answer> {

@@ -2,15 +2,24 @@ import { invalid } from '../core/errors'
 import { isObject } from '../core/json'
 import { guarded, type Log, type Logger, logTo } from '../core/logger'
 import { checkWanted } from '../core/trigger'
-import type { ModelInfo, Signal } from '../core/types'
+import type { EmbedderInfo, ModelInfo, Signal } from '../core/types'
+import type { Ranked } from '../embedder'
+import { type EmbedOptions, readEmbedOptions } from '../options/embedder'
 import { signal as signalKind } from '../options/kinds'
 import { type LoadOptions, readLoadOptions } from '../options/model'
-import type { Prompt } from '../options/prompt'
-import { type BatchItem, isBatch, type PromptOptions, type RunOptions } from '../options/run'
+import type { Prompt, Tool } from '../options/prompt'
+import {
+  type BatchItem,
+  type CompleteOptions,
+  isBatch,
+  type PromptOptions,
+  type RunOptions
+} from '../options/run'
+import type { SavedMessage } from '../options/saved-messages'
 import { BatchResponse } from '../response/batch-response'
 import { Feed } from '../response/feed'
 import { Response } from '../response/response'
-import { Channel, type Duplex, dropped, errorOf, type News, type Started } from './channel'
+import { Channel, type Duplex, dropped, errorOf, type Notice, type Started } from './channel'
 
 /** A signal cannot cross the stream, so it stays here. */
 function withoutSignal(options: unknown): [unknown, Signal[]] {
@@ -30,21 +39,24 @@ function itemWithoutSignal(item: unknown): [unknown, Signal[]] {
   return [{ ...item, runOptions }, signals]
 }
 
-/** A model at the other end of a stream. Its members mean what they do on `Llm`. */
-export class RemoteLlm {
-  readonly #channel: Channel<News>
+/**
+ * A model at the other end of a stream. Its members mean what they do on `Llm`; or, if that is an
+ * `Embedder`, on that.
+ */
+export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo> {
+  readonly #channel: Channel<Notice>
   readonly #log: Log
   readonly #loads = new Map<number, LoadOptions>()
-  /** By call and run. News can arrive before the answer that tells of the run. */
-  readonly #feeds = new Map<string, Feed<News>>()
+  /** By call and run. Notice can arrive before the answer that tells of the run. */
+  readonly #feeds = new Map<string, Feed<Notice>>()
   #isDropped = false
-  #info: ModelInfo | null = null
+  #info: Info | null = null
   #lastId = 0
 
   /** @internal */
   constructor(stream: Duplex, logger: Logger | undefined) {
     this.#log = logTo(logger)
-    this.#channel = new Channel(stream, (news) => this.#take(news))
+    this.#channel = new Channel(stream, (notice) => this.#take(notice))
     this.#channel.closed.then(() => {
       this.#isDropped = true
       this.#info = null
@@ -53,7 +65,7 @@ export class RemoteLlm {
   }
 
   /** As of the last answer from the other end. */
-  get info(): ModelInfo | null {
+  get info(): Info | null {
     return this.#info
   }
 
@@ -79,11 +91,26 @@ export class RemoteLlm {
     const items = isBatch(input) ? Array.from(input, itemWithoutSignal) : null
     const id = ++this.#lastId
     const sent = items?.map(([item]) => item) ?? input
-    const { ids, warnings } = await this.#call<Started>('run', [sent, shared], id)
+    const started = await this.#call<Started>('run', [sent, shared], id)
+    const { ids } = started
     const follow = (run: number): Response =>
-      this.#follow(id, run, warnings[run] ?? [], [...signals, ...(items?.[run]?.[1] ?? [])])
+      this.#follow(id, run, started, [...signals, ...(items?.[run]?.[1] ?? [])])
     if (ids === undefined) return follow(0)
     return new BatchResponse(new Map(ids.map((name, run) => [name, follow(run)])), this.#log)
+  }
+
+  async complete(text: string, options?: CompleteOptions): Promise<Response> {
+    const [sent, signals] = withoutSignal(options)
+    const id = ++this.#lastId
+    return this.#follow(id, 0, await this.#call('complete', [text, sent], id), signals)
+  }
+
+  embed(texts: readonly string[], options?: EmbedOptions): Promise<Float32Array[]> {
+    return this.#evaluate('embed', [texts], options)
+  }
+
+  rank(query: string, documents: readonly string[], options?: EmbedOptions): Promise<Ranked[]> {
+    return this.#evaluate('rank', [query, documents], options)
   }
 
   unload(): Promise<void> {
@@ -104,6 +131,14 @@ export class RemoteLlm {
 
   forget(cacheKey: string): Promise<void> {
     return this.#call('forget', [cacheKey])
+  }
+
+  messages(cacheKey: string): Promise<(SavedMessage | Tool)[]> {
+    return this.#call('messages', [cacheKey])
+  }
+
+  rewind(cacheKey: string, count: number): Promise<void> {
+    return this.#call('rewind', [cacheKey, count])
   }
 
   tokenize(text: string, options?: { special?: boolean }): Promise<number[]> {
@@ -128,9 +163,28 @@ export class RemoteLlm {
 
   async #call<Value>(method: string, args: unknown[], id = ++this.#lastId): Promise<Value> {
     const { value, failure, info } = await this.#channel.ask({ id, method, args })
-    this.#info = info
+    this.#info = info as Info | null
     if (failure) throw errorOf(failure)
     return value as Value
+  }
+
+  async #evaluate<Value>(method: string, args: unknown[], options: unknown): Promise<Value> {
+    const { signal, onTokens, ...sent } = readEmbedOptions(options)
+    checkWanted('call', signal)
+    const id = ++this.#lastId
+    const abort = (): void => void this.#tell('cancel-call', id)
+    signal?.addEventListener('abort', abort)
+    try {
+      const { value, tokens } = await this.#call<{ value: Value; tokens: number }>(
+        method,
+        [...args, sent],
+        id
+      )
+      if (onTokens) guarded(onTokens, this.#log)(tokens)
+      return value
+    } finally {
+      signal?.removeEventListener('abort', abort)
+    }
   }
 
   /** For calls that a closed stream makes moot. */
@@ -138,7 +192,7 @@ export class RemoteLlm {
     await this.#call(method, args).catch(() => {})
   }
 
-  #feedOf(call: number, run: number): Feed<News> {
+  #feedOf(call: number, run: number): Feed<Notice> {
     const key = [call, run].join()
     const feed = this.#feeds.get(key) ?? new Feed()
     this.#feeds.set(key, feed)
@@ -146,37 +200,44 @@ export class RemoteLlm {
     return feed
   }
 
-  #take(news: News): void {
-    const { call, run, progress, download } = news
-    if (run !== undefined) this.#feedOf(call, run).push(news)
+  #take(notice: Notice): void {
+    const { call, run, progress, download } = notice
+    if (run !== undefined) this.#feedOf(call, run).push(notice)
     const { onProgress, onDownload } = this.#loads.get(call) ?? {}
     if (onProgress && progress !== undefined) guarded(onProgress, this.#log)(progress)
     if (onDownload && download) guarded(onDownload, this.#log)(download)
   }
 
-  #follow(call: number, run: number, warnings: string[], signals: Signal[]): Response {
+  #follow(call: number, run: number, started: Started, signals: Signal[]): Response {
+    const [warnings = [], hasLogprobs = false] = [started.warnings[run], started.logprobs?.[run]]
     let isOver = false
     const onEnd = (): void => {
       isOver = true
       this.#feeds.delete([call, run].join())
     }
-    const response = new Response({ log: this.#log, warnings, signals, onEnd }, (receiver) => {
-      this.#feedOf(call, run).watch(
-        ({ update, stats, failure }) => {
-          if (update) receiver.update?.(update)
-          else if (failure) receiver.reject(errorOf(failure))
-          else receiver.resolve(stats)
-        },
-        (error) => error && !isOver && receiver.reject(error)
-      )
-      return (type) => this.#tell(type === 'cancel' ? 'cancel-run' : type, call, run)
-    })
+    const response = new Response(
+      { log: this.#log, warnings, hasLogprobs, signals, onEnd },
+      (receiver) => {
+        this.#feedOf(call, run).watch(
+          ({ update, stats, failure }) => {
+            if (update) receiver.update?.(update)
+            else if (failure) receiver.reject(errorOf(failure))
+            else receiver.resolve(stats)
+          },
+          (error) => error && !isOver && receiver.reject(error)
+        )
+        return (type) => this.#tell(type === 'cancel' ? 'cancel-run' : type, call, run)
+      }
+    )
     if (signals.some((signal) => signal.aborted)) response.cancel()
     return response
   }
 }
 
 /** The model that `serve` offers at the other end of the stream. */
-export function connect(stream: Duplex, options?: { logger?: Logger }): RemoteLlm {
+export function connect<Info extends ModelInfo | EmbedderInfo = ModelInfo>(
+  stream: Duplex,
+  options?: { logger?: Logger }
+): RemoteLlm<Info> {
   return new RemoteLlm(stream, options?.logger)
 }

@@ -1,8 +1,7 @@
 import { invalid, LlmError } from '../core/errors'
 import { Trigger } from '../core/trigger'
+import type { Embedder } from '../embedder'
 import type { Llm } from '../llm'
-import type { Prompt } from '../options/prompt'
-import type { RunOptions } from '../options/run'
 import { BatchResponse } from '../response/batch-response'
 import type { Response } from '../response/response'
 import { type Answer, type Call, Channel, type Duplex, failureOf, type Started } from './channel'
@@ -14,6 +13,8 @@ const PLAIN = [
   'suspend',
   'resume',
   'forget',
+  'messages',
+  'rewind',
   'tokenize',
   'detokenize',
   'countTokens',
@@ -23,20 +24,21 @@ const PLAIN = [
 /** One client's calls on a model. */
 class Server {
   readonly channel: Channel<Call>
-  readonly #model: Llm
-  readonly #loads = new Map<number, Trigger>()
+  readonly #model: Llm | Embedder
+  /** For the loads and the embedding calls that are under way. */
+  readonly #signals = new Map<number, Trigger>()
   readonly #runs = new Map<string, Response>()
   /** Every run has its signal. */
   readonly #drop = new Trigger()
 
-  constructor(model: Llm, stream: Duplex) {
+  constructor(model: Llm | Embedder, stream: Duplex) {
     this.#model = model
     this.channel = new Channel(stream, (call) => this.#answer(call))
   }
 
   async end(): Promise<void> {
     const endings = [...this.#runs.values()].map((response) => response.await())
-    for (const trigger of [this.#drop, ...this.#loads.values()]) trigger.abort()
+    for (const trigger of [this.#drop, ...this.#signals.values()]) trigger.abort()
     await Promise.allSettled(endings)
   }
 
@@ -49,46 +51,86 @@ class Server {
   }
 
   #perform({ id, method, args }: Call): unknown {
-    const plain = PLAIN.find((name) => name === method)
-    if (plain) return Reflect.apply(this.#model[plain], this.#model, args)
+    if (PLAIN.some((name) => name === method)) return this.#call(method, args)
     if (method === 'load') return this.#load(id)
-    if (method === 'cancel-load') return this.#loads.get(Number(args[0]))?.abort()
-    if (method === 'run') return this.#run(id, args[0] as Prompt, args[1] as RunOptions)
+    if (method === 'cancel-load' || method === 'cancel-call')
+      return this.#signals.get(Number(args[0]))?.abort()
+    if (method === 'run' || method === 'complete') return this.#run(id, method, args)
+    if (method === 'embed' || method === 'rank') return this.#embed(id, method, args)
     if (method === 'cancel-run') return this.#runs.get(args.join())?.cancel()
     if (method === 'finish-reasoning') return this.#runs.get(args.join())?.finishReasoning()
     throw new LlmError('UNSUPPORTED', `The worklet has no '${method}'. Give both ends one version.`)
   }
 
-  async #load(call: number): Promise<void> {
+  #call<Value>(method: string, args: unknown[]): Promise<Value> {
+    const member = Reflect.get(this.#model, method)
+    if (member) return Reflect.apply(member, this.#model, args)
+    throw new LlmError(
+      'UNSUPPORTED',
+      `The model in the worklet is of a kind that has no ${method}().`
+    )
+  }
+
+  async #withSignal<Value>(
+    call: number,
+    action: (signal: Trigger) => Promise<Value>
+  ): Promise<Value> {
     const signal = new Trigger()
-    this.#loads.set(call, signal)
+    this.#signals.set(call, signal)
     try {
-      await this.#model.load({
+      return await action(signal)
+    } finally {
+      this.#signals.delete(call)
+    }
+  }
+
+  #load(call: number): Promise<void> {
+    return this.#withSignal(call, (signal) =>
+      this.#model.load({
         signal,
         onProgress: (progress) => this.channel.tell({ call, progress }),
         onDownload: (download) => this.channel.tell({ call, download })
       })
-    } finally {
-      this.#loads.delete(call)
-    }
+    )
   }
 
-  async #run(call: number, prompt: Prompt, options: RunOptions): Promise<Started> {
-    const started: Response | BatchResponse = await this.#model.run(prompt, {
-      ...options,
-      signal: this.#drop
+  /** The options are the last argument. */
+  #embed(
+    call: number,
+    method: string,
+    args: unknown[]
+  ): Promise<{ value: unknown; tokens: number }> {
+    return this.#withSignal(call, async (signal) => {
+      let tokens = 0
+      const onTokens = (count: number): void => {
+        tokens = count
+      }
+      const value = await this.#call(
+        method,
+        args.with(-1, { ...Object(args.at(-1)), signal, onTokens })
+      )
+      return { value, tokens }
     })
-    const batch = started instanceof BatchResponse ? started : null
-    const responses = batch ? [...batch.responses.values()] : [started]
+  }
+
+  async #run(call: number, method: string, [input, options]: unknown[]): Promise<Started> {
+    const args = [input, { ...Object(options), signal: this.#drop }]
+    const started = await this.#call<Response | BatchResponse>(method, args)
+    const isBatch = started instanceof BatchResponse
+    const responses = isBatch ? [...started.responses.values()] : [started]
     for (const [run, response] of responses.entries()) this.#relay(call, run, response)
-    return { ids: batch?.ids, warnings: responses.map((response) => response.warnings) }
+    return {
+      ids: isBatch ? started.ids : undefined,
+      warnings: responses.map((response) => response.warnings),
+      logprobs: responses.map((response) => response.hasLogprobs)
+    }
   }
 
   #relay(call: number, run: number, response: Response): void {
     const key = [call, run].join()
-    const end = (news: object): void => {
+    const end = (notice: object): void => {
       this.#runs.delete(key)
-      this.channel.tell({ call, run, ...news })
+      this.channel.tell({ call, run, ...notice })
     }
     this.#runs.set(key, response)
     response.onEvent((event) => this.channel.tell({ call, run, update: { type: 'event', event } }))
@@ -105,8 +147,8 @@ class Server {
  * Lets the other end of the stream use the model. Resolves once the stream has closed and its runs
  * have been cancelled; the model stays as it is.
  */
-export async function serve(model: Llm, stream: Duplex): Promise<void> {
-  if (typeof model?.run !== 'function') throw invalid('an Llm', 'the model', model)
+export async function serve(model: Llm | Embedder, stream: Duplex): Promise<void> {
+  if (typeof model?.load !== 'function') throw invalid('an Llm or an Embedder', 'the model', model)
   const server = new Server(model, stream)
   await server.channel.closed
   await server.end()

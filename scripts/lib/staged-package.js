@@ -10,7 +10,15 @@ async function stagePackage() {
   const folder = path.join(ROOT, 'build', 'package')
   fs.rmSync(folder, { recursive: true, force: true })
   await prebuild(HOST, folder)
-  for (const name of ['package.json', '.npmrc', 'LICENSE', 'README.md', 'dist', 'docs']) {
+  for (const name of [
+    'package.json',
+    '.npmrc',
+    'LICENSE',
+    'README.md',
+    'dist',
+    'docs',
+    'examples'
+  ]) {
     fs.cpSync(path.join(ROOT, name), path.join(folder, name), { recursive: true })
   }
   return folder

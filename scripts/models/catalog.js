@@ -6,6 +6,7 @@ const { nativeTool } = require('../lib/build')
 const { cacheFolder } = require('../lib/folders')
 const { ROOT, run, step } = require('../lib/shell')
 const { convertSmolLm } = require('./convert')
+const { convertBert } = require('./convert-bert')
 const { convertProjector } = require('./convert-projector')
 
 const SMOLLM = 'HuggingFaceTB/SmolLM2-135M-Instruct'
@@ -106,7 +107,18 @@ async function ensureSmolVlm() {
   }
 }
 
+/** The paths of an embedding model and a reranker, both MiniLM with six layers, in float32. */
+async function ensureMiniLms() {
+  const ensure = (/** @type {string} */ repo) =>
+    ensureConverted(repo, path.join(cacheFolder(), `${path.basename(repo)}-F32.gguf`), convertBert)
+  return {
+    embedder: await ensure('sentence-transformers/all-MiniLM-L6-v2'),
+    reranker: await ensure('cross-encoder/ms-marco-MiniLM-L6-v2')
+  }
+}
+
 module.exports = {
+  ensureMiniLms,
   SMOLLM,
   SMOLLM3,
   THINKING_TEMPLATE,

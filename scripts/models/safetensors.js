@@ -1,4 +1,4 @@
-// Reads bfloat16 safetensors a few rows at a time, for rewriting as GGUF.
+// Reads safetensors a few rows at a time, for rewriting as GGUF.
 const fs = require('node:fs')
 const { bytesOf } = require('./gguf')
 const { quantizeQ8 } = require('./quantize')
@@ -6,6 +6,7 @@ const { quantizeQ8 } = require('./quantize')
 /**
  * @typedef {object} Source
  * @property {string} name
+ * @property {string} [dtype] Such as BF16.
  * @property {number[]} shape The length of a row first, as ggml has it.
  * @property {(rows?: number) => Iterable<Buffer>} slabs Its bytes, that many rows at a time.
  */
@@ -32,14 +33,14 @@ function readSafetensors(path) {
   const headerSize = Number(readPart(path, 0, 8).readBigUInt64LE())
   const { __metadata__, ...entries } = JSON.parse(readPart(path, 8, headerSize).toString())
   return Object.entries(entries).map(([name, { dtype, shape, data_offsets: offsets }]) => {
-    if (dtype !== 'BF16') throw new Error(`Expected BF16 for ${name} but received ${dtype}`)
+    const width = Number(/\d+/.exec(dtype)) / 8
     function* slabs(rows = 1024) {
-      const size = 2 * rows * shape.at(-1)
+      const size = width * rows * shape.at(-1)
       for (let at = offsets[0]; at < offsets[1]; at += size) {
         yield readPart(path, 8 + headerSize + at, Math.min(size, offsets[1] - at))
       }
     }
-    return { name, shape: shape.toReversed(), slabs }
+    return { name, dtype, shape: shape.toReversed(), slabs }
   })
 }
 
@@ -62,7 +63,7 @@ const ENCODERS = {
 
 /**
  * Norms, biases and an image's embeddings become f32.
- * @param {Source} source With its GGUF name.
+ * @param {Source} source In bfloat16, with its GGUF name.
  * @param {'q8_0' | 'bf16'} matrixType
  * @returns {import('./gguf').Tensor}
  */

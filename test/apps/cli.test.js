@@ -84,6 +84,53 @@ test('an interrupt exits with 130, and a closed pipe ends the run quietly', asyn
   }
 })
 
+test('chat has commands, and shows the last turns when it goes on', async (t) => {
+  const { thinkcap, saved } = await setUp(t)
+  const chat = (input) => thinkcap('chat', ['-b', '2', '--save', saved], { input })
+  const { stdout, stderr } = await chat(
+    'Gone\n/clear\n/retry\n/no_think\n/help\n/Budget 4\n/retry\n'
+  )
+  t.is(stdout, 'Forty-two.\n'.repeat(3))
+  t.ok(/nothing to answer.*\/budget VALUE/s.test(stderr), stderr)
+  t.alike(savedChat(saved).messages, [
+    { role: 'user', content: '/no_think' },
+    { role: 'assistant', content: 'Forty-two.', reasoning_content: 'abab' }
+  ])
+  t.ok(/> \/no_think\nForty-two\./.test((await chat('')).stderr))
+  t.is((await chat('/budget lots\n')).code, 2)
+})
+
+test('list shows the downloads, and rm removes only the one that is named', async (t) => {
+  const { file } = await setUp(t)
+  const [model, other] = [fs.readFileSync(file), Buffer.from('other')]
+  const files = {
+    'm-Q8_0.gguf': model,
+    'm-Q4_0.gguf': other,
+    'm-F16.gguf': other,
+    'config.json': Buffer.from('{}')
+  }
+  const { env, cache } = await startHub(t, files)
+  const thinkcap = (...args) => exec([...COMMAND, ...args], { env })
+  const listed = async () =>
+    JSON.parse((await thinkcap('list', '--json')).stdout).map(({ name }) => name.split(':')[2])
+  const blobs = () => fs.readdirSync(path.join(cache, 'models--o--r', 'blobs')).length
+  t.is(
+    (await thinkcap('run', '-qm', 'o/r:Q8_0', 'Hi')).stdout,
+    'Forty-two.\n',
+    'a name needs no hf:'
+  )
+  await thinkcap('pull', 'o/r:Q4_0', 'o/r:F16', 'o/r:config.json')
+  t.ok(/^hf:o\/r:m-F16.gguf +1 MB$/m.test((await thinkcap('list')).stdout))
+
+  for (const name of ['o/r', 'o/r:Q5_0', 'o/r:config.json', 'o/other'])
+    t.is((await thinkcap('rm', name)).code, 2, name)
+  t.is((await thinkcap('rm', 'o/r:Q4_0')).code, 0)
+  t.alike([await listed(), blobs()], [['m-F16.gguf', 'm-Q8_0.gguf'], 3], 'a shared blob stays')
+  await thinkcap('rm', 'hf:o/r:m-F16.gguf')
+  await thinkcap('rm', 'o/r')
+  t.alike([await listed(), blobs()], [[], 1])
+})
+
 test('chat answers each line of a pipe, and goes on from its file', async (t) => {
   const { thinkcap, saved } = await setUp(t)
   const chat = (input) => thinkcap('chat', ['-b', '2', '--save', saved], { input })

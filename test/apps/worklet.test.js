@@ -3,9 +3,20 @@ const test = require('brittle')
 const { spawn } = require('node:child_process')
 const { once } = require('node:events')
 const path = require('node:path')
-const { connect } = require('thinkcap/worklet')
+const { Duplex, PassThrough } = require('node:stream')
+const { connect, serve } = require('thinkcap/worklet')
 const { scriptedModel } = require('../fixtures/models')
-const { ROOT, THINKER, ask, collect, fails, fileOf, firstChunk } = require('../helpers')
+const {
+  ROOT,
+  THINKER,
+  ask,
+  collect,
+  fails,
+  fileOf,
+  firstChunk,
+  loadEmbedder,
+  needsEmbedders
+} = require('../helpers')
 const { RUNTIMES, exec } = require('../helpers/processes')
 
 async function start(t) {
@@ -25,6 +36,42 @@ async function loaded(t) {
   await worklet.model.load()
   return worklet
 }
+
+test('completions, logprobs and edits cross the stream', async (t) => {
+  const { model } = await loaded(t)
+  const cacheKey = path.join(await t.tmp(), 'chat')
+  const { logprobs, message } = await ask(
+    model,
+    'Hi',
+    { reasoning_budget: 1, logprobs: 1 },
+    { cacheKey }
+  )
+  t.alike(
+    logprobs.map(({ token }) => token),
+    ['Forty', '-two.']
+  )
+  t.alike((await model.messages(cacheKey))[1], message)
+  await model.rewind(cacheKey, 1)
+  t.is((await model.messages(cacheKey)).length, 1)
+  t.is(
+    (await (await model.complete('a', { generationParams: { predict: 3 } })).result()).text,
+    'bab'
+  )
+  await fails(t, model.embed(['a']), 'UNSUPPORTED', /no embed/)
+})
+
+test('an Embedder can be served too', needsEmbedders, async (t) => {
+  const embedder = await loadEmbedder(t, 'embedder')
+  const [up, down] = [new PassThrough(), new PassThrough()]
+  serve(embedder, Duplex.from({ readable: up, writable: down }))
+  const remote = connect(Duplex.from({ readable: down, writable: up }))
+  t.alike(await remote.embed(['A cat']), await embedder.embed(['A cat']))
+  t.is((await remote.rank('A kitten', ['Taxes', 'A cat']))[0].index, 1)
+  const leaving = new AbortController()
+  const long = remote.embed(Array(5000).fill('A long call'), { signal: leaving.signal })
+  leaving.abort()
+  await fails(t, long, 'CANCELLED')
+})
 
 test('a run streams, and ends with the same result as at home', async (t) => {
   const { model } = await start(t)

@@ -46,6 +46,20 @@ async function load(t, source, config = {}, options = {}) {
 const loadScript = (t, script, ...rest) => load(t, scriptedModel(script), ...rest)
 const loadRandom = (t, ...rest) => load(t, randomModel('llama'), ...rest)
 
+// The real embedding model and reranker, if they are here.
+const EMBEDDERS = JSON.parse(env('THINKCAP_TEST_EMBEDDERS') || 'null')
+const needsEmbedders = { skip: !EMBEDDERS && !env('CI') }
+
+async function loadEmbedder(t, kind, config) {
+  const embedder = new Llm.Embedder({
+    files: { model: EMBEDDERS[kind] },
+    config: { device: 'cpu', ...config }
+  })
+  t.teardown(() => embedder.unload())
+  await embedder.load()
+  return embedder
+}
+
 async function ask(model, prompt, generationParams, options) {
   return (await model.run(prompt, { generationParams, ...options })).result()
 }
@@ -127,6 +141,7 @@ const vendoredTemplate = (name) =>
 
 module.exports = {
   BRIEF,
+  EMBEDDERS,
   EXACT,
   Llm,
   ROOT,
@@ -140,8 +155,10 @@ module.exports = {
   firstChunk,
   isBare,
   load,
+  loadEmbedder,
   loadRandom,
   loadScript,
+  needsEmbedders,
   recorder,
   runProgram,
   sleep,

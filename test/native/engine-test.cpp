@@ -29,7 +29,7 @@ RunCommand run_command(const std::string& cache_key) {
   return {{.chat = to_json(chat),
            .params = {.predict = 4, .reasoning_budget = 2},
            .cache_key = cache_key,
-           .saves = true}};
+           .saving = Saving::everything}};
 }
 
 // Closes its engine once `awaited` commands have been answered, and returns each one's answers.

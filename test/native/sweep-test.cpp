@@ -87,6 +87,15 @@ void expect_budgets_hold(Rig& rig) {
   }
 }
 
+void expect_reply_goes_on(Rig& rig) {
+  rig.follow({{"", " of rain."}});
+  Request request = Rig::asking("Why?", {.predict = 99, .reasoning_budget = 8});
+  request.chat.messages.push_back({.role = "assistant", .content = "Because"});
+  request.continues_reply = true;
+  EXPECT_TRUE(rig.builder.text_of(request).ends_with("Because"));
+  EXPECT_EQ(rig.run(request).answer, " of rain.");
+}
+
 class EveryTemplate : public testing::TestWithParam<fs::path> {
  protected:
   // The model thinks, if it is known to, and then writes `text`.
@@ -138,6 +147,8 @@ INSTANTIATE_TEST_SUITE_P(Sweep, EveryTemplate, testing::ValuesIn(all_templates()
                            return std::regex_replace(info.param.stem().string(), std::regex("\\W"),
                                                      "_");
                          });
+
+TEST_P(EveryTemplate, ContinuesAReply) { expect_reply_goes_on(rig); }
 
 TEST_P(EveryTemplate, ShowsEveryMessageOrRefusesItByName) {
   bool has_refused = false;

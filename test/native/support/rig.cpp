@@ -21,6 +21,12 @@ void record(Reply& reply, const Event& event) {
     reply.block_ends.push_back(end->reason);
   } else if (const auto* call = std::get_if<ToolCall>(&event)) {
     reply.calls.push_back(*call);
+    std::string streamed;
+    for (const std::string& each : reply.deltas[call->id]) streamed += each;
+    EXPECT_EQ(common_json::parse_no_throw(streamed).dump(), call->arguments) << streamed;
+  } else if (const auto* delta = std::get_if<ToolCallDelta>(&event)) {
+    EXPECT_EQ(delta->text, to_valid_utf8(delta->text));
+    reply.deltas[delta->id].push_back(delta->text);
   } else if (const auto* stats = std::get_if<Stats>(&event)) {
     reply.stats = *stats;
     ++reply.endings;

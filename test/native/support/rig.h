@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,7 @@ struct Reply {
   std::string reasoning;
   std::string answer;
   std::vector<ToolCall> calls;
+  std::map<std::string, std::vector<std::string>> deltas;  // By the id of their call.
   std::vector<ReasoningEnd> block_ends;
   Stats stats;
   std::optional<Error> error;

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "core/event.h"
+
+namespace thinkcap {
+
+// Turns ever longer readings of a reply's tool calls into deltas. A call keeps the id of its first.
+class CallStream {
+ public:
+  // Adds the deltas that bring the listener up to `calls`, whose last may be unfinished.
+  void update(const std::vector<ToolCall>& calls, std::vector<Event>& out);
+
+  // The same for the whole calls, each followed by the call itself. Returns them with their ids,
+  // and their arguments as compact JSON.
+  std::vector<ToolCall> finish(const std::vector<ToolCall>& calls, std::vector<Event>& out);
+
+ private:
+  std::vector<ToolCall> sent_;
+};
+
+}  // namespace thinkcap

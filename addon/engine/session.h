@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/clock.h"
+#include "core/log.h"
+#include "engine/inbox.h"
+#include "engine/notices.h"
+#include "protocol/commands.h"
+
+namespace thinkcap {
+
+// A command as it came from JavaScript. lib/protocol/commands.ts has the shapes of `body`.
+struct Command {
+  Caller caller;
+  std::string type;
+  std::string body;
+  Clock::time_point posted = Clock::now();
+
+  template <typename Shape>
+  [[nodiscard]] std::optional<Shape> as() const {
+    if (type != Shape::kType) return std::nullopt;
+    return codec::read<Shape>(common_json::parse(body));
+  }
+};
+
+// What a session gets from its engine.
+struct SessionHost {
+  Inbox* inbox;  // The engine thread's.
+  LogSink log;
+  std::function<bool()> is_open;
+};
+
+// A loaded model, and the work on it. It lives on the engine's thread.
+class Session {
+ public:
+  virtual ~Session() = default;
+
+  // Throws if the command fails at once.
+  virtual void execute(const Command& command) = 0;
+
+  // For a command that steers work which is under way: acts on it without waiting for the engine's
+  // thread, and returns true. Any thread may call this.
+  virtual bool take_shortcut(const Command& command) = 0;
+
+  // Cancels the work. The engine then runs its inbox until the session is idle.
+  virtual void close() = 0;
+  [[nodiscard]] virtual bool is_idle() const = 0;
+};
+
+}  // namespace thinkcap

@@ -1,0 +1,24 @@
+#include "llama/loaded-weights.h"
+
+#include "llama/backend-libraries.h"
+#include "llama/devices.h"
+
+namespace thinkcap {
+
+std::vector<DeviceFacts> devices_for(const LoadOptions& options) {
+  if (!options.opencl_cache_dir.empty()) set_opencl_cache(options.opencl_cache_dir);
+  if (!options.wants_gpu || options.gpu_layers == 0) return list_devices({});
+  return list_devices(options.backend ? std::vector{*options.backend} : kGpuBackends);
+}
+
+LoadedWeights::LoadedWeights(ModelFile inspected, const LoadOptions& options,
+                             const LoadProgress& on_progress)
+    : file(std::move(inspected)),
+      devices(devices_for(options)),
+      backends_held(hold_backends()),
+      settings(resolve_settings(options, file.facts, devices)),
+      weights(load_weights(file, settings, options.load_mode, on_progress)),
+      vocab(llama_model_get_vocab(weights.get())),
+      threadpool(options.threads, settings.warnings) {}
+
+}  // namespace thinkcap

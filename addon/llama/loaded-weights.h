@@ -1,0 +1,28 @@
+#pragma once
+
+#include <shared_mutex>
+
+#include "core/vocab.h"
+#include "llama/threadpool.h"
+#include "llama/weights.h"
+
+namespace thinkcap {
+
+// What a language model and an embedding model have in common. Members are in the order of loading.
+struct LoadedWeights {
+  // Throws an Error that names the cause.
+  LoadedWeights(ModelFile inspected, const LoadOptions& options, const LoadProgress& on_progress);
+
+  ModelFile file;
+  std::vector<DeviceFacts> devices;
+  std::shared_lock<std::shared_mutex> backends_held;  // To be unlocked once the contexts are made.
+  Settings settings;
+  llama_model_ptr weights;
+  Vocab vocab;
+  Threadpool threadpool;
+};
+
+// Starting a GPU driver takes time and memory, and a bad one can crash. So only those asked for.
+std::vector<DeviceFacts> devices_for(const LoadOptions& options);
+
+}  // namespace thinkcap

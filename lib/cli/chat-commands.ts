@@ -1,0 +1,68 @@
+// The lines of a chat that are commands. Any other line that begins with a slash is a message, as
+// models have switches such as /no_think.
+import type { Llm } from '../llm'
+import type { GenerationParams } from '../options/generation'
+import type { Prompt } from '../options/prompt'
+import type { SavedMessage } from '../options/saved-messages'
+import { paramsOf } from '../tune/experiment'
+import { note } from './terminal'
+
+export interface ChatState {
+  model: Llm
+  cacheKey: string
+  /** Set by /budget, in place of the flags. */
+  budget?: GenerationParams
+}
+
+const HELP = `/budget VALUE  Reasoning from now on: tokens, a time such as 5s, auto, off, -1, or an effort
+/retry         Answer the last message again
+/clear         Start a new conversation. A saved one is replaced at the next reply
+/help          Show this
+Tab            Answer now
+Ctrl-C         Cancel the reply
+Ctrl-D         End`
+
+const SHOWN_TURNS = 2
+const SHOWN_LENGTH = 400
+
+async function historyOf({ model, cacheKey }: ChatState): Promise<SavedMessage[]> {
+  return (await model.messages(cacheKey)).filter((item) => 'role' in item)
+}
+
+export async function showLastTurns(state: ChatState): Promise<void> {
+  const spoken = (await historyOf(state)).filter(({ role }) => ['user', 'assistant'].includes(role))
+  for (const { role, content } of spoken.slice(-2 * SHOWN_TURNS)) {
+    const parts =
+      typeof content === 'string'
+        ? [content]
+        : content.map((part) => ('text' in part ? part.text : '[image]'))
+    const text = parts.join(' ')
+    note(
+      `${role === 'user' ? '> ' : ''}${text.length > SHOWN_LENGTH ? `${text.slice(0, SHOWN_LENGTH)}…` : text}`
+    )
+  }
+}
+
+/** Carries out the line if it is a command. Returns what the model is to answer, if anything. */
+export async function promptFor(line: string, state: ChatState): Promise<Prompt | undefined> {
+  const [, name = '', value] =
+    /^\/(help|retry|clear|budget)(?:(?<=budget) +(.+))?$/i.exec(line) ?? []
+  const command = name.toLowerCase()
+  if (command === '') return line
+  if (command === 'retry') {
+    const question = (await historyOf(state)).findLastIndex(({ role }) => role === 'user')
+    if (question < 0) return void note('There is nothing to answer again.')
+    await state.model.rewind(state.cacheKey, question + 1)
+    return []
+  }
+  if (command === 'clear') {
+    await state.model.rewind(state.cacheKey, 0)
+    note('The conversation is cleared.')
+  } else if (value === undefined) {
+    note(HELP)
+  } else {
+    state.budget = paramsOf(/^off$/i.test(value) ? '0' : value, '/budget')
+    note(`The budget is now ${value}.`)
+  }
+  return undefined
+}

@@ -1,0 +1,142 @@
+import { invalid, LlmError } from './core/errors'
+import { checkLimit } from './core/limits'
+import { guarded, type Log, logTo } from './core/logger'
+import { checkWanted } from './core/trigger'
+import type { EmbedderInfo } from './core/types'
+import { Lifecycle } from './lifecycle'
+import { loadEmbedder } from './loading'
+import type { Engine } from './native/engine'
+import { EVERY_RUN } from './native/messages'
+import {
+  type EmbedderOptions,
+  type EmbedOptions,
+  readEmbedderOptions,
+  readEmbedOptions,
+  readTexts
+} from './options/embedder'
+import type { LoadOptions } from './options/model'
+import type { EmbedResult } from './protocol/commands'
+
+/** A document's place in a ranking. */
+export interface Ranked {
+  /** In the list that was given. */
+  index: number
+  /** Higher is better. A reranker's logit, or the cosine similarity of an embedding model. */
+  score: number
+}
+
+function dot(a: Float32Array, b: Float32Array): number {
+  return a.reduce((sum, value, index) => sum + value * (b[index] ?? 0), 0)
+}
+
+/** An embedding model or a reranker on this device. */
+export class Embedder {
+  readonly #log: Log
+  readonly #lifecycle: Lifecycle<{ engine: Engine; info: EmbedderInfo }>
+  #unfinished = 0
+
+  /** Checks the options, and touches no file until `load()`. */
+  constructor(options: EmbedderOptions) {
+    const settings = readEmbedderOptions(options)
+    this.#log = logTo(settings.logger)
+    this.#lifecycle = new Lifecycle(this.#log, async (engine, loadOptions) => {
+      return { engine, info: await loadEmbedder(engine, settings, loadOptions, this.#log) }
+    })
+  }
+
+  /** What was resolved at load. Null while the model is not loaded. */
+  get info(): EmbedderInfo | null {
+    return this.#lifecycle.current?.info ?? null
+  }
+
+  /** Does nothing more if the model is loaded, or is being loaded. */
+  load(options?: LoadOptions): Promise<void> {
+    return this.#lifecycle.load(options)
+  }
+
+  /** Cancels the load or the calls, and frees the memory. */
+  unload(): Promise<void> {
+    return this.#lifecycle.unload()
+  }
+
+  /** A vector of length 1 for each text, so that the dot product of two is their cosine similarity. */
+  async embed(texts: readonly string[], options?: EmbedOptions): Promise<Float32Array[]> {
+    const checked = readTexts(texts, 'texts')
+    const { dimensions, pooling } = this.#lifecycle.required.info
+    if (pooling === 'rank') {
+      throw new LlmError(
+        'UNSUPPORTED',
+        'This model is a reranker, and gives no vectors. Use rank().'
+      )
+    }
+    const numbers = await this.#evaluate(undefined, checked, options)
+    return checked.map((_, index) => numbers.slice(index * dimensions, (index + 1) * dimensions))
+  }
+
+  /** The documents by how well they fit the query, best first. */
+  async rank(
+    query: string,
+    documents: readonly string[],
+    options?: EmbedOptions
+  ): Promise<Ranked[]> {
+    if (typeof query !== 'string') throw invalid('a string', 'the query', query)
+    checkLimit('promptLength', query.length, 'characters in the query')
+    const { dimensions, pooling } = this.#lifecycle.required.info
+    const texts = readTexts(documents, 'documents', pooling === 'rank' ? query : '')
+    let scores: number[]
+    if (pooling === 'rank') {
+      scores = [...(await this.#evaluate(query, texts, options))]
+    } else {
+      const numbers = await this.#evaluate(undefined, [...texts, query], options)
+      const wanted = numbers.subarray(-dimensions)
+      scores = texts.map((_, index) => dot(wanted, numbers.subarray(index * dimensions)))
+    }
+    return scores.map((score, index) => ({ index, score })).sort((a, b) => b.score - a.score)
+  }
+
+  /** Cancels every call. */
+  async cancel(): Promise<void> {
+    await this.#lifecycle.current?.engine.tell({ type: 'cancel', run: EVERY_RUN })
+  }
+
+  /** Resolves when nothing is being computed. Calls then wait until `resume()`. */
+  suspend(): Promise<void> {
+    return this.#lifecycle.setSuspended(true)
+  }
+
+  /** Lets the calls go on after `suspend()`. */
+  resume(): Promise<void> {
+    return this.#lifecycle.setSuspended(false)
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.unload()
+  }
+
+  async #evaluate(
+    query: string | undefined,
+    texts: string[],
+    options: unknown
+  ): Promise<Float32Array> {
+    const { truncate = false, signal, onTokens } = readEmbedOptions(options)
+    const { engine } = this.#lifecycle.required
+    checkWanted('call', signal)
+    checkLimit('queueLength', this.#unfinished + 1, 'unfinished calls')
+    let run = 0
+    const abort = (): void => void engine.tell({ type: 'cancel', run })
+    signal?.addEventListener('abort', abort)
+    this.#unfinished++
+    try {
+      const { numbers, tokens } = await new Promise<EmbedResult>((resolve, reject) => {
+        run = engine.send({ type: 'embed', query, texts, truncate }, { resolve, reject })
+      })
+      checkWanted('call', signal)
+      if (onTokens) guarded(onTokens, this.#log)(tokens)
+      // A copy, as a Buffer may begin at any byte of a shared pool.
+      return new Float32Array(new Uint8Array(Buffer.from(numbers, 'base64')).buffer)
+    } finally {
+      this.#unfinished--
+      signal?.removeEventListener('abort', abort)
+    }
+  }
+}

@@ -1,0 +1,46 @@
+// From a conversation as native code keeps it to a prompt as `run` takes it.
+import type { AssistantMessage } from '../core/types'
+import type { NativeChat, NativeMessage } from '../native/messages'
+import type { ContentPart } from './content'
+import type { Tool } from './prompt'
+
+/** A message of a conversation. Its content is a list only if it has images. */
+export interface SavedMessage extends Omit<AssistantMessage, 'role' | 'content'> {
+  role: 'system' | 'developer' | 'user' | 'assistant' | 'tool'
+  content: string | ContentPart[]
+  tool_call_id?: string
+  name?: string
+}
+
+/** Fields that are empty are left out. */
+type Stored = Pick<SavedMessage, 'role'> & { content: string } & Partial<
+    Omit<NativeMessage, 'role'>
+  >
+
+export interface StoredChat {
+  messages: Stored[]
+  tools: NativeChat['tools']
+}
+
+function messageOf({ images, tool_calls: calls, ...message }: Stored): SavedMessage {
+  const partsOf = (text: string): ContentPart[] => (text ? [{ type: 'text', text }] : [])
+  const parts = images?.flatMap((image): ContentPart[] => [
+    ...partsOf(image.text),
+    { type: 'media', content: 'data' in image ? Buffer.from(image.data, 'base64') : image.path }
+  ])
+  return {
+    ...message,
+    ...(parts && { content: [...parts, ...partsOf(message.content)] }),
+    ...(calls && {
+      tool_calls: calls.map(({ id, ...call }) => ({ id, type: 'function', function: call }))
+    })
+  }
+}
+
+/** The tools come last, so that a message's index is what `rewind` counts. */
+export function promptOf({ messages, tools }: StoredChat): (SavedMessage | Tool)[] {
+  const definitions = tools.map(({ name, description, parameters }): Tool => {
+    return { type: 'function', name, description, parameters: JSON.parse(parameters) }
+  })
+  return [...messages.map(messageOf), ...definitions]
+}
