@@ -16,11 +16,14 @@ if(CCACHE)
 endif()
 if(MSVC)
   add_compile_options(/utf-8 /EHc-) # addon/llama/abort-guard.h throws through C functions.
-  add_compile_definitions(NOMINMAX)
 else()
   add_compile_options(-ffunction-sections -fdata-sections)
   add_compile_options($<$<COMPILE_LANGUAGE:C>:-fexceptions>) # For the same reason.
   add_link_options($<IF:$<PLATFORM_ID:Darwin,iOS>,LINKER:-dead_strip,LINKER:--gc-sections>)
+endif()
+
+if(WIN32)
+  add_compile_definitions(NOMINMAX)
 endif()
 
 include(cmake/llama.cmake)

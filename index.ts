@@ -1,6 +1,6 @@
 import * as api from './lib/api'
 
-// `require('thinkcap')` is the class itself, so the other exports hang on it.
+// `require('thinkcap')` is the class itself, so the other exports are its properties.
 const Llm = Object.assign(api.Llm, {
   Llm: api.Llm,
   Embedder: api.Embedder,

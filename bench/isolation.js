@@ -24,9 +24,12 @@ async function longestGap(model, disturb) {
   stream.onUpdate(() => times.push(performance.now()))
   await sleep(50)
   await disturb()
-  times.push(performance.now())
+  // The steps from here on would hold pieces of the other run's prompt.
+  const gaps = [...times.slice(1), performance.now()].map(
+    (time, index) => time - Number(times[index])
+  )
   await stream.cancel()
-  return Math.max(...times.slice(1).map((time, index) => time - Number(times[index])))
+  return Math.max(...gaps)
 }
 
 /**

@@ -1,4 +1,5 @@
 // Eight clients of `thinkcap serve`, beside the same runs made directly, and beside llama-server.
+const { availableParallelism } = require('node:os')
 const { compare, interleave, table, timed } = require('./lib/figures')
 const { endless, generate, load } = require('./lib/models')
 const { ourServer } = require('./lib/server')
@@ -6,19 +7,24 @@ const { llamaServer } = require('./lib/upstream')
 
 const [CLIENTS, TOKENS] = [8, 48]
 
-/** @param {string} file */
-module.exports = async function server(file) {
-  table('Eight streaming clients, in tokens per second')
-  const model = await load(file, { parallel: CLIENTS, ctx_size: 8192 })
+/**
+ * @param {string} file
+ * @param {number} threads
+ */
+async function withThreads(file, threads) {
+  table(`Eight streaming clients on ${threads} of the cores, in tokens per second`)
+  const model = await load(file, { parallel: CLIENTS, ctx_size: 8192, threads })
   const ours = await ourServer([
     '-m',
     file,
-    ...`--parallel ${CLIENTS} --set ctx_size=8192 --set speculative=off`.split(' ')
+    ...`--parallel ${CLIENTS} --set ctx_size=8192 --set speculative=off --set threads=${threads}`.split(
+      ' '
+    )
   ])
   const theirs = await llamaServer([
     '-m',
     file,
-    ...`-np ${CLIENTS} -c 8192 -t ${model.info?.threads}`.split(' ')
+    ...`-np ${CLIENTS} -c 8192 -t ${threads}`.split(' ')
   ])
   const logit_bias = await endless(model)
 
@@ -51,4 +57,13 @@ module.exports = async function server(file) {
     each.stop()
   }
   await model.unload()
+}
+
+/**
+ * The clients run on this machine too, so the second table leaves them a core.
+ * @param {string} file
+ */
+module.exports = async function server(file) {
+  const cores = availableParallelism()
+  for (const threads of new Set([cores, Math.max(1, cores - 1)])) await withThreads(file, threads)
 }

@@ -28,6 +28,9 @@ foreach(backend IN LISTS THINKCAP_CPU_BACKENDS)
   # GCC 12 warns thousands of times about its own AVX-512 header (GCC bug 105593).
   target_compile_options(ggml-${backend} PRIVATE
     "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")
+  if(MINGW) # Its intrin.h defines a function that Clang has too, and includes a deprecated header.
+    target_compile_options(ggml-${backend} PRIVATE -D__INTRINSIC_DEFINED___cpuidex -Wno-cpp)
+  endif()
   # GCC would put off every addition until the last product, and run out of registers.
   set_source_files_properties(${kernel_sources} TARGET_DIRECTORY ggml-${backend} PROPERTIES
     COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>)
@@ -46,6 +49,8 @@ add_library(llama-chat STATIC
   "${common}/unicode.cpp"
 )
 target_compile_features(llama-chat PRIVATE cxx_std_17)
+set_source_files_properties("${common}/common.cpp" "${common}/chat.cpp" PROPERTIES
+  COMPILE_DEFINITIONS LLAMA_COMMON_HELPERS_ONLY)
 target_include_directories(llama-chat SYSTEM PUBLIC "${common}")
 target_link_libraries(llama-chat PUBLIC llama vendor::nlohmann vendor::sheredom)
 

@@ -59,7 +59,9 @@ export class Embedder {
     return this.#lifecycle.unload()
   }
 
-  /** A vector of length 1 for each text, so that the dot product of two is their cosine similarity. */
+  /**
+   * A vector of length 1 for each text, so that the dot product of two is their cosine similarity.
+   */
   async embed(texts: readonly string[], options?: EmbedOptions): Promise<Float32Array[]> {
     const checked = readTexts(texts, 'texts')
     const { dimensions, pooling } = this.#lifecycle.required.info

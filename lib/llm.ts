@@ -93,7 +93,7 @@ export class Llm {
     return new BatchResponse(responses, this.#log)
   }
 
-  /** Goes on from a text, without the chat template. */
+  /** Continues a text, without the chat template. */
   async complete(text: string, options?: CompleteOptions): Promise<Response> {
     const plan = planCompletion(this.#model(), text, options)
     this.#loaded().check([plan])
@@ -145,7 +145,10 @@ export class Llm {
     return promptOf(await this.#loaded().engine.ask({ type: 'messages', cache_key }))
   }
 
-  /** Keeps a conversation's first `count` messages, once its runs have ended. The next save writes that. */
+  /**
+   * Keeps a conversation's first `count` messages, once its runs have ended. The next save writes
+   * that.
+   */
   async rewind(cacheKey: string, count: number): Promise<void> {
     const cache_key = checkedKey(cacheKey)
     const kept = integer(0).parse(count, 'count')

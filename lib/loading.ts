@@ -20,7 +20,7 @@ function quantizationOf(description: string): string {
     .replace(/ - ([SML])[a-z]+$/, '_$1')
 }
 
-/** Of the progress of a load that has to download. */
+/** The part of `onProgress` that a download takes up. */
 const DOWNLOAD_SHARE = 0.9
 
 type Loading = Omit<LoadCommand, 'type'>

@@ -2,11 +2,14 @@
 // docs/building.md describes the flags.
 const fs = require('node:fs')
 const path = require('node:path')
+const { runAppleSuite } = require('./lib/apple-suite')
+const { runOldRuntimeSuites } = require('./lib/old-runtime-suites')
 const { runArmSuite } = require('./lib/arm-suite')
 const { condaPrefix } = require('./lib/conda')
 const { has } = require('./lib/tools')
-const { requireGpuTools, runGpuSuites } = require('./lib/gpu-suites')
+const { runGpuSuites } = require('./lib/gpu-suites')
 const { runSanitizerSuites } = require('./lib/sanitizer-suites')
+const { runWindowsSuite } = require('./lib/windows-suite')
 const { stagePackage } = require('./lib/staged-package')
 const { BUILD, build } = require('./lib/build')
 const { SetupError, main, step, userPath } = require('./lib/shell')
@@ -45,7 +48,17 @@ async function realModels() {
 }
 
 /** The suites beyond the usual ones. Each needs a large download, more tools or many minutes. */
-const EXTRAS = ['--reasoner', '--slow', '--gpu', '--install', '--arm', '--sanitizers']
+const EXTRAS = [
+  '--reasoner',
+  '--slow',
+  '--gpu',
+  '--install',
+  '--old-runtimes',
+  '--arm',
+  '--windows',
+  '--apple',
+  '--sanitizers'
+]
 
 /**
  * The AI SDK and OpenAI's client need Node 22. Their tests skip themselves on an older one, except
@@ -91,20 +104,28 @@ main(async () => {
   const unknown = flags.find((flag) => ![...EXTRAS, '--only'].includes(flag))
   if (unknown)
     throw new SetupError(`Expected any of ${EXTRAS.join(', ')}, --only but received '${unknown}'.`)
-  if (flags.includes('--gpu')) requireGpuTools()
   const isOnly = flags.includes('--only')
   if (!isOnly) await runUsualSuites()
-  else if (flags.includes('--reasoner') || flags.includes('--slow')) build()
+  else build() // Converting a model takes the local build.
   if (!isOnly || flags.includes('--reasoner')) await runReasonerSuite(flags.includes('--reasoner'))
   if (flags.includes('--slow'))
     await runBrittle('node', ['slow'], { ...process.env, ...(await realModels()) })
 
-  const staged = flags.includes('--gpu') || flags.includes('--install') ? await stagePackage() : ''
+  const needsPackage = ['--gpu', '--install', '--old-runtimes'].some((flag) => flags.includes(flag))
+  const staged = needsPackage ? await stagePackage() : ''
   if (flags.includes('--gpu')) await runGpuSuites(staged)
   if (flags.includes('--install')) {
     await runBrittle('node', ['install'], { ...process.env, THINKCAP_TEST_PACKAGE: staged })
   }
-  if (flags.includes('--arm')) await runArmSuite()
+  if (flags.includes('--old-runtimes')) await runOldRuntimeSuites(staged, await realModels())
+  if (flags.includes('--arm')) await runArmSuite(await realModels())
+  if (flags.includes('--windows')) {
+    await runWindowsSuite({
+      ...(await realModels()),
+      THINKCAP_TEST_REASONER: await ensureSmolLm3()
+    })
+  }
+  if (flags.includes('--apple')) await runAppleSuite()
   if (flags.includes('--sanitizers')) await runSanitizerSuites()
   report()
 })

@@ -16,26 +16,27 @@ jobs:
       matrix:
         # `test` is the command that tests what the runner can run.
         include:
-          - {
-              target: linux-x64,
-              runner: ubuntu-24.04,
-              container: "node:20-bookworm",
-              test: npm test && npm run test:release,
-            }
-          - {
-              target: linux-arm64,
-              runner: ubuntu-24.04,
-              container: "node:20-bookworm",
-              test: npm run test:arm,
-            }
+          - target: linux-x64
+            runner: ubuntu-24.04
+            container: node:20-bookworm
+            test: npm test -- --slow --gpu --install --old-runtimes
+          - target: linux-arm64
+            runner: ubuntu-24.04
+            container: node:20-bookworm
+            test: npm run test:arm
+          - target: win32-x64
+            runner: ubuntu-24.04
+            container: node:20-bookworm
+            test: npm run test:windows
           - { target: android-arm64, runner: ubuntu-24.04 }
+          - { target: android-x64, runner: ubuntu-24.04 }
           - { target: darwin-arm64, runner: macos-15, test: npm test }
           - { target: darwin-x64, runner: macos-15 }
           - { target: ios-arm64, runner: macos-15 }
           - { target: ios-arm64-simulator, runner: macos-15 }
-          - { target: win32-x64, runner: windows-2022, test: npm test }
+          - { target: ios-x64-simulator, runner: macos-15 }
     runs-on: ${{ matrix.runner }}
-    # Debian 12 sets the oldest glibc that the Linux binaries need.
+    # The scripts install their cross-compilers from Debian 12's packages.
     container: ${{ matrix.container }}
     defaults:
       run:
@@ -51,9 +52,8 @@ jobs:
         run: |
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
           apt-get update
-          apt-get install -y ccache cmake ninja-build libgtest-dev libvulkan-dev mesa-vulkan-drivers \
-            ocl-icd-opencl-dev g++-aarch64-linux-gnu qemu-user
-      - name: Install micromamba, for the shader compiler
+          apt-get install -y ccache cmake ninja-build libgtest-dev
+      - name: Install micromamba, for the tools from conda-forge
         if: runner.os == 'Linux'
         uses: mamba-org/setup-micromamba@v2
 
@@ -75,17 +75,6 @@ jobs:
         if: runner.os == 'macOS'
         run: brew install ccache googletest ninja
 
-      - name: Install Windows tools
-        if: runner.os == 'Windows'
-        env:
-          VERSION: 1.4.357.0
-        run: |
-          curl -fsSL -o "$RUNNER_TEMP/sdk.exe" "https://sdk.lunarg.com/sdk/download/$VERSION/windows/vulkansdk-windows-X64-$VERSION.exe"
-          "$RUNNER_TEMP/sdk.exe" --accept-licenses --default-answer --confirm-command install
-          echo "VULKAN_SDK=C:/VulkanSDK/$VERSION" >> "$GITHUB_ENV"
-          vcpkg install gtest:x64-windows-static
-          echo "GTest_ROOT=$VCPKG_INSTALLATION_ROOT/installed/x64-windows-static" >> "$GITHUB_ENV"
-
       - name: Test
         if: matrix.test
         run: ${{ matrix.test }}
@@ -95,6 +84,16 @@ jobs:
         with:
           name: ${{ matrix.target }}
           path: prebuilds/${{ matrix.target }}
+
+  # The released Windows binaries come from Clang. An install from a git URL builds with MSVC.
+  msvc:
+    runs-on: windows-2022
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
+      - run: npm run build
 
   pack:
     needs: build

@@ -74,7 +74,7 @@ class SectionReader {
   std::ifstream file_;
 };
 
-// State is only ever a shortcut, so any trouble with it means doing without.
+// KV state can be recomputed from the messages, so a damaged one is ignored.
 Tokens read_tokens(SectionReader& reader, const std::string& identity) {
   try {
     return reader.next<std::string>() == identity ? reader.next<Tokens>() : Tokens();

@@ -12,7 +12,8 @@ namespace thinkcap {
 // The format is in docs/conversation-file.md. `identity` names the model, engine and settings that
 // KV state belongs to; state saved under another one is ignored.
 
-// Tells files apart by their messages: the checksum of those. Empty for a missing or empty file.
+// The checksum of a file's messages, to notice another writer's change. Empty for a missing or
+// empty file.
 using ContentId = std::optional<uint64_t>;
 
 // Cheap signs that a file may have changed: its time, its size and its first bytes.
@@ -36,7 +37,7 @@ struct SavedConversation {
 // Throws CACHE_FAILED if the file is not ours or its messages are damaged.
 SavedConversation read_conversation(const std::filesystem::path& path, const std::string& identity);
 
-// Gives nothing if the state does not fit or is damaged.
+// Empty if the state is damaged, or was saved under another identity.
 std::optional<Snapshot> read_snapshot(const std::filesystem::path& path,
                                       const std::string& identity);
 

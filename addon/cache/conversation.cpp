@@ -30,7 +30,7 @@ void Conversation::refresh() {
   FileStamp stamp = stamp_of(path_);
   if (stamp_ == stamp) return;
   SavedConversation saved = read_conversation(path_, identity_);
-  // A file that was only touched or copied back must not cost us the turns that are not saved.
+  // If the file was only touched or copied back, the unsaved turns in memory are kept.
   if (saved.content != content_) chat_ = std::move(saved.chat);
   content_ = saved.content;
   saved_tokens_ = std::make_shared<const Tokens>(std::move(saved.tokens));

@@ -17,7 +17,7 @@ struct TurnOutcome {
 // One conversation's messages in memory, and what is known of its file.
 class Conversation {
  public:
-  // A save that has been made, and is yet to be taken into memory.
+  // The result of `write`, for `adopt` to apply in memory.
   struct Save {
     Chat chat;
     ContentId content;

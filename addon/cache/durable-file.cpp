@@ -10,7 +10,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// All writers of a path use one name, and so have to take turns.
+// All writers of a path use one temporary name, which serializes them.
 fs::path partial_path(fs::path path) { return path += ".thinkcap-partial"; }
 
 // A writer that is suspended keeps its lock, so there is a limit to the wait.

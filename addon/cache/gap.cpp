@@ -3,7 +3,7 @@
 namespace thinkcap {
 namespace {
 
-// Shorter agreements happen by chance, as between any two messages' headers.
+// Shorter matches happen by chance, such as between any two messages' headers.
 constexpr size_t kMinAgreement = 8;
 
 // The Z-function: for each position, how far the text from there agrees with its own beginning.

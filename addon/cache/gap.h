@@ -13,8 +13,8 @@ struct Gap {
   bool operator==(const Gap&) const = default;
 };
 
-// The stretch whose removal from `held` makes it agree with `wanted` for longest, if that saves
-// at least half of what follows the stretch. Takes linear time.
+// Finds the range to remove from `held` that gives it the longest common prefix with `wanted`.
+// Empty unless at least half of the tokens after the range are then reused. Takes linear time.
 std::optional<Gap> find_gap(TokenSpan held, TokenSpan wanted);
 
 }  // namespace thinkcap

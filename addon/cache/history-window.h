@@ -30,7 +30,7 @@ class HistoryWindow {
 
   Chat chat_;
   Render render_;
-  std::vector<size_t> unit_of_;  // For each message, when it goes: 1 is first, 0 never.
+  std::vector<size_t> unit_of_;  // The order in which messages are dropped: 1 is first, 0 never.
   size_t units_ = 0;
   size_t dropped_ = 0;
   Prompt prompt_;

@@ -5,8 +5,8 @@
 namespace thinkcap {
 
 // The chat with a run's new messages and tools. A new system message at their head replaces the
-// old one, and a tool replaces one of the same name. Either change is at the top of the prompt, so
-// the chat then has no more reason to keep its header.
+// old one, and a tool replaces one of the same name. Either change invalidates the whole KV cache,
+// so the chat's PromptHeader is reset too.
 Chat extended(Chat chat, const Chat& added);
 
 // The chat without the old turns that have slid out of a context of this size. It copies only

@@ -19,8 +19,8 @@ void check(bool ok) {
   if (!ok) throw std::system_error(errno, std::generic_category());
 }
 
-// Also fails if the name has gone to another file since this one was opened. A file system
-// without locks lets everyone through.
+// Also fails if the name has gone to another file since this one was opened. On a file system
+// without locks, it always succeeds.
 bool lock(int descriptor, const fs::path& path) {
   if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return false;
   struct stat opened{};
@@ -67,7 +67,7 @@ void PartialFile::append(std::span<const uint8_t> bytes) const {
 
 void PartialFile::flush() const {
 #ifdef __APPLE__
-  // There, fsync stops at the drive's cache.
+  // On Apple's systems, fsync stops at the drive's cache.
   if (fcntl(static_cast<int>(handle_), F_FULLFSYNC) == 0) return;
 #endif
   check(fsync(static_cast<int>(handle_)) == 0);

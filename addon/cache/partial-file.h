@@ -12,7 +12,7 @@ namespace thinkcap {
 // It is removed again unless it gets its final name. Failures throw std::system_error.
 class PartialFile {
  public:
-  // Gives nothing if there is a file of this name already.
+  // Empty if there is a file of this name already.
   static std::optional<PartialFile> create(const std::filesystem::path& path);
 
   // Removes the file unless a writer has it locked. Returns whether it did.

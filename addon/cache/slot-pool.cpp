@@ -5,8 +5,7 @@
 namespace thinkcap {
 namespace {
 
-// Copying a token's state takes a small part of the time of evaluating it, but a copy takes all
-// of the source's tokens.
+// Copying a token's KV state is far faster than evaluating it, but the source is copied whole.
 bool is_worth_copying(size_t gain, const Slot& source) {
   return gain >= std::max<size_t>(16, source.tokens().size() / 16);
 }

@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kMaxCheckpoints = 4;
 
-// Evaluating this many shared tokens again is worth a checkpoint to avoid next time.
+// A shared prefix of this many tokens gets a checkpoint, so that it is not evaluated again.
 constexpr size_t kWorthACheckpoint = 32;
 
 }  // namespace
@@ -32,20 +32,20 @@ size_t Slot::reusable(TokenSpan sequence) const {
 }
 
 bool Slot::is_continued_by(TokenSpan sequence) const {
-  return anchor_ > 0 && common_prefix(tokens_, sequence) >= anchor_;
+  return history_end_ > 0 && common_prefix(tokens_, sequence) >= history_end_;
 }
 
 void Slot::begin(TokenSpan sequence, const Prompt& prompt) {
   const size_t shared = common_prefix(tokens_, sequence);
   rewind(reusable(sequence));
-  anchor_ = prompt.anchor;
+  history_end_ = prompt.history_end;
   planned_.clear();
   if (!decoder_->shape().needs_checkpoints) return;
-  // Prompts that part ways here, as after one system prompt, will do so again.
-  if (shared >= tokens_.size() + kWorthACheckpoint && shared < prompt.anchor) {
+  // Two prompts diverge here, as after a shared system prompt. Later ones probably will too.
+  if (shared >= tokens_.size() + kWorthACheckpoint && shared < prompt.history_end) {
     planned_.push_back({shared, false});
   }
-  planned_.push_back({prompt.anchor, prompt.answers_tool});
+  planned_.push_back({prompt.history_end, prompt.answers_tool});
   commit({});
 }
 
@@ -96,7 +96,7 @@ void Slot::return_to(size_t length) {
 void Slot::forget_beyond(size_t length) {
   std::erase_if(checkpoints_, [&](const Checkpoint& each) { return each.length > length; });
   if (logits_length_ > length) logits_length_ = 0;
-  anchor_ = std::min(anchor_, length);
+  history_end_ = std::min(history_end_, length);
 }
 
 size_t Slot::room_before_checkpoint() const {
@@ -113,7 +113,7 @@ void Slot::commit(TokenSpan added) {
   append(tokens_, added);
   lag_ += added.size() - positions_in(added);
   for (const Plan& plan : planned_) {
-    if (plan.length == tokens_.size()) take_checkpoint(plan.is_minor);
+    if (plan.length == tokens_.size()) take_checkpoint(plan.is_in_tool_chain);
   }
 }
 
@@ -150,19 +150,20 @@ size_t Slot::end_trial() {
   return added;
 }
 
-void Slot::take_checkpoint(bool is_minor) {
+void Slot::take_checkpoint(bool is_in_tool_chain) {
   if (tokens_.empty()) return;
   if (!checkpoints_.empty() && checkpoints_.back().length == tokens_.size()) {
     checkpoints_.back().is_for_step = false;
     return;
   }
   if (checkpoints_.size() >= kMaxCheckpoints) {
-    // The next user turn can rewrite a whole tool chain, so the one before the chain must stay.
-    const auto minor = std::ranges::find(checkpoints_, true, &Checkpoint::is_minor);
+    // The next user turn can rewrite a whole tool chain, so the checkpoint before the chain must
+    // stay.
+    const auto minor = std::ranges::find(checkpoints_, true, &Checkpoint::is_in_tool_chain);
     checkpoints_.erase(minor == checkpoints_.end() ? checkpoints_.begin() + 1 : minor);
   }
   checkpoints_.push_back(
-      {tokens_.size(), decoder_->save(id_, Decoder::StatePart::partial), is_minor});
+      {tokens_.size(), decoder_->save(id_, Decoder::StatePart::partial), is_in_tool_chain});
 }
 
 void Slot::keep_logits(std::span<const float> logits) {

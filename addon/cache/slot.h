@@ -13,20 +13,20 @@ namespace thinkcap {
 struct Checkpoint {
   size_t length;
   Bytes state;
-  bool is_minor = false;      // Taken within a tool chain, and the first to be given up.
-  bool is_for_trial = false;  // Kept only until the trial ends.
-  bool is_for_step = false;   // Kept only until more tokens are committed.
+  bool is_in_tool_chain = false;  // These are the first to be evicted.
+  bool is_for_trial = false;      // Kept only until the trial ends.
+  bool is_for_step = false;       // Kept only until more tokens are committed.
 };
 
-// All that it takes to bring a slot's memory back, in this process or another.
+// Everything needed to restore a slot's KV cache, in this process or another.
 struct Snapshot {
   Tokens tokens;
   Bytes state;
   std::vector<Checkpoint> checkpoints;
 };
 
-// One of the decoder's memories, with the list of tokens that it holds. The two always agree:
-// where the memory cannot be trimmed, the slot goes back to a checkpoint, or else to nothing.
+// One sequence's KV cache, with the list of tokens that it holds. The two always agree: where the
+// cache cannot be truncated, the slot restores a checkpoint, or else is cleared.
 class Slot {
  public:
   Slot(Decoder& decoder, int id) : decoder_(&decoder), id_(id) {}
@@ -34,7 +34,7 @@ class Slot {
   [[nodiscard]] int id() const { return id_; }
   [[nodiscard]] const Tokens& tokens() const { return tokens_; }
 
-  // Where the next token goes. It lags behind their number after some models' images.
+  // The next token's position. Some models give an image fewer positions than tokens.
   [[nodiscard]] size_t position() const { return tokens_.size() - lag_; }
 
   // How many of `sequence`'s tokens need no evaluation here.
@@ -46,14 +46,14 @@ class Slot {
   // Keeps what `sequence` can reuse, and plans the checkpoints that later turns will need.
   void begin(TokenSpan sequence, const Prompt& prompt);
 
-  // If `sequence` is these tokens with a stretch taken out, takes it out of the memory too.
+  // If `sequence` is these tokens with a range removed, removes it from the KV cache too.
   bool shift_to(TokenSpan sequence);
 
   // Keeps at most the first `length` tokens.
   void rewind(size_t length);
 
   // Drops the last reply.
-  void rewind_to_anchor() { rewind(anchor_); }
+  void rewind_to_history_end() { rewind(history_end_); }
 
   // The most tokens that the next decode may add, so as to stop at a planned checkpoint.
   [[nodiscard]] size_t room_before_checkpoint() const;
@@ -68,11 +68,11 @@ class Slot {
   void drop_draft();
 
   // The tokens that are committed between these two calls are taken back, and `end_trial` returns
-  // their number. A trial cannot begin if the memory would be unable to return from it.
+  // their number. `begin_trial` returns false if the KV cache cannot be rolled back.
   [[nodiscard]] bool begin_trial();
   size_t end_trial();
 
-  // Before a decode that may be interrupted: sees to it that `recover` will keep every token.
+  // Before a decode that may be interrupted: makes sure that `recover` can keep every token.
   // False if that cannot be done.
   [[nodiscard]] bool prepare_for_interruption();
 
@@ -90,21 +90,21 @@ class Slot {
  private:
   struct Plan {
     size_t length;
-    bool is_minor;
+    bool is_in_tool_chain;
   };
 
   [[nodiscard]] size_t reachable(size_t length) const;
   void return_to(size_t length);
   void forget_beyond(size_t length);
-  void take_checkpoint(bool is_minor);
+  void take_checkpoint(bool is_in_tool_chain);
 
   Decoder* decoder_;
   int id_;
   Tokens tokens_;
-  Tokens draft_;  // In memory after the tokens, last first.
+  Tokens draft_;  // In the KV cache after `tokens_`. In reverse order.
   std::optional<size_t> trial_start_;
   size_t lag_ = 0;
-  size_t anchor_ = 0;
+  size_t history_end_ = 0;
   std::vector<Checkpoint> checkpoints_;  // Shortest first.
   std::vector<Plan> planned_;
   std::vector<float> logits_;

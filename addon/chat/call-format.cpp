@@ -12,8 +12,8 @@ namespace {
 
 std::optional<ParsedReply> parse(const common_chat_params& applied, const ReplyFormat& format,
                                  const std::string& withheld, Extent extent) {
-  // llama.cpp parses whole replies with at most one block. Ours may have had several, and strays,
-  // so it gets the shortest reply that leads to the withheld text.
+  // llama.cpp parses whole replies with at most one block. Ours may have had several, and stray
+  // tags, so it gets the shortest reply that leads to the withheld text.
   std::string reply = format.block == ReplyFormat::Block::open ? format.close_before_lead() : "";
   if (!format.trail.empty() && withheld.starts_with(format.trail)) reply += format.lead;
   common_chat_msg message;

@@ -21,14 +21,14 @@ struct ParsedReply {
 // Whether the text is all of a reply. If not, the last call's arguments may be unfinished JSON.
 enum class Extent : uint8_t { whole, so_far };
 
-// Reads the text that was withheld from the answer. Gives nothing if it does not fit the format.
+// Reads the text that was withheld from the answer. Empty if it does not fit the format.
 using ReplyParser = std::function<std::optional<ParsedReply>(const std::string& withheld, Extent)>;
 
 // How a model writes calls of some tools.
 struct CallFormat {
   std::string grammar;
   std::string lead;                   // The template writes this before the grammar's first word.
-  std::vector<std::string> openers;   // Text that is no longer part of the answer.
+  std::vector<std::string> openers;   // From such text on, the reply is withheld from the answer.
   std::vector<std::string> triggers;  // Text that commits the model to a call.
   bool triggers_are_recipients = false;
   bool ends_reasoning = false;

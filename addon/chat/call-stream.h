@@ -6,7 +6,8 @@
 
 namespace thinkcap {
 
-// Turns ever longer readings of a reply's tool calls into deltas. A call keeps the id of its first.
+// Turns successive parses of a reply's tool calls into deltas. A call's id is fixed at its first
+// delta.
 class CallStream {
  public:
   // Adds the deltas that bring the listener up to `calls`, whose last may be unfinished.

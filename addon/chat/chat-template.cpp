@@ -193,7 +193,8 @@ Prompt ChatTemplate::apply(const Chat& given, PromptStyle style, bool awaits_rep
   bool header_disagrees = false;
   try {
     rendered = jinja_->apply(chat, options);
-    // Only where we can open and close the block ourselves may the header say otherwise.
+    // The kept header may override the thinking switch only if we can open and close the block
+    // ourselves.
     const bool is_on = options.style.thinking != Thinking::off;
     if (format_.has_reasoning() && has_thinking_switch() && chat.header &&
         chat.header->thinking != is_on) {
@@ -203,7 +204,7 @@ Prompt ChatTemplate::apply(const Chat& given, PromptStyle style, bool awaits_rep
     }
   } catch (const std::exception& cause) {
     throw Error(ErrorCode::invalid_argument, "The chat template refuses " +
-                                                 culprit_in(chat, try_with_options) + ": " +
+                                                 cause_of_refusal(chat, try_with_options) + ": " +
                                                  last_line(cause));
   }
 
@@ -221,7 +222,7 @@ Prompt ChatTemplate::apply(const Chat& given, PromptStyle style, bool awaits_rep
                 "The chat template renders these messages with no text to go on from.");
   }
   const size_t header = guard_.encode_continuation(rendered.generation_prompt + reply).size();
-  prompt.anchor = prompt.tokens.size() - std::clamp<size_t>(header, 1, prompt.tokens.size());
+  prompt.history_end = prompt.tokens.size() - std::clamp<size_t>(header, 1, prompt.tokens.size());
   prompt.answers_tool = !given.messages.empty() && given.messages.back().role == "tool";
   prompt.header_disagrees = header_disagrees;
   prompt.block = block;
@@ -239,7 +240,7 @@ Prompt ChatTemplate::render_prefix(const Chat& chat, const PromptStyle& style) c
   prompt.tokens.resize(common_prefix(prompt.tokens, render(asked, style).tokens));
   while (!prompt.tokens.empty() && is_image_token(prompt.tokens.back())) prompt.tokens.pop_back();
   std::erase_if(prompt.pieces, [&](auto& piece) { return piece.at >= prompt.tokens.size(); });
-  prompt.anchor = prompt.tokens.size();
+  prompt.history_end = prompt.tokens.size();
   return prompt;
 }
 

@@ -56,7 +56,7 @@ class ChatTemplate {
   ToolSupport tools_;
   TextGuard guard_;
   ReplyParser plain_parser_;            // For replies without tools.
-  bool handles_past_thoughts_ = false;  // It takes them apart from the answer, to show or to drop.
+  bool handles_past_thoughts_ = false;  // The template separates them from the answer.
 };
 
 }  // namespace thinkcap

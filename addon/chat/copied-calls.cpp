@@ -13,7 +13,7 @@ namespace {
 using Layout = CopiedCalls::Layout;
 
 // The length of `text` without a tag that it ends in the middle of.
-size_t without_stump(std::string_view text) {
+size_t without_unfinished_tag(std::string_view text) {
   const size_t last = text.find_last_of("<>");
   return last != std::string::npos && text[last] == '<' ? last : text.size();
 }
@@ -27,10 +27,10 @@ std::string text_of(const JinjaTemplate& jinja, const std::vector<ToolCall>& cal
   const std::string answer = reply_in(answered_chat());
   std::string text = reply_in(chat_with_tool(calls));
   const size_t same = std::ranges::mismatch(text, answer).in1 - text.begin();
-  text.erase(0, without_stump(text.substr(0, same)));
+  text.erase(0, without_unfinished_tag(text.substr(0, same)));
   text.erase(std::mismatch(text.rbegin(), text.rend(), answer.rbegin(), answer.rend()).first.base(),
              text.end());
-  return trim(text.substr(0, without_stump(text)));
+  return trim(text.substr(0, without_unfinished_tag(text)));
 }
 
 // What lies around the names and the arguments of the sample calls. Empty if they are not JSON.

@@ -128,7 +128,7 @@ class Outline {
 };
 
 // Adds fixes until the outline fits, and then leaves out those that it turns out not to need.
-// Gives nothing if the template raises an error at every attempt.
+// Empty if the template raises an error at every attempt.
 std::optional<Fixes> fewest_fixes(const Outline& outline, const std::vector<HistoryFix>& all,
                                   const TryRender& render) {
   Fixes fixes;
@@ -156,7 +156,7 @@ std::optional<Fixes> fewest_fixes(const Outline& outline, const std::vector<Hist
   return fixes;
 }
 
-// The few words before a call are worth a message of their own, but not a refusal.
+// Text before a call gets its own message if the template allows. If not, that is no error.
 Fixes showing_text_beside_calls(const Outline& outline, const std::vector<HistoryFix>& all,
                                 const Fixes& fixes, const TryRender& render) {
   Fixes more;
@@ -167,7 +167,7 @@ Fixes showing_text_beside_calls(const Outline& outline, const std::vector<Histor
   return outcome.fits() && !outcome.drops_text_beside_calls ? more : fixes;
 }
 
-std::string culprit_in(const Tool& tool, const TryRender& render) {
+std::string cause_of_refusal(const Tool& tool, const TryRender& render) {
   Chat chat = sample_chat();
   chat.tools = {tool};
   if (render(chat)) return "";
@@ -195,16 +195,16 @@ void fit_history(Chat& chat, const TryRender& render, const CallWriter& write_ca
 
   const std::vector<HistoryFix> all = history_fixes(write_call);
   std::optional<Fixes> fixes = fewest_fixes(outline, all, render);
-  if (!fixes) return;  // It may be the outline's text that the template cannot take.
+  if (!fixes) return;  // The template may only be refusing the outline's placeholders.
   if (outline.try_with(*fixes, render).drops_text_beside_calls) {
     fixes = showing_text_beside_calls(outline, all, *fixes, render);
   }
   for (const HistoryFix* fix : *fixes) fix->apply(chat.messages);
 }
 
-std::string culprit_in(const Chat& chat, const TryRender& render) {
+std::string cause_of_refusal(const Chat& chat, const TryRender& render) {
   for (const Tool& tool : chat.tools) {
-    if (std::string name = culprit_in(tool, render); !name.empty()) return name;
+    if (std::string name = cause_of_refusal(tool, render); !name.empty()) return name;
   }
   // Few templates take a history without a question, so the search begins at the first.
   const Messages& all = chat.messages;

@@ -8,7 +8,7 @@
 
 namespace thinkcap {
 
-// Gives nothing where the template raises an error.
+// Empty where the template raises an error.
 using TryRender = std::function<std::optional<std::string>(const Chat&)>;
 
 // Rewrites the history as little as it takes for the template to show every message. It finds out
@@ -17,6 +17,6 @@ using TryRender = std::function<std::optional<std::string>(const Chat&)>;
 void fit_history(Chat& chat, const TryRender& render, const CallWriter& write_call);
 
 // For a chat that the template refuses: the message, or the tool and property, that it trips on.
-std::string culprit_in(const Chat& chat, const TryRender& render);
+std::string cause_of_refusal(const Chat& chat, const TryRender& render);
 
 }  // namespace thinkcap

@@ -13,7 +13,7 @@ using CallWriter = std::function<std::string(const ToolCall&)>;
 // One way of rewriting a history for a template that does not take it. None loses any text.
 struct HistoryFix {
   std::function<void(std::vector<Message>&)> apply;
-  int harm;  // Of two that would both do, the one with more is left out.
+  int harm;  // If either of two fixes is enough, the less harmful one is used.
   bool shows_text_beside_calls = false;
 };
 

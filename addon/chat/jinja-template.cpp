@@ -81,7 +81,7 @@ JinjaTemplate::JinjaTemplate(const llama_model* model, const std::string& source
     throw Error(ErrorCode::model_load_failed,
                 "The model's chat template" + reason + "\nPass another as config.chat_template.");
   }
-  is_beyond_analysis_ = try_render(*this, sample_chat()).empty();
+  has_unknown_format_ = try_render(*this, sample_chat()).empty();
   controls_ = ThinkingControls(*this);
 }
 
@@ -96,12 +96,12 @@ common_chat_params JinjaTemplate::apply(const Chat& chat, const RenderOptions& o
   inputs.add_generation_prompt = options.generation_prompt;
   inputs.enable_thinking = options.style.thinking != Thinking::off;
   inputs.chat_template_kwargs = controls_.variables_for(options.style);
-  inputs.force_pure_content = is_beyond_analysis_;
+  inputs.force_pure_content = has_unknown_format_;
   inputs.reasoning_format = COMMON_REASONING_FORMAT_AUTO;
   inputs.parallel_tool_calls = options.parallel_calls;
   if (!options.for_calls) inputs.tool_choice = COMMON_CHAT_TOOL_CHOICE_NONE;
   if (options.continues_reply) inputs.continue_final_message = COMMON_CHAT_CONTINUATION_CONTENT;
-  // A template that fails may have tripped on a schema, so it gets ever plainer ones.
+  // A template may fail on a tool's schema, so it is retried with simpler and simpler schemas.
   const std::vector<common_chat_tool> given = inputs.tools;
   for (const bool has_arrays : {true, false}) {
     try {

@@ -46,7 +46,7 @@ class JinjaTemplate {
   common_chat_templates_ptr templates_;
   std::set<std::string> names_;
   ThinkingControls controls_;
-  bool is_beyond_analysis_ = false;  // llama.cpp can render it, but finds no format in it.
+  bool has_unknown_format_ = false;  // llama.cpp can render it, but finds no format in it.
 };
 
 }  // namespace thinkcap

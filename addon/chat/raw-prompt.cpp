@@ -26,7 +26,7 @@ Prompt raw_prompt(const RawText& raw, const Vocab& vocab, const TextGuard& guard
     append(tokens, guard.encode_continuation(guard.protect(*raw.suffix, !raw.special)));
     tokens.push_back(middle);
   }
-  prompt.anchor = tokens.empty() ? 0 : tokens.size() - 1;
+  prompt.history_end = tokens.empty() ? 0 : tokens.size() - 1;
   return prompt;
 }
 

@@ -71,7 +71,7 @@ void ReplyWriter::take_calls(std::string text) {
 }
 
 void ReplyWriter::finish(bool is_cut) {
-  // A character that the limit cut in half is dropped: the model did nothing wrong.
+  // A character that the token limit cut in half is dropped, and not replaced by U+FFFD.
   if (is_cut) utf8_.flush();
   switch_to(Chunk::raw);
   if (!is_blank(withheld_)) resolve_withheld(is_cut);
@@ -82,7 +82,7 @@ void ReplyWriter::resolve_withheld(bool is_cut) {
   std::optional<ParsedReply> parsed;
   if (length > 0) parsed = parser_(withheld_.substr(0, length), Extent::whole);
 
-  // Without a grammar, only the model's own end vouches that a call is whole.
+  // Without a grammar, a call counts as complete only if the model ended the reply itself.
   const bool is_doubtful = parsed && !parsed->calls.empty() && is_cut && !is_in_call_;
   const bool is_lost =
       parsed && parsed->calls.empty() && parsed->content.empty() && message_.content.empty();

@@ -21,7 +21,7 @@ class TextGuard {
   // Guards the control tokens, the added tokens that the template uses, and `tags`.
   TextGuard(const Vocab& vocab, std::string_view template_source, std::vector<std::string> tags);
 
-  // Without `breaks_names`, control tokens stay what they are.
+  // Without `breaks_names`, the names of control tokens become those tokens.
   [[nodiscard]] std::string protect(std::string_view text, bool breaks_names = true) const;
 
   // The beginning of protected text as its author wrote it, to quote in an error.

@@ -32,7 +32,7 @@ constexpr std::array<Switch, 11> kSwitches = {{
 constexpr std::array<std::string_view, 6> kEfforts = {"minimal", "low",   "medium",
                                                       "high",    "xhigh", "max"};
 
-// A template that merely prints its variable would seem to know any word.
+// A template that just prints the variable accepts any value, so the value must be in its source.
 bool knows(const std::string& source, std::string value) {
   if (!value.starts_with('"')) return true;
   if (contains(source, value)) return true;
@@ -93,7 +93,7 @@ void ThinkingControls::find_efforts(const JinjaTemplate& jinja) {
   if (above == efforts_.end() || *above != "medium") efforts_.insert(above, "");
 }
 
-// Of two that are as near, the higher.
+// A tie goes to the higher level.
 std::string ThinkingControls::nearest_effort(const std::string& wanted) const {
   if (wanted.empty() || efforts_.empty()) return "";
   const auto distance = [&](const std::string& each) {

@@ -33,7 +33,10 @@ bool is_recent_adreno(const DeviceFacts& device) {
   return number >= 700 || name[digits - 1] == 'X';
 }
 
-Devices automatic_choice(const Devices& devices, const ModelFacts& model) {
+Devices automatic_choice(const Devices& all, const ModelFacts& model, Platform platform) {
+  const std::vector<Backend> trusted = automatic_backends(platform);
+  const Devices devices =
+      filter(all, [&](auto& each) { return std::ranges::count(trusted, each.backend) > 0; });
   if (Devices metal = of_backend(devices, Backend::metal); !metal.empty()) return metal;
   Devices adreno = filter(of_backend(devices, Backend::opencl), is_recent_adreno);
   return adreno.empty() || model.is_bitnet() ? of_backend(devices, Backend::vulkan) : adreno;
@@ -75,8 +78,16 @@ size_t find_main_gpu(const std::string& wanted, const Devices& gpus,
 
 }  // namespace
 
+std::vector<Backend> automatic_backends(Platform platform) {
+  // Android's Vulkan drivers, for Mali and Adreno alike, are reported to give nonsense or to crash.
+  if (platform == Platform::android) return {Backend::opencl};
+  if (platform == Platform::ios_simulator) return {};  // Its Metal lacks what ggml needs.
+  return {Backend::metal, Backend::opencl, Backend::vulkan};
+}
+
 Placement choose_devices(const LoadOptions& options, const ModelFacts& model,
-                         const Devices& devices, std::vector<std::string>& warnings) {
+                         const Devices& devices, Platform platform,
+                         std::vector<std::string>& warnings) {
   const bool names_gpu = options.backend && options.backend != Backend::cpu;
   if (names_gpu && (!options.wants_gpu || options.gpu_layers == 0)) {
     throw Error(ErrorCode::invalid_argument,
@@ -85,16 +96,19 @@ Placement choose_devices(const LoadOptions& options, const ModelFacts& model,
   }
   if (!options.wants_gpu || options.backend == Backend::cpu || options.gpu_layers == 0) return {};
 
-  Devices gpus =
-      names_gpu ? named_choice(*options.backend, devices, model) : automatic_choice(devices, model);
+  Devices gpus = names_gpu ? named_choice(*options.backend, devices, model)
+                           : automatic_choice(devices, model, platform);
   if (gpus.empty()) {
     warnings.emplace_back("Found no usable GPU, so the model runs on the CPU.");
     return {};
   }
 
   const std::vector<float>& shares = options.tensor_split;
-  const SplitMode mode =
-      options.split_mode.value_or(shares.empty() ? SplitMode::none : SplitMode::layer);
+  SplitMode mode = options.split_mode.value_or(shares.empty() ? SplitMode::none : SplitMode::layer);
+  if (mode == SplitMode::row) {
+    warnings.emplace_back("None of the backends can split rows, so split_mode is 'layer'.");
+    mode = SplitMode::layer;
+  }
   const DeviceFacts main = gpus[find_main_gpu(options.main_gpu, gpus, warnings)];
   if (mode == SplitMode::none) {
     if (!shares.empty())

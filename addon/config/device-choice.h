@@ -14,10 +14,13 @@ struct Placement {
   std::vector<float> tensor_split;
 };
 
+// The GPU backends that `backend: 'auto'` considers.
+std::vector<Backend> automatic_backends(Platform platform);
+
 // docs/backends.md has the rules. Throws BACKEND_UNAVAILABLE if a named backend has no device,
 // and INVALID_ARGUMENT if the options do not fit the devices.
 Placement choose_devices(const LoadOptions& options, const ModelFacts& model,
-                         const std::vector<DeviceFacts>& devices,
+                         const std::vector<DeviceFacts>& devices, Platform platform,
                          std::vector<std::string>& warnings);
 
 }  // namespace thinkcap

@@ -1,9 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <set>
 #include <string>
 #include <vector>
+
+#ifdef __APPLE__
+#include <TargetConditionals.h>
+#endif
 
 #include "protocol/loading.h"
 
@@ -13,6 +18,26 @@ inline std::string name_of(Backend backend) {
   return std::string(names_of(backend).at(static_cast<size_t>(backend)));
 }
 
+enum class Platform : uint8_t { desktop, android, ios, ios_simulator };
+
+#if defined(__ANDROID__)
+inline constexpr Platform kThisPlatform = Platform::android;
+#elif defined(__APPLE__) && TARGET_OS_SIMULATOR
+inline constexpr Platform kThisPlatform = Platform::ios_simulator;
+#elif defined(__APPLE__) && TARGET_OS_IPHONE
+inline constexpr Platform kThisPlatform = Platform::ios;
+#else
+inline constexpr Platform kThisPlatform = Platform::desktop;
+#endif
+
+// The shapes and types that a model's attention has.
+struct AttentionShape {
+  uint32_t key_size;
+  uint32_t value_size;
+  std::string key_type;
+  std::string value_type;
+};
+
 struct DeviceFacts {
   Backend backend = Backend::cpu;
   DeviceKind kind = DeviceKind::cpu;
@@ -21,6 +46,7 @@ struct DeviceFacts {
   uint64_t total_memory = 0;
   uint64_t free_memory = 0;        // 0 if the driver does not say.
   std::set<std::string> kv_types;  // Those that it can write into a cache.
+  std::function<bool(const AttentionShape&)> has_flash_attention = [](auto&) { return true; };
 };
 
 // What a model's header says, before any weights are read.
@@ -31,8 +57,6 @@ struct ModelFacts {
   uint32_t layers = 0;
   uint32_t key_size = 0;  // Per head; 0 in a model without attention.
   uint32_t value_size = 0;
-  uint32_t kv_heads = 0;
-  uint64_t weight_bytes = 0;
 
   [[nodiscard]] bool is_bitnet() const { return architecture == "bitnet" || has_ternary_weights; }
 };

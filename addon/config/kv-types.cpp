@@ -75,9 +75,22 @@ AttentionSettings resolve_attention(const LoadOptions& options, const ModelFacts
            "is quantized and needs flash-attn, which is off: " + why_off +
                ". Set flash-attn to 'on', or cache-type-v to 'f16'.");
   }
-  return {why_off.empty(),
-          resolve_type("cache-type-k", options.cache_type_k, model.key_size, gpus, warnings),
-          resolve_type("cache-type-v", options.cache_type_v, model.value_size, gpus, warnings)};
+  AttentionSettings settings{
+      why_off.empty(),
+      resolve_type("cache-type-k", options.cache_type_k, model.key_size, gpus, warnings),
+      resolve_type("cache-type-v", options.cache_type_v, model.value_size, gpus, warnings)};
+  if (!settings.flash_attention || model.key_size == 0) return settings;
+
+  const AttentionShape shape{model.key_size, model.value_size, settings.cache_type_k,
+                             settings.cache_type_v};
+  const auto unable =
+      std::ranges::find_if(gpus, [&](auto& gpu) { return !gpu.has_flash_attention(shape); });
+  if (unable == gpus.end()) return settings;
+  settings.flash_attention = options.flash_attention.value_or(is_quantized(settings.cache_type_v));
+  warnings.push_back(
+      unable->name + " has no flash attention for this model and these cache types, so " +
+      (settings.flash_attention ? "attention runs on the CPU, which is slow." : "it is off."));
+  return settings;
 }
 
 }  // namespace thinkcap

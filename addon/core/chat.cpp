@@ -66,7 +66,7 @@ Chat chat_from_json(const common_json& json, bool reads_paths) {
   if (json.contains("header")) {
     const common_json& header = json.at("header");
     chat.header = {header.at("local_time"), header.at("thinking").get<bool>()};
-    parse_local_time(chat.header->local_time);  // A bad one shows now, and not at every turn.
+    parse_local_time(chat.header->local_time);  // Throws now, and not at every later turn.
   }
   if (json.contains("window")) {
     const common_json& window = json.at("window");

@@ -16,7 +16,7 @@ using ShouldStop = std::function<bool()>;
 
 inline bool never_stop() { return false; }
 
-// Tokens to evaluate in one slot, continuing what its memory holds.
+// Tokens to evaluate in one slot, after those in its KV cache.
 struct BatchEntry {
   int slot;
   size_t position;
@@ -25,17 +25,18 @@ struct BatchEntry {
   TokenSpan draft;    // Guesses of what follows, each with logits. `truncate` takes them back.
 };
 
-// A model with one memory per slot. It is all that the scheduler knows of llama.cpp.
+// A model with one KV cache per slot. It is all that the scheduler knows of llama.cpp.
 class Decoder {
  public:
   struct Shape {
     int slots = 1;
     size_t context = 0;  // Tokens per slot.
     size_t batch = 0;    // Tokens per decode; at least `slots`.
-    // Recurrent and sliding-window memory forgets, so only a checkpoint can take it back.
+    // Recurrent state and sliding windows cannot be truncated; only a checkpoint rolls them back.
     bool needs_checkpoints = false;
     size_t draft = 0;                // The longest draft of an entry.
     bool can_be_interrupted = true;  // Only work on the CPU can.
+    bool can_be_lost = false;        // A GPU that has failed once may fail from then on.
   };
 
   enum class Outcome : uint8_t { ok, interrupted, failed };
@@ -48,14 +49,15 @@ class Decoder {
   // Whether a token's logits are known to be the same to the last bit, with a draft and without.
   [[nodiscard]] virtual bool is_batch_invariant() const { return false; }
 
-  // Entries come in slot order. Unless the outcome is ok, their slots hold an unknown part of them.
+  // Entries come in slot order. If the outcome is not ok, any part of them may have been added to
+  // the KV cache.
   virtual Outcome decode(std::span<const BatchEntry> batch, bool interruptible) = 0;
 
   // For an entry of the last batch, after `drafted` tokens of its draft. The caller may change
   // them.
   virtual std::span<float> logits(size_t entry, size_t drafted) = 0;
 
-  // Keeps the first `length` positions. Always works for 0; otherwise the memory may refuse.
+  // Keeps the first `length` positions. Always works for 0; otherwise it may return false.
   virtual bool truncate(int slot, size_t length) = 0;
 
   // Removes `count` tokens at `from` and moves the later ones up, or refuses and changes nothing.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <memory>
 #include <string>
 
@@ -29,15 +28,14 @@ struct ImagePiece {
   size_t index;  // Which of the image's parts it is.
 };
 
-// In a sequence, an image's place is held by negative tokens that follow from its content. So
-// whatever compares, trims or saves sequences does the same for images. Some models give an image
-// fewer positions than tokens; the tokens that take none are odd.
+// Images get negative placeholder ids from their hash, so prefix caching works unchanged.
+// `number` counts the image's tokens. Some models give an image fewer positions than tokens; the id
+// records whether it takes one, as saved conversations hold nothing but the ids.
 Token image_token(const Image& image, size_t number, bool takes_position);
 
 inline bool is_image_token(Token token) { return token < 0; }
 
-inline size_t positions_in(TokenSpan tokens) {
-  return std::ranges::count_if(tokens, [](Token token) { return token >= 0 || token % 2 == 0; });
-}
+// How many KV-cache positions the tokens take.
+size_t positions_in(TokenSpan tokens);
 
 }  // namespace thinkcap

@@ -6,8 +6,8 @@
 
 namespace thinkcap {
 
-// What a prompt tells the model about thinking. The last two differ only for a template that must
-// be asked, such as Granite 3.3's.
+// What a prompt tells the model about thinking. `usual` and `on` differ only for a template whose
+// default is not to think, such as Granite 3.3's.
 enum class Thinking : uint8_t { off, usual, on };
 
 // A chat template's variables, each as JSON.

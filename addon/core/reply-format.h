@@ -14,7 +14,7 @@ namespace thinkcap {
 // How a model lays out its reply, as read from its chat template. The examples are gpt-oss's,
 // which uses nearly every field; most templates have only tags and whitespace.
 struct ReplyFormat {
-  // What the prompt leaves the reasoning block as.
+  // The state of the reasoning block at the end of the prompt.
   enum class Block : uint8_t { unopened, open, closed };
 
   std::string start_tag;  // <|channel|>analysis<|message|>; empty without a reasoning channel
@@ -33,7 +33,7 @@ struct ReplyFormat {
   std::vector<ReasoningTags> possible_tags;
   bool has_likely_tags = false;  // The template mentions the first of them, or has a switch.
 
-  // Those of the above that begin with a special token. Spelled in ordinary tokens, they are text.
+  // The tags that begin with a special token. Spelled in ordinary tokens, they count as text.
   std::set<std::string> special_tags;
   Tokens turn_tokens;  // The control tokens that frame a turn, such as <|im_start|>. Sorted.
   // The template turns thinking off with an empty block, so the model expects one in every reply.

@@ -6,13 +6,14 @@ namespace thinkcap {
 namespace {
 
 // A character that merges with nothing. Put in front of a text, it takes the tokenizer's space.
-constexpr std::string_view kShield = "\x01";
+constexpr std::string_view kSpaceAbsorber = "\x01";
 
 }  // namespace
 
 Vocab::Vocab(const llama_vocab* vocab) : vocab_(vocab) {
   const Tokens letter = encode("a");
-  if (!letter.empty() && piece(letter.front()).starts_with(' ')) shield_ = encode(kShield);
+  if (!letter.empty() && piece(letter.front()).starts_with(' '))
+    absorber_tokens_ = encode(kSpaceAbsorber);
 }
 
 Tokens Vocab::encode(std::string_view text) const {
@@ -30,10 +31,10 @@ Tokens Vocab::encode(std::string_view text) const {
 }
 
 Tokens Vocab::encode_continuation(std::string_view text) const {
-  if (shield_.empty()) return encode(text);
-  const Tokens tokens = encode(std::string(kShield).append(text));
-  if (common_prefix(tokens, shield_) < shield_.size()) return encode(text);
-  return {tokens.begin() + std::ssize(shield_), tokens.end()};
+  if (absorber_tokens_.empty()) return encode(text);
+  const Tokens tokens = encode(std::string(kSpaceAbsorber).append(text));
+  if (common_prefix(tokens, absorber_tokens_) < absorber_tokens_.size()) return encode(text);
+  return {tokens.begin() + std::ssize(absorber_tokens_), tokens.end()};
 }
 
 std::string Vocab::decode(TokenSpan tokens) const {
@@ -42,7 +43,7 @@ std::string Vocab::decode(TokenSpan tokens) const {
     check(token);
     text += piece(token);
   }
-  return !shield_.empty() && text.starts_with(' ') ? text.substr(1) : text;
+  return !absorber_tokens_.empty() && text.starts_with(' ') ? text.substr(1) : text;
 }
 
 Tokens Vocab::beginning() const {

@@ -41,7 +41,8 @@ class Vocab {
 
  private:
   const llama_vocab* vocab_;
-  Tokens shield_;  // What the tokenizer makes of kShield, if it prefixes text with a space.
+  Tokens absorber_tokens_;  // What the tokenizer makes of kSpaceAbsorber, if it prefixes text with
+                            // a space.
 };
 
 }  // namespace thinkcap

@@ -31,7 +31,8 @@ ModelFile inspect_embedder(const LoadOptions& options, std::optional<Pooling> po
                   "). Use an embedding model, or set config.pooling if it was trained as one.");
 }
 
-// Unlike a language model's, the context cannot exceed the trained one: positions are a table.
+// Unlike a language model's, the context cannot exceed the trained one, as position embeddings are
+// a fixed table.
 size_t context_size_of(const LoadOptions& options, const ModelFacts& facts) {
   const uint32_t trained = facts.trained_context == 0 ? kDefaultContext : facts.trained_context;
   const uint32_t wanted = options.context_size.value_or(std::min(trained, kDefaultContext));
@@ -107,7 +108,8 @@ std::vector<float> EmbeddingModel::evaluate(const std::vector<TokenSpan>& sequen
     for (llama_pos position = 0; position < std::ssize(sequences[sequence]); ++position) {
       const int32_t at =
           llama_batch_ext_add_token(batch.get(), sequence, sequences[sequence][position]);
-      const std::array place = {position, position, position, 0};  // Some models have four axes.
+      const std::array place = {position, position, position,
+                                0};  // M-RoPE models have four position axes.
       is_done = is_done && at >= 0 && llama_batch_ext_set_pos(batch.get(), at, place.data()) &&
                 llama_batch_ext_set_output_embd(batch.get(), at, true);
     }

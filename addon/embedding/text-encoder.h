@@ -16,7 +16,7 @@ class TextEncoder {
 
   [[nodiscard]] Tokens tokenize(const std::string& text) const;
 
-  // `query` is for a model that takes pairs. Gives nothing if the whole does not fit the context,
+  // `query` is for a model that takes pairs. Empty if the whole does not fit the context,
   // unless it may `truncate`: then the text loses its end, and the query all past half the room.
   [[nodiscard]] std::optional<Tokens> frame(TokenSpan query, TokenSpan text, bool truncate) const;
 

@@ -7,8 +7,8 @@
 namespace thinkcap {
 
 Conversations::Conversations(DecodeThread& decoder, const JobBuilder& builder, Inbox& inbox,
-                             Settings settings)
-    : decoder_(&decoder), builder_(&builder), inbox_(&inbox), settings_(std::move(settings)) {}
+                             Options options)
+    : decoder_(&decoder), builder_(&builder), inbox_(&inbox), options_(std::move(options)) {}
 
 void Conversations::submit(Request request, EventSink emit) {
   const std::string cache_key = request.cache_key;
@@ -21,7 +21,7 @@ void Conversations::after_runs(const std::string& cache_key, Caller caller, Acti
 }
 
 void Conversations::forget(Conversation& conversation) const {
-  conversation = Conversation(conversation.path(), settings_.identity);
+  conversation = Conversation(conversation.path(), options_.identity);
 }
 
 Request Conversations::with_history(Request request) const {
@@ -29,7 +29,7 @@ Request Conversations::with_history(Request request) const {
   const std::filesystem::path path = conversation_path(request.cache_key);
   const auto known = queues_.find(path);
   Conversation copy =
-      known == queues_.end() ? Conversation(path, settings_.identity) : known->second.conversation;
+      known == queues_.end() ? Conversation(path, options_.identity) : known->second.conversation;
   copy.refresh();
   request.chat = extended(copy.chat(), request.chat);
   return request;
@@ -37,7 +37,7 @@ Request Conversations::with_history(Request request) const {
 
 void Conversations::enqueue(const std::string& cache_key, Waiting waiting) {
   const std::filesystem::path path = conversation_path(cache_key);
-  const auto [entry, is_new] = queues_.try_emplace(path, Queue{{path, settings_.identity}});
+  const auto [entry, is_new] = queues_.try_emplace(path, Queue{{path, options_.identity}});
   if (is_new) remove_abandoned_write(path);
   entry->second.waiting.push_back(std::move(waiting));
   start_next(entry->second);
@@ -79,7 +79,7 @@ void Conversations::start(Queue& queue, Waiting& run) {
   if (run.finishes_reasoning) job->finish_reasoning();
   added.header = request.chat.header;
   added.window = {context, request.chat.window.skipped + job->dropped_messages()};
-  if (settings_.compacts_tools && compact_tools(request.chat)) {
+  if (options_.compacts_tools && compact_tools(request.chat)) {
     turn->prompt_without_tools = builder_->prompt_of(request).tokens;
   }
   decoder_->submit(std::move(job));
@@ -94,7 +94,7 @@ JobHooks Conversations::hooks_for(const std::shared_ptr<Turn>& turn, RequestId i
     const Conversation& conversation = turn->queue->conversation;
     if (common_prefix(*conversation.saved_tokens(), sequence) <= cached) return false;
     disk_.post([this, id, path = conversation.path()] {
-      decoder_->restore(id, read_snapshot(path, settings_.identity));
+      decoder_->restore(id, read_snapshot(path, options_.identity));
     });
     return true;
   };
@@ -119,11 +119,12 @@ void Conversations::record(Turn& turn, Slot& slot, const Message* reply, StopRea
     if (turn.drops_thought) kept.reasoning.clear();
     turn.outcome.compacts_tools =
         turn.prompt_without_tools && stop != StopReason::cancelled && kept.tool_calls.empty();
-    // What leaves the messages leaves the KV cache too, and so stays out of the file.
+    // Messages that are compacted away also leave the KV cache, so that the file has no trace of
+    // them.
     if (turn.outcome.compacts_tools) {
       slot.rewind(common_prefix(slot.tokens(), *turn.prompt_without_tools));
     } else if (kept.reasoning != reply->reasoning) {
-      slot.rewind_to_anchor();
+      slot.rewind_to_history_end();
     }
   }
   if (turn.saving == Saving::everything) turn.snapshot = slot.snapshot();
@@ -143,7 +144,7 @@ void Conversations::save(Turn& turn, const Event& stats) {
 }
 
 // The last event does not wait for the engine's thread, which may be busy with another run.
-// Whatever the app sends after that event comes behind the change in the inbox.
+// The change is posted first, so it is applied before anything that the app sends after that event.
 void Conversations::conclude(const Turn& turn, const Event& last, Action change) {
   const std::lock_guard lock(concluding_);
   inbox_->post([this, queue = turn.queue, change = std::move(change)] {

@@ -10,16 +10,16 @@
 
 namespace thinkcap {
 
-// Gives the runs of each cacheKey their turns, in order. It owns no KV state: the slots keep what
+// Runs the turns of each cacheKey one at a time, in order. It owns no KV state: the slots keep what
 // was used last, and the file what was saved. It lives on the engine's thread, whose inbox it gets.
 class Conversations {
  public:
-  struct Settings {
+  struct Options {
     std::string identity;
     bool compacts_tools = false;
   };
 
-  Conversations(DecodeThread& decoder, const JobBuilder& builder, Inbox& inbox, Settings settings);
+  Conversations(DecodeThread& decoder, const JobBuilder& builder, Inbox& inbox, Options options);
 
   void submit(Request request, EventSink emit);
 
@@ -77,7 +77,7 @@ class Conversations {
   DecodeThread* decoder_;
   const JobBuilder* builder_;
   Inbox* inbox_;
-  Settings settings_;
+  Options options_;
   std::map<std::filesystem::path, Queue> queues_;
   size_t active_ = 0;
   std::mutex concluding_;  // Keeps a run's last event ahead of the next run's first.

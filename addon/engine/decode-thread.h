@@ -17,7 +17,7 @@ namespace thinkcap {
 // Any thread may call it. The calls take effect in order, and none waits for that.
 class DecodeThread {
  public:
-  // Gets an exception that no single run accounts for. The thread has then ended.
+  // Called with an exception that belongs to no single run. The thread has then ended.
   using OnFailure = std::function<void(std::exception_ptr)>;
 
   DecodeThread(LoadedModel& model, RunClock clock, LogSink log, OnFailure on_failure);

@@ -32,7 +32,7 @@ void EmbedderSession::execute(const Command& command) {
   }
 }
 
-bool EmbedderSession::take_shortcut(const Command& command) {
+bool EmbedderSession::execute_urgent(const Command& command) {
   const auto given = command.as<CancelCommand>();
   if (!given || given->run == kEveryRequest || !cancel(given->run)) return false;
   command.caller.resolve();

@@ -16,7 +16,7 @@ class EmbedderSession final : public Session {
                   const LoadProgress& on_progress, const SessionHost& host);
 
   void execute(const Command& command) override;
-  bool take_shortcut(const Command& command) override;
+  bool execute_urgent(const Command& command) override;
   void close() override { cancel(kEveryRequest); }
   [[nodiscard]] bool is_idle() const override { return true; }
 

@@ -17,12 +17,13 @@ Engine::~Engine() {
 
 void Engine::post(RequestId id, std::string type, std::string body) {
   Command command{Caller(notify_, id), std::move(type), std::move(body)};
-  // A started run is steered at once, even while this thread prepares another. But cancels keep
-  // their order, or a run that is to be cancelled could start in the slot that a later one frees.
+  // A command for a started run takes effect at once, even while this thread prepares another run.
+  // Cancels must stay in order, though: otherwise a waiting run, whose cancel is still queued,
+  // could start in the slot that a later cancel frees.
   const bool is_cancel = command.type == CancelCommand::kType;
   if (!is_cancel || queued_cancels_ == 0) {
     const std::lock_guard lock(session_mutex_);
-    if (session_ && session_->take_shortcut(command)) return;
+    if (session_ && session_->execute_urgent(command)) return;
   }
   if (is_cancel) ++queued_cancels_;
   inbox_.post([this, command = std::move(command), is_cancel] {
@@ -42,14 +43,16 @@ void Engine::log(LogLevel level, const std::string& line) const {
 
 void Engine::work() {
   const LogCapture capture([this](LogLevel level, const std::string& line) { log(level, line); });
+  std::string reason;
   try {
     serve();
   } catch (const std::exception& cause) {
-    // Runs contain their own failures, so this is the scheduler itself out of memory.
-    log(LogLevel::error, std::string("The engine stopped: ") + cause.what());
+    // Runs contain their own failures, so the GPU is lost or the scheduler itself is out of memory.
+    reason = cause.what();
+    log(LogLevel::error, "The engine stopped: " + reason);
   }
   replace_session(nullptr);
-  Caller(notify_, 0).send({{"type", "closed"}});
+  Caller(notify_, 0).send({{"type", "closed"}, {"reason", reason}});
 }
 
 void Engine::serve() {

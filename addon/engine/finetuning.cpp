@@ -13,7 +13,7 @@ namespace {
 
 using Warn = std::function<void(const std::string&)>;
 
-// Spread through the file, which may be sorted.
+// Takes validation examples from all over the file, which may be sorted.
 void hold_out(TrainingData& data, double share) {
   const size_t all = data.train.size();
   if (all < 2) {
@@ -71,7 +71,7 @@ Finetuning::Finetuning(Caller caller, const LoadedModel& model, const TrainingOp
   // A second mapping of the same file: the loaded weights may be repacked, or on a GPU.
   const std::shared_lock held = hold_backends();
   const LoadOptions on_cpu{.wants_gpu = false, .is_finetuning = true};
-  const Settings settings = resolve_settings(on_cpu, model.file.facts, model.devices);
+  const LoadSettings settings = resolve_settings(on_cpu, model.file.facts, model.devices);
   weights_ = load_weights(model.file, settings, "mmap", [&](float) { return is_wanted(); });
   trainer_ = std::make_unique<Trainer>(weights_.get(), model.file.fingerprint, options,
                                        std::move(data), model.threadpool, should_stop);

@@ -25,7 +25,7 @@ class Inbox {
   void post(Task task, Timing timing = Timing::after_step) {
     const std::lock_guard lock(mutex_);
     entries_.push_back({std::move(task), timing});
-    if (timing != Timing::after_step) is_calling_ = true;
+    if (timing != Timing::after_step) has_urgent_task_ = true;
     arrived_.notify_one();
   }
 
@@ -34,7 +34,7 @@ class Inbox {
     std::unique_lock lock(mutex_);
     if (wait) arrived_.wait(lock, [this] { return !entries_.empty(); });
     std::deque<Entry> entries = std::exchange(entries_, {});
-    is_calling_ = false;
+    has_urgent_task_ = false;
     lock.unlock();
     for (; !entries.empty(); entries.pop_front()) entries.front().task();
   }
@@ -42,7 +42,7 @@ class Inbox {
   // Runs the tasks that may run during a step. Returns whether one waits that interrupts it; those
   // after that one wait too.
   bool run_during_step() {
-    if (!is_calling_) return false;
+    if (!has_urgent_task_) return false;
     std::unique_lock lock(mutex_);
     for (size_t i = 0; i < entries_.size(); ++i) {
       if (entries_[i].timing == Timing::interrupting) return true;
@@ -52,7 +52,7 @@ class Inbox {
       task();
       lock.lock();
     }
-    is_calling_ = false;
+    has_urgent_task_ = false;
     return false;
   }
 
@@ -65,7 +65,7 @@ class Inbox {
   std::mutex mutex_;
   std::condition_variable arrived_;
   std::deque<Entry> entries_;
-  std::atomic<bool> is_calling_ = false;  // Lets `run_during_step` do without the lock.
+  std::atomic<bool> has_urgent_task_ = false;  // Lets `run_during_step` do without the lock.
 };
 
 }  // namespace thinkcap

@@ -111,7 +111,7 @@ bool LlmSession::steer(const Command& command) {
   return true;
 }
 
-bool LlmSession::take_shortcut(const Command& command) {
+bool LlmSession::execute_urgent(const Command& command) {
   if (const auto cancel = command.as<CancelCommand>(); cancel && decoder_.has(cancel->run)) {
     decoder_.cancel(cancel->run, command.caller);
     return true;

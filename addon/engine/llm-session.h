@@ -13,7 +13,7 @@ class LlmSession final : public Session {
   ~LlmSession() override { decoder_.stop(); }
 
   void execute(const Command& command) override;
-  bool take_shortcut(const Command& command) override;
+  bool execute_urgent(const Command& command) override;
   void close() override;  // Finetuning is paused.
   [[nodiscard]] bool is_idle() const override { return conversations_.is_idle(); }
 

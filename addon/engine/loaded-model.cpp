@@ -5,6 +5,7 @@
 
 #include "chat/template-source.h"
 #include "llama/backend-libraries.h"
+#include "llama/gpu-memory.h"
 #include "speculation/model-drafter.h"
 #include "speculation/ngram-drafter.h"
 
@@ -29,10 +30,12 @@ std::unique_ptr<DraftModel> load_draft(const LoadedModel& target, LoadOptions op
                                        const LoadProgress& on_progress,
                                        const ShouldStop& should_stop) {
   const ModelFile file = inspect_language_model(std::exchange(options.draft_paths, {}));
+  options.projector_path.clear();
   options.context_size = target.settings.slot_context * target.settings.slots;
   const std::vector<DeviceFacts> devices = devices_for(options);  // With the memory that is left.
   const std::shared_lock held = hold_backends();
-  Settings settings = resolve_settings(options, file.facts, devices);
+  LoadSettings settings =
+      resolve_settings(options, file.facts, devices, gpu_memory_meter(file, ""));
   settings.keeps_whole_window = true;
   settings.draft_length = 0;
   const LoadProgress checks_for_cancel = [&](float) { return on_progress(1); };
@@ -58,8 +61,8 @@ LoadedModel::LoadedModel(const LoadOptions& options, const LoadProgress& on_prog
   const bool is_asked_for = options.speculates.value_or(!options.draft_paths.empty());
   if (is_asked_for && decoder.shape().draft < settings.draft_length) {
     settings.warnings.emplace_back(
-        "Speculation is off: this model's memory is recurrent, and cannot take a wrong guess "
-        "back.");
+        "Speculation is off: this model's state is recurrent, and cannot be rolled back after a "
+        "wrong draft.");
   } else if (!options.draft_paths.empty()) {
     draft = load_draft(*this, options, on_progress, should_stop);
   }
@@ -67,13 +70,13 @@ LoadedModel::LoadedModel(const LoadOptions& options, const LoadProgress& on_prog
 
 Drafters LoadedModel::make_drafters() const {
   Drafters drafters;
-  const auto experience = std::make_shared<NgramDrafter::Experience>();
+  const auto statistics = std::make_shared<NgramDrafter::SharedStatistics>();
   for (int slot = 0; decoder.shape().draft > 0 && slot < decoder.shape().slots; ++slot) {
     if (draft) {
       drafters.push_back(std::make_unique<ModelDrafter>(draft->decoder, slot, draft->shared_tokens,
                                                         draft->relative_size));
     } else {
-      drafters.push_back(std::make_unique<NgramDrafter>(experience));
+      drafters.push_back(std::make_unique<NgramDrafter>(statistics));
     }
   }
   return drafters;

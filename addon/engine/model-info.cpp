@@ -41,7 +41,7 @@ std::map<std::string, std::string> recommended_sampling(const llama_model* model
 }
 
 WeightsInfo describe_weights(const LoadedWeights& model) {
-  const Settings& settings = model.settings;
+  const LoadSettings& settings = model.settings;
   const Placement& placement = settings.placement;
   const DeviceFacts& device =
       placement.gpus.empty() ? model.devices.back() : placement.gpus[placement.main_gpu];
@@ -68,7 +68,7 @@ WeightsInfo describe_weights(const LoadedWeights& model) {
 }  // namespace
 
 LoadResult describe(const LoadedModel& model) {
-  const Settings& settings = model.settings;
+  const LoadSettings& settings = model.settings;
   const ModelInfo info = {
       .flash_attention = settings.attention.flash_attention,
       .cache_type_k = settings.attention.cache_type_k,

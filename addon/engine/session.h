@@ -39,7 +39,7 @@ class Session {
 
   // For a command that steers work which is under way: acts on it without waiting for the engine's
   // thread, and returns true. Any thread may call this.
-  virtual bool take_shortcut(const Command& command) = 0;
+  virtual bool execute_urgent(const Command& command) = 0;
 
   // Cancels the work. The engine then runs its inbox until the session is idle.
   virtual void close() = 0;

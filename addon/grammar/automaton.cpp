@@ -10,10 +10,10 @@ namespace thinkcap {
 namespace {
 
 using State = GrammarAutomaton::State;
-using Kind = GrammarRules::Item::Kind;
+using Kind = CompiledGrammar::Item::Kind;
 
 constexpr size_t kTokenSteps = limits::kGrammarSteps;
-// So that an automaton that is not yet worn has enough left for a token.
+// An automaton that is not yet due for a rebuild has enough steps left for one token.
 constexpr size_t kMostSteps = 2 * kTokenSteps;
 
 [[noreturn]] void give_up() {
@@ -26,33 +26,33 @@ uint64_t key_of(uint32_t high, uint32_t low) { return uint64_t{high} << 32 | low
 
 }  // namespace
 
-std::span<const GrammarAutomaton::Way> GrammarAutomaton::Ways::literals_within(Symbol first,
-                                                                               Symbol last) const {
-  const auto from = std::ranges::lower_bound(literals, first, {}, &Way::value);
-  return {from, std::ranges::upper_bound(from, literals.end(), last, {}, &Way::value)};
+std::span<const GrammarAutomaton::Transition> GrammarAutomaton::Transitions::literals_within(
+    Symbol first, Symbol last) const {
+  const auto from = std::ranges::lower_bound(literals, first, {}, &Transition::value);
+  return {from, std::ranges::upper_bound(from, literals.end(), last, {}, &Transition::value)};
 }
 
-GrammarAutomaton::GrammarAutomaton(std::shared_ptr<const GrammarRules> rules)
-    : rules_(std::move(rules)), frames_{{GrammarRules::kEnd, kEmpty}} {
+GrammarAutomaton::GrammarAutomaton(std::shared_ptr<const CompiledGrammar> grammar)
+    : grammar_(std::move(grammar)), frames_{{CompiledGrammar::kEnd, kEmpty}} {
   state_of({});
 }
 
-State GrammarAutomaton::start() { return state_of({pushed(kEmpty, GrammarRules::kStart)}); }
+State GrammarAutomaton::start() { return state_of({pushed(kEmpty, CompiledGrammar::kStart)}); }
 
 State GrammarAutomaton::after(State state, Symbol symbol) {
-  const Ways& ways = ways_of(state);
-  const auto literals = ways.literals_within(symbol, symbol);
-  if (literals.empty() && ways.sets.empty()) return kDead;
+  const Transitions& transitions = transitions_of(state);
+  const auto literals = transitions.literals_within(symbol, symbol);
+  if (literals.empty() && transitions.sets.empty()) return kDead;
 
   auto& moves = literals.empty() ? class_moves_ : literal_moves_;
-  const uint64_t key = key_of(state, literals.empty() ? rules_->class_of(symbol) : symbol);
+  const uint64_t key = key_of(state, literals.empty() ? grammar_->class_of(symbol) : symbol);
   if (const auto known = moves.find(key); known != moves.end()) return known->second;
 
-  spend(1 + literals.size() + ways.sets.size());
+  spend(1 + literals.size() + transitions.sets.size());
   Stacks next;
-  for (const Way& literal : literals) next.push_back(advanced(literal.stack));
-  for (const auto& [set, stack] : ways.sets) {
-    if (rules_->holds(set, symbol, symbol)) next.push_back(advanced(stack));
+  for (const Transition& literal : literals) next.push_back(advanced(literal.stack));
+  for (const auto& [set, stack] : transitions.sets) {
+    if (grammar_->holds(set, symbol, symbol)) next.push_back(advanced(stack));
   }
   return moves.emplace(key, state_of(std::move(next))).first->second;
 }
@@ -69,24 +69,25 @@ State GrammarAutomaton::either(State one, State other) {
 }
 
 bool GrammarAutomaton::can_read(State state, Symbol first, Symbol last) {
-  const Ways& ways = ways_of(state);
-  if (!ways.literals_within(first, last).empty()) return true;
-  spend(ways.sets.size() / 16);
-  return std::ranges::any_of(ways.sets,
-                             [&](const Way& set) { return rules_->holds(set.value, first, last); });
+  const Transitions& transitions = transitions_of(state);
+  if (!transitions.literals_within(first, last).empty()) return true;
+  spend(transitions.sets.size() / 16);
+  return std::ranges::any_of(transitions.sets, [&](const Transition& set) {
+    return grammar_->holds(set.value, first, last);
+  });
 }
 
 std::optional<Symbol> GrammarAutomaton::only_symbol(State state) {
-  const auto& [literals, sets, can_end] = ways_of(state);
+  const auto& [literals, sets, can_end] = transitions_of(state);
   if (can_end || !sets.empty() || literals.empty()) return std::nullopt;
   if (literals.front().value != literals.back().value) return std::nullopt;
   return literals.front().value;
 }
 
-bool GrammarAutomaton::is_worn() const { return steps_ > kMostSteps - kTokenSteps; }
+bool GrammarAutomaton::is_due_for_rebuild() const { return steps_ > kMostSteps - kTokenSteps; }
 
-std::pair<std::shared_ptr<GrammarAutomaton>, State> GrammarAutomaton::fresh(State state) const {
-  auto next = std::make_shared<GrammarAutomaton>(rules_);
+std::pair<std::shared_ptr<GrammarAutomaton>, State> GrammarAutomaton::rebuilt(State state) const {
+  auto next = std::make_shared<GrammarAutomaton>(grammar_);
   std::unordered_map<Stack, Stack> copies = {{kEmpty, kEmpty}};
   Stacks stacks;
   for (const Stack top : *states_[state].stacks) {
@@ -101,7 +102,7 @@ std::pair<std::shared_ptr<GrammarAutomaton>, State> GrammarAutomaton::fresh(Stat
     stacks.push_back(copies.at(top));
   }
   const State copy = next->state_of(std::move(stacks));
-  // Were it half worn from the start, it would be copied again for every token.
+  // If the copy alone takes this many steps, it would have to be rebuilt for every token.
   if (next->steps_ > kTokenSteps / 2) give_up();
   return {std::move(next), copy};
 }
@@ -112,9 +113,9 @@ void GrammarAutomaton::spend(size_t steps) {
 }
 
 // Nothing is pushed for a finished alternative, so a rule that ends with itself keeps its depth.
-GrammarAutomaton::Stack GrammarAutomaton::pushed(Stack below, GrammarRules::Place place) {
+GrammarAutomaton::Stack GrammarAutomaton::pushed(Stack below, CompiledGrammar::Place place) {
   spend(1);
-  if (place == GrammarRules::kEnd) return below;
+  if (place == CompiledGrammar::kEnd) return below;
   const auto [known, is_new] =
       known_stacks_.try_emplace(key_of(below, place), static_cast<Stack>(frames_.size()));
   if (is_new) frames_.push_back({place, below});
@@ -122,7 +123,7 @@ GrammarAutomaton::Stack GrammarAutomaton::pushed(Stack below, GrammarRules::Plac
 }
 
 GrammarAutomaton::Stack GrammarAutomaton::advanced(Stack stack) {
-  return pushed(frames_[stack].below, rules_->after(frames_[stack].place));
+  return pushed(frames_[stack].below, grammar_->after(frames_[stack].place));
 }
 
 State GrammarAutomaton::state_of(Stacks stacks) {
@@ -134,31 +135,33 @@ State GrammarAutomaton::state_of(Stacks stacks) {
   return known->second;
 }
 
-const GrammarAutomaton::Ways& GrammarAutomaton::ways_of(State state) {
+const GrammarAutomaton::Transitions& GrammarAutomaton::transitions_of(State state) {
   Node& node = states_[state];
-  if (!node.ways) node.ways = expand(*node.stacks);
-  return *node.ways;
+  if (!node.transitions) node.transitions = expand(*node.stacks);
+  return *node.transitions;
 }
 
-GrammarAutomaton::Ways GrammarAutomaton::expand(Stacks open) {
+GrammarAutomaton::Transitions GrammarAutomaton::expand(Stacks open) {
   ++expansions_;
-  Ways ways;
+  Transitions transitions;
   while (!open.empty()) {
     const Stack stack = open.back();
     open.pop_back();
     if (std::exchange(frames_[stack].seen_in, expansions_) == expansions_) continue;
-    const GrammarRules::Item& item = rules_->at(frames_[stack].place);
+    const CompiledGrammar::Item& item = grammar_->at(frames_[stack].place);
     if (stack == kEmpty) {
-      ways.can_end = true;
+      transitions.can_end = true;
     } else if (item.kind == Kind::rule) {
       const Stack rest = advanced(stack);
-      for (const auto place : rules_->alternatives(item.value)) open.push_back(pushed(rest, place));
+      for (const auto place : grammar_->alternatives(item.value))
+        open.push_back(pushed(rest, place));
     } else {
-      (item.kind == Kind::literal ? ways.literals : ways.sets).push_back({item.value, stack});
+      (item.kind == Kind::literal ? transitions.literals : transitions.sets)
+          .push_back({item.value, stack});
     }
   }
-  std::ranges::sort(ways.literals, {}, &Way::value);
-  return ways;
+  std::ranges::sort(transitions.literals, {}, &Transition::value);
+  return transitions;
 }
 
 }  // namespace thinkcap

@@ -8,15 +8,16 @@
 #include <unordered_map>
 #include <vector>
 
-#include "grammar/rules.h"
+#include "grammar/compiled-grammar.h"
 
 namespace thinkcap {
 
-// Follows all readings of a grammar together. A reading is a stack of the places that are still to
-// be read, and a state is a set of stacks. States and the moves between them are made when first
-// needed and then kept, so testing a token mostly costs one lookup for each of its characters.
+// A lazy DFA over all possible parses of a grammar. A parse is a stack of the places that are still
+// to be matched, and a state is a set of stacks. States and transitions are made when first needed
+// and then kept, so testing a token mostly costs one lookup for each of its characters.
 //
-// llama.cpp's matcher follows each reading alone, which takes exponential time when they overlap.
+// llama.cpp's matcher follows each parse separately, which takes exponential time when they
+// overlap.
 //
 // The work of one automaton is limited, and with it its memory. Past the limit, its functions throw
 // INVALID_GRAMMAR.
@@ -25,7 +26,7 @@ class GrammarAutomaton {
   using State = uint32_t;
   static constexpr State kDead = 0;
 
-  explicit GrammarAutomaton(std::shared_ptr<const GrammarRules> rules);
+  explicit GrammarAutomaton(std::shared_ptr<const CompiledGrammar> grammar);
 
   State start();
   State after(State state, Symbol symbol);
@@ -33,16 +34,16 @@ class GrammarAutomaton {
 
   // Whether any symbol from `first` to `last` can come next.
   bool can_read(State state, Symbol first, Symbol last);
-  bool can_end(State state) { return ways_of(state).can_end; }
+  bool can_end(State state) { return transitions_of(state).can_end; }
 
   // The symbol that must come next, if the grammar leaves no choice.
   std::optional<Symbol> only_symbol(State state);
 
-  // Whether half of its work is spent. It is then time for a `fresh` one.
-  [[nodiscard]] bool is_worn() const;
+  // Whether it has used half of its step limit, and should be replaced by `rebuilt`.
+  [[nodiscard]] bool is_due_for_rebuild() const;
 
   // An automaton that knows only `state`, and the number that the state has there.
-  [[nodiscard]] std::pair<std::shared_ptr<GrammarAutomaton>, State> fresh(State state) const;
+  [[nodiscard]] std::pair<std::shared_ptr<GrammarAutomaton>, State> rebuilt(State state) const;
 
  private:
   using Stack = uint32_t;  // The index of its top frame. Equal stacks share one.
@@ -50,39 +51,39 @@ class GrammarAutomaton {
   static constexpr Stack kEmpty = 0;
 
   struct Frame {
-    GrammarRules::Place place;
+    CompiledGrammar::Place place;
     Stack below;
     uint32_t seen_in = 0;  // The last expansion that came by.
   };
 
   // A stack that waits for a symbol, and the value of the item on top of it.
-  struct Way {
+  struct Transition {
     uint32_t value;
     Stack stack;
   };
 
   // A state's stacks, with the rules on top of them expanded.
-  struct Ways {
-    std::vector<Way> literals;  // In order of their symbols.
-    std::vector<Way> sets;
+  struct Transitions {
+    std::vector<Transition> literals;  // In order of their symbols.
+    std::vector<Transition> sets;
     bool can_end = false;
 
-    [[nodiscard]] std::span<const Way> literals_within(Symbol first, Symbol last) const;
+    [[nodiscard]] std::span<const Transition> literals_within(Symbol first, Symbol last) const;
   };
 
   struct Node {
     const Stacks* stacks;
-    std::optional<Ways> ways;
+    std::optional<Transitions> transitions;
   };
 
   void spend(size_t steps);
-  Stack pushed(Stack below, GrammarRules::Place place);
+  Stack pushed(Stack below, CompiledGrammar::Place place);
   Stack advanced(Stack stack);
   State state_of(Stacks stacks);
-  const Ways& ways_of(State state);
-  Ways expand(Stacks open);
+  const Transitions& transitions_of(State state);
+  Transitions expand(Stacks open);
 
-  std::shared_ptr<const GrammarRules> rules_;
+  std::shared_ptr<const CompiledGrammar> grammar_;
   std::vector<Frame> frames_;
   std::unordered_map<uint64_t, Stack> known_stacks_;
   std::deque<Node> states_;

@@ -9,7 +9,7 @@
 
 namespace thinkcap {
 
-// What a reply is held to, after its reasoning.
+// The grammar that constrains a reply after its reasoning.
 struct Constraint {
   enum class Kind : uint8_t {
     answer,         // The grammar shapes the whole answer.

@@ -5,22 +5,22 @@
 namespace thinkcap {
 namespace {
 
-Fork::Way way_of(const std::shared_ptr<const Constraint>& constraint) {
+Fork::Branch branch_of(const std::shared_ptr<const Constraint>& constraint) {
   return {constraint, constraint->lead, constraint->grammar};
 }
 
 }  // namespace
 
 Fork::Fork(const Vocab& vocab, const std::shared_ptr<const Constraint>& answer)
-    : vocab_(&vocab), answer_(way_of(answer)), calls_(way_of(answer->calls_instead)) {}
+    : vocab_(&vocab), answer_(branch_of(answer)), calls_(branch_of(answer->calls_instead)) {}
 
-bool Fork::fits(const Way& way, Token token) const {
-  if (!way.lead.empty()) {
+bool Fork::fits(const Branch& branch, Token token) const {
+  if (!branch.lead.empty()) {
     const std::string piece = vocab_->piece(token);
-    return !piece.empty() && !vocab_->is_end(token) && way.lead.starts_with(piece);
+    return !piece.empty() && !vocab_->is_end(token) && branch.lead.starts_with(piece);
   }
-  const bool is_unseen = &way == &answer_ && vocab_->is_control(token) && !vocab_->is_end(token);
-  return !is_unseen && way.grammar.allows(token);
+  const bool is_unseen = &branch == &answer_ && vocab_->is_control(token) && !vocab_->is_end(token);
+  return !is_unseen && branch.grammar.allows(token);
 }
 
 bool Fork::allows(Token token) const {
@@ -33,13 +33,13 @@ bool Fork::allows(Token token) const {
   return (has_begun_ || !is_nothing) && fits(calls_, token);
 }
 
-std::optional<Fork::Way> Fork::take(Token token) {
+std::optional<Fork::Branch> Fork::take(Token token) {
   if (!fits(calls_, token)) return answer_;
   if (!fits(answer_, token)) return calls_;
   has_begun_ = true;
-  for (Way* way : {&answer_, &calls_}) {
-    if (way->lead.empty()) way->grammar.accept(token);
-    way->lead.erase(0, vocab_->piece(token).size());
+  for (Branch* branch : {&answer_, &calls_}) {
+    if (branch->lead.empty()) branch->grammar.accept(token);
+    branch->lead.erase(0, vocab_->piece(token).size());
   }
   return std::nullopt;
 }

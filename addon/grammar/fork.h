@@ -12,7 +12,7 @@ namespace thinkcap {
 // follows both until a token fits only one.
 class Fork {
  public:
-  struct Way {
+  struct Branch {
     std::shared_ptr<const Constraint> constraint;
     std::string lead;  // What is left of the constraint's.
     Grammar grammar;
@@ -22,15 +22,15 @@ class Fork {
 
   [[nodiscard]] bool allows(Token token) const;
 
-  // If only one way fits the token, returns it as it was before the token. If not, both take it.
-  std::optional<Way> take(Token token);
+  // If only one branch fits the token, returns it as it was before the token. If not, both take it.
+  std::optional<Branch> take(Token token);
 
  private:
-  [[nodiscard]] bool fits(const Way& way, Token token) const;
+  [[nodiscard]] bool fits(const Branch& branch, Token token) const;
 
   const Vocab* vocab_;
-  Way answer_;
-  Way calls_;
+  Branch answer_;
+  Branch calls_;
   bool has_begun_ = false;
 };
 

@@ -69,7 +69,7 @@ GrammarGate::Steering GrammarGate::steer(const ReasoningBudget& budget) {
 
 GrammarGate::Steering GrammarGate::bind(const ReasoningBudget& budget) {
   phase_ = Phase::bound;
-  // An answer that began like a call has been withheld so far, and the rest must not overtake it.
+  // An answer that began like a call has been withheld so far. The rest is too, to keep the order.
   const bool streams = constraint_->kind == Kind::answer && budget.channel() != Channel::withheld;
   return {.channel = streams ? Channel::answer : Channel::withheld};
 }
@@ -141,11 +141,11 @@ GrammarGate::Steering GrammarGate::begin_with(Token token, const ReasoningBudget
   std::string lead = constraint_->lead;
   if (fork_) {
     phase_ = Phase::forking;
-    std::optional<Fork::Way> way = fork_->take(token);
-    if (!way) return {};
-    constraint_ = std::move(way->constraint);
-    grammar_ = std::move(way->grammar);
-    lead = std::move(way->lead);
+    std::optional<Fork::Branch> branch = fork_->take(token);
+    if (!branch) return {};
+    constraint_ = std::move(branch->constraint);
+    grammar_ = std::move(branch->grammar);
+    lead = std::move(branch->lead);
   }
   if (lead.empty()) return bind(budget);
   phase_ = Phase::leading;

@@ -11,7 +11,7 @@
 namespace thinkcap {
 
 // Applies a grammar to the answer or to tool calls, and keeps it away from the reasoning.
-// A value, like the budget whose view of the reply it is given at each call.
+// It can be copied. Each call gets the budget, which knows where the reply stands.
 class GrammarGate {
  public:
   // What the gate needs done to the reply.

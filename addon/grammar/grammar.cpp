@@ -16,7 +16,8 @@ constexpr size_t kLongestFixedText = 96;  // Bytes, which is more than a draft h
 
 Grammar::Grammar(const Vocab& vocab, const std::string& gbnf)
     : vocab_(&vocab),
-      automaton_(std::make_shared<GrammarAutomaton>(std::make_shared<GrammarRules>(vocab, gbnf))) {
+      automaton_(
+          std::make_shared<GrammarAutomaton>(std::make_shared<CompiledGrammar>(vocab, gbnf))) {
   move_to({automaton_->start()});
   if (!is_complete_ && !automaton_->can_read(position_.state, 0, UINT32_MAX)) {
     throw Error(ErrorCode::invalid_grammar, "The grammar allows no text at all.");
@@ -30,32 +31,33 @@ bool Grammar::allows(Token token) const {
 
 bool Grammar::accept(Token token) {
   if (vocab_->is_end(token)) return is_complete_;
-  renew_if_worn();
+  rebuild_if_due();
   return move_to(after(token));
 }
 
 bool Grammar::accept(std::string_view text) {
-  renew_if_worn();
+  rebuild_if_due();
   return move_to(after(text));
 }
 
 std::string Grammar::fixed_text() {
   std::string text;
   if (!position_.character.is_whole()) return text;
-  for (State state = position_.state; text.size() < kLongestFixedText && !automaton_->is_worn();) {
+  for (State state = position_.state;
+       text.size() < kLongestFixedText && !automaton_->is_due_for_rebuild();) {
     const std::optional<Symbol> symbol = automaton_->only_symbol(state);
     if (!symbol) break;
     text += *symbol < kFirstToken ? unicode_cpt_to_utf8(*symbol)
                                   : vocab_->piece(static_cast<Token>(*symbol - kFirstToken));
     state = automaton_->after(state, *symbol);
   }
-  renew_if_worn();
+  rebuild_if_due();
   return text;
 }
 
-void Grammar::renew_if_worn() {
-  if (!automaton_->is_worn()) return;
-  std::tie(automaton_, position_.state) = automaton_->fresh(position_.state);
+void Grammar::rebuild_if_due() {
+  if (!automaton_->is_due_for_rebuild()) return;
+  std::tie(automaton_, position_.state) = automaton_->rebuilt(position_.state);
 }
 
 Grammar::Position Grammar::after(std::string_view bytes) const {
@@ -87,7 +89,7 @@ bool Grammar::move_to(const Position& next) {
   if (next.state == kDead) return false;
   is_complete_ = next.character.is_whole() && automaton_->can_end(next.state);
   position_ = next;
-  renew_if_worn();  // The candidates for the next token share one allowance of work.
+  rebuild_if_due();  // The candidates for the next token share one allowance of work.
   return true;
 }
 

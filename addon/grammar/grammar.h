@@ -38,13 +38,13 @@ class Grammar {
     Utf8Character character;  // The last one, which the state has not read unless it is whole.
   };
 
-  void renew_if_worn();
+  void rebuild_if_due();
   [[nodiscard]] Position after(std::string_view bytes) const;
   [[nodiscard]] Position after(Token token) const;
   bool move_to(const Position& next);
 
   const Vocab* vocab_;
-  // Renewing the automaton renumbers the state, but does not change what it means.
+  // Rebuilding the automaton renumbers the state, but does not change what it means.
   std::shared_ptr<GrammarAutomaton> automaton_;
   Position position_;
   bool is_complete_ = false;

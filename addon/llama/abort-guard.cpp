@@ -20,7 +20,7 @@ void on_abort(const char* message) {
     const size_t name = text.find_last_of("/\\", text.find(": ")) + 1;
     throw std::runtime_error("it fails a check of llama.cpp's, " + text.substr(name));
   }
-  std::fprintf(stderr, "%s\n", message);  // The process's last words.
+  std::fprintf(stderr, "%s\n", message);  // The process is about to abort.
 }
 
 }  // namespace

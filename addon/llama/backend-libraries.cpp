@@ -1,5 +1,6 @@
 #include "llama/backend-libraries.h"
 
+#include <algorithm>
 #include <mutex>
 #include <set>
 #include <sstream>
@@ -43,7 +44,11 @@ fs::path own_binary() {
   return name;
 }
 #else
+#ifdef __APPLE__
+constexpr std::string_view kExtension = ".dylib";
+#else
 constexpr std::string_view kExtension = ".so";
+#endif
 
 fs::path own_binary() {
   Dl_info info{};
@@ -52,12 +57,11 @@ fs::path own_binary() {
 }
 #endif
 
-// In the package the libraries have a folder; in an app that bare-link made, they are beside us.
 bool load_library(const std::string& name) {
-  static const fs::path home = own_binary().parent_path();
   const std::string file = "libthinkcap-" + name + std::string(kExtension);
-  return ggml_backend_load(text_of(home / "thinkcap" / file).c_str()) != nullptr ||
-         ggml_backend_load(text_of(home / file).c_str()) != nullptr;
+  return std::ranges::any_of(library_folders(), [&](const fs::path& folder) {
+    return ggml_backend_load(text_of(folder / file).c_str()) != nullptr;
+  });
 }
 
 void start_llama() {
@@ -77,6 +81,15 @@ void start_llama() {
 }
 
 }  // namespace
+
+std::vector<fs::path> library_folders() {
+  static const fs::path home = own_binary().parent_path();
+#ifdef __APPLE__
+  return {home / "thinkcap", home / "Frameworks"};
+#else
+  return {home / "thinkcap", home};
+#endif
+}
 
 void load_backends(const std::vector<Backend>& gpu_backends) {
   static std::mutex once_mutex;

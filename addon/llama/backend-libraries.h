@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <shared_mutex>
 #include <string>
 #include <vector>
@@ -7,6 +8,9 @@
 #include "config/facts.h"
 
 namespace thinkcap {
+
+// In the package the libraries have a folder; in an app that bare-link made, they are beside us.
+std::vector<std::filesystem::path> library_folders();
 
 // Loads the best CPU library that the processor can run, and those of the GPU backends, once for
 // the process. They come only from the package. A GPU library that does not load, as when the
@@ -16,7 +20,7 @@ void load_backends(const std::vector<Backend>& gpu_backends);
 // ggml's list of backends is not thread-safe. While this is held, nothing is added to it.
 std::shared_lock<std::shared_mutex> hold_backends();
 
-// Counts until the first OpenCL model of the process has loaded.
+// Has no effect once an OpenCL model has loaded in this process.
 void set_opencl_cache(const std::string& folder);
 
 }  // namespace thinkcap

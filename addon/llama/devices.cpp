@@ -44,6 +44,21 @@ bool can_write(ggml_backend_dev_t device, ggml_type type) {
   return ggml_backend_dev_supports_op(device, ggml_set_rows(context.get(), cache, row, index));
 }
 
+// Where the device lacks it, llama.cpp runs the operation on the CPU without a word.
+bool has_flash_attention(ggml_backend_dev_t device, const AttentionShape& shape) {
+  constexpr int kCells = 256;
+  const ggml_context_ptr context(ggml_init({8 * ggml_tensor_overhead(), nullptr, true}));
+  const auto tensor = [&](ggml_type type, int64_t width, int64_t rows) {
+    return ggml_new_tensor_2d(context.get(), type, width, rows);
+  };
+  ggml_tensor* attention =
+      ggml_flash_attn_ext(context.get(), tensor(GGML_TYPE_F32, shape.key_size, 1),
+                          tensor(kv_type_named(shape.key_type), shape.key_size, kCells),
+                          tensor(kv_type_named(shape.value_type), shape.value_size, kCells),
+                          tensor(GGML_TYPE_F16, kCells, 1), 1, 0, 0);
+  return ggml_backend_dev_supports_op(device, attention);
+}
+
 DeviceFacts facts_of(ggml_backend_dev_t device, Backend backend) {
   size_t free = 0;
   size_t total = 0;
@@ -57,6 +72,9 @@ DeviceFacts facts_of(ggml_backend_dev_t device, Backend backend) {
   for (const std::string_view type : kKvTypes) {
     if (can_write(device, kv_type_named(std::string(type)))) facts.kv_types.emplace(type);
   }
+  facts.has_flash_attention = [device](const AttentionShape& shape) {
+    return has_flash_attention(device, shape);
+  };
   return facts;
 }
 

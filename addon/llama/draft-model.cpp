@@ -16,7 +16,7 @@ size_t count_shared_tokens(const ModelFile& file, const llama_model* draft,
   const std::string failure = "Cannot use " + file.paths[0] + " as files.draftModel: ";
   if (is_recurrent(draft)) {
     throw Error(ErrorCode::model_load_failed,
-                failure + "its memory is recurrent, and cannot take a wrong guess back.");
+                failure + "its state is recurrent, and cannot be rolled back after a wrong draft.");
   }
   const llama_vocab* ours = llama_model_get_vocab(draft);
   const llama_vocab* theirs = llama_model_get_vocab(target);
@@ -38,7 +38,7 @@ size_t count_shared_tokens(const ModelFile& file, const llama_model* draft,
 
 }  // namespace
 
-DraftModel::DraftModel(const ModelFile& file, const Settings& settings,
+DraftModel::DraftModel(const ModelFile& file, const LoadSettings& settings,
                        const std::string& load_mode, const LoadProgress& on_progress,
                        const llama_model* target, const Threadpool& threadpool,
                        const ShouldStop& should_stop)

@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kDownloadAgain = " Download it again.";
 
-// What people end up with when they mean to download a model.
+// Recognizes the usual results of a failed download.
 std::string describe_other_file(const std::string& head) {
   if (head.empty()) return "the file is empty." + std::string(kDownloadAgain);
   const size_t first = head.find_first_not_of("\xEF\xBB\xBF \t\r\n");

@@ -11,7 +11,9 @@ llama_state_seq_flags flags_of(Decoder::StatePart part) {
   return part == Decoder::StatePart::partial ? LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY : 0;
 }
 
-llama_context_params params_for(const Settings& settings, int threads) {
+}  // namespace
+
+llama_context_params context_params(const LoadSettings& settings, int threads) {
   llama_context_params params = llama_context_default_params();
   params.n_ctx = settings.slot_context * settings.slots;
   params.n_seq_max = settings.slots;
@@ -30,13 +32,11 @@ llama_context_params params_for(const Settings& settings, int threads) {
   return params;
 }
 
-}  // namespace
-
 bool is_recurrent(const llama_model* model) {
   return llama_model_is_recurrent(model) || llama_model_is_hybrid(model);
 }
 
-LlamaDecoder::LlamaDecoder(llama_model* model, const Settings& settings,
+LlamaDecoder::LlamaDecoder(llama_model* model, const LoadSettings& settings,
                            const Threadpool& threadpool, const ShouldStop& should_stop)
     : shape_{.slots = static_cast<int>(settings.slots),
              .context = settings.slot_context,
@@ -45,10 +45,11 @@ LlamaDecoder::LlamaDecoder(llama_model* model, const Settings& settings,
                                   (llama_model_n_swa(model) > 0 && !settings.keeps_whole_window),
              // A sliding window keeps what its last batch pushed out, so a draft can go back.
              .draft = is_recurrent(model) ? 0 : settings.draft_length,
-             .can_be_interrupted = settings.gpu_layers >= 0},
+             .can_be_interrupted = settings.gpu_layers >= 0,
+             .can_be_lost = !settings.placement.gpus.empty()},
       vocab_size_(llama_vocab_n_tokens(llama_model_get_vocab(model))),
       should_stop_(should_stop) {
-  llama_context_params params = params_for(settings, threadpool.size());
+  llama_context_params params = context_params(settings, threadpool.size());
   params.abort_callback_data = this;
   params.abort_callback = [](void* data) {
     const auto& self = *static_cast<const LlamaDecoder*>(data);

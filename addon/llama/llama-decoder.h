@@ -10,15 +10,17 @@
 
 namespace thinkcap {
 
-// Whether any of its memory is a running state, which cannot take a token back.
+// Whether any layer has recurrent state, which cannot be rolled back by a token.
 bool is_recurrent(const llama_model* model);
+
+llama_context_params context_params(const LoadSettings& settings, int threads);
 
 // A llama.cpp context, with one sequence per slot.
 class LlamaDecoder final : public Decoder {
  public:
   // Once `should_stop` says so, an interruptible decode on the CPU gives up. Throws
   // MODEL_LOAD_FAILED.
-  LlamaDecoder(llama_model* model, const Settings& settings, const Threadpool& threadpool,
+  LlamaDecoder(llama_model* model, const LoadSettings& settings, const Threadpool& threadpool,
                const ShouldStop& should_stop);
   LlamaDecoder(const LlamaDecoder&) = delete;
   LlamaDecoder& operator=(const LlamaDecoder&) = delete;

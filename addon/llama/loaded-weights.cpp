@@ -2,13 +2,15 @@
 
 #include "llama/backend-libraries.h"
 #include "llama/devices.h"
+#include "llama/gpu-memory.h"
 
 namespace thinkcap {
 
 std::vector<DeviceFacts> devices_for(const LoadOptions& options) {
   if (!options.opencl_cache_dir.empty()) set_opencl_cache(options.opencl_cache_dir);
   if (!options.wants_gpu || options.gpu_layers == 0) return list_devices({});
-  return list_devices(options.backend ? std::vector{*options.backend} : kGpuBackends);
+  return list_devices(options.backend ? std::vector{*options.backend}
+                                      : automatic_backends(kThisPlatform));
 }
 
 LoadedWeights::LoadedWeights(ModelFile inspected, const LoadOptions& options,
@@ -16,7 +18,8 @@ LoadedWeights::LoadedWeights(ModelFile inspected, const LoadOptions& options,
     : file(std::move(inspected)),
       devices(devices_for(options)),
       backends_held(hold_backends()),
-      settings(resolve_settings(options, file.facts, devices)),
+      settings(resolve_settings(options, file.facts, devices,
+                                gpu_memory_meter(file, options.projector_path))),
       weights(load_weights(file, settings, options.load_mode, on_progress)),
       vocab(llama_model_get_vocab(weights.get())),
       threadpool(options.threads, settings.warnings) {}

@@ -16,7 +16,7 @@ struct LoadedWeights {
   ModelFile file;
   std::vector<DeviceFacts> devices;
   std::shared_lock<std::shared_mutex> backends_held;  // To be unlocked once the contexts are made.
-  Settings settings;
+  LoadSettings settings;
   llama_model_ptr weights;
   Vocab vocab;
   Threadpool threadpool;

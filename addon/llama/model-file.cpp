@@ -74,7 +74,6 @@ ModelFacts facts_of(const GgufFile& file) {
   const uint32_t head_size = heads == 0 ? 0 : number("embedding_length", 0) / heads;
   facts.key_size = number("attention.key_length", head_size);
   facts.value_size = number("attention.value_length", head_size);
-  facts.kv_heads = number("attention.head_count_kv", heads);
   return facts;
 }
 
@@ -91,12 +90,13 @@ ModelFile inspect_model(const std::vector<std::string>& paths) {
   const bool has_classifier = has_tensor("cls.output.weight");
   model.pooling = pooling_of(shards[0], model.facts.architecture, has_pooler || has_classifier);
   model.lacks_pooler = model.facts.architecture == "bert" && has_classifier && !has_pooler;
+  uint64_t weight_bytes = 0;
   for (const GgufFile& shard : shards) {
     model.paths.push_back(shard.path());
-    model.facts.weight_bytes += shard.weight_bytes();
+    weight_bytes += shard.weight_bytes();
     model.fingerprint = shard.fingerprint(model.fingerprint);
   }
-  if (model.facts.weight_bytes == 0) throw shards[0].error("it has a header but no weights.");
+  if (weight_bytes == 0) throw shards[0].error("it has a header but no weights.");
   return model;
 }
 

@@ -13,13 +13,16 @@
 namespace thinkcap {
 namespace {
 
-// Multiplications between two looks at the interrupt. Each look makes the threads start anew.
+// Multiplications between two checks for a cancel. Each check restarts the threads.
 constexpr double kWorkBetweenChecks = 4e9;
 
-// SmolVLM scales a picture to 4.
+// SmolVLM uses 4.
 constexpr uint64_t kMostTilesAcross = 32;
 
-void check_header(const GgufFile& file) {
+GgufFile open_projector(const std::string& path) {
+  static std::once_flag once;
+  std::call_once(once, [] { mtmd_log_set(LogCapture::route, nullptr); });
+  GgufFile file(path);
   if (file.number("clip.has_vision_encoder").value_or(0) == 0) {
     throw file.error("it is no projector for images. Those have \"mmproj\" in their names.");
   }
@@ -29,6 +32,17 @@ void check_header(const GgufFile& file) {
           kMostTilesAcross * file.number("clip.vision.image_size").value_or(0)) {
     throw file.damaged_at("its image sizes");
   }
+  return file;
+}
+
+mtmd_context_params params_for(const LoadSettings& settings) {
+  const Placement& placement = settings.placement;
+  mtmd_context_params params = mtmd_context_params_default();
+  params.use_gpu = settings.is_projector_on_gpu;
+  if (params.use_gpu) {
+    params.device = ggml_backend_dev_by_name(placement.gpus[placement.main_gpu].id.c_str());
+  }
+  return params;
 }
 
 bool is_text(const mtmd_input_chunk* chunk) {
@@ -44,21 +58,23 @@ bool has_image_after(const mtmd_input_chunks* chunks, size_t index) {
 
 }  // namespace
 
-Projector::Projector(const std::string& path, llama_context* context, const Settings& settings,
+uint64_t projector_gpu_bytes(const std::string& path, const LoadSettings& settings) {
+  open_projector(path);
+  const mtmd_context_params params = params_for(settings);
+  // mtmd replaces its logger while it measures. Two threads at once would never restore ours.
+  static std::mutex logger_mutex;
+  const std::lock_guard lock(logger_mutex);
+  const AbortGuard guard;
+  return mtmd_get_memory_usage(path.c_str(), params).backend_mem_usage[params.device];
+}
+
+Projector::Projector(const std::string& path, llama_context* context, const LoadSettings& settings,
                      const ShouldStop& should_stop)
     : context_(context), should_stop_(should_stop) {
-  static std::once_flag once;
-  std::call_once(once, [] { mtmd_log_set(LogCapture::route, nullptr); });
-  const GgufFile file(path);
-  check_header(file);
+  const GgufFile file = open_projector(path);
   fingerprint_ = file.fingerprint(0);
 
-  const Placement& placement = settings.placement;
-  mtmd_context_params params = mtmd_context_params_default();
-  params.use_gpu = !placement.gpus.empty() && settings.gpu_layers < 0;  // Else it is full.
-  if (params.use_gpu) {
-    params.device = ggml_backend_dev_by_name(placement.gpus[placement.main_gpu].id.c_str());
-  }
+  mtmd_context_params params = params_for(settings);
   params.n_threads = llama_n_threads(context);
   params.print_timings = false;
   params.warmup = false;  // It would reserve memory for the largest image.
@@ -86,7 +102,7 @@ bool Projector::on_node(const ggml_tensor& node, bool is_asking) {
   return unchecked_work_ >= kWorkBetweenChecks;
 }
 
-// A picture without pixels gives the same chunks, but for their content.
+// A picture without pixels gives chunks of the right sizes, which is enough to count tokens.
 mtmd::input_chunks_ptr Projector::cut(const Picture& picture) const {
   const uint8_t* pixels = picture.rgb.empty() ? nullptr : picture.rgb.data();
   const mtmd::bitmap_ptr bitmap(mtmd_bitmap_init(picture.width, picture.height, pixels));

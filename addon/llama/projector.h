@@ -10,11 +10,14 @@
 
 namespace thinkcap {
 
+// What the projector would take on the main GPU, with the buffers for its largest image.
+uint64_t projector_gpu_bytes(const std::string& path, const LoadSettings& settings);
+
 // A projection model, through mtmd. It writes into the context of the model that it belongs to.
 class Projector final : public Vision {
  public:
   // Once `should_stop` says so, encoding gives up. Throws MODEL_LOAD_FAILED.
-  Projector(const std::string& path, llama_context* context, const Settings& settings,
+  Projector(const std::string& path, llama_context* context, const LoadSettings& settings,
             const ShouldStop& should_stop);
   Projector(const Projector&) = delete;
   Projector& operator=(const Projector&) = delete;

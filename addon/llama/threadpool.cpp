@@ -9,6 +9,7 @@
 #endif
 
 #include "common.h"
+#include "config/thread-count.h"
 #include "core/error.h"
 #include "ggml-cpu.h"
 #include "llama/cpu-function.h"
@@ -20,7 +21,6 @@ namespace {
 // ggml's default is over 100, which drains a battery and halves the speed of whatever runs next.
 constexpr uint32_t kPollLevel = 2;
 
-// ggml's threads wait for each other by spinning, so one thread too many costs dearly.
 int cores_allowed() {
   const auto cores = static_cast<int>(std::thread::hardware_concurrency());
   int allowed = cores > 0 ? cores : GGML_MAX_N_THREADS;
@@ -36,15 +36,21 @@ int cores_allowed() {
   return std::min(allowed, GGML_MAX_N_THREADS);
 }
 
+std::vector<uint32_t> arm_parts() {
+  std::vector<uint32_t> parts;
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line);) {
+    if (!line.starts_with("CPU part")) continue;
+    parts.push_back(std::strtoul(line.c_str() + line.find(':') + 1, nullptr, 16));
+  }
+  return parts;
+}
+
 }  // namespace
 
 Threadpool::Threadpool(std::optional<int> size, std::vector<std::string>& warnings)
-    : size_(std::clamp(size ? *size : common_cpu_get_num_math(), 1, cores_allowed())) {
-  if (size > size_) {
-    warnings.push_back("threads is lowered from " + std::to_string(*size) + " to " +
-                       std::to_string(size_) +
-                       ", the cores that this process may use. More would be far slower.");
-  }
+    : size_(choose_threads(size, {cores_allowed(), common_cpu_get_num_math(), arm_parts()},
+                           kThisPlatform, warnings)) {
   ggml_threadpool_params params = ggml_threadpool_params_default(size_);
   params.paused = true;
   params.poll = kPollLevel;

@@ -13,8 +13,7 @@ namespace thinkcap {
 // while there is no work, after a moment's spinning; so a model and its draft model share one pool.
 class Threadpool {
  public:
-  // By default, one thread per fast physical core that this process may use. Never more than
-  // one per usable core.
+  // See choose_threads.
   Threadpool(std::optional<int> size, std::vector<std::string>& warnings);
 
   [[nodiscard]] int size() const { return size_; }

@@ -7,14 +7,11 @@ namespace thinkcap {
 namespace {
 
 llama_split_mode split_mode_of(SplitMode mode) {
-  if (mode == SplitMode::none) return LLAMA_SPLIT_MODE_NONE;
-  return mode == SplitMode::layer ? LLAMA_SPLIT_MODE_LAYER : LLAMA_SPLIT_MODE_ROW;
+  return mode == SplitMode::none ? LLAMA_SPLIT_MODE_NONE : LLAMA_SPLIT_MODE_LAYER;
 }
 
-}  // namespace
-
-llama_model_ptr load_weights(const ModelFile& file, const Settings& settings,
-                             const std::string& load_mode, const LoadProgress& on_progress) {
+llama_model_ptr load_onto_devices(const ModelFile& file, const LoadSettings& settings,
+                                  llama_model_params params) {
   const Placement& placement = settings.placement;
   std::vector<ggml_backend_dev_t> devices;
   for (const DeviceFacts& gpu : placement.gpus) {
@@ -26,6 +23,26 @@ llama_model_ptr load_weights(const ModelFile& file, const Settings& settings,
   std::vector<const char*> paths;
   for (const std::string& path : file.paths) paths.push_back(path.c_str());
 
+  params.devices = devices.data();
+  params.n_gpu_layers = settings.gpu_layers;
+  params.main_gpu = placement.gpus.empty() ? -1 : static_cast<int32_t>(placement.main_gpu);
+  params.split_mode = split_mode_of(placement.split_mode);
+  params.tensor_split = shares.data();
+  params.use_extra_bufts = settings.may_repack;
+  return llama_model_ptr(llama_model_load_from_splits(paths.data(), paths.size(), params));
+}
+
+}  // namespace
+
+llama_model_ptr load_without_weights(const ModelFile& file, const LoadSettings& settings) {
+  llama_model_params params = llama_model_default_params();
+  params.no_alloc = true;
+  params.load_mode = LLAMA_LOAD_MODE_NONE;
+  return load_onto_devices(file, settings, params);
+}
+
+llama_model_ptr load_weights(const ModelFile& file, const LoadSettings& settings,
+                             const std::string& load_mode, const LoadProgress& on_progress) {
   bool is_cancelled = false;
   LoadProgress progress = [&](float fraction) {
     is_cancelled = is_cancelled || !on_progress(fraction);
@@ -33,12 +50,6 @@ llama_model_ptr load_weights(const ModelFile& file, const Settings& settings,
   };
 
   llama_model_params params = llama_model_default_params();
-  params.devices = devices.data();
-  params.n_gpu_layers = settings.gpu_layers;
-  params.main_gpu = placement.gpus.empty() ? -1 : static_cast<int32_t>(placement.main_gpu);
-  params.split_mode = split_mode_of(placement.split_mode);
-  params.tensor_split = shares.data();
-  params.use_extra_bufts = settings.may_repack;
   params.load_mode = llama_load_mode_from_str(load_mode.c_str());
   params.progress_callback_user_data = &progress;
   params.progress_callback = [](float fraction, void* callback) {
@@ -46,7 +57,7 @@ llama_model_ptr load_weights(const ModelFile& file, const Settings& settings,
   };
 
   const LogCapture log;
-  llama_model_ptr model(llama_model_load_from_splits(paths.data(), paths.size(), params));
+  llama_model_ptr model = load_onto_devices(file, settings, params);
   if (is_cancelled) throw Error(ErrorCode::cancelled, "Loading was cancelled.");
   const std::string failure = "Cannot load " + file.paths[0] + ": ";
   if (!model) throw Error(ErrorCode::model_load_failed, failure + log.first_error());

@@ -12,7 +12,10 @@ namespace thinkcap {
 using LoadProgress = std::function<bool(float)>;
 
 // Throws MODEL_LOAD_FAILED, or CANCELLED.
-llama_model_ptr load_weights(const ModelFile& file, const Settings& settings,
+llama_model_ptr load_weights(const ModelFile& file, const LoadSettings& settings,
                              const std::string& load_mode, const LoadProgress& on_progress);
+
+// The same model with no tensor allocated or read, for measuring. Null if it cannot be loaded.
+llama_model_ptr load_without_weights(const ModelFile& file, const LoadSettings& settings);
 
 }  // namespace thinkcap

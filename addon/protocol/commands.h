@@ -38,7 +38,7 @@ constexpr std::array<std::string_view, 3> names_of(Saving /*any*/) {
   return {"nothing", "messages", "everything"};
 }
 
-// Text to go on from, without a chat template.
+// Text to continue, without a chat template.
 struct RawText {
   std::string text{};
   // What follows the text that is to be written.

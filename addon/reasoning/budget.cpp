@@ -10,12 +10,12 @@ namespace {
 using Kind = Segment::Kind;
 using Phase = ReasoningPhase;
 
-// A model may write this many blank tokens while it owes an answer, and this many stray tags in a
+// A model may write this many blank tokens before its answer, and this many stray tags in a
 // row, before those tokens are ruled out.
 constexpr int kMaxBlanks = 3;
 constexpr int kMaxStrays = 2;
 
-// Whether a stray, which may be misspelled, is more like `tag` than like `other`.
+// Whether a stray tag, which may be misspelled, is more like `tag` than like `other`.
 bool is_nearer(std::string_view stray, std::string_view tag, std::string_view other) {
   return std::ranges::mismatch(stray, tag).in1 > std::ranges::mismatch(stray, other).in1;
 }
@@ -38,7 +38,7 @@ ReasoningBudget::ReasoningBudget(const Vocab& vocab, const ReplyFormat& format,
       std::min(options.limit < 0 ? room.deadline() : options.limit / 2, room.deadline() - opening);
   std::erase_if(options.messages,
                 [&](const Tokens& each) { return std::ssize(each) > longest_message; });
-  trials_ = TrialSchedule(options.patience);
+  trials_ = TrialSchedule(options.confidence_decay);
 
   rules_.add(CallerRule());
   if (options.ends_loops) rules_.add(LoopRule());
@@ -111,7 +111,7 @@ ReasoningBudget::Step ReasoningBudget::accept(Token token, bool was_forced) {
       append(step.forced, vocab().encode_continuation(format().close));
     }
   }
-  const bool awaits_answer = phase_ == Phase::before || phase_ == Phase::owes_answer;
+  const bool awaits_answer = phase_ == Phase::before || phase_ == Phase::awaiting_answer;
   if (awaits_answer && tracker_.has_answer()) phase_ = Phase::answering;
   return step;
 }
@@ -122,7 +122,7 @@ void ReasoningBudget::leave_block() {
   } else {
     end_reason_ = ReasoningEnd::natural;
   }
-  phase_ = keeps_promises() ? Phase::owes_answer : Phase::answering;
+  phase_ = guarantees_answer() ? Phase::awaiting_answer : Phase::answering;
   blanks_ = 0;
 }
 
@@ -159,7 +159,7 @@ Tokens ReasoningBudget::shut_off_reasoning(ReasoningEnd reason) {
   const bool has_had_block =
       end_reason_ != ReasoningEnd::none || format().block == ReplyFormat::Block::closed;
   if (has_had_block || tracker_.has_answer()) tracker_.seal();
-  if (!tracker_.has_answer()) phase_ = Phase::owes_answer;
+  if (!tracker_.has_answer()) phase_ = Phase::awaiting_answer;
   return {};
 }
 
@@ -185,7 +185,7 @@ Tokens ReasoningBudget::close_block(ReasoningEnd reason) {
   const TokenSpan words = has_message ? message() : TokenSpan();
   Closing closing = is_at_start_tag_ ? Closing{empty_block(true, vocab(), format())}
                                      : closing_after(tracker_.held(), words, vocab(), format());
-  // The end tag is free, so a budget that runs out inside it is not spent after all.
+  // The end tag does not count against the budget. If the model had begun it, the end is natural.
   if (!closing.was_begun || reason != ReasoningEnd::budget) {
     phase_ = Phase::closing;
     end_reason_ = reason;
@@ -195,12 +195,12 @@ Tokens ReasoningBudget::close_block(ReasoningEnd reason) {
 
 bool ReasoningBudget::ends_reply(Token token) const {
   if (vocab().is_end(token)) return true;
-  return keeps_promises() && std::ranges::binary_search(format().turn_tokens, token) &&
+  return guarantees_answer() && std::ranges::binary_search(format().turn_tokens, token) &&
          visible_bytes(token).empty();
 }
 
 bool ReasoningBudget::allows(Token token) const {
-  if (!keeps_promises()) return true;
+  if (!guarantees_answer()) return true;
   return in_block() ? allows_in_block(token) : allows_outside_block(token);
 }
 
@@ -214,9 +214,9 @@ bool ReasoningBudget::allows_in_block(Token token) const {
 }
 
 bool ReasoningBudget::allows_outside_block(Token token) const {
-  const bool owes_answer = phase_ == Phase::owes_answer;
-  if (ends_reply(token)) return !owes_answer || tracker_.holds_answer();
-  if (!owes_answer && !tracker_.sealed()) return true;
+  const bool awaiting_answer = phase_ == Phase::awaiting_answer;
+  if (ends_reply(token)) return !awaiting_answer || tracker_.holds_answer();
+  if (!awaiting_answer && !tracker_.sealed()) return true;
 
   Segments segments;
   const ReasoningTracker after = preview(token, segments);
@@ -226,7 +226,7 @@ bool ReasoningBudget::allows_outside_block(Token token) const {
   if (begins_tag && strays_ >= kMaxStrays) return false;
   // Refusing the last token of a longer tag would only have the model misspell it.
   if (ends_stray) return is_in_tag;
-  if (!owes_answer || after.has_answer()) return true;
+  if (!awaiting_answer || after.has_answer()) return true;
   const bool has_time = plan_->options.room - generated_ > kMaxBlanks;
   if (is_blank(visible_bytes(token))) return has_time && blanks_ < kMaxBlanks;
   return after.channel() != ReasoningTracker::Channel::answer || (has_time && strays_ == 0);

@@ -17,7 +17,7 @@
 
 namespace thinkcap {
 
-// A limit that is never reached, under which the promises of a cap still hold.
+// A limit that is never reached. Unlike -1, it keeps a cap's guarantees, such as an answer.
 inline constexpr int kNoCap = std::numeric_limits<int>::max();
 
 struct BudgetOptions {
@@ -25,19 +25,19 @@ struct BudgetOptions {
   // Longest first. The first that fits is written into the block before it is closed by force.
   std::vector<Tokens> messages;
   int room = std::numeric_limits<int>::max();  // Tokens that the whole reply may take.
-  // The prompt has not told the model not to think, so skipping that takes an empty block.
+  // The prompt leaves thinking on, so skipping it takes a forced empty block.
   bool skips_with_empty_block = false;
   bool opens_block = false;  // The reply begins with a block, whatever the model prefers.
   bool ends_loops = false;
-  int patience = 0;  // For the TrialSchedule. 0: no trials.
+  int confidence_decay = 0;  // In tokens: see TrialSchedule. 0 means no trials.
 };
 
-// Takes a reply through its phases: it closes the block when a stop rule says so, and sees that an
-// answer follows. docs/reasoning.md has the promises.
+// Takes a reply through its phases: it closes the block when a stop rule says so, and makes sure
+// that an answer follows. docs/reasoning.md lists the guarantees.
 //
 // It forces nothing itself. The methods that return tokens leave that to the caller, who must not
 // call `enforce` or `close_before` while some are still to come.
-// A value: a copy goes on independently from the same state.
+// It can be copied: the copy continues independently from the same state.
 class ReasoningBudget {
  public:
   // What a token was, and what must follow it.
@@ -114,7 +114,7 @@ class ReasoningBudget {
   [[nodiscard]] const Vocab& vocab() const { return *plan_->vocab; }
   [[nodiscard]] TokenSpan message() const;
   [[nodiscard]] int message_size() const { return static_cast<int>(message().size()); }
-  [[nodiscard]] bool keeps_promises() const {
+  [[nodiscard]] bool guarantees_answer() const {
     return is_capped() || (caller_has_asked_ && format().has_reasoning());
   }
   [[nodiscard]] std::string visible_bytes(Token token, bool is_forced = false) const;

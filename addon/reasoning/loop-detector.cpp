@@ -12,7 +12,7 @@ namespace {
 constexpr int kStaleWeight = 32;
 constexpr int kLoopLevel = 416 * kStaleWeight;
 
-// Tables, lists and code repeat themselves honestly. There a token counts as stale only if this
+// Tables, lists and code are repetitive by nature. There a token counts as stale only if this
 // many before it were too, as a row that differs from the others ends such a run.
 constexpr int kStructuredRun = 128;
 constexpr std::string_view kStructureMarks = " \t|-*+[{\"0123456789";

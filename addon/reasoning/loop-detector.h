@@ -9,7 +9,7 @@
 
 namespace thinkcap {
 
-// Tells when a thought goes in circles, from its tokens alone, with constant work for each.
+// Detects a thought that repeats itself, from its tokens alone, with constant work for each.
 //
 // A token is stale if it ends a stretch of 24 that has come twice before: restating a thing once is
 // how models check their work. Stale tokens add to a level, which fresh ones slowly drain.

@@ -60,19 +60,19 @@ Urgency SettledRule::urgency(const ThoughtFacts& facts) {
   return facts.is_settled ? Urgency::at_sentence_end : Urgency::none;
 }
 
-double TimeRule::seconds_to_close(int tokens, const Pace& pace) {
-  return kTimeMargin * pace.seconds_for(tokens);
+double TimeRule::seconds_to_close(int tokens, const DecodeSpeed& speed) {
+  return kTimeMargin * speed.seconds_for(tokens);
 }
 
 bool TimeRule::is_affordable(int tokens, const TimeLeft& time) {
-  return seconds_to_close(tokens, time.pace) <=
+  return seconds_to_close(tokens, time.speed) <=
          std::min(kClosingShare * time.total, time.remaining);
 }
 
 Urgency TimeRule::urgency(const ThoughtFacts& facts) {
   if (!facts.time) return Urgency::none;
   const TimeLeft& time = *facts.time;
-  const double closing = seconds_to_close(facts.closing_tokens, time.pace);
+  const double closing = seconds_to_close(facts.closing_tokens, time.speed);
   const double spare = time.remaining - time.next_step - closing;
   // A thought that would be shorter than its closing is better skipped.
   if (spare <= (facts.has_begun ? 0 : closing)) return Urgency::now;

@@ -6,8 +6,8 @@
 #include <variant>
 #include <vector>
 
+#include "core/decode-speed.h"
 #include "core/event.h"
-#include "core/pace.h"
 #include "reasoning/loop-detector.h"
 
 namespace thinkcap {
@@ -17,7 +17,7 @@ struct TimeLeft {
   double remaining = 0;  // Until the answer must begin.
   double total = 0;      // The same, from the end of the prompt.
   double next_step = 0;  // What it takes to think on for one more decode.
-  Pace pace;
+  DecodeSpeed speed;
 };
 
 // What a rule knows of the reply. The counts include the closing message that is yet to come.
@@ -41,7 +41,7 @@ class CallerRule {
   [[nodiscard]] static Urgency urgency(const ThoughtFacts& facts);
 };
 
-// The thought has had its number of tokens.
+// The thought has reached its token budget.
 class TokenRule {
  public:
   static constexpr ReasoningEnd kReason = ReasoningEnd::budget;
@@ -68,7 +68,7 @@ class RoomRule {
   int deadline_;
 };
 
-// The thought goes in circles.
+// The thought repeats itself.
 class LoopRule {
  public:
   static constexpr ReasoningEnd kReason = ReasoningEnd::loop;
@@ -94,7 +94,7 @@ class TimeRule {
   [[nodiscard]] static Urgency urgency(const ThoughtFacts& facts);
 
   // What is set aside for a closing of this many tokens.
-  [[nodiscard]] static double seconds_to_close(int tokens, const Pace& pace);
+  [[nodiscard]] static double seconds_to_close(int tokens, const DecodeSpeed& speed);
 
   // Whether such a closing leaves most of the time to the thought.
   [[nodiscard]] static bool is_affordable(int tokens, const TimeLeft& time);

@@ -21,7 +21,7 @@ class Thought {
 
  private:
   int settled_ = 0;
-  int pending_ = 0;  // Tokens that are free if they turn out to be the end tag.
+  int pending_ = 0;  // These do not count if they turn out to be the end tag.
   Utf8Assembler character_;
   SentenceEnds sentences_;
 };

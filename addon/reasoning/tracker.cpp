@@ -87,7 +87,7 @@ void ReasoningTracker::feed(std::string_view bytes, Segments& out, bool is_speci
 void ReasoningTracker::flush(Segments& out) {
   while (!held_.empty()) {
     if (settle_next(out)) continue;
-    holds_stump_of_stray() ? take(held_.size(), Kind::stray, out) : take_text(out);
+    holds_unfinished_stray_tag() ? take(held_.size(), Kind::stray, out) : take_text(out);
   }
 }
 
@@ -145,7 +145,7 @@ size_t ReasoningTracker::length_of(const Marker& marker) const {
 }
 
 // One byte of a tag, such as '<', is as likely to be text.
-bool ReasoningTracker::holds_stump_of_stray() const {
+bool ReasoningTracker::holds_unfinished_stray_tag() const {
   return held_.size() > padding() + 1 && std::ranges::any_of(layout_->markers, [&](auto& marker) {
            return is_stray(marker.role) && length_of(marker) == kUnfinished;
          });

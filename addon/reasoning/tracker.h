@@ -28,10 +28,11 @@ class ReasoningTracker {
   // Appends the segments that `bytes` settle. `is_special`: they are one special token's.
   void feed(std::string_view bytes, Segments& out, bool is_special = false);
 
-  // At the end of the reply: what was held back was no tag after all, or the stump of a stray.
+  // At the end of the reply: releases what was held back as text, or drops it if it is an
+  // unfinished stray tag.
   void flush(Segments& out);
 
-  // From now on tags are strays: they open nothing.
+  // From now on, tags open no block, and are dropped as stray tags.
   void seal() { sealed_ = true; }
 
   // From now on every byte belongs to `channel`. For text that a grammar shapes.
@@ -72,7 +73,7 @@ class ReasoningTracker {
   [[nodiscard]] bool is_stray(Role role) const;
   [[nodiscard]] size_t padding() const;
   [[nodiscard]] size_t length_of(const Marker& marker) const;
-  [[nodiscard]] bool holds_stump_of_stray() const;
+  [[nodiscard]] bool holds_unfinished_stray_tag() const;
   void adopt_tags(const std::string& start_tag);
   void enter(Role role, size_t padding, size_t length, Segments& out);
   void take_text(Segments& out);

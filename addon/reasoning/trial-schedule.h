@@ -9,16 +9,17 @@ namespace thinkcap {
 class TrialSchedule {
  public:
   TrialSchedule() = default;  // Never has a trial.
-  explicit TrialSchedule(int patience) : patience_(patience) {}
+  explicit TrialSchedule(int confidence_decay) : confidence_decay_(confidence_decay) {}
 
   // `tokens` is the length of the thought so far, here and below.
-  [[nodiscard]] bool is_due(int tokens) const { return patience_ > 0 && tokens >= next_; }
+  [[nodiscard]] bool is_due(int tokens) const { return confidence_decay_ > 0 && tokens >= next_; }
 
-  // It falls as the thought grows: a model that is still unsure gains ever less by going on. The
-  // odds are even when the thought, with a head start, is as long as the patience.
+  // The confidence that ends the thought. It falls as the thought grows, because a model that is
+  // still unsure gains less and less by going on. It is 50% when `tokens` plus kLengthOffset equals
+  // the decay.
   [[nodiscard]] float needed_at(int tokens) const {
-    const auto patience = static_cast<float>(patience_);
-    return patience / (patience + kHeadStart + static_cast<float>(tokens));
+    const auto confidence_decay = static_cast<float>(confidence_decay_);
+    return confidence_decay / (confidence_decay + kLengthOffset + static_cast<float>(tokens));
   }
 
   void note(int tokens, float confidence) {
@@ -29,11 +30,11 @@ class TrialSchedule {
   [[nodiscard]] bool has_passed() const { return has_passed_; }
 
  private:
-  static constexpr float kHeadStart = 320;
+  static constexpr float kLengthOffset = 320;
   static constexpr int kFirstTrial = 8;
   static constexpr int kShortestGap = 32;
 
-  int patience_ = 0;
+  int confidence_decay_ = 0;
   int next_ = kFirstTrial;
   bool has_passed_ = false;
 };

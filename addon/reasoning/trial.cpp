@@ -37,7 +37,7 @@ std::optional<Token> AnswerTrial::next(std::span<const float> logits) {
     return std::nullopt;
   }
   const float probability = probability_of(best, logits);
-  const bool may_pass = probability >= needed_;  // Not so for logits that are no numbers.
+  const bool may_pass = probability >= needed_;  // False for NaN.
   if (!may_pass || length_ == kLongestAnswer) return std::nullopt;
   lowest_ = std::min(lowest_, probability);
   has_words_ = has_words_ || !is_blank(piece);

@@ -41,7 +41,7 @@ void keep_only(Token token, llama_token_data_array& candidates);
 const llama_token_data* best_of(const llama_token_data_array& candidates);
 
 // Fills `out` with the `count` best tokens, best first, without writing a row for every token.
-// Tokens whose logit is minus infinity or no number are left out.
+// Tokens whose logit is minus infinity or NaN are left out.
 void select_best(std::span<const float> logits, size_t count, Candidates& out);
 
 }  // namespace thinkcap

@@ -8,8 +8,8 @@ namespace thinkcap {
 namespace {
 
 struct Context {
-  ReplyRules initial;
-  ReplyRules current;
+  ReplyController initial;
+  ReplyController current;
 };
 
 Context& context_of(const llama_sampler* sampler) { return *static_cast<Context*>(sampler->ctx); }
@@ -17,12 +17,12 @@ Context& context_of(const llama_sampler* sampler) { return *static_cast<Context*
 llama_sampler* wrap(const Context& context);
 
 // The later samplers have yet to draw, so the best candidate stands for the model's choice.
-void apply(ReplyRules& rules, llama_token_data_array& candidates) {
-  if (!rules.forced()) {
-    keep_if(candidates, [&](Token token) { return rules.allows(token); });
-    if (const llama_token_data* best = best_of(candidates)) rules.choose(best->id);
+void apply(ReplyController& controller, llama_token_data_array& candidates) {
+  if (!controller.forced()) {
+    keep_if(candidates, [&](Token token) { return controller.allows(token); });
+    if (const llama_token_data* best = best_of(candidates)) controller.choose(best->id);
   }
-  if (const std::optional<Token> next = rules.forced()) keep_only(*next, candidates);
+  if (const std::optional<Token> next = controller.forced()) keep_only(*next, candidates);
 }
 
 llama_sampler_i make_interface() {
@@ -51,8 +51,8 @@ llama_sampler* wrap(const Context& context) {
 
 }  // namespace
 
-llama_sampler_ptr make_reasoning_sampler(ReplyRules rules) {
-  return llama_sampler_ptr(wrap({rules, std::move(rules)}));
+llama_sampler_ptr make_reasoning_sampler(ReplyController controller) {
+  return llama_sampler_ptr(wrap({controller, std::move(controller)}));
 }
 
 }  // namespace thinkcap

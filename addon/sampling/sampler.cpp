@@ -43,10 +43,10 @@ Sampler::Sampler(const SamplingParams& params)
       is_repeatable_(params.seed || width_ == 1),
       penalties_(params),
       filters_(chain_of(llama_sampler_init_top_p(top_p_, 1), llama_sampler_init_min_p(min_p_, 1))),
-      lottery_(chain_of(llama_sampler_init_temp(params.temperature),
-                        llama_sampler_init_dist(seed_of(params)))) {}
+      distribution_(chain_of(llama_sampler_init_temp(params.temperature),
+                             llama_sampler_init_dist(seed_of(params)))) {}
 
-Token Sampler::sample(std::span<float> logits, const ReplyRules& rules) {
+Token Sampler::sample(std::span<float> logits, const ReplyController& controller) {
   penalties_.apply(logits);
   const bool is_unlimited = width_ == kAllTokens;
   bool is_sorted = true;
@@ -61,7 +61,7 @@ Token Sampler::sample(std::span<float> logits, const ReplyRules& rules) {
         "The model gave no usable logits. Its weights may be damaged, or the backend faulty.");
   }
   const Token winner = is_unlimited ? pick(view_of(candidates_, is_sorted)) : draw();
-  return rules.allows(winner) ? winner : redraw(logits, rules);
+  return controller.allows(winner) ? winner : redraw(logits, controller);
 }
 
 Token Sampler::draw() {
@@ -73,16 +73,16 @@ Token Sampler::draw() {
 }
 
 Token Sampler::pick(llama_token_data_array view) {
-  llama_sampler_apply(lottery_.get(), &view);
+  llama_sampler_apply(distribution_.get(), &view);
   return view.data[view.selected].id;
 }
 
-Token Sampler::redraw(std::span<const float> logits, const ReplyRules& rules) {
+Token Sampler::redraw(std::span<const float> logits, const ReplyController& controller) {
   for (size_t count = 128;; count *= 8) {
     select_best(logits, count, candidates_);
     const bool is_everything = candidates_.size() < count;
     const float cutoff = candidates_.back().logit;
-    std::erase_if(candidates_, [&](const auto& each) { return !rules.allows(each.id); });
+    std::erase_if(candidates_, [&](const auto& each) { return !controller.allows(each.id); });
     if (!candidates_.empty() &&
         (is_everything || candidates_.size() >= width_ || candidates_[0].logit - cutoff > gap_)) {
       return draw();
@@ -90,9 +90,10 @@ Token Sampler::redraw(std::span<const float> logits, const ReplyRules& rules) {
     if (is_everything) break;
   }
 
-  // The budget and the grammar disagree, as when the grammar's only answer is empty. It wins.
+  // The budget and the grammar disagree, as when the grammar's only answer is empty. The grammar
+  // wins.
   select_best(logits, logits.size(), candidates_);
-  std::erase_if(candidates_, [&](const auto& each) { return !rules.grammar_allows(each.id); });
+  std::erase_if(candidates_, [&](const auto& each) { return !controller.grammar_allows(each.id); });
   if (!candidates_.empty()) return draw();
   throw Error(ErrorCode::invalid_grammar,
               "No token of this model can continue the grammar. Check it, and logit_bias.");

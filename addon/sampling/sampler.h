@@ -6,18 +6,18 @@
 #include "protocol/params.h"
 #include "sampling/candidates.h"
 #include "sampling/penalties.h"
-#include "sampling/reply-rules.h"
+#include "sampling/reply-controller.h"
 
 namespace thinkcap {
 
-// One request's sampler chain. It draws first and tests the winner against the reply's rules; only
-// when they reject it does it test more tokens, and then as few as settle the draw.
+// One request's sampler chain. It draws first and tests the winner against the ReplyController.
+// Only if that rejects it does it test more tokens, and then as few as possible.
 class Sampler {
  public:
   explicit Sampler(const SamplingParams& params);
 
   // Changes the logits. Throws if no token can come next.
-  Token sample(std::span<float> logits, const ReplyRules& rules);
+  Token sample(std::span<float> logits, const ReplyController& controller);
 
   void accept(Token token) { penalties_.accept(token); }
 
@@ -27,7 +27,7 @@ class Sampler {
  private:
   Token draw();
   Token pick(llama_token_data_array view);
-  Token redraw(std::span<const float> logits, const ReplyRules& rules);
+  Token redraw(std::span<const float> logits, const ReplyController& controller);
 
   size_t width_;  // How many of the best tokens take part in a draw.
   float gap_;     // How far below the best permitted logit a token can still be drawn.
@@ -35,8 +35,8 @@ class Sampler {
   float min_p_;
   bool is_repeatable_;
   Penalties penalties_;
-  llama_sampler_ptr filters_;  // top_p and min_p.
-  llama_sampler_ptr lottery_;  // The temperature, and the random draw.
+  llama_sampler_ptr filters_;       // top_p and min_p.
+  llama_sampler_ptr distribution_;  // The temperature, and the random draw.
   Candidates candidates_;
 };
 

@@ -11,23 +11,23 @@ namespace {
 // How long streams may wait for another run's prompt, unless even the smallest piece takes longer.
 constexpr double kStreamPause = 0.15;
 
-// The same for a new run with a deadline. It interrupts a lone prompt, but not a batch of several,
-// nor one that has a deadline too.
+// How long a new run with a deadline may wait. It can interrupt a single prompt that has no
+// deadline; other batches are kept this short instead.
 constexpr double kAdmissionPause = 0.5;
 
 size_t room_for_prompts(std::span<const Demand> demands, const Decoder::Shape& shape,
-                        const Pace& pace) {
-  if (std::ranges::any_of(demands, &Demand::is_streaming)) return pace.tokens_in(kStreamPause);
-  // Otherwise the pieces do not depend on the clock, and so neither does the rounding.
+                        const DecodeSpeed& speed) {
+  if (std::ranges::any_of(demands, &Demand::is_streaming)) return speed.tokens_in(kStreamPause);
+  // With nobody waiting, batch sizes do not depend on the clock, so a seed gives the same reply.
   const bool must_yield =
       demands.size() > 1 || (shape.slots > 1 && !demands.empty() && demands[0].deadline);
-  return must_yield ? pace.tokens_in(kAdmissionPause) : shape.batch;
+  return must_yield ? speed.tokens_in(kAdmissionPause) : shape.batch;
 }
 
 }  // namespace
 
 std::vector<size_t> plan_batch(std::span<const Demand> demands, const Decoder::Shape& shape,
-                               const Pace& pace) {
+                               const DecodeSpeed& speed) {
   const auto is_urgent = [&](size_t i) { return demands[i].deadline && demands[i].is_closing; };
   // Among prompts, those with a deadline come first. Then the shortest, so that a long one does
   // not hold up the rest.
@@ -39,7 +39,7 @@ std::vector<size_t> plan_batch(std::span<const Demand> demands, const Decoder::S
                       demand.deadline.value_or(HUGE_VAL), demand.tokens);
   });
 
-  const size_t prompt_room = room_for_prompts(demands, shape, pace);
+  const size_t prompt_room = room_for_prompts(demands, shape, speed);
   size_t room = shape.batch;
   std::vector<size_t> shares(demands.size());
   for (const size_t i : order) {

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "core/decode-speed.h"
 #include "core/decoder.h"
-#include "core/pace.h"
 
 namespace thinkcap {
 
@@ -21,6 +21,6 @@ struct Demand {
 // that closes against a deadline goes alone. Otherwise streams get all that they need, and prompts
 // a bounded piece.
 std::vector<size_t> plan_batch(std::span<const Demand> demands, const Decoder::Shape& shape,
-                               const Pace& pace);
+                               const DecodeSpeed& speed);
 
 }  // namespace thinkcap

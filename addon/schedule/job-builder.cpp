@@ -31,25 +31,25 @@ PromptStyle style_of(const GenerationParams& params) {
 
 }  // namespace
 
-JobBuilder::JobBuilder(const Vocab& vocab, const ChatTemplate& chat_template, Settings settings)
-    : vocab_(&vocab), template_(&chat_template), settings_(std::move(settings)) {}
+JobBuilder::JobBuilder(const Vocab& vocab, const ChatTemplate& chat_template, Options options)
+    : vocab_(&vocab), template_(&chat_template), options_(std::move(options)) {}
 
 std::unique_ptr<Job> JobBuilder::build(const Request& request, JobHooks hooks) const {
   const GenerationParams& params = request.params;
   HistoryWindow window(request.raw ? Chat() : with_system_prompt(request.chat),
                        renderer_for(request));
   const bool has_slid = fit(window) || request.chat.window.skipped > 0;
-  auto [rules, parser] = rules_for(request, window.prompt());
-  const bool can_think = rules.budget().format().may_reason() && !request.prefill_only;
+  auto [controller, parser] = controller_for(request, window.prompt());
+  const bool can_think = controller.budget().format().may_reason() && !request.prefill_only;
   return std::make_unique<Job>(Job::Parts{
       .id = request.id,
       .received = request.received,
-      .limits = {settings_.context, params.predict, settings_.slide_by, request.prefill_only,
+      .limits = {options_.context, params.predict, options_.slide_by, request.prefill_only,
                  can_think ? request.deadline : std::nullopt},
       .window = std::move(window),
       .slides = has_slid ? 1U : 0U,
       .sampler = Sampler(sampling_for(params)),
-      .rules = std::move(rules),
+      .controller = std::move(controller),
       .writer = ReplyWriter(params.stop, std::move(parser), !params.parallel_tool_calls),
       .logprobs =
           params.logprobs ? std::optional(LogprobLog(*vocab_, *params.logprobs)) : std::nullopt,
@@ -57,12 +57,12 @@ std::unique_ptr<Job> JobBuilder::build(const Request& request, JobHooks hooks) c
   });
 }
 
-std::pair<ReplyRules, ReplyParser> JobBuilder::rules_for(const Request& request,
-                                                         const Prompt& prompt) const {
+std::pair<ReplyController, ReplyParser> JobBuilder::controller_for(const Request& request,
+                                                                   const Prompt& prompt) const {
   ReplyShape shape = shape_of_reply(*vocab_, *template_, request, prompt);
-  return {
-      ReplyRules(*vocab_, shape.format, budget_for(request, prompt), std::move(shape.constraint)),
-      std::move(shape.parser)};
+  return {ReplyController(*vocab_, shape.format, budget_for(request, prompt),
+                          std::move(shape.constraint)),
+          std::move(shape.parser)};
 }
 
 Prompt JobBuilder::prompt_of(const Request& request) const {
@@ -72,9 +72,10 @@ Prompt JobBuilder::prompt_of(const Request& request) const {
 std::string JobBuilder::text_of(const Request& request) const {
   const Prompt prompt = prompt_of(request);
   Tokens tokens = prompt.tokens;
-  if (!request.prefill_only && tokens.size() < settings_.context) {
-    ReplyRules rules = rules_for(request, prompt).first;
-    for (; rules.forced(); rules.accept(tokens.back())) tokens.push_back(*rules.forced());
+  if (!request.prefill_only && tokens.size() < options_.context) {
+    ReplyController controller = controller_for(request, prompt).first;
+    for (; controller.forced(); controller.accept(tokens.back()))
+      tokens.push_back(*controller.forced());
   }
   std::string text;
   size_t done = 0;
@@ -90,9 +91,9 @@ Chat JobBuilder::with_system_prompt(Chat chat) const {
     throw Error(ErrorCode::invalid_argument, "Expected at least one message but received none.");
   }
   const bool has_own = !chat.messages.empty() && is_system(chat.messages.front());
-  if (!has_own && !settings_.system_prompt.empty()) {
+  if (!has_own && !options_.system_prompt.empty()) {
     chat.messages.insert(chat.messages.begin(),
-                         {.role = "system", .content = settings_.system_prompt});
+                         {.role = "system", .content = options_.system_prompt});
   }
   return chat;
 }
@@ -121,18 +122,17 @@ HistoryWindow::Render JobBuilder::renderer_for(const Request& request) const {
 
 // Returns whether the window had to slide.
 bool JobBuilder::fit(HistoryWindow& window) const {
-  const size_t step = settings_.slide_by;
+  const size_t step = options_.slide_by;
   const size_t full = window.prompt().tokens.size();
   if (full == 0) throw Error(ErrorCode::invalid_argument, "The prompt leaves nothing to evaluate.");
-  if (full < settings_.context) return false;
-  // Whole steps, so that the next turns start from the same message and can reuse this one's
-  // memory.
-  if (step > 0) window.slide(((full - settings_.context) / step + 1) * step);
+  if (full < options_.context) return false;
+  // Slides by whole steps, so that the next turns start at the same message and reuse the KV cache.
+  if (step > 0) window.slide(((full - options_.context) / step + 1) * step);
   const size_t size = window.prompt().tokens.size();
-  if (size < settings_.context) return true;
+  if (size < options_.context) return true;
   throw Error(ErrorCode::context_overflow,
               "The prompt has " + std::to_string(size) + " tokens, and the context holds " +
-                  std::to_string(settings_.context) +
+                  std::to_string(options_.context) +
                   " with the reply. Shorten it or raise ctx_size" +
                   (step > 0 ? "; its old turns are already left out."
                             : ", or set n_discarded to drop old turns."));
@@ -181,13 +181,13 @@ BudgetOptions JobBuilder::budget_for(const Request& request, const Prompt& promp
       .skips_with_empty_block = is_unopened && !is_switched_off,
       .opens_block = is_unopened && needs_opening(request, prompt, template_->format()),
       .ends_loops = params.ends_loops,
-      .patience = params.patience,
+      .confidence_decay = params.confidence_decay,
   };
   for (const std::string& text : params.closing_messages) {
     options.messages.push_back(closing_message(text));
   }
-  if (settings_.slide_by == 0) {
-    options.room = static_cast<int>(settings_.context - prompt.tokens.size());
+  if (options_.slide_by == 0) {
+    options.room = static_cast<int>(options_.context - prompt.tokens.size());
   }
   if (params.predict >= 0) options.room = std::min(options.room, params.predict);
   return options;

@@ -12,19 +12,19 @@ namespace thinkcap {
 // any decoding: a chat that the template refuses, a grammar, a prompt too long for the context.
 class JobBuilder {
  public:
-  struct Settings {
+  struct Options {
     size_t context = 0;
     size_t slide_by = 0;
     std::string system_prompt;  // For chats that have none.
   };
 
-  JobBuilder(const Vocab& vocab, const ChatTemplate& chat_template, Settings settings);
+  JobBuilder(const Vocab& vocab, const ChatTemplate& chat_template, Options options);
 
   [[nodiscard]] std::unique_ptr<Job> build(const Request& request, JobHooks hooks) const;
 
   // The size of the context, if chats slide in it; else 0.
   [[nodiscard]] size_t sliding_context() const {
-    return settings_.slide_by > 0 ? settings_.context : 0;
+    return options_.slide_by > 0 ? options_.context : 0;
   }
 
   // The prompt that the request would have, were the context endless.
@@ -37,15 +37,15 @@ class JobBuilder {
   [[nodiscard]] Chat with_system_prompt(Chat chat) const;
   [[nodiscard]] HistoryWindow::Render renderer_for(const Request& request) const;
   bool fit(HistoryWindow& window) const;
-  [[nodiscard]] std::pair<ReplyRules, ReplyParser> rules_for(const Request& request,
-                                                             const Prompt& prompt) const;
+  [[nodiscard]] std::pair<ReplyController, ReplyParser> controller_for(const Request& request,
+                                                                       const Prompt& prompt) const;
   [[nodiscard]] SamplingParams sampling_for(const GenerationParams& params) const;
   [[nodiscard]] Tokens closing_message(const std::string& text) const;
   [[nodiscard]] BudgetOptions budget_for(const Request& request, const Prompt& prompt) const;
 
   const Vocab* vocab_;
   const ChatTemplate* template_;
-  Settings settings_;
+  Options options_;
 };
 
 }  // namespace thinkcap

@@ -19,7 +19,7 @@ Job::Job(Parts parts)
       sequence_(parts_.window.prompt().tokens),
       prompt_size_(sequence_.size()) {
   stats_.context_slides = parts_.slides;
-  const ReasoningBudget& budget = parts_.rules.budget();
+  const ReasoningBudget& budget = parts_.controller.budget();
   if (budget.in_block() && !budget.format().is_continued) {
     parts_.writer.write({{Segment::Kind::opening, budget.format().open}}, ReasoningEnd::none);
   }
@@ -59,7 +59,7 @@ TokenSpan Job::pending_text() const {
 
 void Job::evaluate_image(Vision& vision) {
   const ImagePiece& piece = *next_piece();
-  // Two images' first tokens agreed by chance.
+  // A hash collision: another image's first placeholder ids are in the slot.
   if (slot_->tokens().size() > piece.at) return slot_->rewind(piece.at);
   const auto [outcome, milliseconds] = vision.evaluate(piece, slot_->id(), slot_->position());
   stats_.vision_encode_ms += milliseconds;
@@ -100,15 +100,15 @@ void Job::advance(std::span<float> logits) {
   }
   if (trial_) return go_on_with_trial(logits);
   if (parts_.logprobs) parts_.logprobs->note_logits(logits);
-  const Token drawn = parts_.sampler.sample(logits, parts_.rules);
+  const Token drawn = parts_.sampler.sample(logits, parts_.controller);
   if (!has_sampled()) first_token_ = Clock::now();
   if (!begin_trial(drawn)) take_drawn(drawn);
 }
 
 bool Job::begin_trial(Token drawn) {
-  const std::optional<float> needed = parts_.rules.budget().trial_before(drawn);
+  const std::optional<float> needed = parts_.controller.budget().trial_before(drawn);
   if (!needed) return false;
-  const Vocab& vocab = parts_.rules.vocab();
+  const Vocab& vocab = parts_.controller.vocab();
   const Tokens cue = AnswerTrial::cue_after(sequence_.back(), vocab);
   const size_t longest = sequence_.size() + cue.size() + AnswerTrial::kLongestAnswer;
   if (longest > parts_.limits.context || !slot_->begin_trial()) return false;
@@ -121,7 +121,7 @@ void Job::go_on_with_trial(std::span<const float> logits) {
   if (const std::optional<Token> next = trial_->answer.next(logits)) {
     return sequence_.push_back(*next);
   }
-  parts_.rules.note_trial(trial_->answer.confidence());
+  parts_.controller.note_trial(trial_->answer.confidence());
   take_drawn(end_trial());
 }
 
@@ -135,26 +135,27 @@ Token Job::end_trial() {
 
 // A model may begin its call without closing the block, and then waits for the result.
 bool Job::takes_calls_from_thought() {
-  const ReasoningBudget& budget = parts_.rules.budget();
+  const ReasoningBudget& budget = parts_.controller.budget();
   if (budget.used() == 0 || budget.has_answer()) return false;
-  std::string thought = trim_end(parts_.rules.vocab().decode(sequence().subspan(prompt_size_)));
+  std::string thought =
+      trim_end(parts_.controller.vocab().decode(sequence().subspan(prompt_size_)));
   const std::string& end_tag = budget.format().end_tag;
   if (thought.ends_with(end_tag)) thought.resize(thought.size() - end_tag.size());
-  std::string calls = parts_.rules.gate().calls_at_end_of(trim_end(thought));
+  std::string calls = parts_.controller.gate().calls_at_end_of(trim_end(thought));
   if (calls.empty()) return false;
   parts_.writer.take_calls(std::move(calls));
   return true;
 }
 
 void Job::take_drawn(Token drawn) {
-  if (parts_.rules.budget().ends_reply(drawn) && takes_calls_from_thought()) {
+  if (parts_.controller.budget().ends_reply(drawn) && takes_calls_from_thought()) {
     stop_ = StopReason::eos;
     return;
   }
-  const Token token = parts_.rules.choose(drawn);
+  const Token token = parts_.controller.choose(drawn);
   take(token);
   take_forced();
-  if (speculation_.is_on() && !stop_) speculation_.note(token, parts_.rules.fixed_tokens());
+  if (speculation_.is_on() && !stop_) speculation_.note(token, parts_.controller.fixed_tokens());
   emit_reply_events();
 }
 
@@ -168,59 +169,60 @@ void Job::follow_draft(const LogitsAfter& logits_after) {
 }
 
 void Job::finish_reasoning() {
-  parts_.rules.finish_reasoning();
-  if (slot_ != nullptr && !parts_.limits.prefill_only) obey_rules();
+  parts_.controller.finish_reasoning();
+  if (slot_ != nullptr && !parts_.limits.prefill_only) take_newly_forced();
 }
 
 std::optional<double> Job::deadline() const {
-  const bool has_answer = parts_.rules.budget().phase() == ReasoningPhase::answering;
+  const bool has_answer = parts_.controller.budget().phase() == ReasoningPhase::answering;
   return has_answer ? std::nullopt : parts_.limits.deadline;
 }
 
 bool Job::is_closing() const {
-  return parts_.rules.budget().phase() == ReasoningPhase::owes_answer && pending().size() > 1;
+  return parts_.controller.budget().phase() == ReasoningPhase::awaiting_answer &&
+         pending().size() > 1;
 }
 
-void Job::keep_time(double now, double due, double next_step, const Pace& pace) {
+void Job::enforce_deadline(double now, double due, double next_step, const DecodeSpeed& speed) {
   // How long a prompt takes is known only once it is evaluated.
   const bool is_in_prompt = !has_sampled() && !pending().empty();
   if (is_in_prompt && now < parts_.limits.deadline) return;
   if (!thinking_since_) thinking_since_ = now;
-  parts_.rules.note_time({due - now, due - *thinking_since_, next_step, pace});
-  obey_rules();
+  parts_.controller.note_time({due - now, due - *thinking_since_, next_step, speed});
+  take_newly_forced();
 }
 
-// For when the rules may have come to force tokens between two draws.
-void Job::obey_rules() {
-  if (trial_ && parts_.rules.forced()) end_trial();
+// A deadline or finishReasoning() can make the controller force tokens between two draws.
+void Job::take_newly_forced() {
+  if (trial_ && parts_.controller.forced()) end_trial();
   take_forced();
   emit_reply_events();
 }
 
 void Job::take_forced() {
   while (!stop_) {
-    const std::optional<Token> token = parts_.rules.forced();
+    const std::optional<Token> token = parts_.controller.forced();
     if (!token) return;
     take(*token);
   }
 }
 
 void Job::take(Token token) {
-  ReplyRules& rules = parts_.rules;
-  if (!rules.forced() && rules.budget().ends_reply(token)) {
+  ReplyController& controller = parts_.controller;
+  if (!controller.forced() && controller.budget().ends_reply(token)) {
     stop_ = StopReason::eos;
     return;
   }
   parts_.sampler.accept(token);
   sequence_.push_back(token);
   if (has_sampled()) ++stats_.generated_tokens;
-  const bool was_drawn = !rules.forced();
-  const Segments segments = rules.accept(token);
+  const bool was_drawn = !controller.forced();
+  const Segments segments = controller.accept(token);
   if (parts_.logprobs) {
-    parts_.logprobs->note_token(token, was_drawn, segments, rules.budget().held_bytes());
+    parts_.logprobs->note_token(token, was_drawn, segments, controller.budget().held_bytes());
   }
-  parts_.writer.write(segments, rules.budget().end_reason());
-  if (rules.gate().is_in_call()) parts_.writer.note_call(rules.gate().ends_with_call());
+  parts_.writer.write(segments, controller.budget().end_reason());
+  if (controller.gate().is_in_call()) parts_.writer.note_call(controller.gate().ends_with_call());
   prepare_slide();
   stop_ = reason_to_stop();
 }
@@ -228,7 +230,7 @@ void Job::take(Token token) {
 std::optional<StopReason> Job::reason_to_stop() {
   const JobLimits& limits = parts_.limits;
   if (parts_.writer.has_stopped()) return StopReason::antiprompt;
-  if (parts_.rules.gate().is_done()) return StopReason::eos;
+  if (parts_.controller.gate().is_done()) return StopReason::eos;
   if (has_sampled() && std::cmp_equal(stats_.generated_tokens, limits.predict)) {
     return StopReason::prediction_limit;
   }
@@ -266,7 +268,7 @@ bool Job::slide() {
   speculation_.restart();
   slot_->drop_draft();
   slot_->shift_to(sequence_);
-  // The last token is yet to be sampled from, however well the memory happens to match.
+  // The last token is evaluated again even if it is cached, as its logits are needed.
   slot_->begin(sequence_, prompt);
   slot_->rewind(sequence_.size() - 1);
   return true;
@@ -291,10 +293,10 @@ void Job::end() {
   if (has_ended_) return;
   if (trial_) end_trial();
   const Clock::time_point now = Clock::now();
-  const ReasoningBudget& budget = parts_.rules.budget();
+  const ReasoningBudget& budget = parts_.controller.budget();
   stats_.stop_reason = stop_.value_or(StopReason::cancelled);
   if (first_token_) {
-    const Segments rest = parts_.rules.flush();
+    const Segments rest = parts_.controller.flush();
     if (parts_.logprobs) parts_.logprobs->note_segments(rest);
     parts_.writer.write(rest, ReasoningEnd::none);
     parts_.writer.finish(stats_.stop_reason != StopReason::eos);

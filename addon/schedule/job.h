@@ -37,7 +37,7 @@ struct JobLimits {
 };
 
 // One run on its way through the scheduler. It keeps the sequence of tokens that the model should
-// have seen by now; the scheduler's task is to make a slot's memory catch up with that sequence.
+// have seen by now; the scheduler's task is to make a slot's KV cache catch up with that sequence.
 // So a prompt, a sampled token, forced tokens and a slide all take one path.
 class Job {
  public:
@@ -48,7 +48,7 @@ class Job {
     HistoryWindow window;
     size_t slides;  // Made so far, to fit the prompt.
     Sampler sampler;
-    ReplyRules rules;
+    ReplyController controller;
     ReplyWriter writer;
     std::optional<LogprobLog> logprobs;
     JobHooks hooks;
@@ -101,13 +101,13 @@ class Job {
 
   // When the answer must begin, unless it has.
   [[nodiscard]] std::optional<double> deadline() const;
-  [[nodiscard]] int closing_size() const { return parts_.rules.budget().closing_size(); }
+  [[nodiscard]] int closing_size() const { return parts_.controller.budget().closing_size(); }
 
   // Whether the pending tokens end the thought, so that the answer is next.
   [[nodiscard]] bool is_closing() const;
 
   // Closes the thought if, after a decode of `next_step` seconds, that could not be done by `due`.
-  void keep_time(double now, double due, double next_step, const Pace& pace);
+  void enforce_deadline(double now, double due, double next_step, const DecodeSpeed& speed);
 
   void finish_reasoning();
   void cancel() { stop_ = StopReason::cancelled; }
@@ -119,7 +119,7 @@ class Job {
 
  private:
   // A trial's tokens go at the end of the sequence for as long as it lasts. Neither the sampler,
-  // the rules nor the drafter sees them.
+  // the controller nor the drafter sees them.
   struct Trial {
     AnswerTrial answer;
     size_t start;  // The length of the sequence without it.
@@ -132,7 +132,7 @@ class Job {
   Token end_trial();
   void take_drawn(Token drawn);
   bool takes_calls_from_thought();
-  void obey_rules();
+  void take_newly_forced();
   void take(Token token);
   void take_forced();
   [[nodiscard]] std::optional<StopReason> reason_to_stop();

@@ -11,8 +11,8 @@ namespace {
 // More pending tokens than a forced close has mean that the job is evaluating its context again.
 constexpr size_t kMaxStreamingTokens = 64;
 
-// A step that was given up this many times in a row is finished the next time, so that a prompt
-// gets on however often the model is suspended.
+// A step that was interrupted this many times in a row is then run to its end, so that a prompt
+// makes progress however often the model is suspended.
 constexpr int kMaxInterruptions = 3;
 
 bool is_streaming(const Job& job) {
@@ -107,7 +107,7 @@ void Scheduler::start(std::unique_ptr<Job> job, Slot& slot, std::optional<Snapsh
 
 void Scheduler::step() {
   admit();
-  keep_deadlines();
+  enforce_deadlines();
   for (Running& running : running_) {
     if (!running.job->pending().empty()) continue;
     drive(running, [](Job& job) {
@@ -129,13 +129,13 @@ void Scheduler::step() {
   }
   const DraftPlanner::Step timing = {batch.size(), batch[0].draft.size(), clock_.now() - start};
   draft_planner_.observe(only_generates ? std::optional(timing) : std::nullopt);
-  pace_.observe(size_of(batch), timing.seconds);
+  speed_.observe(size_of(batch), timing.seconds);
 
   for (size_t i = 0; i < batch.size(); ++i) {
-    members[i]->is_suspect = false;
+    members[i]->needs_retry_alone = false;
     drive(*members[i], [&](Job& job) {
       job.commit(batch[i].tokens.size(), batch[i].draft);
-      if (!job.has_sampled() && !job.is_done()) tell_time(job, running_.size());
+      if (!job.has_sampled() && !job.is_done()) report_time_left(job, running_.size());
       if (!job.pending().empty() || job.is_done()) return;
       job.advance(decoder_->logits(i, 0));
       job.follow_draft([&](size_t drafted) { return decoder_->logits(i, drafted); });
@@ -152,7 +152,7 @@ Decoder::Outcome Scheduler::decode(const std::vector<Running*>& members,
     return member->job->slot()->prepare_for_interruption();
   };
   const bool is_interruptible =
-      decoder_->shape().can_be_interrupted && size_of(batch) >= Pace::kFullBatch &&
+      decoder_->shape().can_be_interrupted && size_of(batch) >= DecodeSpeed::kFullBatch &&
       std::ranges::all_of(members, is_prompt) && std::ranges::all_of(members, prepare);
   computing_ = members;
   const Decoder::Outcome outcome = decoder_->decode(batch, is_interruptible);
@@ -181,17 +181,18 @@ void Scheduler::retire_cancelled() {
 }
 
 // Closes the thoughts that have no time for the batch that would come next.
-void Scheduler::keep_deadlines() {
+void Scheduler::enforce_deadlines() {
   const auto has_deadline = [](const Running& each) { return each.job->deadline().has_value(); };
   if (std::ranges::none_of(running_, has_deadline)) return;
   std::vector<BatchEntry> batch;
   choose_batch(batch);
   const size_t next_tokens = size_of(batch);
-  for (Running& running : running_) drive(running, [&](Job& job) { tell_time(job, next_tokens); });
+  for (Running& running : running_)
+    drive(running, [&](Job& job) { report_time_left(job, next_tokens); });
   sweep();
 }
 
-void Scheduler::tell_time(Job& job, size_t next_tokens) {
+void Scheduler::report_time_left(Job& job, size_t next_tokens) {
   if (!job.deadline()) return;
   std::vector<Deadline> deadlines;
   size_t own = 0;
@@ -199,17 +200,18 @@ void Scheduler::tell_time(Job& job, size_t next_tokens) {
     const std::optional<double> due = other.job ? other.job->deadline() : std::nullopt;
     if (!due) continue;
     if (other.job.get() == &job) own = deadlines.size();
-    deadlines.push_back({*due, TimeRule::seconds_to_close(other.job->closing_size(), pace_)});
+    deadlines.push_back({*due, TimeRule::seconds_to_close(other.job->closing_size(), speed_)});
   }
-  job.keep_time(clock_.now(), stagger(deadlines)[own], pace_.seconds_for(next_tokens), pace_);
+  job.enforce_deadline(clock_.now(), stagger(deadlines)[own], speed_.seconds_for(next_tokens),
+                       speed_);
 }
 
 // An image shares its step with nothing, so images and the other jobs take turns.
-bool Scheduler::step_image(bool has_rival) {
+bool Scheduler::step_image(bool has_other_jobs) {
   const auto due = std::ranges::find_if(running_, [](const Running& each) {
     return each.job->pending_text().empty() && !each.job->pending().empty();
   });
-  was_image_last_ = due != running_.end() && !(was_image_last_ && has_rival);
+  was_image_last_ = due != running_.end() && !(was_image_last_ && has_other_jobs);
   if (!was_image_last_) return false;
   drive(*due, [&](Job& job) {
     const size_t before = job.pending().size();
@@ -223,12 +225,12 @@ bool Scheduler::step_image(bool has_rival) {
 }
 
 std::vector<Scheduler::Running*> Scheduler::choose_batch(std::vector<BatchEntry>& batch) {
-  const auto suspect = std::ranges::find(running_, true, &Running::is_suspect);
+  const auto suspect = std::ranges::find(running_, true, &Running::needs_retry_alone);
   const std::span candidates =
       suspect == running_.end() ? std::span(running_) : std::span(&*suspect, 1);
 
   std::vector<Demand> demands;
-  for (const auto& [job, is_suspect] : candidates) {
+  for (const auto& [job, needs_retry_alone] : candidates) {
     const size_t pending = job->pending_text().size();
     demands.push_back(
         {.tokens = std::min(pending, job->slot()->room_before_checkpoint()),
@@ -236,7 +238,7 @@ std::vector<Scheduler::Running*> Scheduler::choose_batch(std::vector<BatchEntry>
          .deadline = job->deadline(),
          .is_closing = job->is_closing() && pending > 0 && pending <= kMaxStreamingTokens});
   }
-  const std::vector<size_t> shares = plan_batch(demands, decoder_->shape(), pace_);
+  const std::vector<size_t> shares = plan_batch(demands, decoder_->shape(), speed_);
 
   std::vector<Running*> members;
   for (size_t i = 0; i < candidates.size(); ++i) {
@@ -263,7 +265,8 @@ bool Scheduler::add_drafts(const std::vector<Running*>& members,
                            std::vector<BatchEntry>& batch) const {
   for (size_t i = 0; i < batch.size(); ++i) {
     const bool is_one_token = batch[i].wants_logits && batch[i].tokens.size() == 1;
-    if (!is_one_token || !members[i]->job->has_sampled() || members[i]->is_suspect) return false;
+    if (!is_one_token || !members[i]->job->has_sampled() || members[i]->needs_retry_alone)
+      return false;
   }
   std::vector<Chances> forecasts(members.size());
   std::ranges::transform(members, forecasts.begin(), [&](Running* member) {
@@ -281,15 +284,29 @@ bool Scheduler::add_drafts(const std::vector<Running*>& members,
   return true;
 }
 
+// Tries one token in a slot whose run is about to fail anyway.
+bool Scheduler::has_lost_device(Slot& slot) {
+  if (!decoder_->shape().can_be_lost) return false;
+  slot.rewind(0);
+  slot.recover();
+  const Tokens token = {0};
+  const BatchEntry entry = {slot.id(), 0, token, false};
+  return decoder_->decode({&entry, 1}, false) != Decoder::Outcome::ok;
+}
+
 void Scheduler::handle_failure(const std::vector<Running*>& members, Decoder::Outcome outcome,
                                bool has_draft) {
   const bool has_failed = outcome == Decoder::Outcome::failed;
+  const bool is_own_failure = has_failed && members.size() == 1 && !has_draft;
+  if (is_own_failure && has_lost_device(*members[0]->job->slot())) {
+    throw Error(ErrorCode::backend_failed, "the GPU no longer computes anything.");
+  }
   for (Running* member : members) {
-    member->is_suspect = has_failed;
+    member->needs_retry_alone = has_failed;
     drive(*member, [&](Job& job) {
       job.slot()->recover();
       if (job.is_done()) interruptions_ = 0;
-      if (!has_failed || members.size() > 1 || has_draft) return;
+      if (!is_own_failure) return;
       throw Error(ErrorCode::backend_failed,
                   "The backend failed to evaluate this run, most likely for lack of memory. The "
                   "model is still usable. A smaller ctx_size or ubatch-size may help.");

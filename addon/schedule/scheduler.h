@@ -6,8 +6,8 @@
 
 #include "cache/slot-pool.h"
 #include "core/clock.h"
+#include "core/decode-speed.h"
 #include "core/decoder.h"
-#include "core/pace.h"
 #include "schedule/job.h"
 #include "speculation/draft-planner.h"
 
@@ -30,7 +30,7 @@ class Scheduler {
   // For a job that waits for a KV state: see JobHooks::fetch_state. It starts with or without one.
   void restore(RequestId id, std::optional<Snapshot> snapshot);
 
-  // Admits, then decodes one batch or one piece of an image.
+  // Admits, then decodes one batch or one piece of an image. Throws if the device is lost.
   void step();
 
   // A job that has a slot, or is next for a free one, ends with what it has. One that waits fails
@@ -54,7 +54,7 @@ class Scheduler {
  private:
   struct Running {
     std::unique_ptr<Job> job;
-    bool is_suspect = false;  // Was in a batch that failed, and is to be tried alone.
+    bool needs_retry_alone = false;  // It was in a batch that failed.
   };
 
   struct Fetching {
@@ -70,14 +70,15 @@ class Scheduler {
   Decoder::Outcome decode(const std::vector<Running*>& members, std::span<const BatchEntry> batch);
   void cancel_waiting(RequestId id);
   void retire_cancelled();
-  void keep_deadlines();
-  void tell_time(Job& job, size_t next_tokens);
-  bool step_image(bool has_rival);
+  void enforce_deadlines();
+  void report_time_left(Job& job, size_t next_tokens);
+  bool step_image(bool has_other_jobs);
   std::vector<Running*> choose_batch(std::vector<BatchEntry>& batch);
   [[nodiscard]] bool needs_repeatable_drafts(const Job& job) const;
   bool add_drafts(const std::vector<Running*>& members, std::vector<BatchEntry>& batch) const;
   void handle_failure(const std::vector<Running*>& members, Decoder::Outcome outcome,
                       bool has_draft);
+  bool has_lost_device(Slot& slot);
   void sweep();
 
   Decoder* decoder_;
@@ -86,7 +87,7 @@ class Scheduler {
   bool was_image_last_ = false;
   SlotPool slots_;
   RunClock clock_;
-  Pace pace_;
+  DecodeSpeed speed_;
   DraftPlanner draft_planner_;
   std::deque<std::unique_ptr<Job>> waiting_;
   std::vector<Fetching> fetching_;

@@ -7,7 +7,7 @@ namespace thinkcap {
 namespace {
 
 // What one more token adds to the cost. The first is low, so that drafts get tried and measured.
-constexpr double kHopefulCost = 0.1;
+constexpr double kInitialCost = 0.1;
 constexpr double kCautiousCost = 0.5;
 
 // The most that a draft model's token is taken to add. One that is always right gets to draft.
@@ -61,7 +61,7 @@ size_t DraftPlanner::choose_repeatably(std::span<const Chances> forecasts) const
 double DraftPlanner::measured_extra(size_t runs, size_t place) const {
   const auto known = estimates_.find(runs);
   if (known == estimates_.end() || known->second.empty()) {
-    return std::min(kHopefulCost * static_cast<double>(runs), kCautiousCost) + guessing_cost_;
+    return std::min(kInitialCost * static_cast<double>(runs), kCautiousCost) + guessing_cost_;
   }
   return known->second[std::min(place, known->second.size() - 1)].extra;
 }

@@ -15,8 +15,8 @@ class Drafter {
  public:
   virtual ~Drafter() = default;
 
-  // The next sequence is not the last one with more tokens. In isolation, the guesses do not depend
-  // on any other run.
+  // Call this unless the next sequence extends the last one. If `is_isolated`, the guesses do not
+  // depend on any other run.
   virtual void restart(bool is_isolated) = 0;
 
   // For at most `limit` tokens after `sequence`. It is quick, and is called before every step.

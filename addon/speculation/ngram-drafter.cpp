@@ -26,7 +26,7 @@ constexpr double kReplyDiscount = 0.6;
 
 }  // namespace
 
-NgramDrafter::Experience::Experience() {
+NgramDrafter::SharedStatistics::SharedStatistics() {
   for (size_t length = 0; length < NgramTable::kLengths.size(); ++length) {
     for (size_t support = 0; support < NgramTable::kSupports; ++support) {
       const double prior = kPriors[length][support];
@@ -43,21 +43,21 @@ void NgramDrafter::restart(bool is_isolated) {
     if (shared_->replies.size() > kMostReplyNgrams) shared_->replies = {};
     shared_->replies.add(TokenSpan(reply_).first(i), reply_[i]);
   }
-  experience_ = is_isolated ? std::make_shared<Experience>() : shared_;
+  statistics_ = is_isolated ? std::make_shared<SharedStatistics>() : shared_;
   run_ = {};
   indexed_ = 0;
   reply_.clear();
 }
 
 std::vector<NgramDrafter::Candidate> NgramDrafter::candidates_after(TokenSpan before) const {
-  const std::array matches = {run_.find(before), experience_->replies.find(before)};
+  const std::array matches = {run_.find(before), statistics_->replies.find(before)};
   const bool agree = matches[0] && matches[1] && matches[0]->token == matches[1]->token;
   std::vector<Candidate> candidates;
   for (size_t table = 0; table < matches.size(); ++table) {
     if (!matches[table]) continue;
     const auto [token, length, support] = *matches[table];
     candidates.push_back(
-        {token, &experience_->rates[table][agree ? 1 : 0][length][static_cast<size_t>(support)]});
+        {token, &statistics_->rates[table][agree ? 1 : 0][length][static_cast<size_t>(support)]});
   }
   return candidates;
 }

@@ -11,16 +11,17 @@ namespace thinkcap {
 class NgramDrafter final : public Drafter {
  public:
   // What the runs of one model have in common.
-  struct Experience {
-    Experience();
+  struct SharedStatistics {
+    SharedStatistics();
 
     NgramTable replies;
     // By table (the run's, the replies'), by whether the other agrees, by length, and by support.
     HitRate rates[2][2][NgramTable::kLengths.size()][NgramTable::kSupports];
   };
 
-  explicit NgramDrafter(std::shared_ptr<Experience> shared = std::make_shared<Experience>())
-      : shared_(std::move(shared)), experience_(shared_) {}
+  explicit NgramDrafter(
+      std::shared_ptr<SharedStatistics> shared = std::make_shared<SharedStatistics>())
+      : shared_(std::move(shared)), statistics_(shared_) {}
 
   void restart(bool is_isolated) override;
   Chances forecast(TokenSpan sequence, size_t limit) override;
@@ -36,8 +37,8 @@ class NgramDrafter final : public Drafter {
   [[nodiscard]] std::vector<Candidate> candidates_after(TokenSpan before) const;
   void learn(TokenSpan sequence);
 
-  std::shared_ptr<Experience> shared_;
-  std::shared_ptr<Experience> experience_;  // The shared one, or an isolated run's own.
+  std::shared_ptr<SharedStatistics> shared_;
+  std::shared_ptr<SharedStatistics> statistics_;  // The shared one, or an isolated run's own.
   NgramTable run_;
   size_t indexed_ = 0;
   Tokens reply_;  // It joins the earlier replies at the next restart.

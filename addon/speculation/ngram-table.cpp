@@ -5,7 +5,7 @@
 namespace thinkcap {
 namespace {
 
-constexpr int kLargestLead = 4;  // So that a new habit soon replaces an old one.
+constexpr int kLargestLead = 4;  // So that a new follower soon replaces an old one.
 
 uint64_t hash_of(TokenSpan tokens) {
   uint64_t hash = tokens.size();

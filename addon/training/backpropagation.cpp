@@ -50,7 +50,8 @@ class ForwardPass {
       llama_batch_ext_set_output_logits(batch.get(), at, example.is_target[at + 1]);
     }
 
-    // In training, attention passes the cache by; but it takes its mask from one of just this size.
+    // In training, attention bypasses the KV cache, but takes its mask from a cache of exactly this
+    // size.
     llama_cparams params = context->get_cparams();
     params.training = true;
     params.n_ctx = params.n_ctx_seq = params.n_batch = params.n_ubatch = size;
@@ -63,7 +64,7 @@ class ForwardPass {
 
     const llama_adapter_cvec no_control_vector;
     const llama_adapter_loras adapters = {{lora.adapter(), 1.0F}};
-    params.offload_kqv = true;  // Else it would tell a scheduler, of which we have none.
+    params.offload_kqv = true;  // Otherwise llama.cpp uses a ggml scheduler, and we have none.
     model_->build_graph({.arch = model_->arch,
                          .hparams = model_->hparams,
                          .cparams = params,

@@ -60,7 +60,7 @@ class Trainer {
   Lora lora_;
   Backpropagation backpropagation_;
   std::vector<size_t> order_;  // Of this epoch's examples. Empty until it is needed.
-  // Since this process took the run up, for validation and for training.
+  // Since this process started or resumed the run, for validation and for training.
   std::array<double, 2> seconds_{};
   std::array<double, 2> timed_batches_{};
   std::array<double, 2> timed_tokens_{};

@@ -2,6 +2,7 @@
 const { spawn } = require('node:child_process')
 const { once } = require('node:events')
 const fs = require('node:fs')
+const http = require('node:http')
 const net = require('node:net')
 const path = require('node:path')
 const { createInterface } = require('node:readline')
@@ -109,16 +110,15 @@ function clientOf(url) {
     async chat(request) {
       const start = performance.now()
       const body = JSON.stringify({ ...request, stream: true })
-      const response = await fetch(`${url}/v1/chat/completions`, {
-        method: 'POST',
-        body,
-        headers: { connection: 'close' }
-      })
+      // On two cores, `fetch` would take a share of the server's processor time.
+      const sent = http.request(`${url}/v1/chat/completions`, { method: 'POST', agent: false })
+      const [response] = await once(sent.end(body), 'response')
       let firstToken = 0
       let stream = ''
-      for await (const bytes of response.body ?? []) {
-        stream += Buffer.from(bytes)
-        if (firstToken === 0 && /"content":"/.test(stream)) firstToken = performance.now() - start
+      for await (const text of response.setEncoding('utf8')) {
+        stream += text
+        if (firstToken === 0 && /"content":"[^"]/.test(stream))
+          firstToken = performance.now() - start
       }
       if (!stream.includes('[DONE]')) throw new SetupError(`The server sent ${stream.slice(-300)}`)
       const pieces = stream.matchAll(/"content":("(?:[^"\\]|\\.)*")/g)

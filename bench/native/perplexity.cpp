@@ -24,7 +24,7 @@ double surprise(std::span<const float> logits, Token token) {
 double perplexity(const LoadOptions& options, size_t step, const std::string& text) {
   const LogCapture silence(LogCapture::kMuted);
   LoadedModel model(options, [](float) { return true; }, never_stop);
-  Settings settings = model.settings;
+  LoadSettings settings = model.settings;
   settings.draft_length = step - 1;
   LlamaDecoder decoder(model.weights.get(), settings, model.threadpool, never_stop);
   const Tokens tokens = model.vocab.encode(text);

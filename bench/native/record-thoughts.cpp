@@ -34,7 +34,7 @@ class Recorder {
 
   common_json record(const std::string& question) {
     const Prompt prompt = prompt_for(*model_, question);
-    ReplyRules rules = rules_for(prompt);
+    ReplyController controller = controller_for(prompt);
     Sampler sampler(sampling());
     Tokens pending = prompt.tokens;
     lane_->rewind(std::min(common_prefix(lane_->tokens(), pending), pending.size() - 1));
@@ -43,29 +43,29 @@ class Recorder {
     std::string thought;
     common_json pauses = common_json::array();
     const common_json& marks = plan_->at("pauses");
-    while (rules.budget().end_reason() == ReasoningEnd::none &&
-           rules.budget().used() < plan_->at("longestThought").get<int>()) {
-      take_forced(rules, pending);
+    while (controller.budget().end_reason() == ReasoningEnd::none &&
+           controller.budget().used() < plan_->at("longestThought").get<int>()) {
+      take_forced(controller, pending);
       const std::span<float> logits = lane_->feed(pending);
-      const Token next = sampler.sample(logits, rules);
-      if (pauses.size() < marks.size() && rules.budget().begins_sentence(next) &&
-          rules.budget().used() >= marks.at(pauses.size()).at("after").get<int>()) {
-        pauses.push_back(pause(rules, marks.at(pauses.size())));
+      const Token next = sampler.sample(logits, controller);
+      if (pauses.size() < marks.size() && controller.budget().begins_sentence(next) &&
+          controller.budget().used() >= marks.at(pauses.size()).at("after").get<int>()) {
+        pauses.push_back(pause(controller, marks.at(pauses.size())));
       }
-      pending = {rules.choose(next)};
+      pending = {controller.choose(next)};
       thought += vocab_->piece(pending[0]);
-      rules.accept(pending[0]);
+      controller.accept(pending[0]);
     }
     return {{"question", question},
             {"thought", thought},
-            {"tokens", rules.budget().used()},
-            {"isFinished", !rules.budget().in_block()},
+            {"tokens", controller.budget().used()},
+            {"isFinished", !controller.budget().in_block()},
             {"pauses", pauses},
-            {"answer", answer(rules, pending)}};
+            {"answer", answer(controller, pending)}};
   }
 
  private:
-  [[nodiscard]] ReplyRules rules_for(const Prompt& prompt) const {
+  [[nodiscard]] ReplyController controller_for(const Prompt& prompt) const {
     ReplyFormat format = model_->chat_template.format();
     format.block = prompt.block;
     return {*vocab_,
@@ -84,19 +84,19 @@ class Recorder {
             .seed = 1};
   }
 
-  static void take_forced(ReplyRules& rules, Tokens& pending) {
-    while (const std::optional<Token> token = rules.forced()) {
+  static void take_forced(ReplyController& controller, Tokens& pending) {
+    while (const std::optional<Token> token = controller.forced()) {
       pending.push_back(*token);
-      rules.accept(*token);
+      controller.accept(*token);
     }
   }
 
   // Leaves the lane as it found it. Answers are costly, so there is one only where a cap would cut,
   // or where the confidence first passes a level; and none after the highest level.
-  common_json pause(const ReplyRules& rules, const common_json& mark) {
+  common_json pause(const ReplyController& controller, const common_json& mark) {
     const size_t length = lane_->tokens().size();
     const bool is_at_line_start = vocab_->piece(lane_->tokens().back()).ends_with('\n');
-    common_json result = {{"tokens", rules.budget().used()}, {"closing", chance_of_closing()}};
+    common_json result = {{"tokens", controller.budget().used()}, {"closing", chance_of_closing()}};
     const float confidence =
         trial((is_at_line_start ? "" : "\n\n") + plan_->at("cue").get<std::string>(), result);
     lane_->rewind(length);
@@ -107,7 +107,7 @@ class Recorder {
       ++levels_passed_;
       wants_answer = true;
     }
-    if (wants_answer) result["answer"] = answer(rules, {});
+    if (wants_answer) result["answer"] = answer(controller, {});
     lane_->rewind(length);
     return result;
   }
@@ -147,19 +147,19 @@ class Recorder {
   }
 
   // Cuts the thought, if it has not ended.
-  common_json answer(ReplyRules rules, Tokens pending) {
-    if (rules.budget().in_block()) rules.finish_reasoning();
+  common_json answer(ReplyController controller, Tokens pending) {
+    if (controller.budget().in_block()) controller.finish_reasoning();
     Sampler sampler(sampling());
     std::string text;
-    take_forced(rules, pending);
+    take_forced(controller, pending);
     size_t count = pending.size();
     for (int i = 0; i < plan_->at("longestAnswer").get<int>(); ++i, ++count) {
-      const Token next = rules.choose(sampler.sample(lane_->feed(pending), rules));
-      if (rules.budget().ends_reply(next)) break;
+      const Token next = controller.choose(sampler.sample(lane_->feed(pending), controller));
+      if (controller.budget().ends_reply(next)) break;
       text += vocab_->piece(next);
-      rules.accept(next);
+      controller.accept(next);
       pending = {next};
-      take_forced(rules, pending);
+      take_forced(controller, pending);
     }
     return {{"text", text}, {"tokens", count}};
   }

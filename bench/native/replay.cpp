@@ -7,7 +7,7 @@
 #include "json.h"
 #include "llama-cpp.h"
 #include "llama/backend-libraries.h"
-#include "sampling/reply-rules.h"
+#include "sampling/reply-controller.h"
 
 namespace thinkcap {
 namespace {
@@ -20,11 +20,11 @@ const ReplyFormat kFormat = {.start_tag = "\x02",
                              .block = ReplyFormat::Block::open};
 
 size_t tokens_before_the_cut(const Vocab& vocab, TokenSpan tokens) {
-  ReplyRules rules(vocab, kFormat, {.limit = kNoCap, .ends_loops = true});
+  ReplyController controller(vocab, kFormat, {.limit = kNoCap, .ends_loops = true});
   for (size_t i = 0; i < tokens.size(); ++i) {
-    if (!vocab.is_end(tokens[i])) rules.choose(tokens[i]);
-    if (rules.forced()) return i;
-    rules.accept(tokens[i]);
+    if (!vocab.is_end(tokens[i])) controller.choose(tokens[i]);
+    if (controller.forced()) return i;
+    controller.accept(tokens[i]);
   }
   return tokens.size();
 }

@@ -1,4 +1,4 @@
-/** The SDK knows an abort by the signal's own reason. */
+/** Rejects with the signal's own reason, which is how the SDK recognizes an abort. */
 export function untilAborted(
   promise: Promise<void>,
   signal: AbortSignal | undefined

@@ -22,7 +22,7 @@ export interface Model {
 export interface Settings {
   /** What the SDK reports as the model's id. */
   modelId?: string
-  /** In place of the usual budgets for these reasoning levels. */
+  /** Overrides the default budgets of these reasoning levels. */
   budgets?: Partial<Budgets>
 }
 

@@ -25,7 +25,7 @@ const FLAGS = {
   effort: {
     type: 'string',
     value: 'LEVEL',
-    doc: 'How patient auto is: none, minimal, low, medium (the default), high or xhigh'
+    doc: 'How long auto thinks: none, minimal, low, medium (the default), high or xhigh'
   },
   system: { type: 'string', value: 'TEXT', doc: 'A system prompt' },
   template: { type: 'string', value: 'FILE', doc: "A chat template in place of the model's" },
@@ -43,13 +43,17 @@ const FLAGS = {
     doc: 'An image to ask about. May be repeated'
   },
   save: { type: 'string', value: 'FILE', doc: 'Keep the chat in this file, and go on from it' },
-  budgets: { type: 'string', value: 'LIST', doc: `Those to try. By default ${DEFAULT_BUDGETS}` },
+  budgets: {
+    type: 'string',
+    value: 'LIST',
+    doc: `The budgets to try. By default ${DEFAULT_BUDGETS}`
+  },
   limit: { type: 'string', value: 'N', doc: 'Ask only the first N questions' },
   predict: { type: 'string', value: 'N', doc: 'The most tokens in a reply. By default 4096' },
   parallel: { type: 'string', value: 'N', doc: 'How many runs decode together' },
   config: { type: 'string', value: 'JSON', doc: 'Keys of config, as a JSON object' },
   chart: { type: 'string', value: 'FILE', doc: 'Where the SVG goes. By default the cache folder' },
-  fresh: { type: 'boolean', doc: 'Forget the replies of earlier runs' },
+  fresh: { type: 'boolean', doc: 'Do not reuse the cached replies of earlier runs' },
   embedder: { type: 'string', value: 'MODEL', doc: 'An embedding model, or a reranker' },
   reranker: { type: 'string', value: 'MODEL', doc: 'A reranker, beside the embedding model' },
   host: {

@@ -26,7 +26,7 @@ function summaryOf({ generatedTokens, reasoningTokens, reasoningEnd, TPS }: Stat
 export async function showReply(response: Response, display: Display): Promise<void> {
   const { isQuiet, cap, keys } = display
   const broken = lineBreaker()
-  let thought = 0 // An event is a token, but for those that end inside a character.
+  let thought = 0 // About one event for each token.
   try {
     for await (const event of response.events()) {
       if (event.type === 'text') {

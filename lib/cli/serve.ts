@@ -79,7 +79,7 @@ export async function serve({ flags }: Arguments): Promise<void> {
     allowedOrigins: flags['allow-origin'],
     allowedHosts: [host, ...(flags['allow-host'] ?? [])]
   }
-  readHandlerOptions(options) // A wrong flag shows before a long download.
+  readHandlerOptions(options) // Reports a wrong flag before a long download.
 
   const models = [model, embedder, reranker].filter((each) => each !== undefined)
   const loadFrom = (index: number): Promise<void> => {

@@ -13,7 +13,7 @@ let reservedRow = 0
 
 const ENDINGS = ['exit', 'SIGINT', 'SIGTERM', 'SIGHUP']
 
-/** Gives the row back, and lets a signal that nothing else handles end the process after all. */
+/** Restores the terminal. A signal that nothing else handles then still ends the process. */
 function leave(event: NodeJS.Signals | number): void {
   clearStatus()
   if (typeof event === 'string' && !process.listenerCount(event)) process.kill(process.pid, event)

@@ -16,7 +16,7 @@ export function endLine(stream: Stream): void {
   if (unfinished.delete(stream)) stream.write('\n')
 }
 
-/** A model's text must not steer the terminal, so a terminal gets none of its control characters. */
+/** Removes control characters if the stream is a terminal, as a model could write escape codes. */
 export function write(stream: Stream, text: string, style = (plain: string) => plain): void {
   if (text === '') return
   // On a screen the two share lines. An answer in a pipe or a file is never broken.

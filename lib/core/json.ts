@@ -13,8 +13,8 @@ export function toJson(value: unknown): string {
 }
 
 /**
- * At most the length of a value as JSON, or of JSON text. It throws at the first limit, so that a
- * circular or huge value costs no more than a legal one.
+ * A lower bound on the length of a value as JSON, or of JSON text. It throws at the first limit, so
+ * that a circular or huge value costs no more than a legal one.
  */
 export function jsonLength(root: unknown, name: string): number {
   const [characters, levels] = [`characters in ${name}`, `levels of nesting in ${name}`]

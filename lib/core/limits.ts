@@ -23,11 +23,13 @@ export const limits = Object.freeze({
   stopStrings: 64,
   stopStringLength: 256,
   logitBiases: 300_000,
-  /** Characters in a grammar, a chat template, or one schema as JSON, also multiplied out. */
+  /**
+   * Characters in a grammar, a chat template, or one schema as JSON, before and after expanding it.
+   */
   sourceLength: 1_000_000,
   /** Levels of nesting in a schema or in a tool call's arguments. */
   jsonDepth: 64,
-  /** Subschemas in one schema, once `allOf` and `anyOf` are multiplied out. */
+  /** Subschemas in one schema, once `allOf` and `anyOf` are expanded. */
   schemaNodes: 10_000,
   /** Properties of one object in a schema. */
   schemaProperties: 256

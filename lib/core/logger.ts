@@ -16,7 +16,7 @@ export function logTo(logger: Logger | undefined): Log {
   }
 }
 
-/** One listener's failure reaches the logger, and neither the work nor the other listeners. */
+/** Logs what a listener throws, so that it affects neither the work nor the other listeners. */
 export function guarded<Value>(
   listener: (value: Value) => unknown,
   log: Log

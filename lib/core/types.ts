@@ -79,7 +79,9 @@ export interface Result {
   stats: Stats
   /** Only if `generationParams.logprobs` is set. */
   logprobs?: Logprob[]
-  /** One for each schema keyword or reasoning option that has no effect. The logger gets them too. */
+  /**
+   * One for each schema keyword or reasoning option that has no effect. The logger gets them too.
+   */
   warnings: string[]
 }
 

@@ -44,7 +44,7 @@ export const FINETUNE = {
   trainDatasetDir: { kind: path },
   /** The folder for `trained-lora-adapter.gguf`, or a path that ends in `.gguf`. */
   outputParametersDir: { kind: path },
-  /** By default none. A split holds out 5% unless told. */
+  /** The validation data; by default none. A split holds out 5% by default. */
   validation: { kind: validation },
   /** Passes over the data. */
   numberOfEpochs: { kind: integer(1, 100_000), default: 1 },
@@ -56,37 +56,37 @@ export const FINETUNE = {
   microBatchSize: { kind: integer(1) },
   /** Learn only the assistant's replies. */
   assistantLossOnly: { kind: boolean, default: false },
-  /** In place of the loaded model's template. */
+  /** A chat template to use instead of the loaded model's. */
   chatTemplatePath: { kind: source },
-  /** `'all'` is the seven of each layer. */
+  /** The weights to adapt. `'all'` is all seven matrices of each layer. */
   loraModules: { kind: modules, default: ATTENTION },
-  /** The width of the adapter. */
+  /** The rank of the adapter's matrices. */
   loraRank: { kind: integer(1, 512), default: 8 },
   /** The adapter is scaled by alpha / rank. */
   loraAlpha: { kind: number(1e-3, 1e4), default: 16 },
-  /** Of the first random weights. */
+  /** The standard deviation of the adapter's initial weights. */
   loraInitStd: { kind: number(1e-6, 1), default: 0.02 },
-  /** For those, and the order of examples. 0 is any. */
+  /** The seed for the initial weights and the order of examples. 0 picks a random seed. */
   loraSeed: { kind: integer(0), default: 42 },
-  /** AdamW's, at its highest. */
+  /** AdamW's peak learning rate. */
   learningRate: { kind: number(1e-9, 1), default: 1e-4 },
-  /** How it falls. */
+  /** How the learning rate decays. */
   lrScheduler: { kind: oneOf('constant', 'cosine', 'linear'), default: 'cosine' },
-  /** To what. */
+  /** The learning rate at the end of the decay. */
   lrMin: { kind: number(0, 1), default: 0 },
-  /** The share of steps over which it first rises. */
+  /** The share of steps over which the learning rate warms up. */
   warmupRatio: { kind: number(0, 1) },
-  /** Or their number. By default none. */
+  /** The number of warm-up steps, instead of `warmupRatio`. By default 0. */
   warmupSteps: { kind: integer(0) },
   /** `true` makes `warmupRatio` 0.1 by default; `false` ignores it. */
   warmupRatioSet: { kind: boolean },
   /** `false` ignores `warmupSteps`. */
   warmupStepsSet: { kind: boolean },
-  /** AdamW's. */
+  /** AdamW's weight decay. */
   weightDecay: { kind: number(0, 1), default: 0.01 },
-  /** For `checkpoint.gguf`. */
+  /** The folder for `checkpoint.gguf`. */
   checkpointSaveDir: { kind: path, default: './checkpoints' },
-  /** How often to save. 0 is only at a pause. */
+  /** Steps between checkpoints. 0 saves one only at a pause. */
   checkpointSaveSteps: { kind: integer(0), default: 0 }
 } satisfies Table
 
@@ -113,7 +113,7 @@ export function planFinetune(input: unknown): FinetuneCommand {
   if (output === undefined) throw invalid(path.expects, 'outputParametersDir', output)
   const steps = warmupStepsSet === false ? undefined : rest.warmupSteps
   const ratio = warmupRatioSet === false ? 0 : (rest.warmupRatio ?? (warmupRatioSet ? 0.1 : 0))
-  // What shapes the adapter. A checkpoint holds a copy, and resumes only under the same.
+  // The options that affect the result. A checkpoint stores them, and resumes only if they match.
   const recipe = {
     ...rest,
     loraModules: rest.loraModules.map((name) => (name === 'attn_o' ? 'attn_output' : name)),

@@ -28,7 +28,7 @@ function candidatesFor(choice: string, files: string[]): string[] {
   return plainest(last.length > 0 ? last : having('/-.', ['-', '.']), wanted)
 }
 
-/** Of `m-Q4_K_M` and variants of it such as `m-UD-Q4_K_M`, the former. Otherwise all of them. */
+/** Prefers `m-Q4_K_M` to variants of it such as `m-UD-Q4_K_M`. Otherwise returns all the files. */
 function plainest(files: string[], type: string): string[] {
   const stemOf = (file: string): string => {
     const name = baseOf(file).toLowerCase()

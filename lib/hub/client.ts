@@ -1,4 +1,4 @@
-// Requests to the hub: redirects, the token, silence and retries.
+// Requests to the hub: redirects, the token, timeouts and retries.
 import type { IncomingHttpHeaders } from 'http'
 import { LlmError } from '../core/errors'
 import { Connection, type Headers } from './connection'
@@ -98,8 +98,8 @@ export async function get<Value>(
   }
 }
 
-/** Tries again after a failure that may pass. Attempts that raise `progress` do not count. */
-export async function persist<Value>(
+/** Retries after a temporary failure. Attempts that raise `progress` do not count. */
+export async function withRetries<Value>(
   hub: HubSettings,
   action: () => Promise<Value>,
   progress = (): number => 0

@@ -3,7 +3,7 @@ import { createHash } from 'crypto'
 import * as fs from 'fs'
 import * as path from 'path'
 import { checkWanted } from '../core/trigger'
-import { get, HubError, persist, type Reply } from './client'
+import { get, HubError, type Reply, withRetries } from './client'
 import type { RemoteFile } from './listing'
 import { type RepoCache, sizeOf } from './repo-cache'
 import type { HubSettings } from './settings'
@@ -102,7 +102,7 @@ async function appendRest({ hub, url, file, blob, report }: Download): Promise<v
   }
 }
 
-async function isSound({ hub, file, blob }: Download): Promise<boolean> {
+async function hasRightChecksum({ hub, file, blob }: Download): Promise<boolean> {
   const hash = createHash(file.oid.length === 64 ? 'sha256' : 'sha1')
   if (file.oid.length !== 64) hash.update(`blob ${file.size}\0`)
   const handle = await fs.promises.open(partialOf(blob), 'r')
@@ -134,14 +134,14 @@ export async function download(job: Download): Promise<void> {
   const partial = partialOf(job.blob)
   if (sizeOf(job.blob) === job.file.size) return
   checkRoom(job)
-  // What an earlier process left may be damaged, so one wrong checksum is forgiven.
+  // What an earlier process left may be damaged, so a wrong checksum gets one retry from the start.
   for (let attempt = 0; attempt < 2; attempt++) {
-    await persist(
+    await withRetries(
       job.hub,
       () => appendRest(job),
       () => sizeOf(partial)
     )
-    if (await isSound(job)) return fs.renameSync(partial, job.blob)
+    if (await hasRightChecksum(job)) return fs.renameSync(partial, job.blob)
     fs.rmSync(partial)
   }
   throw new Error(`the checksum of ${job.file.path} is wrong`)

@@ -1,7 +1,7 @@
 // What a repository holds, from the hub's API.
 import { isObject } from '../core/json'
 import type { HubName } from '../options/hub-name'
-import { ADVICE, get, HubError, persist } from './client'
+import { ADVICE, get, HubError, withRetries } from './client'
 import type { HubSettings } from './settings'
 
 const MAX_BYTES = 32e6
@@ -29,7 +29,7 @@ function notAHub(hub: HubSettings): HubError {
 }
 
 function getJson(hub: HubSettings, url: string): Promise<{ value: unknown; next?: string }> {
-  return persist(hub, () =>
+  return withRetries(hub, () =>
     get(hub, url, {}, async ({ headers, body }) => {
       const chunks: Uint8Array[] = []
       let size = 0

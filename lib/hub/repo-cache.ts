@@ -15,7 +15,7 @@ function namesIn(folder: string): string[] {
   return fs.existsSync(folder) ? fs.readdirSync(folder) : []
 }
 
-/** The files under a folder, but for links that lead nowhere. */
+/** The files under a folder, except broken links. */
 function filesUnder(folder: string): string[] {
   return namesIn(folder).flatMap((name) => {
     const child = path.join(folder, name)
@@ -61,7 +61,7 @@ export class RepoCache {
   remove(commit: string, file: string): void {
     const content = fs.realpathSync(this.pathOf(commit, file))
     fs.unlinkSync(this.pathOf(commit, file))
-    // A link that the user has made to a file elsewhere takes nothing with it.
+    // If the link points outside the cache, its target is the user's own file, and stays.
     if (path.dirname(content) !== path.join(fs.realpathSync(this.#folder), 'blobs')) return
     const others = this.commits().flatMap((each) =>
       this.filesOf(each).map((name) => this.pathOf(each, name))

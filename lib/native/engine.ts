@@ -60,7 +60,7 @@ export class Engine {
     return new Promise((resolve, reject) => this.send(command, { update, resolve, reject }))
   }
 
-  /** For commands that an engine's end makes moot. Resolves once the engine has acted. */
+  /** Resolves once the engine has acted, or has ended. It never rejects for that. */
   tell(command: Command): Promise<void> {
     return new Promise((resolve) => {
       this.send(command, { resolve: () => resolve(), reject: () => resolve() })
@@ -108,7 +108,7 @@ export class Engine {
 
   #dispatch(notice: Notice): void {
     if (notice.type === 'log') this.#log(notice.level, notice.message)
-    else if (notice.type === 'closed') this.#finish()
+    else if (notice.type === 'closed') this.#finish(notice.reason)
     else if (notice.type === 'result') this.#settle(notice.command)?.resolve(notice.value)
     else if (notice.type !== 'error') this.#pending.get(notice.command)?.receiver.update?.(notice)
     else this.#settle(notice.command)?.reject(new LlmError(notice.code, notice.message))
@@ -122,14 +122,19 @@ export class Engine {
     return entry?.receiver
   }
 
-  #finish(): void {
+  #finish(reason: string): void {
     const isFailure = this.#state === 'open'
     this.#state = 'closed'
     if (isFailure) this.#onFailure()
     this.#unfollow()
     binding().release(this.#handle)
     for (const id of [...this.#pending.keys()]) {
-      this.#settle(id)?.reject(new LlmError('BACKEND_FAILED', 'The engine stopped. Load it again.'))
+      this.#settle(id)?.reject(
+        new LlmError(
+          'BACKEND_FAILED',
+          `The engine stopped, and the model is unloaded. Call load() again. ${reason && `Cause: ${reason}`}`.trim()
+        )
+      )
     }
     this.#onClosed()
   }

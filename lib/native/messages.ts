@@ -24,7 +24,7 @@ export interface NativeChat {
   tools: { name: string; description: string; parameters: string; enforced: string }[]
 }
 
-/** As the `run` of a cancel, stands for all of them. */
+/** As the `run` of a cancel command, cancels every run. */
 export const EVERY_RUN = -1
 
 export type Command =
@@ -64,5 +64,5 @@ export type Notice = { command: number } & (
   | events.Failure
   | events.LogLine
   | { type: 'result'; value: unknown }
-  | { type: 'closed' }
+  | { type: 'closed'; reason: string }
 )

@@ -43,7 +43,7 @@ export const effort = oneOf('none', 'minimal', 'low', 'medium', 'high', 'xhigh')
 type Effort = NonNullable<ReturnType<typeof effort.parse>>
 
 /** In tokens of thought. addon/reasoning/trial-schedule.h says what it does. */
-const PATIENCE: Record<Exclude<Effort, 'none'>, number> = {
+const CONFIDENCE_DECAY: Record<Exclude<Effort, 'none'>, number> = {
   minimal: 96,
   low: 256,
   medium: 768,
@@ -67,7 +67,7 @@ function budgetAfter(earlier: number | Auto, layer: Layer): number | Auto {
   return typeof earlier === 'number' ? NO_LIMITS : earlier
 }
 
-/** A phone's speed, by which a time limit is taken for a cap. */
+/** A typical phone's speed, to estimate a time limit in tokens. */
 const TOKENS_PER_SECOND = 20
 
 /** What to tell a template that takes an effort, so that the model plans for the room it has. */
@@ -81,7 +81,7 @@ function effortFitting(chosen: number | Auto): string {
 /** A run's limits, as native code takes them. */
 type ReasoningLimits = Pick<
   GenerationParams,
-  'reasoning_budget' | 'seconds_to_answer' | 'ends_loops' | 'patience' | 'template_effort'
+  'reasoning_budget' | 'seconds_to_answer' | 'ends_loops' | 'confidence_decay' | 'template_effort'
 >
 
 /** Later layers override earlier ones. */
@@ -94,7 +94,7 @@ export function limitsOf(layers: Layer[]): ReasoningLimits {
     reasoning_budget: isAuto ? chosen.max : chosen,
     seconds_to_answer: isAuto ? chosen.seconds : undefined,
     ends_loops: isAuto,
-    patience: isAuto ? PATIENCE[given ?? 'medium'] : 0,
+    confidence_decay: isAuto ? CONFIDENCE_DECAY[given ?? 'medium'] : 0,
     template_effort: given ?? effortFitting(chosen)
   }
 }

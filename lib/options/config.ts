@@ -61,7 +61,7 @@ const adapters: Kind<Adapter | readonly Adapter[], { path: string; scale: number
 export const LOADING = {
   /** `'gpu'` falls back to the CPU with a warning. */
   device: { kind: oneOf('gpu', 'cpu'), default: 'gpu' },
-  /** A named one never falls back. See [backends](backends.md). */
+  /** A backend that is named fails to load rather than fall back. See [backends](backends.md). */
   backend: { kind: oneOf('auto', 'cpu', 'vulkan', 'metal', 'opencl'), default: 'auto' },
   /** Layers on the GPU; -1 is all. By default, as many as fit. */
   gpu_layers: { kind: integer(-1) },
@@ -71,28 +71,35 @@ export const LOADING = {
   split_mode: { kind: oneOf('none', 'layer', 'row') },
   /** Each GPU's share of the model. */
   tensor_split: { kind: shares },
-  /** A folder for compiled OpenCL kernels. The first OpenCL model of a process decides it. */
+  /** A folder for compiled OpenCL kernels. Only the first OpenCL model of a process can set it. */
   openclCacheDir: { kind: path },
   /**
    * Tokens of context, split evenly among parallel runs; 0 is as trained. By default 4,096 for each
    * run, or as trained if that is less.
    */
   ctx_size: { kind: integer(0, 2 ** 24) },
-  /** Runs that decode together. More wait. */
+  /** How many runs decode together. Further runs wait in a queue. */
   parallel: { kind: integer(1, 256), default: 1 },
-  /** By default, one per fast physical core. More than the usable cores is lowered, with a warning. */
+  /**
+   * By default, one per fast physical core, and at most four on a phone. A number above the usable
+   * cores is lowered, with a warning.
+   */
   threads: { kind: integer(1, 512) },
   /** A cap on `ubatch_size`. */
   batch_size: { kind: integer(1, 65536) },
   /** The most tokens in one step. By default 512. */
   ubatch_size: { kind: integer(1, 65536) },
-  /** How the weights are read: copied, mapped, locked in memory, or by direct I/O. Only `'none'` and `'dio'` make it [safe to overwrite the file](models.md#replacing-a-models-file) while it is loaded. */
+  /**
+   * How the weights are read: copied, mapped, locked in memory, or by direct I/O. Only `'none'` and
+   * `'dio'` make it [safe to overwrite the file](models.md#replacing-a-models-file) while it is
+   * loaded.
+   */
   load_mode: { kind: oneOf('auto', 'none', 'mmap', 'mlock', 'mmap+mlock', 'dio'), default: 'auto' },
   /** `'auto'` is on, except for BitNet models. */
   flash_attn: { kind: onOffAuto, default: 'auto' },
-  /** Checked against the backend. */
+  /** The type of the KV cache's keys. See [backends](backends.md#attention-and-the-kv-cache). */
   cache_type_k: { kind: cacheType, default: 'f16' },
-  /** A quantized type needs flash attention. */
+  /** The type of the KV cache's values. A quantized type needs flash attention. */
   cache_type_v: { kind: cacheType, default: 'f16' },
   /**
    * How to [guess tokens ahead](speculation.md). By default `'draft'` with `files.draftModel`, else
@@ -105,13 +112,13 @@ export const LOADING = {
    * Above 0, a full context [slides](conversations.md#a-full-context) by at least this many tokens.
    */
   n_discarded: { kind: integer(0), default: 0 },
-  /** For prompts that do not begin with a system message. */
+  /** The system message for prompts that do not begin with one. */
   system_prompt: { kind: text },
-  /** In place of the model's own: Jinja source, the path of a file of it, or `'chatml'`. */
+  /** Replaces the model's chat template: Jinja source, the path of a file of it, or `'chatml'`. */
   chat_template: { kind: source },
   /**
-   * The model's tags, where they are [not found](templates.md#finding-the-reasoning). `false`: it
-   * has none.
+   * The start and end tags of the model's reasoning, if they are [not
+   * detected](templates.md#finding-the-reasoning). Pass `false` for a model that has none.
    */
   reasoning_tags: { kind: reasoningTags },
   /** `false` refuses prompts that have tools. */

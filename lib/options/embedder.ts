@@ -15,9 +15,11 @@ const { openclCacheDir, threads, load_mode, verbosity } = LOADING
 const CONFIG = {
   ...{ device, backend, gpu_layers, main_gpu, split_mode, tensor_split },
   ...{ openclCacheDir, threads, load_mode, verbosity },
-  /** The most tokens in a text; 0 is as trained. By default 2,048, or as trained if that is less. */
+  /**
+   * The most tokens in a text; 0 is as trained. By default 2,048, or as trained if that is less.
+   */
   ctx_size: { kind: integer(0, 2 ** 16) },
-  /** In place of the model's own way of making one vector from a text's tokens. */
+  /** Overrides how the model pools a text's tokens into one vector. */
   pooling: { kind: oneOf('mean', 'cls', 'last', 'rank') }
 } satisfies Table
 

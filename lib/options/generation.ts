@@ -12,23 +12,23 @@ export const GENERATION = {
    */
   reasoning_budget: { kind: budget, default: -1 },
   /**
-   * How patient `'auto'` is, which it implies. A template that takes an effort is told. `'none'` is
-   * budget 0. See [effort](reasoning.md#effort).
+   * How long `'auto'` thinks. Setting it also selects `'auto'`, and passes the effort to a template
+   * that takes one. `'none'` means a budget of 0. See [effort](reasoning.md#effort).
    */
   reasoning_effort: { kind: effort },
   /**
-   * Written at the end of a thought that is cut. `true` is [a ready
-   * one](reasoning.md#the-closing-message); `false` or `''` is none.
+   * Written at the end of a thought that is cut. `true` uses [the built-in
+   * message](reasoning.md#the-closing-message); `false` or `''` writes none.
    */
   reasoning_budget_message: { kind: special.closingMessage, default: true },
   /**
-   * Open the reasoning block for a model that would skip it. By default, [where a cap needs
-   * that](reasoning.md#opening-the-block).
+   * Open the reasoning block for a model that would skip it. By default, only [where the model
+   * would otherwise escape a cap](reasoning.md#opening-the-block).
    */
   force_reasoning: { kind: boolean },
   /**
-   * [Variables](templates.md#variables) for the chat template. A run's are added to the model's.
-   * `enable_thinking: false` is budget 0.
+   * [Variables](templates.md#variables) for the chat template. A run's variables are merged with
+   * those in `config`. `enable_thinking: false` means a budget of 0.
    */
   chat_template_kwargs: { kind: templateArguments },
   /** The most tokens to generate, reasoning included. Negative: no limit but the context. */
@@ -45,9 +45,9 @@ export const GENERATION = {
   seed: { kind: integer(-1, 2 ** 32 - 1), default: -1 },
   /** Divides the logits of the response's recent tokens. 1 is off. */
   repeat_penalty: { kind: number(0.01, 100), default: 1 },
-  /** Taken once from the logit of each recent token. */
+  /** Subtracted once from the logit of each recent token. */
   presence_penalty: { kind: number(-100, 100), default: 0 },
-  /** Taken from the logit for each recent use of a token. */
+  /** Subtracted from the logit for each recent use of a token. */
   frequency_penalty: { kind: number(-100, 100), default: 0 },
   /** How many tokens count as recent. -1: the whole response. */
   repeat_last_n: { kind: integer(-1), default: 64 },
@@ -55,13 +55,19 @@ export const GENERATION = {
   logit_bias: { kind: special.logitBias, default: [] },
   /** Ends the answer before any of these. They do not apply to reasoning or tool calls. */
   stop: { kind: special.stopStrings, default: [] },
-  /** Report the [log probability](api.md#log-probabilities) of each token of the answer, with this many alternatives. */
+  /**
+   * Report the [log probability](api.md#log-probabilities) of each token of the answer, with this
+   * many alternatives.
+   */
   logprobs: { kind: integer(0, 20) },
   /** More strings for `stop`. */
   reverse_prompt: { kind: special.commaSeparatedStops },
   /** GBNF for the answer. Pass `''` to turn off one that is set in `config`. */
   grammar: { kind: special.source },
-  /** The answer is JSON of this shape. Pass `''` to turn off one that is set in `config`. See [tools and schemas](tools.md). */
+  /**
+   * The answer is JSON of this shape. Pass `''` to turn off one that is set in `config`. See [tools
+   * and schemas](tools.md).
+   */
   json_schema: { kind: special.jsonSchema },
   /** Whether a tool must be called. */
   tool_choice: { kind: special.toolChoice, default: 'auto' },

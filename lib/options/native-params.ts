@@ -7,7 +7,7 @@ import { allUsed, defaultsOf, type SettledOf } from './table'
 import { unusedVariables } from './template'
 
 /** Longest first. docs/reasoning.md has the measurements behind their words. */
-const READY_MESSAGES = [
+const BUILT_IN_MESSAGES = [
   "\n\nTime is up. I'll answer now, concisely, in the user's language.",
   "\n\nI'll answer now, concisely, in the user's language.",
   "\n\nAnswer now, in the user's language."
@@ -18,11 +18,11 @@ const NO_REASONING =
 
 /** The texts that may close a thought. Native code takes the first that fits the budget. */
 function closingMessages(message: string | boolean | undefined): string[] {
-  if (message === true) return READY_MESSAGES
+  if (message === true) return BUILT_IN_MESSAGES
   return message ? [message] : []
 }
 
-/** What is known of the chat template. Its `names` are, once the model is loaded. */
+/** What is known of the chat template. Its `names` are known only once the model is loaded. */
 interface TemplateFacts {
   canReason: boolean
   names?: readonly string[] | undefined

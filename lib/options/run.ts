@@ -17,9 +17,12 @@ export interface RunOptions {
   signal?: Signal | undefined
   /** A file path under which the model keeps the conversation. Pass only the new messages. */
   cacheKey?: string | undefined
-  /** Write the conversation to `cacheKey` before the response ends. `'messages'` leaves out the KV state. */
+  /**
+   * Write the conversation to `cacheKey` before the response ends. `'messages'` leaves out the KV
+   * state.
+   */
   saveCacheToDisk?: boolean | 'messages' | undefined
-  /** Go on from the last assistant message, instead of writing a new one. */
+  /** Continue the last assistant message, instead of writing a new one. */
   continueReply?: boolean | undefined
   /** Evaluate the prompt, and generate nothing. */
   prefill?: boolean | undefined
@@ -27,7 +30,7 @@ export interface RunOptions {
   rejectWhenBusy?: boolean | undefined
 }
 
-/** Those that change the prompt. */
+/** The run options that change the prompt. */
 export type PromptOptions = Pick<
   RunOptions,
   'generationParams' | 'cacheKey' | 'prefill' | 'continueReply'
@@ -37,7 +40,9 @@ export interface CompleteOptions
   extends Pick<RunOptions, 'generationParams' | 'signal' | 'rejectWhenBusy'> {
   /** The text after the gap. With it, the model fills in the middle. */
   suffix?: string | undefined
-  /** Whether the names of control tokens in the text are those tokens. By default they stay text. */
+  /**
+   * Whether the names of control tokens in the text are those tokens. By default they stay text.
+   */
   special?: boolean | undefined
 }
 

@@ -1,4 +1,5 @@
-// The sampling defaults of a loaded model: ours, under its file's, under the user's config.
+// The sampling defaults of a loaded model. `config` overrides the model's file, which overrides
+// ours.
 import { show } from '../core/errors'
 import type { Sampling } from '../core/types'
 import { GENERATION, type GenerationValues } from './generation'

@@ -22,7 +22,7 @@ export type InputOf<T extends Table> = { [Key in keyof T]?: Written<T[Key]> } & 
   [Key in keyof T as Exclude<Dashed<Key>, Key>]?: Written<T[Key]>
 }
 
-/** What they meant, with the defaults filled in. */
+/** The parsed values, with the defaults filled in. */
 export type SettledOf<T extends Table> = ValuesOf<T> & {
   [Key in keyof T as T[Key] extends { default: unknown } ? Key : never]: NonNullable<
     ValuesOf<T>[Key]
@@ -32,7 +32,7 @@ export type SettledOf<T extends Table> = ValuesOf<T> & {
 /** Fails to compile if a destructuring has left an option over, which would then have no effect. */
 export function allUsed(_rest: Record<string, never>): void {}
 
-/** What they meant, for the keys that they gave. */
+/** The parsed values of the keys that the user gave. */
 export type ValuesOf<T extends Table> = {
   [Key in keyof T]?: Exclude<ReturnType<T[Key]['kind']['parse']>, undefined>
 }
@@ -71,15 +71,20 @@ const KNOWN_AS = new Map([
   ['top_logprobs', 'logprobs']
 ])
 
-/** A key that is further than this share of its letters from every known one is no typing slip. */
-const SLIP = 1 / 3
+/**
+ * A key that is further than this share of its letters from every known one is not taken for a
+ * typo.
+ */
+const TYPO_SHARE = 1 / 3
 
 function adviceOn(typed: string, known: string[]): string {
   if (typed === 'tools') return " Tools go in the prompt's list, beside the messages."
   const distance = (each: string): number =>
     KNOWN_AS.get(typed) === each ? -1 : editDistance(typed, canonical(each))
   const nearest = known.reduce((best, each) => (distance(each) < distance(best) ? each : best))
-  return distance(nearest) <= Math.ceil(SLIP * typed.length) ? ` Did you mean '${nearest}'?` : ''
+  return distance(nearest) <= Math.ceil(TYPO_SHARE * typed.length)
+    ? ` Did you mean '${nearest}'?`
+    : ''
 }
 
 function unknownKey(key: string, name: string, known: string[]): LlmError {

@@ -1,4 +1,4 @@
-// The options that speak to the chat template.
+// The options that are passed to the chat template.
 import { invalid, LlmError, show } from '../core/errors'
 import { isObject, type JsonObject, readJson } from '../core/json'
 import { boolean, type Kind, wordOf } from './kinds'
@@ -28,7 +28,7 @@ export const templateArguments: Kind<object | string, TemplateArguments> = {
     if (written !== null && thinks === undefined) {
       throw invalid(boolean.expects, `${name}.enable_thinking`, written)
     }
-    // To a template, the text 'false' is true.
+    // Jinja would treat the string 'false' as true.
     const entries = Object.entries(rest).map(([key, each]) => [
       key,
       wordOf(each) === 'false' ? false : wordOf(each) === 'true' ? true : each
@@ -53,6 +53,8 @@ export const reasoningTags: Kind<readonly string[] | string | false, string[]> =
     if (value === false || wordOf(value) === 'false') return ['', '']
     const isJson = typeof value === 'string' && /^\s*\[\s*"/.test(value)
     const written = isJson ? readJson(value, name, 'INVALID_ARGUMENT') : value
+    // A list in any other notation would be split into two wrong tags.
+    if (typeof written === 'string' && /['"`]/.test(written)) return undefined
     const list: unknown = typeof written === 'string' ? written.split(',') : written
     if (!Array.isArray(list) || list.length !== 2) return undefined
     const [start = '', end = ''] = list.map((tag) => (typeof tag === 'string' ? tag.trim() : ''))

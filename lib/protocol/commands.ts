@@ -15,7 +15,7 @@ export interface LoadCommand {
 /** What goes into a conversation's file after a run. */
 export type Saving = 'nothing' | 'messages' | 'everything'
 
-/** Text to go on from, without a chat template. */
+/** Text to continue, without a chat template. */
 export interface RawText {
   text: string
   /** What follows the text that is to be written. */

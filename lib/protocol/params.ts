@@ -42,7 +42,7 @@ export interface GenerationParams {
   reasoning_budget: Int
   ends_loops: boolean
   /** See TrialSchedule. At 0, no thought is ended for being settled. */
-  patience: Int
+  confidence_decay: Int
   seconds_to_answer: number | undefined
   /** The first that fits the budget is used. */
   closing_messages: string[]

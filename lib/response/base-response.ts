@@ -44,6 +44,11 @@ export abstract class BaseResponse<Chunk, Event, Output, Result> {
     return this.iterate()
   }
 
+  /** @internal Hermes has no `Symbol.asyncIterator`. There, Babel's `for await` looks for this. */
+  '@@asyncIterator'(): AsyncGenerator<Chunk, void> {
+    return this.iterate()
+  }
+
   /** The output with its parts told apart. Leaving the loop early cancels the run. */
   events(): AsyncGenerator<Event, void> {
     return this.typedEvents.read(() => this.cancel())

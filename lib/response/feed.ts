@@ -3,7 +3,7 @@ import type { LlmError } from '../core/errors'
 /** A sequence that is still being written. Every reader gets all of it, however late it comes. */
 export class Feed<Item> {
   readonly items: Item[] = []
-  /** Undefined until the feed ends, and null if it ends well. */
+  /** Undefined until the feed ends, and null if it ends without an error. */
   error: LlmError | null | undefined
   readonly #watchers = new Set<() => void>()
 

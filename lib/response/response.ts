@@ -78,7 +78,7 @@ export class Response extends BaseResponse<string, RunEvent, string[], Result> {
     for (const signal of signals) signal.addEventListener('abort', abort)
   }
 
-  /** Null until the run has ended well. */
+  /** Null until the run has ended without an error. */
   get stats(): Stats | null {
     return this.#stats
   }

@@ -3,7 +3,9 @@ import { checkLimit, limits } from '../core/limits'
 import { ENFORCED } from './keywords'
 import { targetOf } from './references'
 
-/** A schema multiplied out: how many branches it has, and how many subschemas lie inside them all. */
+/**
+ * A schema multiplied out: how many branches it has, and how many subschemas lie inside them all.
+ */
 interface Size {
   branches: number
   inside: number

@@ -23,7 +23,7 @@ const NOTHING: JsonObject = { enum: [] }
 
 const LISTS = ['allOf', 'anyOf', 'oneOf', 'enum', 'required', 'prefixItems']
 
-/** At most the length of a keyword's value as JSON, without the subschemas in it. */
+/** A lower bound on the length of a keyword's value as JSON, without the subschemas in it. */
 function lengthOf(keyword: string, value: unknown): number {
   if (['enum', 'const', 'required', 'type', '$ref'].includes(keyword)) {
     return JSON.stringify(value)?.length ?? 0
@@ -32,7 +32,7 @@ function lengthOf(keyword: string, value: unknown): number {
   return Array.isArray(value) ? value.length : 0
 }
 
-/** Only the keywords that ask something, with one spelling for each. */
+/** Only the keywords that constrain a value, with one spelling for each. */
 export function keywordsOf(schema: unknown, at: string, report: Report): JsonObject {
   if (typeof schema === 'boolean') return schema ? {} : NOTHING
   if (!isObject(schema)) throw report.error(at, `${show(schema)} is not a schema`)

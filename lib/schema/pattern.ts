@@ -144,7 +144,7 @@ const MAX_PATTERN_LENGTH = 1000
 /** What Python, Go or PCRE has and JavaScript lacks, or reads otherwise. */
 const FOREIGN = /\(\?([a-zA-Z-]+[:)]|P[=>]|[>#(|])|[*+?}]\+|\[:\^?[a-z]+:\]/
 
-/** Gives what those only spell differently its spelling in JavaScript. */
+/** Translates the syntax of Python, Go and PCRE that has an equivalent in JavaScript. */
 function translated(pattern: string): string {
   const spellings: Record<string, string> = { '(?P<': '(?<', '\\A': '^', '\\Z': '$', '\\z': '$' }
   return pattern.replace(/\\.|\(\?P</gs, (found) => spellings[found] ?? found)

@@ -36,7 +36,7 @@ export class Report {
     checkLimit('jsonDepth', depth, `levels of nesting in ${this.#name}`)
   }
 
-  /** Refuses at once what is sure to come to too many. */
+  /** Throws now if `count` more nodes would pass the limit. */
   expectNodes(count: number): void {
     checkLimit('schemaNodes', this.#nodes + count, `subschemas in ${this.#name}`)
   }

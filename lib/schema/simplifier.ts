@@ -26,7 +26,7 @@ function within({ at, depth }: Place, step: string): Place {
 
 /**
  * Rewrites a JSON Schema in the few forms that llama.cpp's converter gets right. That converter
- * reads one keyword of a schema and passes over its neighbours without a word. Every value that
+ * reads one keyword of a schema and silently ignores the others. Every value that
  * fits the result fits the original, except for the keywords that the report names.
  */
 export class Simplifier {

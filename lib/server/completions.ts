@@ -63,7 +63,8 @@ export async function completions(
     for (const seed of seeds) {
       const response = await model.complete(text, {
         suffix: (body.suffix || undefined) as string | undefined,
-        // Token ids are what they are. Editors that write their own markup ask for `special`.
+        // Control tokens that are given by id stay control tokens. Editors that write their own
+        // markup ask for `special`.
         special: Array.isArray(prompt) || body.special === true,
         generationParams: { ...params, seed },
         signal: exchange.signal

@@ -27,7 +27,7 @@ function countAt(body: JsonObject, key: string, most?: number): number | undefin
   return count
 }
 
-/** For models that are trained so that a vector's first numbers say the most. */
+/** For models that are trained so that a vector's first dimensions matter most (Matryoshka). */
 function shortened(vector: Float32Array, dimensions = vector.length): Float32Array {
   if (dimensions === vector.length) return vector
   const start = vector.slice(0, dimensions)

@@ -50,7 +50,7 @@ export function rangeChart(title: string, points: Point[]): string {
       `<circle cx="${across(x)}" cy="${down(y)}" r="4" fill="${COLOURS[0]}"/>`
     )
   }
-  // Budgets that never bind land on one spot, and share a label.
+  // Budgets that are never reached land on one spot, and share a label.
   const spots = new Map<string, { x: number; y: number; names: string[] }>()
   for (const { name, x, y } of points) {
     const key = `${Math.round(across(x) / 40)} ${Math.round(down(y) / 14)}`

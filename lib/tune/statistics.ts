@@ -1,4 +1,4 @@
-// What many verdicts say.
+// Statistics over right and wrong answers.
 
 /** Wilson's 95% interval, which holds up for few trials and for shares near 0 and 1. */
 export function intervalOf(right: number, count: number): [low: number, high: number] {

@@ -137,7 +137,7 @@ export class Channel<Received> {
         const answer = await take(decode(incoming.data))
         if (!this.#isClosed) incoming.reply?.(encode(answer))
       } catch {
-        stream.destroy() // The other end is not ours. bare-rpc would end the process.
+        stream.destroy() // The other end sent something invalid, on which bare-rpc would throw.
       }
     })
   }

@@ -47,7 +47,7 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo> {
   readonly #channel: Channel<Notice>
   readonly #log: Log
   readonly #loads = new Map<number, LoadOptions>()
-  /** By call and run. Notice can arrive before the answer that tells of the run. */
+  /** By call and run. A notice can arrive before the answer that announces its run. */
   readonly #feeds = new Map<string, Feed<Notice>>()
   #isDropped = false
   #info: Info | null = null
@@ -187,7 +187,7 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo> {
     }
   }
 
-  /** For calls that a closed stream makes moot. */
+  /** For calls that need not fail if the stream has closed. */
   async #tell(method: string, ...args: unknown[]): Promise<void> {
     await this.#call(method, args).catch(() => {})
   }

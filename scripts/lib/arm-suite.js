@@ -1,12 +1,10 @@
-// The native tests, cross-built for linux-arm64 and run under qemu-user.
-const fs = require('node:fs')
+// The linux-arm64 build under qemu-user: the native tests, and the addon in Node.
 const path = require('node:path')
+const { ensureArmNode } = require('./arm-node')
 const { compileFor } = require('./prebuild')
-const { SetupError } = require('./shell')
-const { runNative } = require('./suites')
-const { has } = require('./tools')
-
-const GOOGLETEST = '/usr/src/googletest'
+const { stagePackage } = require('./staged-package')
+const { runBrittle, runNative } = require('./suites')
+const { ensureDebianPackages } = require('./tools')
 
 /**
  * qemu's processors, by the best instructions for dot products that they have. On Linux, ggml uses
@@ -14,9 +12,20 @@ const GOOGLETEST = '/usr/src/googletest'
  */
 const PROCESSORS = { plain: 'cortex-a53', dotprod: 'cortex-a76', i8mm: 'max,sve-max-vq=1,sme=off' }
 
-/** @param {string} feature A key of PROCESSORS. */
-function qemuFor(feature) {
-  return ['qemu-aarch64', '-cpu', Object(PROCESSORS)[feature], '-L', '/usr/aarch64-linux-gnu']
+/** The CPU backend that each must get. */
+const VARIANTS = { plain: 'armv8.0_1', dotprod: 'armv8.2_2', i8mm: 'armv8.6_1' }
+
+/** The others start more processes, which qemu-user cannot follow, or take too long in it. */
+const INTEGRATION = ['batching', 'budget', 'images', 'response', 'tools'].map(
+  (name) => `integration/${name}`
+)
+
+/**
+ * @param {string} feature A key of PROCESSORS.
+ * @param {string} [root] Where the program's libraries are.
+ */
+function qemuFor(feature, root = '/usr/aarch64-linux-gnu') {
+  return ['qemu-aarch64', '-cpu', Object(PROCESSORS)[feature], '-L', root]
 }
 
 /**
@@ -24,22 +33,34 @@ function qemuFor(feature) {
  * @param {string[]} [targets]
  */
 function compileForArm(targets) {
-  if (!has('aarch64-linux-gnu-g++') || !has('qemu-aarch64') || !fs.existsSync(GOOGLETEST)) {
-    throw new SetupError(
-      'The ARM tests need: sudo apt install g++-aarch64-linux-gnu qemu-user googletest'
-    )
-  }
-  const settings = { THINKCAP_TESTS: 'ON', THINKCAP_GTEST_SOURCE: GOOGLETEST }
+  ensureDebianPackages(['qemu-user', 'googletest'])
+  const settings = { THINKCAP_TESTS: 'ON', THINKCAP_GTEST_SOURCE: '/usr/src/googletest' }
   return compileFor('linux-arm64', settings, targets)
 }
 
-/** All tests on a Cortex-A76, as in many phones, and those of the kernels on the others too. */
-async function runArmSuite() {
+/**
+ * Most tests run only on a Cortex-A76, as in many phones. The other processors get those that
+ * depend on the CPU backend.
+ * @param {NodeJS.ProcessEnv} models The variables that name the real models.
+ */
+async function runArmSuite(models) {
   const tests = path.join(compileForArm(), 'native-tests')
-  for (const feature of Object.keys(PROCESSORS)) {
-    const filter = feature === 'dotprod' ? '*' : 'Kernels.*:Matmul.*'
-    const command = [...qemuFor(feature), tests, `--gtest_filter=${filter}`]
-    await runNative(`Testing the native code on ARM (${feature})`, command)
+  const staged = await stagePackage('linux-arm64', 'package-arm64')
+  const root = ensureArmNode()
+  for (const [feature, variant] of Object.entries(VARIANTS)) {
+    const isMain = feature === 'dotprod'
+    const filter = `--gtest_filter=${isMain ? '*' : 'Kernels.*:Matmul.*'}`
+    await runNative(`Testing the native code on ARM (${feature})`, [
+      ...qemuFor(feature),
+      tests,
+      filter
+    ])
+    await runBrittle(
+      'node',
+      ['platform', ...(isMain ? INTEGRATION : [])],
+      { ...process.env, ...models, THINKCAP_TEST_PACKAGE: staged, THINKCAP_TEST_VARIANT: variant },
+      [...qemuFor(feature, root), path.join(root, 'usr', 'bin', 'node')]
+    )
   }
 }
 

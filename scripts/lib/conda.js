@@ -2,14 +2,15 @@
 const fs = require('node:fs')
 const path = require('node:path')
 const { cacheFolder } = require('./folders')
-const { ROOT, SetupError, capture, step } = require('./shell')
+const { SetupError, capture, step } = require('./shell')
 const { has } = require('./tools')
 
 /**
  * @param {string} name
  * @param {string[]} packages
+ * @param {string} [platform] As conda names it, if they are for another than this machine.
  */
-function condaPrefix(name, packages) {
+function condaPrefix(name, packages, platform) {
   const prefix = path.join(cacheFolder(), name)
   const mark = path.join(prefix, 'thinkcap-packages')
   if (fs.existsSync(mark) && fs.readFileSync(mark, 'utf8') === packages.join()) return prefix
@@ -20,29 +21,15 @@ function condaPrefix(name, packages) {
   }
   step(`Installing ${packages.join(', ')}`)
   fs.rmSync(prefix, { recursive: true, force: true })
-  const channel = ['--channel', 'conda-forge', '--override-channels']
+  const channel = [
+    '--channel',
+    'conda-forge',
+    '--override-channels',
+    ...(platform ? ['--platform', platform] : [])
+  ]
   capture('micromamba', ['create', '--yes', '--quiet', '--prefix', prefix, ...channel, ...packages])
   fs.writeFileSync(mark, packages.join())
   return prefix
 }
 
-/**
- * CMake settings for Vulkan's shader compiler and headers, unless the Vulkan SDK is installed.
- * @returns {Record<string, string>}
- */
-function vulkanSettings() {
-  if (process.env.VULKAN_SDK || process.platform !== 'linux') return {}
-  // With a later glslang, spirv-tools fails to optimize one of llama.cpp's shaders.
-  const compiler = ['shaderc=2026.2', 'glslang=16.3', 'spirv-tools=2026.2']
-  const prefix = condaPrefix('vulkan-sdk', [...compiler, 'libvulkan-headers', 'spirv-headers'])
-  const glslc = path.join(prefix, 'bin', 'cached-glslc')
-  const script = fs.readFileSync(path.join(ROOT, 'scripts', 'cached-glslc.sh'))
-  fs.writeFileSync(glslc, script, { mode: 0o755 })
-  return {
-    Vulkan_GLSLC_EXECUTABLE: glslc,
-    Vulkan_INCLUDE_DIR: path.join(prefix, 'include'),
-    'SPIRV-Headers_DIR': path.join(prefix, 'share', 'cmake', 'SPIRV-Headers')
-  }
-}
-
-module.exports = { condaPrefix, vulkanSettings }
+module.exports = { condaPrefix }

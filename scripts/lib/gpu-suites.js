@@ -1,19 +1,12 @@
 // Vulkan and OpenCL on drivers that run on the CPU: Mesa's lavapipe, and Intel's CPU runtime.
-const fs = require('node:fs')
 const path = require('node:path')
 const { cacheFolder } = require('./folders')
 const { condaPrefix } = require('./conda')
-const { ROOT, SetupError, capture } = require('./shell')
+const { ROOT, capture } = require('./shell')
 const { runBrittle } = require('./suites')
+const { ensureDebianPackages } = require('./tools')
 
 const LAVAPIPE = '/usr/share/vulkan/icd.d/lvp_icd.x86_64.json'
-const PACKAGES = 'mesa-vulkan-drivers libvulkan-dev ocl-icd-opencl-dev'
-
-function requireGpuTools() {
-  const files = [LAVAPIPE, '/usr/include/vulkan/vulkan.h', '/usr/include/CL/cl_layer.h']
-  if (files.every((file) => fs.existsSync(file))) return
-  throw new SetupError(`The GPU tests need x86-64 Linux, and: sudo apt install ${PACKAGES}`)
-}
 
 function openClEnvironment() {
   const runtime = condaPrefix('opencl-runtime', ['intel-opencl-rt'])
@@ -44,10 +37,11 @@ function vulkanEnvironment(count) {
 
 /** @param {string} staged The package with portable binaries. */
 async function runGpuSuites(staged) {
+  ensureDebianPackages(['mesa-vulkan-drivers', 'libvulkan1', 'ocl-icd-opencl-dev'])
   const env = { ...process.env, THINKCAP_TEST_PACKAGE: staged }
   await runBrittle('node', ['gpu'], { ...env, ...vulkanEnvironment(1) })
   await runBrittle('bare', ['gpu'], { ...env, ...vulkanEnvironment(2) })
   await runBrittle('node', ['gpu'], { ...env, ...openClEnvironment() })
 }
 
-module.exports = { requireGpuTools, runGpuSuites }
+module.exports = { runGpuSuites }

@@ -3,9 +3,9 @@ const fs = require('node:fs')
 const path = require('node:path')
 const { promisify } = require('node:util')
 const { compile, compileTypeScript, ensureInstalled, prepareSources } = require('./build')
-const { vulkanSettings } = require('./conda')
 const { presetSettings } = require('./presets')
 const { ROOT, SetupError, capture, step } = require('./shell')
+const { toolchainSettings } = require('./toolchains')
 const { SOURCE } = require('./vendor')
 
 const MAX_BYTES = 70e6
@@ -27,7 +27,11 @@ function compileFor(target, overrides = {}, only = []) {
   }
   const folder = path.join(ROOT, 'build', target)
   step(`Building for ${target}`)
-  compile(folder, { ...(settings.GGML_VULKAN === 'ON' && vulkanSettings()), ...settings }, only)
+  compile(
+    folder,
+    { ...toolchainSettings(target, settings.GGML_VULKAN === 'ON'), ...settings },
+    only
+  )
   return folder
 }
 

@@ -20,7 +20,7 @@ function presetSettings(name) {
   }
   const own = Object.entries(preset.cacheVariables).map(([key, value]) => [
     key,
-    value.replace(/\$env\{(\w+)\}/g, (_, variable) => {
+    value.replace(/\$\{sourceDir\}/, ROOT).replace(/\$env\{(\w+)\}/g, (_, variable) => {
       if (!process.env[variable]) throw new SetupError(`Building for ${name} needs ${variable}.`)
       return process.env[variable]
     })

@@ -5,12 +5,16 @@ const { HOST } = require('./build')
 const { prebuild } = require('./prebuild')
 const { ROOT } = require('./shell')
 
-/** Returns its folder. */
-async function stagePackage() {
-  const folder = path.join(ROOT, 'build', 'package')
+/**
+ * Returns its folder.
+ * @param {string} [target]
+ * @param {string} [name] Of that folder, under build/.
+ */
+async function stagePackage(target = HOST, name = 'package') {
+  const folder = path.join(ROOT, 'build', name)
   fs.rmSync(folder, { recursive: true, force: true })
-  await prebuild(HOST, folder)
-  for (const name of [
+  await prebuild(target, folder)
+  for (const part of [
     'package.json',
     '.npmrc',
     'LICENSE',
@@ -19,7 +23,7 @@ async function stagePackage() {
     'docs',
     'examples'
   ]) {
-    fs.cpSync(path.join(ROOT, name), path.join(folder, name), { recursive: true })
+    fs.cpSync(path.join(ROOT, part), path.join(folder, part), { recursive: true })
   }
   return folder
 }

@@ -63,26 +63,28 @@ function executableOf(runtime) {
   return bare
 }
 
+/** @param {string} suite A folder under test/, or one of its files without `.test.js`. */
+function filesOf(suite) {
+  if (suite.includes('/')) return [`test/${suite}.test.js`]
+  const names = fs.readdirSync(path.join(ROOT, 'test', suite))
+  return names.filter((name) => name.endsWith('.test.js')).map((name) => `test/${suite}/${name}`)
+}
+
 /**
  * @param {'node' | 'bare'} runtime
- * @param {string[]} folders Under test/.
+ * @param {string[]} suites
  * @param {NodeJS.ProcessEnv} [env]
- * @param {string} [executable]
+ * @param {string | string[]} [executable] With any arguments that come first.
  */
-function runBrittle(runtime, folders, env, executable = executableOf(runtime)) {
-  const files = folders.flatMap((folder) =>
-    fs
-      .readdirSync(path.join(ROOT, 'test', folder))
-      .filter((name) => name.endsWith('.test.js'))
-      .map((name) => `test/${folder}/${name}`)
-  )
-  const command = [executable, binOf('brittle', `brittle-${runtime}`), ...files]
+function runBrittle(runtime, suites, env, executable = executableOf(runtime)) {
+  const files = suites.flatMap(filesOf)
+  const command = [executable, binOf('brittle', `brittle-${runtime}`), ...files].flat()
   /** @param {string} line */
   const verdictOf = (line) => {
     if (line.startsWith('not ok ')) return 'failed'
     if (line.startsWith('ok ')) return line.endsWith('# SKIP') ? 'skipped' : 'passed'
   }
-  return runSuite(`Testing ${folders.join(', ')} on ${runtime}`, command, verdictOf, env)
+  return runSuite(`Testing ${suites.join(', ')} on ${runtime}`, command, verdictOf, env)
 }
 
 function report() {

@@ -1,6 +1,6 @@
 // The system tools that a build needs, and how to get the missing ones.
 const { spawnSync } = require('node:child_process')
-const { SetupError } = require('./shell')
+const { SetupError, capture, step } = require('./shell')
 
 /** @typedef {{ linux: string, darwin: string, win32: string }} Hints */
 
@@ -67,4 +67,18 @@ function requireBuildTools() {
   throw new SetupError(`The build needs tools that are missing:\n${lines.join('\n')}`)
 }
 
-module.exports = { has, requireBuildTools }
+/**
+ * Installs Debian packages that are missing. That takes root, so others are told what to run.
+ * @param {string[]} packages
+ */
+function ensureDebianPackages(packages) {
+  if (spawnSync('dpkg', ['--status', ...packages]).status === 0) return
+  if (process.getuid?.() !== 0 || !has('apt-get')) {
+    throw new SetupError(`This needs Debian's packages: sudo apt install ${packages.join(' ')}`)
+  }
+  step(`Installing ${packages.join(', ')}`)
+  capture('apt-get', ['update'])
+  capture('apt-get', ['install', '--yes', '--no-install-recommends', ...packages])
+}
+
+module.exports = { ensureDebianPackages, has, requireBuildTools }

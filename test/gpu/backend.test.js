@@ -67,6 +67,23 @@ if (backend === 'vulkan') {
   })
 }
 
+if (backend === 'vulkan' && count === 1) {
+  test('vulkan: layers are fitted by what their buffers really take', options, async (t) => {
+    // Each of the two layers has 256 bytes of cache for a token: here, 55% of the GPU's memory.
+    const ctx_size = Math.round((0.55 * Llm.devices()[0].freeMemory) / 256)
+    const fit = async (architecture) => {
+      const logger = recorder()
+      const config = { ...COMMON, device: 'gpu', ctx_size, ubatch_size: 2 }
+      const model = await load(t, randomModel(architecture), config, { logger })
+      const { gpuLayers } = model.info
+      await model.unload()
+      return [gpuLayers, logger.lines.warn.some((line) => /layers fit/.test(line))]
+    }
+    t.alike(await fit('llama'), [2, true])
+    t.alike(await fit('gemma3'), [3, false], 'one layer has a small sliding window')
+  })
+}
+
 if (count > 1) {
   test(`${backend}: main-gpu picks one device, and tensor-split uses both`, options, async (t) => {
     const second = await onGpu(t, { 'main-gpu': 1 })

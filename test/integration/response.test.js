@@ -204,3 +204,8 @@ test("the config's system prompt is for prompts that have none", async (t) => {
   t.is(await model.countTokens([user]), 28)
   t.is(await model.countTokens([{ role: 'system', content: 'B' }, user]), 20)
 })
+
+test("Babel's for await finds an iterator where the runtime has no Symbol.asyncIterator", async (t) => {
+  const response = await (await loadScript(t, BRIEF)).run('Hi')
+  t.alike(await collect(response['@@asyncIterator']()), CHUNKS)
+})

@@ -45,8 +45,8 @@ for (const architecture of ['llama', 'gemma3']) {
     t.alike([twin.info.speculative, reasoning], ['draft', expected.reasoning])
     t.ok(stats.acceptedDraftTokens > 0 && stats.acceptedDraftTokens < stats.draftTokens)
 
-    const stranger = await withDraft(t, target, randomModel('llama', { seed: 2 }))
-    const wasted = await ask(stranger, 'Hi', params)
+    const unrelatedDraft = await withDraft(t, target, randomModel('llama', { seed: 2 }))
+    const wasted = await ask(unrelatedDraft, 'Hi', params)
     t.is(wasted.reasoning, expected.reasoning)
     t.ok(wasted.stats.draftTokens < 20)
   })

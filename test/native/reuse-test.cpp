@@ -42,8 +42,8 @@ class Reuse : public testing::TestWithParam<const char*> {
   }
 
   // Brings the slot up to `sequence`, and returns the logits after it.
-  std::vector<float> evaluate(Slot& slot, const Tokens& sequence, size_t anchor) {
-    slot.begin(sequence, {.anchor = anchor});
+  std::vector<float> evaluate(Slot& slot, const Tokens& sequence, size_t history_end) {
+    slot.begin(sequence, {.history_end = history_end});
     reused = slot.tokens().size();
     while (slot.tokens().size() < sequence.size()) {
       TokenSpan piece = TokenSpan(sequence).subspan(slot.tokens().size());

@@ -16,7 +16,7 @@ class ReasoningSampler : public testing::Test {
  protected:
   TestVocab vocab = whole_tags();
 
-  ReplyRules rules(int limit, const std::string& gbnf = "") {
+  ReplyController controller(int limit, const std::string& gbnf = "") {
     const ReplyFormat format = {.start_tag = "<think>",
                                 .end_tag = "</think>",
                                 .open = "<think>\n",
@@ -28,7 +28,7 @@ class ReasoningSampler : public testing::Test {
   }
 
   // In front of llama.cpp's greedy sampler, in llama.cpp's own chain.
-  static llama_sampler_ptr chain_of(ReplyRules reply_rules) {
+  static llama_sampler_ptr chain_of(ReplyController reply_rules) {
     llama_sampler_ptr chain(llama_sampler_chain_init(llama_sampler_chain_default_params()));
     llama_sampler_chain_add(chain.get(), make_reasoning_sampler(std::move(reply_rules)).release());
     llama_sampler_chain_add(chain.get(), llama_sampler_init_greedy());
@@ -51,11 +51,11 @@ class ReasoningSampler : public testing::Test {
 };
 
 TEST_F(ReasoningSampler, WorksInALlamaChain) {
-  EXPECT_EQ(generate(chain_of(rules(3)), 8), "xxx\n</think>\nxx");
+  EXPECT_EQ(generate(chain_of(controller(3)), 8), "xxx\n</think>\nxx");
 }
 
 TEST_F(ReasoningSampler, ResetsToWhatThePromptImpliesAtAnyPoint) {
-  const llama_sampler_ptr chain = chain_of(rules(3, R"(root ::= "ab" "x"*)"));
+  const llama_sampler_ptr chain = chain_of(controller(3, R"(root ::= "ab" "x"*)"));
   for (int count = 0; count <= 9; ++count) {
     generate(chain, count);
     llama_sampler_reset(chain.get());
@@ -66,7 +66,7 @@ TEST_F(ReasoningSampler, ResetsToWhatThePromptImpliesAtAnyPoint) {
 
 TEST_F(ReasoningSampler, ClonesExactlyAtAnyPoint) {
   for (int count = 0; count <= 9; ++count) {
-    llama_sampler_ptr chain = chain_of(rules(3, R"(root ::= "ab" "x"*)"));
+    llama_sampler_ptr chain = chain_of(controller(3, R"(root ::= "ab" "x"*)"));
     const std::string before = generate(chain, count);
     const llama_sampler_ptr clone(llama_sampler_clone(chain.get()));
     EXPECT_EQ(before + generate(chain, 9 - count), "xxx\n</think>\nabx");
@@ -82,7 +82,7 @@ class Sampling : public ReasoningSampler {
     std::optional<Constraint> constraint;
     if (!gbnf.empty()) constraint = {Constraint::Kind::answer, Grammar(*vocab, gbnf)};
     Sampler sampler(params);
-    ReplyRules reply_rules(*vocab, {}, {}, constraint);
+    ReplyController reply_rules(*vocab, {}, {}, constraint);
     std::map<char, int> counts;
     while (count-- > 0) {
       std::vector<float> logits(vocab->size(), -30);
@@ -128,9 +128,9 @@ TEST_F(Sampling, FailsCleanlyOnLogitsThatAreNoNumbers) {
   for (const float temperature : {0.0F, 1.0F}) {
     Sampler sampler({.temperature = temperature, .top_p = 0.9});
     std::vector<float> logits(vocab->size(), NAN);
-    EXPECT_THROW(sampler.sample(logits, ReplyRules(*vocab, {}, {})), Error);
+    EXPECT_THROW(sampler.sample(logits, ReplyController(*vocab, {}, {})), Error);
     logits['a'] = INFINITY;
-    EXPECT_EQ(sampler.sample(logits, ReplyRules(*vocab, {}, {})), 'a');
+    EXPECT_EQ(sampler.sample(logits, ReplyController(*vocab, {}, {})), 'a');
   }
 }
 

@@ -87,6 +87,18 @@ TEST(Scheduler, KeepsAFailureInItsOwnSlot) {
   EXPECT_EQ(rig->replies[2].answer, cold_answer(*rig, Rig::asking("c", {.predict = 5})));
 }
 
+TEST(Scheduler, TellsALostGpuFromOneFailedRun) {
+  const auto rig = make_rig({.slots = 1, .context = 256, .batch = 256, .can_be_lost = true});
+  int failures = 1;
+  rig->decoder.outcome = [&](auto, bool) { return failures-- > 0 ? Outcome::failed : Outcome::ok; };
+  EXPECT_TRUE(contains(rig->run(Rig::asking("a", {.predict = 1})).error->what(), "still usable"));
+  const Request request = Rig::asking("b", {.predict = 3});
+  EXPECT_EQ(rig->run(request).answer, cold_answer(*rig, request));
+  failures = 1000;
+  rig->submit(Rig::asking("c"));
+  EXPECT_THROW(rig->scheduler.step(), Error);
+}
+
 TEST(Scheduler, GivesEveryRunItsColdTextWhateverArrivesIsCancelledOrFails) {
   int finished = 0;
   int failed = 0;

@@ -5,8 +5,10 @@
 
 #include <algorithm>
 
+#include "config/thread-count.h"
 #include "core/error.h"
 #include "core/text.h"
+#include "llama/devices.h"
 
 namespace thinkcap::test {
 namespace {
@@ -25,7 +27,7 @@ const DeviceFacts kCpu = gpu(Backend::cpu, Kind::cpu, "CPU");
 const DeviceFacts kIris = gpu(Backend::vulkan, Kind::integrated, "Iris Xe", 16 * kGiB);
 const DeviceFacts kRadeon = gpu(Backend::vulkan, Kind::dedicated, "Radeon");
 const DeviceFacts kGeForce = gpu(Backend::vulkan, Kind::dedicated, "GeForce", 12 * kGiB);
-const ModelFacts kModel = {"qwen3", false, 32768, 28, 128, 128, 8, kGiB};
+const ModelFacts kModel = {"qwen3", false, 32768, 28, 128, 128};
 
 DeviceFacts on(Backend backend, const std::string& name) {
   return gpu(backend, Kind::integrated, name);
@@ -119,7 +121,8 @@ TEST(KvType, IsCheckedForOpenClWithOrWithoutADeviceAndWhenItIsChosenAutomaticall
 
 TEST(KvType, Bf16BecomesF16WithAWarningWhereTheDeviceCannotWriteIt) {
   const LoadOptions options{.cache_type_k = "bf16", .cache_type_v = "bf16"};
-  const Settings settings = resolve_settings(options, kModel, {on(Backend::opencl, "Adreno 750")});
+  const LoadSettings settings =
+      resolve_settings(options, kModel, {on(Backend::opencl, "Adreno 750")});
   EXPECT_EQ(settings.attention.cache_type_k, "f16");
   EXPECT_EQ(settings.attention.cache_type_v, "f16");
   EXPECT_EQ(settings.warnings.size(), 2);
@@ -183,13 +186,119 @@ TEST(DeviceChoice, FollowsMainGpuSplitModeAndTensorSplit) {
             ErrorCode::invalid_argument);
 }
 
-TEST(GpuLayers, AreCutToWhatFitsWithAWarningUnlessGiven) {
-  const DeviceFacts small = gpu(Backend::vulkan, Kind::dedicated, "Small", kGiB);
-  const Settings cut = resolve_settings({}, kModel, {small});
-  EXPECT_EQ(cut.gpu_layers, 9);  // 512 MiB free, at 35 MiB of weights and 16 MiB of cache each.
-  EXPECT_EQ(cut.warnings.size(), 1);
-  EXPECT_EQ(resolve_settings({.gpu_layers = 99}, kModel, {small}).gpu_layers, 99);
-  EXPECT_EQ(resolve_settings({}, kModel, {kRadeon}).gpu_layers, -1);
+TEST(Phones, TakeOnlyAGpuThatIsKnownToWorkUnlessOneIsNamed) {
+  const auto backend_of = [](const std::vector<DeviceFacts>& devices, Platform platform,
+                             const LoadOptions& options = {}) {
+    const Placement placement = resolve_settings(options, kModel, devices, {}, platform).placement;
+    return placement.gpus.empty() ? Backend::cpu : placement.gpus[0].backend;
+  };
+  const auto adreno = [](const std::string& number) {
+    return std::vector{on(Backend::vulkan, "Adreno (TM) " + number),
+                       on(Backend::opencl, "QUALCOMM Adreno(TM) " + number)};
+  };
+  EXPECT_EQ(backend_of(adreno("750"), Platform::android), Backend::opencl);
+  EXPECT_EQ(backend_of(adreno("650"), Platform::android), Backend::cpu);
+  for (const char* name : {"Mali-G715", "Samsung Xclipse 940", "PowerVR B-Series BXM-8-256"}) {
+    const std::vector devices = {on(Backend::vulkan, name)};
+    EXPECT_EQ(backend_of(devices, Platform::android), Backend::cpu) << name;
+    EXPECT_EQ(backend_of(devices, Platform::android, {.backend = Backend::vulkan}),
+              Backend::vulkan);
+  }
+  EXPECT_EQ(backend_of({on(Backend::metal, "Apple A17 Pro GPU")}, Platform::ios), Backend::metal);
+  EXPECT_EQ(backend_of({on(Backend::metal, "Apple iOS simulator GPU")}, Platform::ios_simulator),
+            Backend::cpu);
+}
+
+TEST(Threads, AreOneForEachFastCoreAndAtMostFourOnAPhone) {
+  std::vector<std::string> warnings;
+  // Each cluster is a count and a part number.
+  const auto threads = [&](const std::vector<std::pair<int, uint32_t>>& clusters,
+                           Platform platform = Platform::android, std::optional<int> wanted = {}) {
+    std::vector<uint32_t> parts;
+    for (const auto& [count, part] : clusters) parts.insert(parts.end(), count, part);
+    const int cores = static_cast<int>(parts.size());
+    return choose_threads(wanted, {cores, cores, parts}, platform, warnings);
+  };
+  EXPECT_EQ(threads({{6, 0x805}, {2, 0x804}}), 2) << "Snapdragon 720G";
+  EXPECT_EQ(threads({{6, 0xd05}, {2, 0xd0b}}), 2) << "Helio G99";
+  EXPECT_EQ(threads({{4, 0xd05}, {2, 0xd0b}, {2, 0xd44}}), 4) << "Tensor G1";
+  EXPECT_EQ(threads({{2, 0xd80}, {5, 0xd81}, {1, 0xd82}}), 4) << "Snapdragon 8 Gen 3";
+  EXPECT_EQ(threads({{8, 0xd03}}), 4) << "Helio G35";
+  EXPECT_EQ(threads({{4, 0xd05}, {4, 0xd0b}}, Platform::desktop), 4) << "RK3588";
+  EXPECT_EQ(threads({{16, 0xd0c}}, Platform::desktop), 16) << "Graviton 2";
+  EXPECT_EQ(threads({{6, 0xd05}, {2, 0xd0b}}, Platform::android, 6), 6);
+  EXPECT_EQ(choose_threads({}, {6, 2, {}}, Platform::ios, warnings), 2) << "A17 Pro";
+  EXPECT_TRUE(warnings.empty());
+  EXPECT_EQ(choose_threads(8, {1, 8, {}}, Platform::desktop, warnings), 1);
+  EXPECT_EQ(warnings.size(), 1);
+}
+
+TEST(FlashAttention, ThatADeviceLacksIsOffOrOnTheCpuWithAWarning) {
+  DeviceFacts metal = on(Backend::metal, "Apple A15 GPU");
+  metal.has_flash_attention = [](const AttentionShape& shape) {
+    return shape.key_type == shape.value_type;
+  };
+  const auto outcome = [&](const LoadOptions& options) {
+    const LoadSettings settings = resolve_settings(options, kModel, {metal});
+    return std::pair(settings.attention.flash_attention, settings.warnings.size());
+  };
+  EXPECT_EQ(outcome({}), std::pair(true, size_t{0}));
+  EXPECT_EQ(outcome({.cache_type_k = "q8_0"}), std::pair(false, size_t{1}));
+  EXPECT_EQ(outcome({.flash_attention = true, .cache_type_k = "q8_0"}), std::pair(true, size_t{1}));
+  EXPECT_EQ(outcome({.cache_type_v = "q8_0"}), std::pair(true, size_t{1}));
+  EXPECT_TRUE(list_devices({}).back().has_flash_attention({128, 64, "q8_0", "f16"}));
+}
+
+TEST(SplitMode, OfRowsBecomesOneOfLayers) {
+  const LoadSettings settings =
+      resolve_settings({.split_mode = SplitMode::row}, kModel, {kRadeon, kGeForce});
+  EXPECT_EQ(settings.placement.split_mode, SplitMode::layer);
+  EXPECT_EQ(settings.warnings.size(), 1);
+}
+
+// Each of kModel's 29 layers takes 100 MiB, shared evenly by the GPUs. The projector takes 1 GiB.
+std::vector<uint64_t> measure(const LoadSettings& settings) {
+  const size_t gpus = settings.placement.gpus.size();
+  const uint64_t layers = settings.gpu_layers < 0 ? 29 : settings.gpu_layers;
+  std::vector<uint64_t> bytes(gpus, (layers * 100 << 20) / gpus);
+  if (settings.is_projector_on_gpu) bytes[settings.placement.main_gpu] += kGiB;
+  return bytes;
+}
+
+LoadSettings fitted(const LoadOptions& options, const std::vector<uint64_t>& free_mib) {
+  std::vector<DeviceFacts> devices;
+  for (const uint64_t each : free_mib) {
+    devices.push_back(gpu(Backend::vulkan, Kind::dedicated, std::to_string(each), each << 20));
+  }
+  return resolve_settings(options, kModel, devices, measure);
+}
+
+TEST(GpuLayers, AreTheMostThatFitWithAWarningUnlessGiven) {
+  for (int layers = 0; layers < 29; ++layers) {
+    const LoadSettings cut = fitted({}, {256 + 100 * static_cast<uint64_t>(layers) + 50});
+    EXPECT_EQ(cut.gpu_layers, layers);
+    EXPECT_EQ(cut.warnings.size(), 1);
+    EXPECT_EQ(cut.placement.gpus.empty(), layers == 0);
+  }
+  EXPECT_EQ(fitted({}, {256 + 2900}).gpu_layers, -1);
+  EXPECT_EQ(fitted({}, {0}).gpu_layers, -1);  // The driver does not say.
+  EXPECT_EQ(fitted({.gpu_layers = 99}, {1024}).gpu_layers, 99);
+}
+
+TEST(GpuLayers, MustFitOnEachGpuAndNotJustInTheirSum) {
+  EXPECT_EQ(fitted({.split_mode = SplitMode::layer}, {8192, 256 + 500}).gpu_layers, 10);
+}
+
+TEST(GpuLayers, StayWhenOnlyTheProjectorDoesNotFit) {
+  LoadOptions options;
+  options.projector_path = "mmproj.gguf";
+  EXPECT_TRUE(fitted(options, {8192}).is_projector_on_gpu);
+  const LoadSettings tight = fitted(options, {3500});
+  EXPECT_FALSE(tight.is_projector_on_gpu);
+  EXPECT_EQ(tight.gpu_layers, -1);
+  EXPECT_EQ(tight.warnings.size(), 1);
+  options.gpu_layers = 99;
+  EXPECT_TRUE(fitted(options, {3500}).is_projector_on_gpu);
 }
 
 TEST(Sizes, SplitTheContextAndGiveEverySlotATokenOfTheBatch) {

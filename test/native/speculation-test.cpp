@@ -50,13 +50,13 @@ TEST(NgramDrafter, PrefersTheLongerMatchAndThenTheCommonestFollower) {
 }
 
 TEST(NgramDrafter, GuessesFromEarlierRepliesButNotFromTheirPromptsNorInIsolation) {
-  const auto experience = std::make_shared<NgramDrafter::Experience>();
-  NgramDrafter first(experience);
+  const auto statistics = std::make_shared<NgramDrafter::SharedStatistics>();
+  NgramDrafter first(statistics);
   guess(first, "secret?");
   guess(first, "secret?Wait, no");
   first.restart(false);
   const auto after = [&](const std::string& text, bool is_isolated) {
-    NgramDrafter second(experience);
+    NgramDrafter second(statistics);
     second.restart(is_isolated);
     return guess(second, text);
   };

@@ -12,7 +12,7 @@ namespace {
 const std::string kCue = "Final answer: **";
 const std::string kSentence = "Let me look at it again. ";
 const std::string kThought = repeated(kSentence, 12) + "Done.";
-const GenerationParams kAuto = {.reasoning_budget = kNoCap, .patience = 4096};
+const GenerationParams kAuto = {.reasoning_budget = kNoCap, .confidence_decay = 4096};
 
 // The parameter says whether the memory needs checkpoints, as recurrent and sliding-window ones do.
 class Trials : public testing::TestWithParam<bool> {
@@ -46,8 +46,9 @@ class Trials : public testing::TestWithParam<bool> {
       {{.slots = 3, .context = 4096, .batch = 512, .needs_checkpoints = GetParam(), .draft = 3}}};
 };
 
-INSTANTIATE_TEST_SUITE_P(Memory, Trials, testing::Bool(),
-                         [](const auto& info) { return info.param ? "Forgetful" : "Whole"; });
+INSTANTIATE_TEST_SUITE_P(Memory, Trials, testing::Bool(), [](const auto& info) {
+  return info.param ? "PartialState" : "FullKvCache";
+});
 
 TEST_P(Trials, EndAThoughtAtTheFirstPauseWhereTheModelIsSure) {
   thinks(0);
@@ -84,10 +85,10 @@ TEST_P(Trials, TakeNothingFromTheSampler) {
   params.predict = 600;
   params.sampling = {
       .temperature = 60, .top_k = 3, .seed = 7, .frequency_penalty = 1, .repeat_last_n = -1};
-  const auto run = [&](int patience) {
+  const auto run = [&](int confidence_decay) {
     rig.follow({});
     rig.decoder.script = [](const Tokens&) { return Tokens{'a', '\n', 'F'}; };
-    params.patience = patience;
+    params.confidence_decay = confidence_decay;
     params.force_reasoning = true;
     return rig.run(params);
   };

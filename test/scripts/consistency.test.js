@@ -1,5 +1,7 @@
 // What is written in more than one place agrees.
 const test = require('brittle')
+const { execFileSync } = require('node:child_process')
+const { BUILD } = require('../../scripts/lib/build')
 const fs = require('node:fs')
 const path = require('node:path')
 const { checkLayers } = require('../../scripts/lib/layers')
@@ -17,6 +19,28 @@ test('the limits are the same in TypeScript, in C++ and in the docs', (t) => {
   for (const [name, value] of Object.entries({ ...Llm.limits, grammarSteps, templateOperators })) {
     t.ok(new RegExp(` ${value.toLocaleString('en')}(?!,?\\d)`).test(page), name)
   }
+})
+
+// Linux's linker drops dead code before it looks for symbols, and Windows' linkers after.
+test('our libraries define every symbol of llama.cpp and of ours that they refer to', {
+  skip: process.platform !== 'linux'
+}, (t) => {
+  const archives = fs.readdirSync(BUILD, { recursive: true }).filter((name) => name.endsWith('.a'))
+  const symbols = (flag) =>
+    execFileSync('nm', [flag, '--just-symbols', ...archives], {
+      cwd: BUILD,
+      encoding: 'utf8',
+      maxBuffer: 1e9
+    }).split('\n')
+  const defined = new Set(symbols('--defined-only'))
+  const wanted = symbols('--undefined-only').filter((name) =>
+    /llama|ggml|gguf|common_|mtmd|thinkcap/i.test(name)
+  )
+  t.ok(wanted.length > 500)
+  t.alike(
+    wanted.filter((name) => !defined.has(name)),
+    []
+  )
 })
 
 test('the check of the layers finds a use from below, a wrong list and a missing folder', (t) => {

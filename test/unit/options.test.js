@@ -40,12 +40,12 @@ test('values and keys work as people write them', (t) => {
 test("a run's effort replaces the model's budget, and keeps its limits", (t) => {
   const limitsOf = (config, generationParams) => {
     const { params } = planRun(read(config), 'Hi', { generationParams }).input
-    return [params.reasoning_budget, params.seconds_to_answer, params.patience]
+    return [params.reasoning_budget, params.seconds_to_answer, params.confidence_decay]
   }
   const efforts = ['minimal', 'low', 'medium', 'high', 'xhigh']
-  const patience = efforts.map((reasoning_effort) => limitsOf({}, { reasoning_effort })[2])
-  t.ok(patience.every((each, index) => each > (patience[index - 1] ?? 0)))
-  const [, low, medium] = patience
+  const decays = efforts.map((reasoning_effort) => limitsOf({}, { reasoning_effort })[2])
+  t.ok(decays.every((each, index) => each > (decays[index - 1] ?? 0)))
+  const [, low, medium] = decays
   const limited = { reasoning_budget: { max: 99, seconds: 5 } }
   t.alike(limitsOf(limited, { reasoning_effort: 'low' }), [99, 5, low])
   t.alike(limitsOf({ reasoning_effort: 'low' }, limited), [99, 5, low])
@@ -91,6 +91,7 @@ test('an unknown key gets the nearest known one', async (t) => {
     )
   }
   await fails(t, () => read({ constructor: 1 }), 'INVALID_ARGUMENT', /'constructor' in config\.$/)
+  await fails(t, () => read({ reasoning_tags: "['<a>', '</a>']" }), 'INVALID_ARGUMENT', /start tag/)
   await fails(t, () => plan('Hi', { tools: [] }), 'INVALID_ARGUMENT', /Tools go in the prompt/)
   const reasoning = [{ role: 'assistant', reasoning_content: false }]
   await fails(t, () => plan(reasoning), 'INVALID_ARGUMENT', /a string for .*reasoning_content/)

@@ -1,4 +1,4 @@
-#include "grammar/rules.h"
+#include "grammar/compiled-grammar.h"
 
 #include <algorithm>
 #include <iterator>
@@ -11,8 +11,8 @@
 namespace thinkcap {
 namespace {
 
-using Kind = GrammarRules::Item::Kind;
-using Place = GrammarRules::Place;
+using Kind = CompiledGrammar::Item::Kind;
+using Place = CompiledGrammar::Place;
 
 constexpr Symbol kSymbols = kFirstToken + INT32_MAX;
 constexpr int kLongestChain = 1024;  // A schema makes one link for each optional property.
@@ -29,7 +29,7 @@ uint32_t edges_up_to(const std::vector<Symbol>& edges, Symbol symbol) {
 // enough for it. One that only comes back to itself, as `("a"?)*` does, is harmless.
 class RecursionCheck {
  public:
-  RecursionCheck(const GrammarRules& rules, size_t count) : rules_(&rules), visits_(count) {
+  RecursionCheck(const CompiledGrammar& rules, size_t count) : rules_(&rules), visits_(count) {
     for (uint32_t rule = 0; rule < count; ++rule) can_be_empty(rule, 0, 0);
   }
 
@@ -52,27 +52,27 @@ class RecursionCheck {
     }
     visit = {.stage = Visit::Stage::open, .unfinished = unfinished};
     for (Place place : rules_->alternatives(rule)) {
-      for (; place != GrammarRules::kEnd; place = rules_->after(place)) {
-        const GrammarRules::Item& item = rules_->at(place);
+      for (; place != CompiledGrammar::kEnd; place = rules_->after(place)) {
+        const CompiledGrammar::Item& item = rules_->at(place);
         if (item.kind != Kind::rule) break;
         if (!can_be_empty(item.value, chain + 1, unfinished + (item.is_last ? 0 : 1))) break;
       }
-      if (place == GrammarRules::kEnd) visit.can_be_empty = true;
+      if (place == CompiledGrammar::kEnd) visit.can_be_empty = true;
     }
     visit.stage = Visit::Stage::done;
     return visit.can_be_empty;
   }
 
-  const GrammarRules* rules_;
+  const CompiledGrammar* rules_;
   std::vector<Visit> visits_;
 };
 
 }  // namespace
 
 // Turns llama.cpp's elements, of which a set of characters takes many, into items.
-class GrammarRules::Reader {
+class CompiledGrammar::Reader {
  public:
-  explicit Reader(GrammarRules& into) : into_(&into) {}
+  explicit Reader(CompiledGrammar& into) : into_(&into) {}
 
   void read(const llama_grammar_rule& rule) {
     std::vector<Place>& alternatives = into_->rules_.emplace_back();
@@ -143,12 +143,12 @@ class GrammarRules::Reader {
     return {.kind = Kind::set, .value = known->second};
   }
 
-  GrammarRules* into_;
+  CompiledGrammar* into_;
   const llama_grammar_element* next_ = nullptr;
   std::map<Edges, uint32_t> sets_;
 };
 
-GrammarRules::GrammarRules(const Vocab& vocab, const std::string& gbnf) {
+CompiledGrammar::CompiledGrammar(const Vocab& vocab, const std::string& gbnf) {
   const LogCapture log;
   llama_grammar_parser parser(vocab.handle());
   if (!parser.parse(gbnf.c_str())) refuse(log.first_error());
@@ -168,12 +168,12 @@ GrammarRules::GrammarRules(const Vocab& vocab, const std::string& gbnf) {
   classes_.erase(std::unique(classes_.begin(), classes_.end()), classes_.end());
 }
 
-bool GrammarRules::holds(uint32_t set, Symbol first, Symbol last) const {
+bool CompiledGrammar::holds(uint32_t set, Symbol first, Symbol last) const {
   const Edges& edges = sets_[set];
   const uint32_t passed = edges_up_to(edges, first);
   return passed % 2 == 1 || (passed < edges.size() && edges[passed] <= last);
 }
 
-uint32_t GrammarRules::class_of(Symbol symbol) const { return edges_up_to(classes_, symbol); }
+uint32_t CompiledGrammar::class_of(Symbol symbol) const { return edges_up_to(classes_, symbol); }
 
 }  // namespace thinkcap

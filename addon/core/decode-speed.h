@@ -6,7 +6,7 @@
 namespace thinkcap {
 
 // How long a decode takes on this device just now: a time for each token, and an overhead.
-class Pace {
+class DecodeSpeed {
  public:
   // From this many tokens on, a decode's time is mostly theirs.
   static constexpr size_t kFullBatch = 16;

@@ -1,29 +1,29 @@
-#include "sampling/reply-rules.h"
+#include "sampling/reply-controller.h"
 
 namespace thinkcap {
 
-ReplyRules::ReplyRules(const Vocab& vocab, const ReplyFormat& format, BudgetOptions options,
-                       std::optional<Constraint> constraint)
+ReplyController::ReplyController(const Vocab& vocab, const ReplyFormat& format,
+                                 BudgetOptions options, std::optional<Constraint> constraint)
     : vocab_(&vocab),
       budget_(vocab, format, std::move(options)),
       gate_(vocab, format, std::move(constraint)) {
   look_ahead();
 }
 
-std::optional<Token> ReplyRules::forced() const {
+std::optional<Token> ReplyController::forced() const {
   return forced_.empty() ? std::nullopt : std::optional(forced_.front());
 }
 
-bool ReplyRules::allows(Token token) const {
+bool ReplyController::allows(Token token) const {
   return grammar_allows(token) && budget_.allows(token);
 }
 
-Token ReplyRules::choose(Token drawn) {
+Token ReplyController::choose(Token drawn) {
   if (forced_.empty()) force(budget_.close_before(drawn));
   return forced().value_or(drawn);
 }
 
-Segments ReplyRules::accept(Token token) {
+Segments ReplyController::accept(Token token) {
   const bool was_forced = !forced_.empty();
   if (was_forced) forced_.pop_front();
   follow(gate_.before(token, was_forced, budget_));
@@ -34,32 +34,32 @@ Segments ReplyRules::accept(Token token) {
   return std::move(step.segments);
 }
 
-Tokens ReplyRules::fixed_tokens() {
+Tokens ReplyController::fixed_tokens() {
   const std::string text = gate_.fixed_text();
   return text.empty() ? Tokens() : vocab_->encode_continuation(text);
 }
 
-void ReplyRules::finish_reasoning() {
+void ReplyController::finish_reasoning() {
   budget_.finish();
   look_ahead();
 }
 
-void ReplyRules::note_time(const TimeLeft& time) {
+void ReplyController::note_time(const TimeLeft& time) {
   budget_.note_time(time);
   if (forced_.empty()) force(budget_.enforce());
 }
 
-void ReplyRules::force(TokenSpan tokens) {
+void ReplyController::force(TokenSpan tokens) {
   forced_.insert(forced_.end(), tokens.begin(), tokens.end());
 }
 
-void ReplyRules::follow(const GrammarGate::Steering& steering) {
+void ReplyController::follow(const GrammarGate::Steering& steering) {
   if (!steering.text.empty()) force(vocab_->encode_continuation(steering.text));
   if (steering.channel) budget_.lock(*steering.channel);
 }
 
 // Queues what must come before the model is asked again. The budget goes first.
-void ReplyRules::look_ahead() {
+void ReplyController::look_ahead() {
   if (forced_.empty()) force(budget_.enforce());
   if (forced_.empty()) follow(gate_.steer(budget_));
 }

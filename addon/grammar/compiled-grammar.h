@@ -15,7 +15,7 @@ using Symbol = uint32_t;
 inline constexpr Symbol kFirstToken = 0x110000;
 
 // A GBNF grammar, parsed by llama.cpp, as one list of items.
-class GrammarRules {
+class CompiledGrammar {
  public:
   using Place = uint32_t;           // The index of an item.
   static constexpr Place kEnd = 0;  // Where an alternative has no more items.
@@ -30,7 +30,7 @@ class GrammarRules {
   };
 
   // Throws INVALID_GRAMMAR with the reason.
-  GrammarRules(const Vocab& vocab, const std::string& gbnf);
+  CompiledGrammar(const Vocab& vocab, const std::string& gbnf);
 
   [[nodiscard]] const Item& at(Place place) const { return items_[place]; }
   [[nodiscard]] Place after(Place place) const { return at(place).is_last ? kEnd : place + 1; }

@@ -8,14 +8,14 @@
 
 namespace thinkcap {
 
-// Everything that a reply must obey: its reasoning budget, its grammar, and the tokens that those
-// two have queued. For each token, take `forced` if there is one. If not, draw among those that
-// `allows` permits, and pass the winner through `choose`. Then `accept` it.
-// A value: a copy goes on independently from the same state.
-class ReplyRules {
+// Applies a reply's reasoning budget and grammar, and queues the tokens that they force. For each
+// token, take `forced` if there is one. If not, draw among those that `allows` permits, and pass
+// the winner through `choose`. Then `accept` it. It can be copied: the copy continues independently
+// from the same state.
+class ReplyController {
  public:
-  ReplyRules(const Vocab& vocab, const ReplyFormat& format, BudgetOptions options,
-             std::optional<Constraint> constraint = std::nullopt);
+  ReplyController(const Vocab& vocab, const ReplyFormat& format, BudgetOptions options,
+                  std::optional<Constraint> constraint = std::nullopt);
 
   // The token that must come next, whatever the model prefers.
   [[nodiscard]] std::optional<Token> forced() const;

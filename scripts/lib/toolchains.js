@@ -1,0 +1,65 @@
+// The compilers for portable builds, as CMake settings. Each is installed when first needed.
+const fs = require('node:fs')
+const path = require('node:path')
+const { condaPrefix } = require('./conda')
+const { ROOT, capture } = require('./shell')
+const { ensureDebianPackages } = require('./tools')
+
+const LLVM = ['clang-19', 'lld-19', 'llvm-19']
+
+/**
+ * Vulkan's shader compiler and headers, unless the Vulkan SDK is installed.
+ * @returns {Record<string, string>}
+ */
+function vulkanSettings() {
+  if (process.env.VULKAN_SDK || process.platform !== 'linux') return {}
+  // With a later glslang, spirv-tools fails to optimize one of llama.cpp's shaders.
+  const compiler = ['shaderc=2026.2', 'glslang=16.3', 'spirv-tools=2026.2']
+  const prefix = condaPrefix('vulkan-sdk', [...compiler, 'libvulkan-headers', 'spirv-headers'])
+  const glslc = path.join(prefix, 'bin', 'cached-glslc')
+  const script = fs.readFileSync(path.join(ROOT, 'scripts', 'cached-glslc.sh'))
+  fs.writeFileSync(glslc, script, { mode: 0o755 })
+  return {
+    Vulkan_GLSLC_EXECUTABLE: glslc,
+    Vulkan_INCLUDE_DIR: path.join(prefix, 'include'),
+    'SPIRV-Headers_DIR': path.join(prefix, 'share', 'cmake', 'SPIRV-Headers')
+  }
+}
+
+/** GCC 14 over the headers and libraries of glibc 2.28, so that the binaries need no later one. */
+function oldGlibcPrefix() {
+  const loaders = ['libvulkan-loader', 'ocl-icd', 'opencl-headers']
+  return condaPrefix('glibc-2.28', ['gxx_impl_linux-64=14', 'sysroot_linux-64=2.28', ...loaders])
+}
+
+function oldGlibcSettings() {
+  const prefix = oldGlibcPrefix()
+  const tools = path.join(prefix, 'bin', 'x86_64-conda-linux-gnu')
+  // This GCC would put its own folder into each binary's RPATH.
+  const specs = capture(`${tools}-gcc`, ['-print-file-name=specs'])
+  fs.writeFileSync(specs, fs.readFileSync(specs, 'utf8').replace(/%\{!static:-rpath [^}]*\}/, ''))
+  // libgcc stays shared, as exceptions pass between our libraries and need a single unwinder.
+  const linkerFlags = '-static-libstdc++ -Wl,--exclude-libs,libstdc++.a'
+  return {
+    CMAKE_C_COMPILER: `${tools}-gcc`,
+    CMAKE_CXX_COMPILER: `${tools}-g++`,
+    CMAKE_SHARED_LINKER_FLAGS: linkerFlags,
+    CMAKE_MODULE_LINKER_FLAGS: linkerFlags,
+    Vulkan_LIBRARY: path.join(prefix, 'lib', 'libvulkan.so'),
+    OpenCL_LIBRARY: path.join(prefix, 'lib', 'libOpenCL.so'),
+    OpenCL_INCLUDE_DIR: path.join(prefix, 'include')
+  }
+}
+
+/**
+ * @param {string} target
+ * @param {boolean} hasVulkan
+ * @returns {Record<string, string>}
+ */
+function toolchainSettings(target, hasVulkan) {
+  if (target === 'win32-x64') ensureDebianPackages(['g++-mingw-w64-x86-64-posix', ...LLVM])
+  if (target === 'linux-arm64') ensureDebianPackages(['g++-aarch64-linux-gnu'])
+  return { ...(target === 'linux-x64' && oldGlibcSettings()), ...(hasVulkan && vulkanSettings()) }
+}
+
+module.exports = { LLVM, oldGlibcPrefix, toolchainSettings }
