@@ -74,9 +74,20 @@ function runAiSdkSuite(env) {
   return runBrittle('node', ['ai-sdk'], env, node)
 }
 
-async function runUsualSuites() {
-  build({ tests: true })
-  const reasoner = fs.existsSync(smolLm3Path()) ? smolLm3Path() : ''
+/**
+ * SmolLM3-3B is a download of 6 GB, so its tests run only if they are asked for or it is here.
+ * @param {boolean} isAskedFor
+ */
+async function reasonerOrNothing(isAskedFor) {
+  if (isAskedFor || fs.existsSync(smolLm3Path())) return ensureSmolLm3()
+  step(
+    'The tests on SmolLM3-3B will be skipped. To download it (6.2 GB) and run them: npm test -- --reasoner'
+  )
+  return ''
+}
+
+/** @param {string} reasoner */
+async function runUsualSuites(reasoner) {
   const env = { ...process.env, ...(await realModels()), THINKCAP_TEST_REASONER: reasoner }
   await runNative('Testing the native code', [path.join(BUILD, 'native-tests')])
   await runBrittle('node', ['unit', 'integration', 'apps', 'scripts'], env)
@@ -84,17 +95,9 @@ async function runUsualSuites() {
   await runBrittle('bare', ['unit', 'integration'], env)
 }
 
-/**
- * Its model is a download of 6 GB, so the suite runs only if it is asked for or the model is here.
- * @param {boolean} isAskedFor
- */
-async function runReasonerSuite(isAskedFor) {
-  const file = isAskedFor || fs.existsSync(smolLm3Path()) ? await ensureSmolLm3() : ''
-  if (!file)
-    step(
-      'The tests on SmolLM3-3B will be skipped. To download it (6.2 GB) and run them: npm test -- --reasoner'
-    )
-  const env = { ...process.env, THINKCAP_TEST_REASONER: file }
+/** @param {string} reasoner */
+async function runReasonerSuite(reasoner) {
+  const env = { ...process.env, THINKCAP_TEST_REASONER: reasoner }
   await runBrittle('node', ['reasoner'], env)
   await runBrittle('bare', ['reasoner'], env)
 }
@@ -105,9 +108,12 @@ main(async () => {
   if (unknown)
     throw new SetupError(`Expected any of ${EXTRAS.join(', ')}, --only but received '${unknown}'.`)
   const isOnly = flags.includes('--only')
-  if (!isOnly) await runUsualSuites()
-  else build() // Converting a model takes the local build.
-  if (!isOnly || flags.includes('--reasoner')) await runReasonerSuite(flags.includes('--reasoner'))
+  build({ tests: !isOnly }) // Even with --only, as converting a model takes the local build.
+  if (!isOnly || flags.includes('--reasoner')) {
+    const reasoner = await reasonerOrNothing(flags.includes('--reasoner'))
+    if (!isOnly) await runUsualSuites(reasoner)
+    await runReasonerSuite(reasoner)
+  }
   if (flags.includes('--slow'))
     await runBrittle('node', ['slow'], { ...process.env, ...(await realModels()) })
 

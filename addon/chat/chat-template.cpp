@@ -53,7 +53,7 @@ std::string text_of_beginning(const Message& reply, const ReplyFormat& found,
                               ReplyFormat::Block block, const std::string& header) {
   using Block = ReplyFormat::Block;
   const ReplyFormat format = reply.reasoning.empty() ? found : found.when_reasoning();
-  const std::string thought = (block == Block::open ? "" : format.open) + reply.reasoning;
+  std::string thought = (block == Block::open ? "" : format.open) + reply.reasoning;
   if (reply.content.empty()) {
     if (format.has_reasoning() && block != Block::closed) return thought;
     throw Error(ErrorCode::invalid_argument,

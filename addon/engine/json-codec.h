@@ -72,12 +72,13 @@ common_json write(const T& value) {
   } else {
     common_json object = common_json::object();
     if constexpr (requires { T::kType; }) object["type"] = T::kType;
-    T::visit_fields(value, [&]<typename Field>(const char* key, const Field& field, auto... null) {
-      if constexpr (Optional<Field>) {
-        if (!field && sizeof...(null) == 0) return;
-      }
-      object[key] = write(field);
-    });
+    T::visit_fields(
+        value, [&]<typename Field, typename... Null>(const char* key, const Field& field, Null...) {
+          if constexpr (Optional<Field>) {
+            if (!field && sizeof...(Null) == 0) return;
+          }
+          object[key] = write(field);
+        });
     return object;
   }
 }
