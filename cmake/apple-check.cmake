@@ -11,11 +11,11 @@ set(CMAKE_CXX_COMPILER_TARGET ${CMAKE_C_COMPILER_TARGET})
 set(CMAKE_INSTALL_NAME_TOOL llvm-install-name-tool-19)
 
 # Zig has Apple's C headers, and the list of libSystem's symbols. Using a function that is newer
-# than the deployment target is an error.
-set(CMAKE_C_FLAGS_INIT
+# than the deployment target is an error. See mingw.cmake for why these are not the _INIT variables.
+set(CMAKE_C_FLAGS
   "-nostdlibinc -idirafter ${THINKCAP_ZIG_LIBC}/include/any-macos-any -Werror=unguarded-availability")
-set(CMAKE_CXX_FLAGS_INIT
-  "-isystem ${THINKCAP_LIBCXX_CONFIG} -isystem /usr/lib/llvm-19/include/c++/v1 ${CMAKE_C_FLAGS_INIT}")
+set(CMAKE_CXX_FLAGS
+  "-isystem ${THINKCAP_LIBCXX_CONFIG} -isystem /usr/lib/llvm-19/include/c++/v1 ${CMAKE_C_FLAGS}")
 # There is no such list for libc++, so its symbols are left undefined, and checked afterwards.
 foreach(kind EXE SHARED MODULE)
   set(CMAKE_${kind}_LINKER_FLAGS_INIT

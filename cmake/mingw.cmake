@@ -13,8 +13,10 @@ set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
 
 # MinGW's libstdc++ is built with emulated thread-local storage. 0x0A00 is Windows 10.
-set(CMAKE_C_FLAGS_INIT "-femulated-tls -D_WIN32_WINNT=0x0A00")
-set(CMAKE_CXX_FLAGS_INIT "${CMAKE_C_FLAGS_INIT}")
+# These are not the _INIT variables, as cmake-js passes a CMAKE_CXX_FLAGS that would replace them.
+set(CMAKE_C_FLAGS "-femulated-tls -D_WIN32_WINNT=0x0A00")
+# Clang 19 warns about a deprecated function inside this libstdc++'s own stable_sort.
+set(CMAKE_CXX_FLAGS "${CMAKE_C_FLAGS} -Wno-deprecated-declarations")
 # Static, so that the binaries need only libraries that come with Windows.
 foreach(kind EXE SHARED MODULE)
   set(CMAKE_${kind}_LINKER_FLAGS_INIT "-fuse-ld=lld -static -pthread")

@@ -37,7 +37,7 @@ std::string split(const ReplyFormat& format, const std::string& reply, size_t st
   }
   require(whole == reply);
 
-  ReplyWriter writer({"STOP", "é"}, [](const std::string&) { return std::nullopt; }, false);
+  ReplyWriter writer({"STOP", "é"}, [](const std::string&, Extent) { return std::nullopt; }, false);
   writer.write(segments, ReasoningEnd::natural);
   writer.finish(true);
   for (const Event& event : writer.take_events()) {
