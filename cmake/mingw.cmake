@@ -17,7 +17,9 @@ set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
 set(CMAKE_C_FLAGS "-femulated-tls -D_WIN32_WINNT=0x0A00")
 # Clang 19 warns about a deprecated function inside this libstdc++'s own stable_sort.
 set(CMAKE_CXX_FLAGS "${CMAKE_C_FLAGS} -Wno-deprecated-declarations")
-# Static, so that the binaries need only libraries that come with Windows.
+# Static, so that the binaries need only libraries that come with Windows. lld makes our base DLL
+# export its unwinder and threads too. Naming those libraries first gives each binary its own copy,
+# which the addon needs before it can load that DLL.
 foreach(kind EXE SHARED MODULE)
-  set(CMAKE_${kind}_LINKER_FLAGS_INIT "-fuse-ld=lld -static -pthread")
+  set(CMAKE_${kind}_LINKER_FLAGS_INIT "-fuse-ld=lld -static -lgcc_eh -lpthread")
 endforeach()

@@ -267,6 +267,7 @@ std::vector<uint64_t> measure(const LoadSettings& settings) {
 
 LoadSettings fitted(const LoadOptions& options, const std::vector<uint64_t>& free_mib) {
   std::vector<DeviceFacts> devices;
+  devices.reserve(free_mib.size());
   for (const uint64_t each : free_mib) {
     devices.push_back(gpu(Backend::vulkan, Kind::dedicated, std::to_string(each), each << 20));
   }
