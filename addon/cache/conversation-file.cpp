@@ -31,7 +31,7 @@ struct SectionHeader {
 class SectionReader {
  public:
   explicit SectionReader(const fs::path& path)
-      : left_(fs::file_size(path)), file_(path, std::ios::binary) {
+      : left_(size_of(path)), file_(path, std::ios::binary) {
     if (!file_) throw std::runtime_error("it cannot be opened for reading");
     std::array<char, kMagic.size()> magic{};
     if (left_ >= magic.size()) read(magic.data(), magic.size());
@@ -86,7 +86,7 @@ Tokens read_tokens(SectionReader& reader, const std::string& identity) {
 bool has_content(const fs::path& path) {
   if (!fs::exists(path)) return false;
   if (!fs::is_regular_file(path)) throw std::runtime_error("it is not a file");
-  return fs::file_size(path) > 0;
+  return size_of(path) > 0;
 }
 
 void check_unchanged(const fs::path& path, ContentId expected) {

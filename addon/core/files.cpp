@@ -1,5 +1,6 @@
 #include "core/files.h"
 
+#include <algorithm>
 #include <fstream>
 
 #include "core/error.h"
@@ -7,11 +8,19 @@
 
 namespace thinkcap {
 
+uint64_t size_of(const std::filesystem::path& path) {
+  if (const uint64_t size = std::filesystem::file_size(path); size > 0) return size;
+  return std::max<std::streamoff>(std::ifstream(path, std::ios::binary | std::ios::ate).tellg(), 0);
+}
+
 std::string read_input_file(const std::string& path, const std::string& what, size_t limit) {
   const std::string failure = "Cannot read " + what + " " + path.substr(0, 300) + ": ";
-  std::error_code cause;
-  const uintmax_t size = std::filesystem::file_size(path_of(path), cause);
-  if (cause) throw Error(ErrorCode::invalid_argument, failure + cause.message() + ".");
+  uint64_t size = 0;
+  try {
+    size = size_of(path_of(path));
+  } catch (const std::filesystem::filesystem_error& cause) {
+    throw Error(ErrorCode::invalid_argument, failure + cause.code().message() + ".");
+  }
   if (size > limit) {
     throw Error(ErrorCode::limit_exceeded, failure + "it has " + std::to_string(size) +
                                                " bytes, and the limit is " + std::to_string(limit) +

@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "core/checksum.h"
+#include "core/files.h"
 #include "core/log.h"
 #include "core/path.h"
 #include "core/text.h"
@@ -50,7 +51,7 @@ GgufFile::GgufFile(std::string path) : path_(std::move(path)) {
     throw error("its GGUF header is cut off or damaged (" + log.first_error() + ")." +
                 std::string(kDownloadAgain));
   }
-  const uint64_t size = fs::file_size(path_of(path_));
+  const uint64_t size = size_of(path_of(path_));
   const uint64_t needed = gguf_get_data_offset(header_.get()) + weight_bytes();
   if (weight_bytes() > 0 && size < needed) {
     throw error("the file is cut off, with " + std::to_string(size) + " of " +

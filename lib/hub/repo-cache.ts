@@ -98,8 +98,9 @@ export class RepoCache {
     fs.rmSync(target, { force: true })
     try {
       fs.symlinkSync(path.relative(path.dirname(target), blob), target)
+      fs.statSync(target) // wine reports success without making the link.
     } catch {
-      fs.renameSync(blob, target) // Windows and FAT allow no links.
+      fs.renameSync(blob, target) // FAT allows no links, and Windows only in developer mode.
     }
   }
 

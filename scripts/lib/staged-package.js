@@ -21,7 +21,8 @@ async function stagePackage(target = HOST, name = 'package') {
     'README.md',
     'dist',
     'docs',
-    'examples'
+    'examples',
+    'test/fixtures' // So that the tests' programs load this copy. npm does not pack them.
   ]) {
     fs.cpSync(path.join(ROOT, part), path.join(folder, part), { recursive: true })
   }

@@ -29,7 +29,8 @@ async function runWindowsSuite(models) {
   }
   capture('wine', ['winecfg', '-v', 'win10'], { env })
   // Under wine, Node cannot write to one of Linux's pipes, so its output goes by way of a file.
-  const script = 'log=$0; wine "$@" < /dev/null > "$log" 2>&1; status=$?; cat "$log"; exit $status'
+  // A crash there can exit with 0, so success is told by the last line of the output.
+  const script = 'wine "$@" < /dev/null > "$0" 2>&1; cat "$0"; grep --quiet "^# ok" "$0"'
   await runBrittle('node', ['integration', 'platform'], env, [
     'sh',
     '-c',

@@ -10,8 +10,9 @@ const isBare = typeof Bare !== 'undefined'
 
 const env = (name) => (isBare ? os.getEnv(name) : process.env[name])
 
-// The GPU tests run on a copy of the package that has portable binaries.
-const Llm = require(env('THINKCAP_TEST_PACKAGE') || ROOT)
+// The release suites run on a copy of the package that has portable binaries.
+const PACKAGE = env('THINKCAP_TEST_PACKAGE') || ROOT
+const Llm = require(PACKAGE)
 
 // Thinks "a", "b", "a", "b" without end, and answers once the block is closed for it.
 const THINKER = {
@@ -98,7 +99,7 @@ function recorder() {
 
 // Runs a program of test/fixtures/programs in a new process of this runtime.
 function runProgram(name, args, { cwd, env, flags = [], onOutput } = {}) {
-  const script = path.resolve(ROOT, 'test/fixtures/programs', name)
+  const script = path.resolve(PACKAGE, 'test/fixtures/programs', name)
   const runtime = isBare ? os.execPath() : process.execPath
   const child = spawn(runtime, [...flags, script, ...args], {
     cwd,
@@ -144,6 +145,7 @@ module.exports = {
   EMBEDDERS,
   EXACT,
   Llm,
+  PACKAGE,
   ROOT,
   THINKER,
   abortable,

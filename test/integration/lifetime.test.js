@@ -2,7 +2,7 @@ const test = require('brittle')
 const fs = require('fs')
 const path = require('path')
 const { chain, randomModel, scriptedModel } = require('../fixtures/models')
-const { ROOT, THINKER, fileOf, isBare, runProgram } = require('../helpers')
+const { PACKAGE, ROOT, THINKER, fileOf, isBare, runProgram } = require('../helpers')
 
 // These watch resident memory, so their model is large enough to show in it.
 const WEIGHED = ['twenty loads', 'a model that is dropped']
@@ -48,12 +48,13 @@ function copyFolder(from, to) {
 test('the binary is found under a path with spaces, or the error lists the paths tried', async (t) => {
   const copy = path.join(await t.tmp(), 'my app')
   for (const folder of ['dist', 'test/fixtures/programs'])
-    copyFolder(path.join(ROOT, folder), path.join(copy, folder))
+    copyFolder(path.join(PACKAGE, folder), path.join(copy, folder))
   fs.copyFileSync(path.join(ROOT, 'package.json'), path.join(copy, 'package.json'))
   fs.symlinkSync(path.join(ROOT, 'node_modules'), path.join(copy, 'node_modules'))
+  const env = { NODE_PATH: path.join(ROOT, 'node_modules') } // wine makes no links.
   const file = await fileOf(t, randomModel('llama'))
   const run = () =>
-    runProgram(path.join(copy, 'test/fixtures/programs/lifetime.js'), [file, 'idle'])
+    runProgram(path.join(copy, 'test/fixtures/programs/lifetime.js'), [file, 'idle'], { env })
 
   const { output } = await run()
   t.ok(
@@ -62,6 +63,6 @@ test('the binary is found under a path with spaces, or the error lists the paths
       /npm run build/.test(output),
     output
   )
-  copyFolder(path.join(ROOT, 'prebuilds'), path.join(copy, 'prebuilds'))
+  copyFolder(path.join(PACKAGE, 'prebuilds'), path.join(copy, 'prebuilds'))
   t.is((await run()).output, 'done\n')
 })

@@ -88,7 +88,9 @@ test('a load is cancelled by its signal or by unload, and can be tried again', a
 test('shards load in any order, or from any one of them', async (t) => {
   const [first, second] = writeShards(path.join(await t.tmp(), 'my model é'), scriptedModel(BRIEF))
   for (const files of [[first, second], [second, first], first, [second]]) {
-    t.is((await ask(await load(t, files), 'Hi')).text, 'Forty-two.')
+    const model = await load(t, files)
+    t.is((await ask(model, 'Hi')).text, 'Forty-two.')
+    await model.unload() // Windows cannot remove a file that is mapped.
   }
   fs.unlinkSync(second)
   await fails(t, load(t, first), 'MODEL_LOAD_FAILED', /00002-of-00002.gguf: no such file/)

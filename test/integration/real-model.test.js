@@ -2,7 +2,7 @@
 const test = require('brittle')
 const Ajv = require('ajv')
 const path = require('path')
-const { ROOT, ask, env, load, runProgram } = require('../helpers')
+const { PACKAGE, ROOT, ask, env, load, runProgram } = require('../helpers')
 
 const file = env('THINKCAP_TEST_MODEL')
 const options = { skip: !file && !env('CI'), timeout: 300_000 }
@@ -77,7 +77,7 @@ test('a cancel interrupts a long prompt, and what was evaluated is kept', option
 })
 
 test('the example agent calls its tool and answers', options, async (t) => {
-  const { output, code } = await runProgram(path.join(ROOT, 'examples/agent.js'), [file])
+  const { output, code } = await runProgram(path.join(PACKAGE, 'examples/agent.js'), [file])
   t.is(code, 0)
   t.ok(/call: get_weather \{"city":".+\n(.|\n)*answer: \S/.test(output), output)
 })

@@ -4,7 +4,7 @@ const { execFileSync } = require('node:child_process')
 const fs = require('node:fs')
 const path = require('node:path')
 const { scriptedModel, writeModel } = require('../fixtures/models')
-const { BRIEF, Llm, ask, env, load } = require('../helpers')
+const { BRIEF, Llm, PACKAGE, ask, env, load } = require('../helpers')
 const { savedMessages } = require('../helpers/conversation-file')
 const { startHub } = require('../helpers/hub')
 
@@ -32,11 +32,25 @@ test('a model is downloaded into, loaded from and saved in a folder named José'
   await model.unload() // Windows cannot remove a file that is mapped.
 })
 
+// process.report crashes wine. But on Windows, a library that is loaded cannot be written.
+function loadedLibraries() {
+  if (process.platform !== 'win32') return process.report.getReport().sharedObjects
+  const folder = path.join(PACKAGE, 'prebuilds', 'win32-x64', 'thinkcap')
+  return fs.readdirSync(folder).filter((name) => {
+    try {
+      fs.closeSync(fs.openSync(path.join(folder, name), 'r+'))
+      return false
+    } catch {
+      return true
+    }
+  })
+}
+
 test('one CPU backend is loaded, and it is the best for this processor', (t) => {
   Llm.devices()
-  const loaded = process.report
-    .getReport()
-    .sharedObjects.flatMap((file) => /libthinkcap-cpu-(.+)\.(so|dll)$/.exec(file)?.[1] ?? [])
+  const loaded = loadedLibraries().flatMap(
+    (file) => /libthinkcap-cpu-(.+)\.(so|dll)$/.exec(file)?.[1] ?? []
+  )
   t.is(loaded.length, 1, `${loaded}`)
   if (env('THINKCAP_TEST_VARIANT')) t.is(loaded[0], env('THINKCAP_TEST_VARIANT'))
 })
@@ -66,7 +80,7 @@ if (env('THINKCAP_TEST_REASONER')) {
 if (env('THINKCAP_TEST_GLIBC')) {
   test('every binary needs only the old glibc, and names no folder of the build machine', (t) => {
     t.is(process.report.getReport().header.glibcVersionRuntime, env('THINKCAP_TEST_GLIBC'))
-    const folder = path.join(env('THINKCAP_TEST_PACKAGE'), 'prebuilds', 'linux-x64')
+    const folder = path.join(PACKAGE, 'prebuilds', 'linux-x64')
     const names = fs.readdirSync(folder, { recursive: true })
     for (const name of names.filter((each) => /\.(so|node)$/.test(each))) {
       const headers = execFileSync('objdump', ['-p', path.join(folder, name)], { encoding: 'utf8' })
@@ -79,7 +93,7 @@ if (env('THINKCAP_TEST_GLIBC')) {
 
 if (process.platform === 'win32') {
   test('no binary needs a library that Windows lacks', (t) => {
-    const folder = path.join(env('THINKCAP_TEST_PACKAGE'), 'prebuilds', 'win32-x64')
+    const folder = path.join(PACKAGE, 'prebuilds', 'win32-x64')
     const names = fs.readdirSync(folder, { recursive: true })
     for (const name of names.filter((each) => /\.(dll|node)$/.test(each))) {
       const content = fs.readFileSync(path.join(folder, name), 'latin1')
