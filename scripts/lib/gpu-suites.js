@@ -6,6 +6,7 @@ const { ROOT, capture } = require('./shell')
 const { runBrittle } = require('./suites')
 const { ensureDebianPackages } = require('./tools')
 
+const VULKAN_PACKAGES = ['mesa-vulkan-drivers', 'libvulkan1']
 const LAVAPIPE = '/usr/share/vulkan/icd.d/lvp_icd.x86_64.json'
 
 function openClEnvironment() {
@@ -37,11 +38,11 @@ function vulkanEnvironment(count) {
 
 /** @param {string} staged The package with portable binaries. */
 async function runGpuSuites(staged) {
-  ensureDebianPackages(['mesa-vulkan-drivers', 'libvulkan1', 'ocl-icd-opencl-dev'])
+  ensureDebianPackages([...VULKAN_PACKAGES, 'ocl-icd-opencl-dev'])
   const env = { ...process.env, THINKCAP_TEST_PACKAGE: staged }
   await runBrittle('node', ['gpu'], { ...env, ...vulkanEnvironment(1) })
   await runBrittle('bare', ['gpu'], { ...env, ...vulkanEnvironment(2) })
   await runBrittle('node', ['gpu'], { ...env, ...openClEnvironment() })
 }
 
-module.exports = { runGpuSuites }
+module.exports = { VULKAN_PACKAGES, runGpuSuites, vulkanEnvironment }

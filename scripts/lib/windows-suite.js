@@ -3,14 +3,23 @@ const fs = require('node:fs')
 const path = require('node:path')
 const { condaPrefix } = require('./conda')
 const { cacheFolder, temporaryFolder } = require('./folders')
+const { VULKAN_PACKAGES, vulkanEnvironment } = require('./gpu-suites')
 const { capture } = require('./shell')
 const { stagePackage } = require('./staged-package')
 const { runBrittle } = require('./suites')
 const { ensureDebianPackages } = require('./tools')
 
+/** Runs a program under wine. Its first argument is a file for the output. */
+const WINE = `
+  wineserver --wait # Or the last run's display would be used.
+  wine "$@" < /dev/null > "$0" 2>&1 # Node cannot write to one of Linux's pipes.
+  cat "$0"
+  grep --quiet '^# ok' "$0" # A crash can exit with 0.
+`
+
 /** @param {NodeJS.ProcessEnv} models The variables that name the real models. */
 async function runWindowsSuite(models) {
-  ensureDebianPackages(['wine', 'wine64'])
+  ensureDebianPackages(['wine', 'wine64', 'xvfb', 'xauth', ...VULKAN_PACKAGES])
   // The package is in a folder whose name is not ASCII, and the host is not called node.exe.
   const staged = await stagePackage('win32-x64', 'José')
   const host = path.join(temporaryFolder(), 'app.exe')
@@ -28,16 +37,11 @@ async function runWindowsSuite(models) {
     LC_ALL: 'C.UTF-8'
   }
   capture('wine', ['winecfg', '-v', 'win10'], { env })
-  // Under wine, Node cannot write to one of Linux's pipes, so its output goes by way of a file.
-  // A crash there can exit with 0, so success is told by the last line of the output.
-  const script = 'wine "$@" < /dev/null > "$0" 2>&1; cat "$0"; grep --quiet "^# ok" "$0"'
-  await runBrittle('node', ['integration', 'platform'], env, [
-    'sh',
-    '-c',
-    script,
-    `${host}.log`,
-    host
-  ])
+  const node = ['sh', '-c', WINE, `${host}.log`, host]
+  await runBrittle('node', ['integration', 'platform'], env, node)
+  // wine has Vulkan only with a display.
+  const withDisplay = ['xvfb-run', '--auto-servernum', ...node]
+  await runBrittle('node', ['gpu'], { ...env, ...vulkanEnvironment(1) }, withDisplay)
 }
 
 module.exports = { runWindowsSuite }

@@ -69,18 +69,19 @@ if (backend === 'vulkan') {
 
 if (backend === 'vulkan' && count === 1) {
   test('vulkan: layers are fitted by what their buffers really take', options, async (t) => {
-    // Each of the two layers has 256 bytes of cache for a token: here, 55% of the GPU's memory.
-    const ctx_size = Math.round((0.55 * Llm.devices()[0].freeMemory) / 256)
+    // A layer has 256 bytes of cache for a token. Thirteen and a half fit, beside the margin.
+    const room = Llm.devices()[0].freeMemory - 256 * 2 ** 20
+    const ctx_size = Math.round(room / 13.5 / 256)
     const fit = async (architecture) => {
       const logger = recorder()
       const config = { ...COMMON, device: 'gpu', ctx_size, ubatch_size: 2 }
-      const model = await load(t, randomModel(architecture), config, { logger })
+      const model = await load(t, randomModel(architecture, { layers: 24 }), config, { logger })
       const { gpuLayers } = model.info
       await model.unload()
       return [gpuLayers, logger.lines.warn.some((line) => /layers fit/.test(line))]
     }
-    t.alike(await fit('llama'), [2, true])
-    t.alike(await fit('gemma3'), [3, false], 'one layer has a small sliding window')
+    t.alike(await fit('llama'), [14, true], 'with the output layer')
+    t.alike(await fit('gemma3'), [25, false], 'half of its layers have a small sliding window')
   })
 }
 
