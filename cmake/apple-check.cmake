@@ -21,3 +21,5 @@ foreach(kind EXE SHARED MODULE)
   set(CMAKE_${kind}_LINKER_FLAGS_INIT
     "-fuse-ld=lld -nostdlib -L${THINKCAP_ZIG_LIBC}/darwin -lSystem -Wl,-undefined,dynamic_lookup")
 endforeach()
+# As in Apple's SDK, libm is another name for libSystem.
+file(CREATE_LINK libSystem.tbd "${THINKCAP_ZIG_LIBC}/darwin/libm.tbd" SYMBOLIC)

@@ -26,7 +26,7 @@ function binariesOf(preset) {
 
 // Node-API, which the host has, and the C++ runtime, which the system has.
 const PROVIDED =
-  /^_(napi_|node_api_|__cxa_|__gxx_personality|__dynamic_cast|_Z(n[wa]m|d[la]Pv)|_Z(T[ISVT])?N?K?S[st]|_ZTVN10__cxxabiv1|_ZTI(P?K?[a-z]|Dn)$)/
+  /^_(napi_|node_api_|__cxa_|__gxx_personality|__dynamic_cast|_Z(n[wa]m|d[la]Pv)|_Z(T[ISVT]|T[hv][\dn_]+)?N?K?S[st]|_ZTVN10__cxxabiv1|_ZTI(P?K?[a-z]|Dn)$)/
 
 for (const preset of ['darwin-arm64', 'darwin-x64']) {
   test(`${preset} leaves only Node-API and the C++ runtime to be found at run time`, (t) => {
