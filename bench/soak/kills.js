@@ -20,16 +20,17 @@ module.exports = async function kills(folder) {
       output += data
     })
     await once(child, 'close')
+    // Counted first, as opening the conversation removes an unfinished write.
+    torn += fs.readdirSync(path.dirname(cacheKey)).length - 1
     const hasLastSave = fs.readFileSync(cacheKey).includes(`"${output.trim().split('\n').at(-1)}"`)
     const { stats } = await generate(model, 'More', { predict: 1 }, { cacheKey })
     await model.forget(cacheKey)
     if (hasLastSave && stats.cachedPromptTokens > 0) opened++
-    torn += fs.readdirSync(path.dirname(cacheKey)).length - 1
     fs.rmSync(path.dirname(cacheKey), { recursive: true })
   }
   await model.unload()
   report(
-    opened === KILLS,
+    opened === KILLS && torn > 0,
     `${KILLS} kills, ${torn} in mid-write: the last save opened ${opened} times`
   )
 }
