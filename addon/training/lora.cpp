@@ -1,5 +1,6 @@
 #include "training/lora.h"
 
+#include <algorithm>
 #include <random>
 #include <span>
 
