@@ -49,7 +49,8 @@ async function runArmSuite(models) {
   const root = ensureArmNode()
   for (const [feature, variant] of Object.entries(VARIANTS)) {
     const isMain = feature === 'dotprod'
-    const filter = `--gtest_filter=${isMain ? '*' : 'Kernels.*:Matmul.*'}`
+    // The sweep of all chat templates would take many minutes in qemu.
+    const filter = `--gtest_filter=${isMain ? '-Sweep*' : 'Kernels.*:Matmul.*'}`
     await runNative(`Testing the native code on ARM (${feature})`, [
       ...qemuFor(feature),
       tests,

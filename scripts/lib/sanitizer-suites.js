@@ -10,7 +10,12 @@ async function runSanitizerSuites() {
     const folder = path.join(ROOT, 'build', name)
     step(`Building with -fsanitize=${kinds}`)
     compile(folder, { THINKCAP_TESTS: 'ON', THINKCAP_SANITIZE: kinds }, ['native-tests'])
-    await runNative(`Testing with -fsanitize=${kinds}`, [path.join(folder, 'native-tests')])
+    // The sweep of all chat templates is slow, and has one thread.
+    const filter = name === 'thread' ? ['--gtest_filter=-Sweep*'] : []
+    await runNative(`Testing with -fsanitize=${kinds}`, [
+      path.join(folder, 'native-tests'),
+      ...filter
+    ])
   }
 }
 
