@@ -15,6 +15,9 @@ const PROCESSORS = { plain: 'cortex-a53', dotprod: 'cortex-a76', i8mm: 'max,sve-
 /** The CPU backend that each must get. */
 const VARIANTS = { plain: 'armv8.0_1', dotprod: 'armv8.2_2', i8mm: 'armv8.6_1' }
 
+/** Those that go through many templates or random cases. In qemu they take a quarter of an hour. */
+const SLOW_NATIVE_TESTS = '*/*.*:Sweep.*:Scheduler.*'
+
 /** The others start more processes, which qemu-user cannot follow, or take too long in it. */
 const INTEGRATION = ['batching', 'budget', 'images', 'response', 'tools'].map(
   (name) => `integration/${name}`
@@ -49,8 +52,7 @@ async function runArmSuite(models) {
   const root = ensureArmNode()
   for (const [feature, variant] of Object.entries(VARIANTS)) {
     const isMain = feature === 'dotprod'
-    // The sweep of all chat templates would take many minutes in qemu.
-    const filter = `--gtest_filter=${isMain ? '-Sweep*' : 'Kernels.*:Matmul.*'}`
+    const filter = `--gtest_filter=${isMain ? `-${SLOW_NATIVE_TESTS}` : 'Kernels.*:Matmul.*'}`
     await runNative(`Testing the native code on ARM (${feature})`, [
       ...qemuFor(feature),
       tests,
@@ -59,7 +61,13 @@ async function runArmSuite(models) {
     await runBrittle(
       'node',
       ['platform', ...(isMain ? INTEGRATION : [])],
-      { ...process.env, ...models, THINKCAP_TEST_PACKAGE: staged, THINKCAP_TEST_VARIANT: variant },
+      {
+        ...process.env,
+        ...models,
+        BRITTLE: '--timeout 900000',
+        THINKCAP_TEST_PACKAGE: staged,
+        THINKCAP_TEST_VARIANT: variant
+      },
       [...qemuFor(feature, root), path.join(root, 'usr', 'bin', 'node')]
     )
   }
