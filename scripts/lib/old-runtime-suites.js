@@ -35,7 +35,8 @@ function nodeOnOldGlibc() {
 async function runOldRuntimeSuites(staged, models) {
   const env = { ...process.env, ...models, THINKCAP_TEST_PACKAGE: staged }
   await runBrittle('node', ['platform'], { ...env, THINKCAP_TEST_GLIBC: '2.28' }, nodeOnOldGlibc())
-  await runBrittle('bare', ['unit', 'integration'], env, oldBare())
+  await runBrittle('bare', ['unit'], process.env, oldBare()) // These use dist/, and no binary.
+  await runBrittle('bare', ['integration'], env, oldBare())
 }
 
 module.exports = { runOldRuntimeSuites }
