@@ -6,6 +6,7 @@ const { runNative } = require('./suites')
 
 async function runSanitizerSuites() {
   prepareSources()
+  process.env.TSAN_OPTIONS = 'suppressions=test/native/tsan-suppressions.txt'
   for (const [name, kinds] of Object.entries({ address: 'address,undefined', thread: 'thread' })) {
     const folder = path.join(ROOT, 'build', name)
     step(`Building with -fsanitize=${kinds}`)
