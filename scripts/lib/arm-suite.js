@@ -64,7 +64,7 @@ async function runArmSuite(models) {
       {
         ...process.env,
         ...models,
-        BRITTLE: '--timeout 900000',
+        THINKCAP_TEST_TIMEOUT: '900000',
         THINKCAP_TEST_PACKAGE: staged,
         THINKCAP_TEST_VARIANT: variant
       },

@@ -4,7 +4,7 @@ const fs = require('node:fs')
 const path = require('node:path')
 const { createInterface } = require('node:readline')
 const { writeFixtures } = require('./folders')
-const { ROOT, binOf, step } = require('./shell')
+const { ROOT, step } = require('./shell')
 
 /** @typedef {'passed' | 'failed' | 'skipped'} Verdict */
 
@@ -78,7 +78,7 @@ function filesOf(suite) {
  */
 function runBrittle(runtime, suites, env, executable = executableOf(runtime)) {
   const files = suites.flatMap(filesOf)
-  const command = [executable, binOf('brittle', `brittle-${runtime}`), ...files].flat()
+  const command = [executable, 'test/run.js', ...files].flat()
   /** @param {string} line */
   const verdictOf = (line) => {
     if (line.startsWith('not ok ')) return 'failed'

@@ -32,6 +32,7 @@ async function runWindowsSuite(models) {
     ...process.env,
     ...models,
     THINKCAP_TEST_PACKAGE: staged,
+    THINKCAP_TEST_TIMEOUT: '300000',
     WINEPREFIX: path.join(cacheFolder(), 'wine'),
     WINEDEBUG: '-all',
     LC_ALL: 'C.UTF-8'
