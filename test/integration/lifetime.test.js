@@ -28,7 +28,10 @@ for (const scenario of SCENARIOS) {
     const { output, ...exit } = await runProgram('lifetime.js', [file, scenario], options)
     t.alike(exit, { code: 0, signal: null })
     // V8 prints this, with a listing, if a worker is ended while Node is making a context.
-    if (output.includes('Exception thrown during bootstrapping')) t.ok(output.includes('done\n'))
+    const isV8Report =
+      scenario === 'workers that are ended at any moment' &&
+      output.includes('Exception thrown during bootstrapping')
+    if (isV8Report) t.ok(output.includes('done\n'))
     else t.is(output, 'done\n')
   })
 }
