@@ -5,7 +5,7 @@ const path = require('node:path')
 const { runAppleSuite } = require('./lib/apple-suite')
 const { runOldRuntimeSuites } = require('./lib/old-runtime-suites')
 const { runArmSuite } = require('./lib/arm-suite')
-const { condaPrefix } = require('./lib/conda')
+const { node22Prefix } = require('./lib/conda')
 const { has } = require('./lib/tools')
 const { runGpuSuites } = require('./lib/gpu-suites')
 const { runSanitizerSuites } = require('./lib/sanitizer-suites')
@@ -67,10 +67,7 @@ const EXTRAS = [
  */
 function runAiSdkSuite(env) {
   const isOld = Number.parseInt(process.versions.node, 10) < 22
-  const node =
-    isOld && has('micromamba')
-      ? path.join(condaPrefix('node-22', ['nodejs=22']), 'bin', 'node')
-      : undefined
+  const node = isOld && has('micromamba') ? path.join(node22Prefix(), 'bin', 'node') : undefined
   return runBrittle('node', ['ai-sdk'], env, node)
 }
 

@@ -15,7 +15,7 @@ const PROCESSORS = { plain: 'cortex-a53', dotprod: 'cortex-a76', i8mm: 'max,sve-
 /** The CPU backend that each must get. */
 const VARIANTS = { plain: 'armv8.0_1', dotprod: 'armv8.2_2', i8mm: 'armv8.6_1' }
 
-/** Those that go through many templates or random cases. In qemu they take a quarter of an hour. */
+/** Those that go through many templates or random cases. In qemu they take many minutes. */
 const SLOW_NATIVE_TESTS = '*/*.*:Sweep.*:Scheduler.*'
 
 /** The others start more processes, which qemu-user cannot follow, or take too long in it. */

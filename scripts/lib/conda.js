@@ -32,4 +32,6 @@ function condaPrefix(name, packages, platform) {
   return prefix
 }
 
-module.exports = { condaPrefix }
+const node22Prefix = () => condaPrefix('node-22', ['nodejs=22'])
+
+module.exports = { condaPrefix, node22Prefix }

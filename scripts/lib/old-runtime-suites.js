@@ -1,7 +1,7 @@
 // The portable linux-x64 binaries on the oldest glibc and the oldest Bare that they support.
 const fs = require('node:fs')
 const path = require('node:path')
-const { condaPrefix } = require('./conda')
+const { node22Prefix } = require('./conda')
 const { cacheFolder } = require('./folders')
 const { capture } = require('./shell')
 const { runBrittle } = require('./suites')
@@ -22,7 +22,7 @@ function oldBare() {
 /** The command that starts Node through the loader of glibc 2.28, with that release's libraries. */
 function nodeOnOldGlibc() {
   const glibc = path.join(oldGlibcPrefix(), 'x86_64-conda-linux-gnu', 'sysroot', 'lib64')
-  const node = condaPrefix('node-22', ['nodejs=22'])
+  const node = node22Prefix()
   const libraries = [glibc, path.join(node, 'lib')].join(':')
   const loader = path.join(glibc, 'ld-linux-x86-64.so.2')
   return [loader, '--library-path', libraries, path.join(node, 'bin', 'node')]
