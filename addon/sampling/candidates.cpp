@@ -14,19 +14,6 @@ bool any_above(std::span<const float> logits, float threshold) {
 
 }  // namespace
 
-void keep_only(Token token, llama_token_data_array& candidates) {
-  for (llama_token_data& each : std::span(candidates.data, candidates.size)) {
-    each.logit = each.id == token ? 0 : kRuledOut;
-  }
-  candidates.sorted = false;
-}
-
-const llama_token_data* best_of(const llama_token_data_array& candidates) {
-  const auto* end = candidates.data + candidates.size;
-  const auto* best = std::min_element<const llama_token_data*>(candidates.data, end, is_better);
-  return best == end || best->logit == kRuledOut ? nullptr : best;
-}
-
 void select_best(std::span<const float> logits, size_t count, Candidates& out) {
   constexpr size_t kBlock = 64;
   float threshold = kRuledOut;

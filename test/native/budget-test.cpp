@@ -244,6 +244,19 @@ TEST_P(Budget, DoesNotOutliveARunThatWasCancelledWhileClosing) {
   EXPECT_EQ(qwen3.run(GenerationParams()).reasoning, "0123456789ab");
 }
 
+TEST_P(Budget, PassesNothingToTheNextRunWhereverOneStops) {
+  const GenerationParams params = {
+      .reasoning_budget = 6, .closing_messages = {"!"}, .grammar = R"(root ::= "Be" [a-z]* ".")"};
+  const Reply first = qwen3.run(params);
+  EXPECT_EQ(first.raw, "<think>\nabcde!\n</think>\n\nBecause.");
+  for (int steps = 0; steps < 16; ++steps) {
+    const Reply& stopped = qwen3.submit(Rig::asking("Why?", params));
+    for (int step = 0; step < steps; ++step) qwen3.scheduler.step();
+    qwen3.scheduler.cancel(stopped.id);
+    EXPECT_EQ(qwen3.run(params).raw, first.raw) << steps;
+  }
+}
+
 TEST_P(Budget, IsSeparateForEachOfFourRunsAtOnce) {
   Rig rig(vendored_template("Qwen-Qwen3-0.6B"), vocab(), {.shape = {4, 4096, 512}});
   rig.follow({{"", "<think>" + kEndless}, {"</think>", "Because."}});

@@ -27,9 +27,11 @@ std::set<Token> left_by(const Vocab& vocab, Apply apply) {
 }
 
 std::set<Token> allowed(const Vocab& vocab, const Grammar& grammar) {
-  return left_by(vocab, [&](llama_token_data_array& view) {
-    keep_if(view, [&](Token token) { return grammar.allows(token); });
-  });
+  std::set<Token> tokens;
+  for (Token token = 0; token < vocab.size(); ++token) {
+    if (grammar.allows(token)) tokens.insert(token);
+  }
+  return tokens;
 }
 
 std::string refusal(const std::string& gbnf, const std::string& text = "") {

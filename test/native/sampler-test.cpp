@@ -6,77 +6,15 @@
 #include <random>
 
 #include "sampling/nucleus.h"
-#include "sampling/reasoning-sampler.h"
 #include "support/rig.h"
 
 namespace thinkcap::test {
 namespace {
 
-class ReasoningSampler : public testing::Test {
+class Sampling : public testing::Test {
  protected:
   TestVocab vocab = whole_tags();
 
-  ReplyController controller(int limit, const std::string& gbnf = "") {
-    const ReplyFormat format = {.start_tag = "<think>",
-                                .end_tag = "</think>",
-                                .open = "<think>\n",
-                                .close = "\n</think>\n",
-                                .block = ReplyFormat::Block::open};
-    std::optional<Constraint> constraint;
-    if (!gbnf.empty()) constraint = {Constraint::Kind::answer, Grammar(*vocab, gbnf)};
-    return {*vocab, format, {.limit = limit}, constraint};
-  }
-
-  // In front of llama.cpp's greedy sampler, in llama.cpp's own chain.
-  static llama_sampler_ptr chain_of(ReplyController reply_rules) {
-    llama_sampler_ptr chain(llama_sampler_chain_init(llama_sampler_chain_default_params()));
-    llama_sampler_chain_add(chain.get(), make_reasoning_sampler(std::move(reply_rules)).release());
-    llama_sampler_chain_add(chain.get(), llama_sampler_init_greedy());
-    return chain;
-  }
-
-  // From a model that always likes 'x' best.
-  std::string generate(const llama_sampler_ptr& chain, int count) {
-    std::string text;
-    while (count-- > 0) {
-      Candidates all;
-      for (Token id = 0; id < vocab->size(); ++id) all.push_back({id, id == 'x' ? 1.0F : 0.0F, 0});
-      llama_token_data_array view = view_of(all, false);
-      llama_sampler_apply(chain.get(), &view);
-      llama_sampler_accept(chain.get(), view.data[view.selected].id);
-      text += vocab->piece(view.data[view.selected].id);
-    }
-    return text;
-  }
-};
-
-TEST_F(ReasoningSampler, WorksInALlamaChain) {
-  EXPECT_EQ(generate(chain_of(controller(3)), 8), "xxx\n</think>\nxx");
-}
-
-TEST_F(ReasoningSampler, ResetsToWhatThePromptImpliesAtAnyPoint) {
-  const llama_sampler_ptr chain = chain_of(controller(3, R"(root ::= "ab" "x"*)"));
-  for (int count = 0; count <= 9; ++count) {
-    generate(chain, count);
-    llama_sampler_reset(chain.get());
-    EXPECT_EQ(generate(chain, 9), "xxx\n</think>\nabx");
-    llama_sampler_reset(chain.get());
-  }
-}
-
-TEST_F(ReasoningSampler, ClonesExactlyAtAnyPoint) {
-  for (int count = 0; count <= 9; ++count) {
-    llama_sampler_ptr chain = chain_of(controller(3, R"(root ::= "ab" "x"*)"));
-    const std::string before = generate(chain, count);
-    const llama_sampler_ptr clone(llama_sampler_clone(chain.get()));
-    EXPECT_EQ(before + generate(chain, 9 - count), "xxx\n</think>\nabx");
-    chain.reset();
-    EXPECT_EQ(before + generate(clone, 9 - count), "xxx\n</think>\nabx");
-  }
-}
-
-class Sampling : public ReasoningSampler {
- protected:
   // How often each of 'a' to 'd' comes, when their chances are 8, 4, 2 and 1 in 15.
   std::map<char, int> draw(const SamplingParams& params, int count, const std::string& gbnf = "") {
     std::optional<Constraint> constraint;
