@@ -14,7 +14,7 @@ module.exports = async function budget(smallModel) {
   const model = await load(smallModel, { chat_template: THINKING_TEMPLATE, seed: 1, temp: 1 })
   const logit_bias = await endless(model)
   // A cancel ends each run, as `predict` would close the block.
-  const think = (/** @type {number | 'auto'} */ reasoning_budget) => async () => {
+  const think = (/** @type {number | { max: number }} */ reasoning_budget) => async () => {
     const response = await model.run('Once', { generationParams: { reasoning_budget, logit_bias } })
     let chunks = 0
     for await (const _ of response) if (++chunks > TOKENS) break
@@ -24,7 +24,7 @@ module.exports = async function budget(smallModel) {
   }
   const [cap = [], none = [], auto = []] = await interleave(
     9,
-    ...[100_000, -1, /** @type {const} */ ('auto')].map(think)
+    ...[100_000, -1, { max: 100_000 }].map(think)
   )
   compare(`A cap beside none, over ${TOKENS} tokens`, [cap, none], '0.99 or more')
   compare(`'auto' beside none, over ${TOKENS} tokens`, [auto, none], '0.99 or more')

@@ -130,26 +130,6 @@ void Slot::drop_draft() {
   if (!decoder_->truncate(id_, position())) recover();
 }
 
-bool Slot::begin_trial() {
-  drop_draft();
-  if (decoder_->shape().needs_checkpoints) {
-    Bytes state = decoder_->save(id_, Decoder::StatePart::partial);
-    if (state.empty()) return false;
-    checkpoints_.push_back(
-        {.length = tokens_.size(), .state = std::move(state), .is_for_trial = true});
-  }
-  trial_start_ = tokens_.size();
-  return true;
-}
-
-size_t Slot::end_trial() {
-  const size_t start = std::exchange(trial_start_, std::nullopt).value_or(tokens_.size());
-  const size_t added = tokens_.size() - std::min(start, tokens_.size());
-  rewind(start);
-  std::erase_if(checkpoints_, [](const Checkpoint& each) { return each.is_for_trial; });
-  return added;
-}
-
 void Slot::take_checkpoint(bool is_in_tool_chain) {
   if (tokens_.empty()) return;
   if (!checkpoints_.empty() && checkpoints_.back().length == tokens_.size()) {

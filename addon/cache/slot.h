@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -14,7 +13,6 @@ struct Checkpoint {
   size_t length;
   Bytes state;
   bool is_in_tool_chain = false;  // These are the first to be evicted.
-  bool is_for_trial = false;      // Kept only until the trial ends.
   bool is_for_step = false;       // Kept only until more tokens are committed.
 };
 
@@ -67,11 +65,6 @@ class Slot {
   bool commit_drafted(Token token);
   void drop_draft();
 
-  // The tokens that are committed between these two calls are taken back, and `end_trial` returns
-  // their number. `begin_trial` returns false if the KV cache cannot be rolled back.
-  [[nodiscard]] bool begin_trial();
-  size_t end_trial();
-
   // Before a decode that may be interrupted: makes sure that `recover` can keep every token.
   // False if that cannot be done.
   [[nodiscard]] bool prepare_for_interruption();
@@ -102,7 +95,6 @@ class Slot {
   int id_;
   Tokens tokens_;
   Tokens draft_;  // In the KV cache after `tokens_`. In reverse order.
-  std::optional<size_t> trial_start_;
   size_t lag_ = 0;
   size_t history_end_ = 0;
   std::vector<Checkpoint> checkpoints_;  // Shortest first.

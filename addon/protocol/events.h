@@ -83,11 +83,10 @@ enum class ReasoningEnd : uint8_t {
   reserve,
   caller,
   loop,
-  settled,
   time,
 };
-constexpr std::array<std::string_view, 8> names_of(ReasoningEnd /*any*/) {
-  return {"", "natural", "budget", "reserve", "caller", "loop", "settled", "time"};
+constexpr std::array<std::string_view, 7> names_of(ReasoningEnd /*any*/) {
+  return {"", "natural", "budget", "reserve", "caller", "loop", "time"};
 }
 
 struct Stats {

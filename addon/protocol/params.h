@@ -80,8 +80,6 @@ struct GenerationParams {
   std::vector<std::string> stop{};
   int32_t reasoning_budget = -1;
   bool ends_loops{};
-  // See TrialSchedule. At 0, no thought is ended for being settled.
-  int32_t confidence_decay{};
   std::optional<double> seconds_to_answer{};
   // The first that fits the budget is used.
   std::vector<std::string> closing_messages{};
@@ -108,7 +106,6 @@ struct GenerationParams {
     visit("stop", self.stop);
     visit("reasoning_budget", self.reasoning_budget);
     visit("ends_loops", self.ends_loops);
-    visit("confidence_decay", self.confidence_decay);
     visit("seconds_to_answer", self.seconds_to_answer);
     visit("closing_messages", self.closing_messages);
     visit("force_reasoning", self.force_reasoning);

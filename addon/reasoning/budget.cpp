@@ -38,12 +38,10 @@ ReasoningBudget::ReasoningBudget(const Vocab& vocab, const ReplyFormat& format,
       std::min(options.limit < 0 ? room.deadline() : options.limit / 2, room.deadline() - opening);
   std::erase_if(options.messages,
                 [&](const Tokens& each) { return std::ssize(each) > longest_message; });
-  trials_ = TrialSchedule(options.confidence_decay);
 
   rules_.add(CallerRule());
   if (options.ends_loops) rules_.add(LoopRule());
   if (options.limit >= 0) {
-    rules_.add(SettledRule());
     rules_.add(TokenRule(options.limit));
     rules_.add(room);
     rules_.add(TimeRule());
@@ -62,13 +60,6 @@ void ReasoningBudget::note_time(const TimeLeft& time) {
          !TimeRule::is_affordable(closing_size(), time)) {
     ++message_index_;
   }
-}
-
-std::optional<float> ReasoningBudget::trial_before(Token next) const {
-  const bool is_worthwhile = trials_.is_due(used()) && !ends_reply(next) &&
-                             reason_to_stop(Urgency::at_sentence_end) == ReasoningEnd::none &&
-                             begins_sentence(next);
-  return is_worthwhile ? std::optional(trials_.needed_at(used())) : std::nullopt;
 }
 
 std::string ReasoningBudget::visible_bytes(Token token, bool is_forced) const {
@@ -132,7 +123,6 @@ ReasoningEnd ReasoningBudget::reason_to_stop(Urgency urgency) const {
                         .closing_tokens = closing_size(),
                         .has_begun = used() > 0,
                         .caller_has_asked = caller_has_asked_,
-                        .is_settled = trials_.has_passed(),
                         .time = time_},
                        urgency);
 }

@@ -13,7 +13,6 @@
 #include "reasoning/stop-rules.h"
 #include "reasoning/thought.h"
 #include "reasoning/tracker.h"
-#include "reasoning/trial-schedule.h"
 
 namespace thinkcap {
 
@@ -29,7 +28,6 @@ struct BudgetOptions {
   bool skips_with_empty_block = false;
   bool opens_block = false;  // The reply begins with a block, whatever the model prefers.
   bool ends_loops = false;
-  int confidence_decay = 0;  // In tokens: see TrialSchedule. 0 means no trials.
 };
 
 // Takes a reply through its phases: it closes the block when a stop rule says so, and makes sure
@@ -66,11 +64,6 @@ class ReasoningBudget {
 
   // Whether the thought pauses here: `next` would begin another of its sentences or lines.
   [[nodiscard]] bool begins_sentence(Token next) const;
-
-  // If an answer should be tried before `next` is written: the confidence that would end the
-  // thought. The caller may do without; if not, `note_trial` takes the result.
-  [[nodiscard]] std::optional<float> trial_before(Token next) const;
-  void note_trial(float confidence) { trials_.note(used(), confidence); }
 
   // For a run with a time limit, before each decode. Call `enforce` afterwards.
   void note_time(const TimeLeft& time);
@@ -129,7 +122,6 @@ class ReasoningBudget {
   ReasoningTracker tracker_;
   Thought thought_;
   StopRules rules_;
-  TrialSchedule trials_;
   std::optional<TimeLeft> time_;
   size_t message_index_ = 0;  // A lack of time moves it on to a shorter message.
   ReasoningPhase phase_;

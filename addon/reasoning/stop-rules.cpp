@@ -56,10 +56,6 @@ Urgency LoopRule::urgency(const ThoughtFacts& /*facts*/) const {
   return tokens_since_loop_ >= kSentenceRoom ? Urgency::now : Urgency::at_sentence_end;
 }
 
-Urgency SettledRule::urgency(const ThoughtFacts& facts) {
-  return facts.is_settled ? Urgency::at_sentence_end : Urgency::none;
-}
-
 double TimeRule::seconds_to_close(int tokens, const DecodeSpeed& speed) {
   return kTimeMargin * speed.seconds_for(tokens);
 }

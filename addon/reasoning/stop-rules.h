@@ -27,7 +27,6 @@ struct ThoughtFacts {
   int closing_tokens = 0;  // The message and the tag.
   bool has_begun = false;  // The model has written some of the thought.
   bool caller_has_asked = false;
-  bool is_settled = false;  // A trial has found the model sure of its answer.
   std::optional<TimeLeft> time;
 };
 
@@ -80,13 +79,6 @@ class LoopRule {
   int tokens_since_loop_ = 0;
 };
 
-// More thought is unlikely to change the answer. TrialSchedule has the details.
-class SettledRule {
- public:
-  static constexpr ReasoningEnd kReason = ReasoningEnd::settled;
-  [[nodiscard]] static Urgency urgency(const ThoughtFacts& facts);
-};
-
 // What is left of the time limit is needed to close the thought.
 class TimeRule {
  public:
@@ -103,7 +95,7 @@ class TimeRule {
 // The rules that one reply is under. A new rule is a class like those above, and a place in `Rule`.
 class StopRules {
  public:
-  using Rule = std::variant<CallerRule, TokenRule, RoomRule, LoopRule, SettledRule, TimeRule>;
+  using Rule = std::variant<CallerRule, TokenRule, RoomRule, LoopRule, TimeRule>;
 
   // Where two rules agree, the one that was added first gives the reason.
   void add(Rule rule) { rules_.push_back(std::move(rule)); }

@@ -36,8 +36,7 @@ class ReplyController {
   // Ends the reasoning as soon as the current character is complete.
   void finish_reasoning();
 
-  // As the budget's functions of the same names.
-  void note_trial(float confidence) { budget_.note_trial(confidence); }
+  // As the budget's function of the same name.
   void note_time(const TimeLeft& time);
 
   // At the end of the reply: the bytes that were held back.

@@ -181,7 +181,6 @@ BudgetOptions JobBuilder::budget_for(const Request& request, const Prompt& promp
       .skips_with_empty_block = is_unopened && !is_switched_off,
       .opens_block = is_unopened && needs_opening(request, prompt, template_->format()),
       .ends_loops = params.ends_loops,
-      .confidence_decay = params.confidence_decay,
   };
   for (const std::string& text : params.closing_messages) {
     options.messages.push_back(closing_message(text));

@@ -72,7 +72,6 @@ void Job::evaluate_image(Vision& vision) {
 }
 
 Chances Job::forecast(size_t limit) {
-  if (trial_) return {};
   const JobLimits& limits = parts_.limits;
   limit = std::min(limit, limits.context - sequence_.size());
   if (limits.predict >= 0) limit = std::min(limit, limits.predict - stats_.generated_tokens - 1);
@@ -98,39 +97,10 @@ void Job::advance(std::span<float> logits) {
     stop_ = parts_.limits.prefill_only ? StopReason::eos : StopReason::prediction_limit;
     return;
   }
-  if (trial_) return go_on_with_trial(logits);
   if (parts_.logprobs) parts_.logprobs->note_logits(logits);
   const Token drawn = parts_.sampler.sample(logits, parts_.controller);
   if (!has_sampled()) first_token_ = Clock::now();
-  if (!begin_trial(drawn)) take_drawn(drawn);
-}
-
-bool Job::begin_trial(Token drawn) {
-  const std::optional<float> needed = parts_.controller.budget().trial_before(drawn);
-  if (!needed) return false;
-  const Vocab& vocab = parts_.controller.vocab();
-  const Tokens cue = AnswerTrial::cue_after(sequence_.back(), vocab);
-  const size_t longest = sequence_.size() + cue.size() + AnswerTrial::kLongestAnswer;
-  if (longest > parts_.limits.context || !slot_->begin_trial()) return false;
-  trial_ = {AnswerTrial(vocab, *needed), sequence_.size(), drawn};
-  append(sequence_, cue);
-  return true;
-}
-
-void Job::go_on_with_trial(std::span<const float> logits) {
-  if (const std::optional<Token> next = trial_->answer.next(logits)) {
-    return sequence_.push_back(*next);
-  }
-  parts_.controller.note_trial(trial_->answer.confidence());
-  take_drawn(end_trial());
-}
-
-// Returns the token that was drawn before the trial.
-Token Job::end_trial() {
-  const Trial trial = *std::exchange(trial_, std::nullopt);
-  sequence_.resize(trial.start);
-  stats_.trial_tokens += slot_->end_trial();
-  return trial.drawn;
+  take_drawn(drawn);
 }
 
 // A model may begin its call without closing the block, and then waits for the result.
@@ -194,7 +164,6 @@ void Job::enforce_deadline(double now, double due, double next_step, const Decod
 
 // A deadline or finishReasoning() can make the controller force tokens between two draws.
 void Job::take_newly_forced() {
-  if (trial_ && parts_.controller.forced()) end_trial();
   take_forced();
   emit_reply_events();
 }
@@ -291,7 +260,6 @@ void Job::emit(const Event& event) {
 
 void Job::end() {
   if (has_ended_) return;
-  if (trial_) end_trial();
   const Clock::time_point now = Clock::now();
   const ReasoningBudget& budget = parts_.controller.budget();
   stats_.stop_reason = stop_.value_or(StopReason::cancelled);

@@ -10,7 +10,6 @@
 #include "chat/reply-writer.h"
 #include "core/request.h"
 #include "core/vision.h"
-#include "reasoning/trial.h"
 #include "sampling/logprobs.h"
 #include "sampling/sampler.h"
 #include "speculation/speculation.h"
@@ -82,15 +81,12 @@ class Job {
 
   // The chances of a draft of up to `limit` tokens after the pending ones; and the draft.
   Chances forecast(size_t limit);
-  TokenSpan draft(size_t count) {
-    return trial_ ? TokenSpan() : speculation_.guess(sequence_, count);
-  }
+  TokenSpan draft(size_t count) { return speculation_.guess(sequence_, count); }
 
   // After a decode of the first `count` pending tokens, and of a draft.
   void commit(size_t count, TokenSpan draft);
 
-  // With nothing pending: takes the next token, and all that are forced after it. At a pause in
-  // the thought, the next few calls may go to a trial instead.
+  // With nothing pending: takes the next token, and all that are forced after it.
   void advance(std::span<float> logits);
 
   // Goes on through the draft for as long as it is what the sampler chooses anyway, so that
@@ -118,18 +114,7 @@ class Job {
   void fail(const Error& error) { emit(error); }
 
  private:
-  // A trial's tokens go at the end of the sequence for as long as it lasts. Neither the sampler,
-  // the controller nor the drafter sees them.
-  struct Trial {
-    AnswerTrial answer;
-    size_t start;  // The length of the sequence without it.
-    Token drawn;   // What the thought goes on with, if it does.
-  };
-
   [[nodiscard]] const ImagePiece* next_piece() const;
-  bool begin_trial(Token drawn);
-  void go_on_with_trial(std::span<const float> logits);
-  Token end_trial();
   void take_drawn(Token drawn);
   bool takes_calls_from_thought();
   void take_newly_forced();
@@ -146,7 +131,6 @@ class Job {
   size_t prompt_size_;
   Slot* slot_ = nullptr;
   Speculation speculation_;
-  std::optional<Trial> trial_;
   std::optional<double> thinking_since_;  // By the RunClock.
   std::optional<StopReason> stop_;
   bool has_ended_ = false;

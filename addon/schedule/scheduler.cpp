@@ -55,7 +55,6 @@ void Scheduler::drive(Running& running, Action action) {
   }
   if (job.slot() != nullptr) {
     job.slot()->drop_draft();
-    job.slot()->end_trial();
     slots_.release(*job.slot());
   }
   running.job.reset();

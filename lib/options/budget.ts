@@ -7,11 +7,9 @@ import type { TemplateArguments } from './template'
 
 /** `'auto'`, under these limits. */
 export interface Auto {
-  max: number
+  max?: number | undefined
   seconds?: number | undefined
 }
-
-const NO_LIMITS: Auto = { max: INT_MAX }
 
 const LIMITS = { max: { kind: integer(-1) }, seconds: { kind: number(0, 1_000_000) } }
 
@@ -28,13 +26,13 @@ export const budget: Kind<
   expects:
     "-1 (no limit), 0 (no reasoning), a whole number of tokens, 'auto', a time such as '5s', or { max, seconds }",
   parse(value, name) {
-    if (wordOf(value) === 'auto') return NO_LIMITS
+    if (wordOf(value) === 'auto') return {}
     const time = /^([\d.]+) ?(?:s|secs?|seconds?)$/.exec(wordOf(value) ?? '')?.[1]
     const limits = time === undefined ? value : { seconds: time }
     if (!isObject(limits)) return integer(-1).parse(value, name)
     const { max, seconds } = readOptions(LIMITS, limits, name)
     if (max === undefined && seconds === undefined) return undefined
-    return { max: max === undefined || max < 0 ? INT_MAX : max, seconds }
+    return { max: max === -1 ? INT_MAX : max, seconds }
   }
 }
 
@@ -42,13 +40,21 @@ export const effort = oneOf('none', 'minimal', 'low', 'medium', 'high', 'xhigh')
 
 type Effort = NonNullable<ReturnType<typeof effort.parse>>
 
-/** In tokens of thought. addon/reasoning/trial-schedule.h says what it does. */
-const CONFIDENCE_DECAY: Record<Exclude<Effort, 'none'>, number> = {
-  minimal: 96,
-  low: 256,
-  medium: 768,
-  high: 3072,
-  xhigh: 12288
+type Level = Exclude<Effort, 'none'>
+
+/** The most tokens that `'auto'` thinks for. */
+const BOUNDS: Record<Level, number> = {
+  minimal: 64,
+  low: 128,
+  medium: 256,
+  high: 2048,
+  xhigh: 8192
+}
+
+/** The default effort bounds only a thought that has no limit of its own. */
+function boundOf({ max, seconds }: Auto, level: Level | undefined): number {
+  if (level) return Math.min(BOUNDS[level], max ?? INT_MAX)
+  return max ?? (seconds === undefined ? BOUNDS.medium : INT_MAX)
 }
 
 interface Layer {
@@ -64,15 +70,14 @@ function budgetAfter(earlier: number | Auto, layer: Layer): number | Auto {
   if (layer.reasoning_budget !== undefined) return layer.reasoning_budget
   if (layer.reasoning_effort === undefined) return thinks && earlier === 0 ? -1 : earlier
   if (layer.reasoning_effort === 'none') return 0
-  return typeof earlier === 'number' ? NO_LIMITS : earlier
+  return typeof earlier === 'number' ? {} : earlier
 }
 
 /** A typical phone's speed, to estimate a time limit in tokens. */
 const TOKENS_PER_SECOND = 20
 
 /** What to tell a template that takes an effort, so that the model plans for the room it has. */
-function effortFitting(chosen: number | Auto): string {
-  const { max, seconds = INT_MAX } = typeof chosen === 'object' ? chosen : { max: chosen }
+function effortFitting(max: number, seconds = INT_MAX): string {
   const tokens = Math.min(max < 0 ? INT_MAX : max, seconds * TOKENS_PER_SECOND)
   if (tokens === 0) return 'minimal'
   return tokens <= 1024 ? 'low' : tokens <= 4096 ? 'medium' : ''
@@ -81,7 +86,7 @@ function effortFitting(chosen: number | Auto): string {
 /** A run's limits, as native code takes them. */
 type ReasoningLimits = Pick<
   GenerationParams,
-  'reasoning_budget' | 'seconds_to_answer' | 'ends_loops' | 'confidence_decay' | 'template_effort'
+  'reasoning_budget' | 'seconds_to_answer' | 'ends_loops' | 'template_effort'
 >
 
 /** Later layers override earlier ones. */
@@ -90,11 +95,12 @@ export function limitsOf(layers: Layer[]): ReasoningLimits {
   const level = layers.findLast((layer) => layer.reasoning_effort)?.reasoning_effort
   const given = level === 'none' || chosen === 0 ? undefined : level
   const isAuto = typeof chosen === 'object'
+  const max = isAuto ? boundOf(chosen, given) : chosen
+  const seconds = isAuto ? chosen.seconds : undefined
   return {
-    reasoning_budget: isAuto ? chosen.max : chosen,
-    seconds_to_answer: isAuto ? chosen.seconds : undefined,
+    reasoning_budget: max,
+    seconds_to_answer: seconds,
     ends_loops: isAuto,
-    confidence_decay: isAuto ? CONFIDENCE_DECAY[given ?? 'medium'] : 0,
-    template_effort: given ?? effortFitting(chosen)
+    template_effort: given ?? effortFitting(max, seconds)
   }
 }

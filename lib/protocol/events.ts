@@ -32,8 +32,7 @@ export interface LogLine {
 
 export type StopReason = 'eos' | 'antiprompt' | 'predictionLimit' | 'contextOverflow' | 'cancelled'
 
-export type ReasoningEnd =
-  null | 'natural' | 'budget' | 'reserve' | 'caller' | 'loop' | 'settled' | 'time'
+export type ReasoningEnd = null | 'natural' | 'budget' | 'reserve' | 'caller' | 'loop' | 'time'
 
 export interface Stats {
   /** Milliseconds from the call to the first token, any wait in the queue included. */

@@ -41,8 +41,6 @@ export interface GenerationParams {
   /** @default -1 */
   reasoning_budget: Int
   ends_loops: boolean
-  /** See TrialSchedule. At 0, no thought is ended for being settled. */
-  confidence_decay: Int
   seconds_to_answer: number | undefined
   /** The first that fits the budget is used. */
   closing_messages: string[]

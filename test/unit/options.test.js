@@ -40,17 +40,18 @@ test('values and keys work as people write them', (t) => {
 test("a run's effort replaces the model's budget, and keeps its limits", (t) => {
   const limitsOf = (config, generationParams) => {
     const { params } = planRun(read(config), 'Hi', { generationParams }).input
-    return [params.reasoning_budget, params.seconds_to_answer, params.confidence_decay]
+    return [params.reasoning_budget, params.seconds_to_answer]
   }
   const efforts = ['minimal', 'low', 'medium', 'high', 'xhigh']
-  const decays = efforts.map((reasoning_effort) => limitsOf({}, { reasoning_effort })[2])
-  t.ok(decays.every((each, index) => each > (decays[index - 1] ?? 0)))
-  const [, low, medium] = decays
-  const limited = { reasoning_budget: { max: 99, seconds: 5 } }
-  t.alike(limitsOf(limited, { reasoning_effort: 'low' }), [99, 5, low])
-  t.alike(limitsOf({ reasoning_effort: 'low' }, limited), [99, 5, low])
-  t.alike(limitsOf({ reasoning_effort: 'none' }, limited), [99, 5, medium])
-  t.alike(limitsOf({ reasoning_effort: 'low' }, { reasoning_budget: -1 }), [-1, undefined, 0])
+  const bounds = efforts.map((reasoning_effort) => limitsOf({}, { reasoning_effort })[0])
+  t.alike(bounds, [64, 128, 256, 2048, 8192])
+  const limited = { reasoning_budget: { max: 999, seconds: 5 } }
+  t.alike(limitsOf(limited, { reasoning_effort: 'high' }), [999, 5])
+  t.alike(limitsOf({ reasoning_effort: 'low' }, limited), [128, 5])
+  t.alike(limitsOf({ reasoning_effort: 'none' }, limited), [999, 5])
+  t.alike(limitsOf({ reasoning_effort: 'low' }, { reasoning_budget: -1 }), [-1, undefined])
+  t.alike(limitsOf({}, { reasoning_budget: 'auto' }), [256, undefined])
+  t.alike(limitsOf({}, { reasoning_budget: '5s' }), [2 ** 31 - 1, 5])
 })
 
 test('a bad budget is refused at load and per run, with what came', async (t) => {
