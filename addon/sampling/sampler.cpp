@@ -46,7 +46,8 @@ Sampler::Sampler(const SamplingParams& params)
       distribution_(chain_of(llama_sampler_init_temp(params.temperature),
                              llama_sampler_init_dist(seed_of(params)))) {}
 
-Token Sampler::sample(std::span<float> logits, const ReplyController& controller) {
+Token Sampler::sample(std::span<float> logits, const TokenTest& allows,
+                      const TokenTest& grammar_allows) {
   penalties_.apply(logits);
   const bool is_unlimited = width_ == kAllTokens;
   bool is_sorted = true;
@@ -61,7 +62,7 @@ Token Sampler::sample(std::span<float> logits, const ReplyController& controller
         "The model gave no usable logits. Its weights may be damaged, or the backend faulty.");
   }
   const Token winner = is_unlimited ? pick(view_of(candidates_, is_sorted)) : draw();
-  return controller.allows(winner) ? winner : redraw(logits, controller);
+  return allows(winner) ? winner : redraw(logits, allows, grammar_allows);
 }
 
 Token Sampler::draw() {
@@ -77,12 +78,13 @@ Token Sampler::pick(llama_token_data_array view) {
   return view.data[view.selected].id;
 }
 
-Token Sampler::redraw(std::span<const float> logits, const ReplyController& controller) {
+Token Sampler::redraw(std::span<const float> logits, const TokenTest& allows,
+                      const TokenTest& grammar_allows) {
   for (size_t count = 128;; count *= 8) {
     select_best(logits, count, candidates_);
     const bool is_everything = candidates_.size() < count;
     const float cutoff = candidates_.back().logit;
-    std::erase_if(candidates_, [&](const auto& each) { return !controller.allows(each.id); });
+    std::erase_if(candidates_, [&](const auto& each) { return !allows(each.id); });
     if (!candidates_.empty() &&
         (is_everything || candidates_.size() >= width_ || candidates_[0].logit - cutoff > gap_)) {
       return draw();
@@ -93,7 +95,7 @@ Token Sampler::redraw(std::span<const float> logits, const ReplyController& cont
   // The budget and the grammar disagree, as when the grammar's only answer is empty. The grammar
   // wins.
   select_best(logits, logits.size(), candidates_);
-  std::erase_if(candidates_, [&](const auto& each) { return !controller.grammar_allows(each.id); });
+  std::erase_if(candidates_, [&](const auto& each) { return !grammar_allows(each.id); });
   if (!candidates_.empty()) return draw();
   throw Error(ErrorCode::invalid_grammar,
               "No token of this model can continue the grammar. Check it, and logit_bias.");

@@ -1,23 +1,26 @@
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "llama-cpp.h"
 #include "protocol/params.h"
 #include "sampling/candidates.h"
 #include "sampling/penalties.h"
-#include "sampling/reply-controller.h"
 
 namespace thinkcap {
 
-// One request's sampler chain. It draws first and tests the winner against the ReplyController.
-// Only if that rejects it does it test more tokens, and then as few as possible.
+using TokenTest = std::function<bool(Token)>;
+
+// One request's sampler chain. It draws first and tests the winner. Only if that is refused does it
+// test more tokens, and then as few as possible.
 class Sampler {
  public:
   explicit Sampler(const SamplingParams& params);
 
+  // Draws a token that `allows` permits or, if there is none, that `grammar_allows` does.
   // Changes the logits. Throws if no token can come next.
-  Token sample(std::span<float> logits, const ReplyController& controller);
+  Token sample(std::span<float> logits, const TokenTest& allows, const TokenTest& grammar_allows);
 
   void accept(Token token) { penalties_.accept(token); }
 
@@ -27,7 +30,8 @@ class Sampler {
  private:
   Token draw();
   Token pick(llama_token_data_array view);
-  Token redraw(std::span<const float> logits, const ReplyController& controller);
+  Token redraw(std::span<const float> logits, const TokenTest& allows,
+               const TokenTest& grammar_allows);
 
   size_t width_;  // How many of the best tokens take part in a draw.
   float gap_;     // How far below the best permitted logit a token can still be drawn.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "chat/raw-prompt.h"
-#include "schedule/reply-shape.h"
+#include "reply/shape.h"
 
 namespace thinkcap {
 namespace {

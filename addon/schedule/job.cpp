@@ -98,7 +98,9 @@ void Job::advance(std::span<float> logits) {
     return;
   }
   if (parts_.logprobs) parts_.logprobs->note_logits(logits);
-  const Token drawn = parts_.sampler.sample(logits, parts_.controller);
+  const Token drawn = parts_.sampler.sample(
+      logits, [this](Token token) { return parts_.controller.allows(token); },
+      [this](Token token) { return parts_.controller.grammar_allows(token); });
   if (!has_sampled()) first_token_ = Clock::now();
   take_drawn(drawn);
 }

@@ -10,6 +10,7 @@
 #include "chat/reply-writer.h"
 #include "core/request.h"
 #include "core/vision.h"
+#include "reply/controller.h"
 #include "sampling/logprobs.h"
 #include "sampling/sampler.h"
 #include "speculation/speculation.h"

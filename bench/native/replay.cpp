@@ -7,7 +7,7 @@
 #include "json.h"
 #include "llama-cpp.h"
 #include "llama/backend-libraries.h"
-#include "sampling/reply-controller.h"
+#include "reply/controller.h"
 
 namespace thinkcap {
 namespace {

@@ -24,11 +24,16 @@ const entriesOf = (folder) => fs.readdirSync(path.join(ROOT, folder), { withFile
  * @param {string[]} folders
  */
 function foldersUsedBy(part, folder, folders) {
-  const used = entriesOf(folder)
+  // A listed folder's own folders belong to it.
+  const recursive = folder !== part
+  const used = fs
+    .readdirSync(path.join(ROOT, folder), { withFileTypes: true, recursive })
     .filter((entry) => entry.isFile())
-    .map(({ name }) => fs.readFileSync(path.join(ROOT, folder, name), 'utf8'))
+    .map(({ parentPath, name }) => fs.readFileSync(path.join(parentPath, name), 'utf8'))
     .flatMap((text) => USES[part]?.(text, folder) ?? [])
-    .map((name) => (folders.includes(name) ? name : path.posix.dirname(name)))
+    .map(
+      (name) => folders.find((each) => each !== part && `${name}/`.startsWith(`${each}/`)) ?? part
+    )
   return folders.filter((other) => other !== folder && used.includes(other))
 }
 

@@ -2,7 +2,7 @@
 #include "chat/chat-template.h"
 #include "chat/reply-writer.h"
 #include "fuzz.h"
-#include "reasoning/tracker.h"
+#include "reply/tracker.h"
 
 namespace thinkcap::test {
 

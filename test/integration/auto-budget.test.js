@@ -2,15 +2,7 @@
 const test = require('brittle')
 const { chain } = require('../fixtures/models')
 const { EOS, TEMPLATES } = require('../fixtures/vocabulary')
-const {
-  BRIEF,
-  THINKER,
-  ask,
-  fails,
-  loadScript,
-  sleep,
-  vendoredTemplate
-} = require('../helpers')
+const { BRIEF, THINKER, ask, fails, loadScript, sleep, vendoredTemplate } = require('../helpers')
 
 const AUTO = { reasoning_budget: 'auto' }
 // Long enough for a loop to be found.

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "reasoning/loop-detector.h"
+#include "reply/loop-detector.h"
 #include "support/rig.h"
 
 namespace thinkcap::test {

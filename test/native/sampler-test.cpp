@@ -11,22 +11,23 @@
 namespace thinkcap::test {
 namespace {
 
+bool any(Token /*token*/) { return true; }
+
 class Sampling : public testing::Test {
  protected:
   TestVocab vocab = whole_tags();
 
   // How often each of 'a' to 'd' comes, when their chances are 8, 4, 2 and 1 in 15.
-  std::map<char, int> draw(const SamplingParams& params, int count, const std::string& gbnf = "") {
-    std::optional<Constraint> constraint;
-    if (!gbnf.empty()) constraint = {Constraint::Kind::answer, Grammar(*vocab, gbnf)};
+  std::map<char, int> draw(const SamplingParams& params, int count, std::string_view allowed = "") {
+    const TokenTest allows = [&](Token token) {
+      return allowed.empty() || contains(allowed, vocab->piece(token));
+    };
     Sampler sampler(params);
-    ReplyController reply_rules(*vocab, {}, {}, constraint);
     std::map<char, int> counts;
     while (count-- > 0) {
       std::vector<float> logits(vocab->size(), -30);
       for (int i = 0; i < 4; ++i) logits['a' + i] = std::log(16.0F / static_cast<float>(1 << i));
-      const Token token = sampler.sample(logits, reply_rules);
-      reply_rules.accept(token);
+      const Token token = sampler.sample(logits, allows, allows);
       sampler.accept(token);
       ++counts[static_cast<char>(token)];
     }
@@ -49,7 +50,7 @@ TEST_F(Sampling, IsNarrowedByEachFilter) {
 }
 
 TEST_F(Sampling, KeepsTheOddsAmongTheTokensThatAGrammarAllows) {
-  auto counts = draw({.temperature = 1, .seed = 1}, 1500, "root ::= [cd]+");
+  auto counts = draw({.temperature = 1, .seed = 1}, 1500, "cd");
   EXPECT_NEAR(counts['c'], 1000, 70);
   EXPECT_EQ(counts['c'] + counts['d'], 1500);
 }
@@ -66,9 +67,9 @@ TEST_F(Sampling, FailsCleanlyOnLogitsThatAreNoNumbers) {
   for (const float temperature : {0.0F, 1.0F}) {
     Sampler sampler({.temperature = temperature, .top_p = 0.9});
     std::vector<float> logits(vocab->size(), NAN);
-    EXPECT_THROW(sampler.sample(logits, ReplyController(*vocab, {}, {})), Error);
+    EXPECT_THROW(sampler.sample(logits, any, any), Error);
     logits['a'] = INFINITY;
-    EXPECT_EQ(sampler.sample(logits, ReplyController(*vocab, {}, {})), 'a');
+    EXPECT_EQ(sampler.sample(logits, any, any), 'a');
   }
 }
 

@@ -1,4 +1,4 @@
-#include "reasoning/loop-detector.h"
+#include "reply/loop-detector.h"
 
 #include <algorithm>
 #include <utility>

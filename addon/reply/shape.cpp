@@ -1,4 +1,4 @@
-#include "schedule/reply-shape.h"
+#include "reply/shape.h"
 
 #include <algorithm>
 

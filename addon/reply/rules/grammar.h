@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "grammar/fork.h"
-#include "reasoning/budget.h"
+#include "reply/budget.h"
 
 namespace thinkcap {
 

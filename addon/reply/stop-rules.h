@@ -8,7 +8,7 @@
 
 #include "core/decode-speed.h"
 #include "core/event.h"
-#include "reasoning/loop-detector.h"
+#include "reply/loop-detector.h"
 
 namespace thinkcap {
 

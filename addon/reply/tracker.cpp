@@ -1,4 +1,4 @@
-#include "reasoning/tracker.h"
+#include "reply/tracker.h"
 
 #include <algorithm>
 #include <cctype>

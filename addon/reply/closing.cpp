@@ -1,4 +1,4 @@
-#include "reasoning/closing.h"
+#include "reply/closing.h"
 
 #include <algorithm>
 

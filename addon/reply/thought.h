@@ -4,8 +4,8 @@
 
 #include "core/segment.h"
 #include "core/utf8.h"
-#include "reasoning/sentence-ends.h"
-#include "reasoning/tracker.h"
+#include "reply/sentence-ends.h"
+#include "reply/tracker.h"
 
 namespace thinkcap {
 

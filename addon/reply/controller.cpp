@@ -1,4 +1,4 @@
-#include "sampling/reply-controller.h"
+#include "reply/controller.h"
 
 namespace thinkcap {
 

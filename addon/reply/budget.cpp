@@ -1,8 +1,8 @@
-#include "reasoning/budget.h"
+#include "reply/budget.h"
 
 #include <algorithm>
 
-#include "reasoning/closing.h"
+#include "reply/closing.h"
 
 namespace thinkcap {
 namespace {

@@ -1,4 +1,4 @@
-#include "reasoning/thought.h"
+#include "reply/thought.h"
 
 namespace thinkcap {
 

@@ -9,10 +9,10 @@
 #include "core/event.h"
 #include "core/reply-format.h"
 #include "core/vocab.h"
-#include "reasoning/phase.h"
-#include "reasoning/stop-rules.h"
-#include "reasoning/thought.h"
-#include "reasoning/tracker.h"
+#include "reply/phase.h"
+#include "reply/stop-rules.h"
+#include "reply/thought.h"
+#include "reply/tracker.h"
 
 namespace thinkcap {
 

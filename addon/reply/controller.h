@@ -3,8 +3,8 @@
 #include <deque>
 #include <optional>
 
-#include "grammar/gate.h"
-#include "reasoning/budget.h"
+#include "reply/budget.h"
+#include "reply/rules/grammar.h"
 
 namespace thinkcap {
 

@@ -6,7 +6,7 @@
 #include "chat/call-format.h"
 #include "chat/chat-template.h"
 #include "core/request.h"
-#include "grammar/gate.h"
+#include "reply/rules/grammar.h"
 
 namespace thinkcap {
 

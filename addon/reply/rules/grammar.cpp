@@ -1,4 +1,4 @@
-#include "grammar/gate.h"
+#include "reply/rules/grammar.h"
 
 namespace thinkcap {
 namespace {

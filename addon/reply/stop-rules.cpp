@@ -1,4 +1,4 @@
-#include "reasoning/stop-rules.h"
+#include "reply/stop-rules.h"
 
 #include <algorithm>
 
