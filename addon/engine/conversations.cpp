@@ -76,7 +76,7 @@ void Conversations::start(Queue& queue, Waiting& run) {
   }
 
   std::unique_ptr<Job> job = builder_->build(request, hooks_for(turn, request.id));
-  if (run.finishes_reasoning) job->finish_reasoning();
+  if (run.finishes_reasoning) job->reply().finish_reasoning();
   added.header = request.chat.header;
   added.window = {context, request.chat.window.skipped + job->dropped_messages()};
   if (options_.compacts_tools && compact_tools(request.chat)) {

@@ -1,60 +1,61 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <optional>
 
-#include "reply/budget.h"
+#include "reply/rule.h"
 #include "reply/rules/grammar.h"
+#include "reply/state.h"
 
 namespace thinkcap {
 
-// Applies a reply's reasoning budget and grammar, and queues the tokens that they force. For each
-// token, take `forced` if there is one. If not, draw among those that `allows` permits, and pass
-// the winner through `choose`. Then `accept` it. It can be copied: the copy continues independently
-// from the same state.
+// Asks a reply's rules, and carries out their verdicts. For each token, take `forced` if there is
+// one. If not, draw among those that `allows` permits, and ask whether it `keeps` the winner.
+// Then `accept` the token.
 class ReplyController {
  public:
-  ReplyController(const Vocab& vocab, const ReplyFormat& format, BudgetOptions options,
+  // The grammar's rule comes after all the others.
+  ReplyController(ReplyState state, Rules rules,
                   std::optional<Constraint> constraint = std::nullopt);
 
   // The token that must come next, whatever the model prefers.
   [[nodiscard]] std::optional<Token> forced() const;
 
   [[nodiscard]] bool allows(Token token) const;
-  [[nodiscard]] bool grammar_allows(Token token) const { return gate_.allows(token, budget_); }
 
-  // Returns `drawn`, unless here is the place to close the block. Then it returns the first token
-  // of the close.
-  Token choose(Token drawn);
+  // False if a rule forces other tokens in the place of `drawn`, or ends the reply before it.
+  bool keeps(Token drawn);
 
   // Returns the parts of the reply that the token settles.
   Segments accept(Token token);
 
-  // The usual tokens for the text that the grammar leaves no choice about from here on.
-  Tokens fixed_tokens();
+  // Set once a rule has ended the reply.
+  [[nodiscard]] std::optional<StopReason> stop() const { return stop_; }
 
   // Ends the reasoning as soon as the current character is complete.
   void finish_reasoning();
 
-  // As the budget's function of the same name.
+  // For a run with a time limit, before each decode.
   void note_time(const TimeLeft& time);
 
   // At the end of the reply: the bytes that were held back.
-  Segments flush() { return budget_.flush(); }
+  Segments flush() { return state_.flush(); }
 
-  [[nodiscard]] const Vocab& vocab() const { return *vocab_; }
-  [[nodiscard]] const ReasoningBudget& budget() const { return budget_; }
-  [[nodiscard]] const GrammarGate& gate() const { return gate_; }
+  [[nodiscard]] const ReplyState& state() const { return state_; }
+  [[nodiscard]] GrammarRule& grammar() const { return *grammar_; }
 
  private:
-  void force(TokenSpan tokens);
-  void follow(const GrammarGate::Steering& steering);
+  [[nodiscard]] bool is_free() const { return forced_.empty() && !stop_; }
   void look_ahead();
+  void follow(const Verdict& verdict);
+  void force(TokenSpan tokens);
 
-  const Vocab* vocab_;
-  ReasoningBudget budget_;
-  GrammarGate gate_;
+  ReplyState state_;
+  Rules rules_;
+  GrammarRule* grammar_;  // The last of the rules.
   std::deque<Token> forced_;
+  std::optional<StopReason> stop_;
 };
 
 }  // namespace thinkcap

@@ -57,7 +57,7 @@ ReplyShape shape_of_reply(const Vocab& vocab, const ChatTemplate& chat_template,
   const bool shapes_answer = !params.grammar.empty() || !params.json_schema.empty();
   if (callable.empty() && !shapes_answer) return shape;
 
-  // The gate writes what follows the reasoning: the answer's lead, or a call's.
+  // The grammar's rule writes what follows the reasoning: the answer's lead, or a call's.
   shape.format.close = shape.format.close_before_lead();
   if (shapes_answer) {
     const std::string gbnf =

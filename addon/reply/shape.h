@@ -6,7 +6,7 @@
 #include "chat/call-format.h"
 #include "chat/chat-template.h"
 #include "core/request.h"
-#include "reply/rules/grammar.h"
+#include "grammar/constraint.h"
 
 namespace thinkcap {
 

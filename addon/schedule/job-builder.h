@@ -37,11 +37,7 @@ class JobBuilder {
   [[nodiscard]] Chat with_system_prompt(Chat chat) const;
   [[nodiscard]] HistoryWindow::Render renderer_for(const Request& request) const;
   bool fit(HistoryWindow& window) const;
-  [[nodiscard]] std::pair<ReplyController, ReplyParser> controller_for(const Request& request,
-                                                                       const Prompt& prompt) const;
-  [[nodiscard]] SamplingParams sampling_for(const GenerationParams& params) const;
-  [[nodiscard]] Tokens closing_message(const std::string& text) const;
-  [[nodiscard]] BudgetOptions budget_for(const Request& request, const Prompt& prompt) const;
+  [[nodiscard]] Reply reply_for(const Request& request, const Prompt& prompt) const;
 
   const Vocab* vocab_;
   const ChatTemplate* template_;

@@ -19,10 +19,6 @@ Job::Job(Parts parts)
       sequence_(parts_.window.prompt().tokens),
       prompt_size_(sequence_.size()) {
   stats_.context_slides = parts_.slides;
-  const ReasoningBudget& budget = parts_.controller.budget();
-  if (budget.in_block() && !budget.format().is_continued) {
-    parts_.writer.write({{Segment::Kind::opening, budget.format().open}}, ReasoningEnd::none);
-  }
 }
 
 bool Job::fetches_state_for(const Slot& slot) const {
@@ -35,7 +31,7 @@ void Job::start(Slot& slot, Speculation speculation) {
   speculation_ = std::move(speculation);
   started_ = Clock::now();
   prepare_slide();
-  if (!parts_.limits.prefill_only) take_forced();
+  follow_reply();
   slot.begin(sequence_, parts_.window.prompt());
   stats_.cached_prompt_tokens = std::min(slot.tokens().size(), prompt_size_);
   emit(PrefillProgress{stats_.cached_prompt_tokens, prompt_size_});
@@ -97,38 +93,12 @@ void Job::advance(std::span<float> logits) {
     stop_ = parts_.limits.prefill_only ? StopReason::eos : StopReason::prediction_limit;
     return;
   }
-  if (parts_.logprobs) parts_.logprobs->note_logits(logits);
-  const Token drawn = parts_.sampler.sample(
-      logits, [this](Token token) { return parts_.controller.allows(token); },
-      [this](Token token) { return parts_.controller.grammar_allows(token); });
+  parts_.reply.read(logits);
   if (!has_sampled()) first_token_ = Clock::now();
-  take_drawn(drawn);
-}
-
-// A model may begin its call without closing the block, and then waits for the result.
-bool Job::takes_calls_from_thought() {
-  const ReasoningBudget& budget = parts_.controller.budget();
-  if (budget.used() == 0 || budget.has_answer()) return false;
-  std::string thought =
-      trim_end(parts_.controller.vocab().decode(sequence().subspan(prompt_size_)));
-  const std::string& end_tag = budget.format().end_tag;
-  if (thought.ends_with(end_tag)) thought.resize(thought.size() - end_tag.size());
-  std::string calls = parts_.controller.gate().calls_at_end_of(trim_end(thought));
-  if (calls.empty()) return false;
-  parts_.writer.take_calls(std::move(calls));
-  return true;
-}
-
-void Job::take_drawn(Token drawn) {
-  if (parts_.controller.budget().ends_reply(drawn) && takes_calls_from_thought()) {
-    stop_ = StopReason::eos;
-    return;
-  }
-  const Token token = parts_.controller.choose(drawn);
-  take(token);
-  take_forced();
-  if (speculation_.is_on() && !stop_) speculation_.note(token, parts_.controller.fixed_tokens());
-  emit_reply_events();
+  const std::optional<Token> token = take_next();
+  follow_reply();
+  if (token && speculation_.is_on() && !stop_)
+    speculation_.note(*token, parts_.reply.fixed_tokens());
 }
 
 void Job::follow_draft(const LogitsAfter& logits_after) {
@@ -140,68 +110,26 @@ void Job::follow_draft(const LogitsAfter& logits_after) {
   slot_->drop_draft();
 }
 
-void Job::finish_reasoning() {
-  parts_.controller.finish_reasoning();
-  if (slot_ != nullptr && !parts_.limits.prefill_only) take_newly_forced();
-}
-
-std::optional<double> Job::deadline() const {
-  const bool has_answer = parts_.controller.budget().phase() == ReasoningPhase::answering;
-  return has_answer ? std::nullopt : parts_.limits.deadline;
-}
-
-bool Job::is_closing() const {
-  return parts_.controller.budget().phase() == ReasoningPhase::awaiting_answer &&
-         pending().size() > 1;
-}
-
-void Job::enforce_deadline(double now, double due, double next_step, const DecodeSpeed& speed) {
-  // How long a prompt takes is known only once it is evaluated.
-  const bool is_in_prompt = !has_sampled() && !pending().empty();
-  if (is_in_prompt && now < parts_.limits.deadline) return;
-  if (!thinking_since_) thinking_since_ = now;
-  parts_.controller.note_time({due - now, due - *thinking_since_, next_step, speed});
-  take_newly_forced();
-}
-
-// A deadline or finishReasoning() can make the controller force tokens between two draws.
-void Job::take_newly_forced() {
-  take_forced();
+void Job::follow_reply() {
+  if (parts_.limits.prefill_only) return;
+  while (!stop_ && take_next()) {
+  }
   emit_reply_events();
 }
 
-void Job::take_forced() {
-  while (!stop_) {
-    const std::optional<Token> token = parts_.controller.forced();
-    if (!token) return;
-    take(*token);
-  }
-}
-
-void Job::take(Token token) {
-  ReplyController& controller = parts_.controller;
-  if (!controller.forced() && controller.budget().ends_reply(token)) {
-    stop_ = StopReason::eos;
-    return;
-  }
-  parts_.sampler.accept(token);
-  sequence_.push_back(token);
+std::optional<Token> Job::take_next() {
+  const std::optional<Token> token = parts_.reply.next();
+  stop_ = parts_.reply.stop();
+  if (!token) return std::nullopt;
+  sequence_.push_back(*token);
   if (has_sampled()) ++stats_.generated_tokens;
-  const bool was_drawn = !controller.forced();
-  const Segments segments = controller.accept(token);
-  if (parts_.logprobs) {
-    parts_.logprobs->note_token(token, was_drawn, segments, controller.budget().held_bytes());
-  }
-  parts_.writer.write(segments, controller.budget().end_reason());
-  if (controller.gate().is_in_call()) parts_.writer.note_call(controller.gate().ends_with_call());
   prepare_slide();
-  stop_ = reason_to_stop();
+  if (!stop_) stop_ = limit_reached();
+  return token;
 }
 
-std::optional<StopReason> Job::reason_to_stop() {
+std::optional<StopReason> Job::limit_reached() {
   const JobLimits& limits = parts_.limits;
-  if (parts_.writer.has_stopped()) return StopReason::antiprompt;
-  if (parts_.controller.gate().is_done()) return StopReason::eos;
   if (has_sampled() && std::cmp_equal(stats_.generated_tokens, limits.predict)) {
     return StopReason::prediction_limit;
   }
@@ -248,10 +176,7 @@ bool Job::slide() {
 // Text that is forced before the first token waits here, so that no output precedes the prefill.
 void Job::emit_reply_events() {
   if (!has_sampled()) return;
-  for (const Event& event : parts_.writer.take_events()) emit(event);
-  if (!parts_.logprobs) return;
-  const size_t answered = parts_.writer.message().content.size();
-  while (const auto entry = parts_.logprobs->take_within(answered)) emit(*entry);
+  for (const Event& event : parts_.reply.take_events()) emit(event);
 }
 
 void Job::emit(const Event& event) {
@@ -263,23 +188,17 @@ void Job::emit(const Event& event) {
 void Job::end() {
   if (has_ended_) return;
   const Clock::time_point now = Clock::now();
-  const ReasoningBudget& budget = parts_.controller.budget();
   stats_.stop_reason = stop_.value_or(StopReason::cancelled);
   if (first_token_) {
-    const Segments rest = parts_.controller.flush();
-    if (parts_.logprobs) parts_.logprobs->note_segments(rest);
-    parts_.writer.write(rest, ReasoningEnd::none);
-    parts_.writer.finish(stats_.stop_reason != StopReason::eos);
+    parts_.reply.finish(stats_);
     emit_reply_events();
     stats_.ttft = 1000 * seconds_between(parts_.received, *first_token_);
     // The first token comes from the prefill. At an end of generation, one more was sampled.
     const size_t decoded = stats_.generated_tokens - (stop_ == StopReason::eos ? 0 : 1);
     stats_.tps = rate(decoded, seconds_between(*first_token_, now));
-    stats_.reasoning_tokens = budget.used();
-    stats_.reasoning_end = budget.in_block() ? ReasoningEnd::none : budget.end_reason();
   }
   if (parts_.hooks.on_end && (has_sampled() || stats_.stop_reason != StopReason::cancelled)) {
-    const Message* reply = has_sampled() ? &parts_.writer.message() : nullptr;
+    const Message* reply = has_sampled() ? &parts_.reply.message() : nullptr;
     parts_.hooks.on_end(*slot_, reply, stats_.stop_reason);
   }
   stats_.cache_tokens = slot_ == nullptr ? 0 : slot_->tokens().size();

@@ -7,12 +7,9 @@
 
 #include "cache/history-window.h"
 #include "cache/slot.h"
-#include "chat/reply-writer.h"
 #include "core/request.h"
 #include "core/vision.h"
-#include "reply/controller.h"
-#include "sampling/logprobs.h"
-#include "sampling/sampler.h"
+#include "reply/reply.h"
 #include "speculation/speculation.h"
 
 namespace thinkcap {
@@ -33,7 +30,6 @@ struct JobLimits {
   int predict = -1;
   size_t slide_by = 0;  // 0: stop when the context is full.
   bool prefill_only = false;
-  std::optional<double> deadline;  // When the answer must begin, by the scheduler's RunClock.
 };
 
 // One run on its way through the scheduler. It keeps the sequence of tokens that the model should
@@ -47,10 +43,7 @@ class Job {
     JobLimits limits;
     HistoryWindow window;
     size_t slides;  // Made so far, to fit the prompt.
-    Sampler sampler;
-    ReplyController controller;
-    ReplyWriter writer;
-    std::optional<LogprobLog> logprobs;
+    Reply reply;
     JobHooks hooks;
   };
 
@@ -60,7 +53,8 @@ class Job {
   [[nodiscard]] TokenSpan sequence() const { return sequence_; }
   [[nodiscard]] bool has_slid() const { return stats_.context_slides > 0; }
   [[nodiscard]] bool has_sampled() const { return first_token_.has_value(); }
-  [[nodiscard]] bool is_repeatable() const { return parts_.sampler.is_repeatable(); }
+  [[nodiscard]] bool is_in_prompt() const { return !has_sampled() && !pending().empty(); }
+  [[nodiscard]] bool is_repeatable() const { return parts_.reply.is_repeatable(); }
   [[nodiscard]] bool is_done() const { return stop_.has_value(); }
 
   // How many messages of old turns had to go for the prompt to fit. Ask before it starts.
@@ -96,17 +90,11 @@ class Job {
   using LogitsAfter = std::function<std::span<float>(size_t drafted)>;
   void follow_draft(const LogitsAfter& logits_after);
 
-  // When the answer must begin, unless it has.
-  [[nodiscard]] std::optional<double> deadline() const;
-  [[nodiscard]] int closing_size() const { return parts_.controller.budget().closing_size(); }
+  // After a change to the reply from outside, `follow_reply` takes the tokens that this forces.
+  [[nodiscard]] Reply& reply() { return parts_.reply; }
+  [[nodiscard]] const Reply& reply() const { return parts_.reply; }
+  void follow_reply();
 
-  // Whether the pending tokens end the thought, so that the answer is next.
-  [[nodiscard]] bool is_closing() const;
-
-  // Closes the thought if, after a decode of `next_step` seconds, that could not be done by `due`.
-  void enforce_deadline(double now, double due, double next_step, const DecodeSpeed& speed);
-
-  void finish_reasoning();
   void cancel() { stop_ = StopReason::cancelled; }
 
   // These give the last event, unless it has been given. A job that is cancelled before its first
@@ -116,12 +104,8 @@ class Job {
 
  private:
   [[nodiscard]] const ImagePiece* next_piece() const;
-  void take_drawn(Token drawn);
-  bool takes_calls_from_thought();
-  void take_newly_forced();
-  void take(Token token);
-  void take_forced();
-  [[nodiscard]] std::optional<StopReason> reason_to_stop();
+  std::optional<Token> take_next();
+  [[nodiscard]] std::optional<StopReason> limit_reached();
   void prepare_slide();
   bool slide();
   void emit(const Event& event);
@@ -132,7 +116,6 @@ class Job {
   size_t prompt_size_;
   Slot* slot_ = nullptr;
   Speculation speculation_;
-  std::optional<double> thinking_since_;  // By the RunClock.
   std::optional<StopReason> stop_;
   bool has_ended_ = false;
   std::future<std::pair<HistoryWindow, size_t>> next_window_;  // And the tokens that it frees.

@@ -164,7 +164,7 @@ bool Scheduler::is_step_unwanted(bool must_yield) const {
   if (std::ranges::all_of(computing_, [](Running* each) { return each->job->is_done(); })) {
     return true;
   }
-  const auto has_deadline = [](const auto& job) { return job->deadline().has_value(); };
+  const auto has_deadline = [](const auto& job) { return job->reply().deadline().has_value(); };
   const auto next_in_line = waiting_.begin() + std::min(slots_.idle_count(), waiting_.size());
   const bool delays_deadline = computing_.size() == 1 && !has_deadline(computing_[0]->job) &&
                                std::any_of(waiting_.begin(), next_in_line, has_deadline);
@@ -181,7 +181,9 @@ void Scheduler::retire_cancelled() {
 
 // Closes the thoughts that have no time for the batch that would come next.
 void Scheduler::enforce_deadlines() {
-  const auto has_deadline = [](const Running& each) { return each.job->deadline().has_value(); };
+  const auto has_deadline = [](const Running& each) {
+    return each.job->reply().deadline().has_value();
+  };
   if (std::ranges::none_of(running_, has_deadline)) return;
   std::vector<BatchEntry> batch;
   choose_batch(batch);
@@ -192,17 +194,20 @@ void Scheduler::enforce_deadlines() {
 }
 
 void Scheduler::report_time_left(Job& job, size_t next_tokens) {
-  if (!job.deadline()) return;
+  const std::optional<double> deadline = job.reply().deadline();
+  // How long a prompt takes is known only once it is evaluated.
+  if (!deadline || (job.is_in_prompt() && clock_.now() < *deadline)) return;
   std::vector<Deadline> deadlines;
   size_t own = 0;
   for (const Running& other : running_) {
-    const std::optional<double> due = other.job ? other.job->deadline() : std::nullopt;
+    const std::optional<double> due = other.job ? other.job->reply().deadline() : std::nullopt;
     if (!due) continue;
     if (other.job.get() == &job) own = deadlines.size();
-    deadlines.push_back({*due, TimeRule::seconds_to_close(other.job->closing_size(), speed_)});
+    deadlines.push_back({*due, other.job->reply().seconds_to_close(speed_)});
   }
-  job.enforce_deadline(clock_.now(), stagger(deadlines)[own], speed_.seconds_for(next_tokens),
-                       speed_);
+  job.reply().note_time(clock_.now(), stagger(deadlines)[own], speed_.seconds_for(next_tokens),
+                        speed_);
+  job.follow_reply();
 }
 
 // An image shares its step with nothing, so images and the other jobs take turns.
@@ -231,11 +236,11 @@ std::vector<Scheduler::Running*> Scheduler::choose_batch(std::vector<BatchEntry>
   std::vector<Demand> demands;
   for (const auto& [job, needs_retry_alone] : candidates) {
     const size_t pending = job->pending_text().size();
-    demands.push_back(
-        {.tokens = std::min(pending, job->slot()->room_before_checkpoint()),
-         .is_streaming = is_streaming(*job),
-         .deadline = job->deadline(),
-         .is_closing = job->is_closing() && pending > 0 && pending <= kMaxStreamingTokens});
+    demands.push_back({.tokens = std::min(pending, job->slot()->room_before_checkpoint()),
+                       .is_streaming = is_streaming(*job),
+                       .deadline = job->reply().deadline(),
+                       .is_closing = job->reply().awaits_answer() && pending > 1 &&
+                                     pending <= kMaxStreamingTokens});
   }
   const std::vector<size_t> shares = plan_batch(demands, decoder_->shape(), speed_);
 
@@ -347,12 +352,16 @@ void Scheduler::cancel_waiting(RequestId id) {
 
 void Scheduler::finish_reasoning(RequestId id) {
   const auto waiting = std::ranges::find(waiting_, id, &Job::id);
-  if (waiting != waiting_.end()) (*waiting)->finish_reasoning();
+  if (waiting != waiting_.end()) (*waiting)->reply().finish_reasoning();
   for (const Fetching& each : fetching_) {
-    if (each.job->id() == id) each.job->finish_reasoning();
+    if (each.job->id() == id) each.job->reply().finish_reasoning();
   }
   for (Running& running : running_) {
-    if (running.job->id() == id) drive(running, [](Job& job) { job.finish_reasoning(); });
+    if (running.job->id() != id) continue;
+    drive(running, [](Job& job) {
+      job.reply().finish_reasoning();
+      job.follow_reply();
+    });
   }
   sweep();
 }

@@ -1,5 +1,5 @@
 // replay VOCABULARY < LINES: each line is a thought, as a JSON string. For each, prints how many of
-// its tokens 'auto' lets a model write, how long that took to decide, and each token's size.
+// its tokens the loop rule lets a model write, how long that took to decide, and each token's size.
 #include <chrono>
 #include <iostream>
 
@@ -8,6 +8,7 @@
 #include "llama-cpp.h"
 #include "llama/backend-libraries.h"
 #include "reply/controller.h"
+#include "reply/rules/thought-loop.h"
 
 namespace thinkcap {
 namespace {
@@ -20,10 +21,11 @@ const ReplyFormat kFormat = {.start_tag = "\x02",
                              .block = ReplyFormat::Block::open};
 
 size_t tokens_before_the_cut(const Vocab& vocab, TokenSpan tokens) {
-  ReplyController controller(vocab, kFormat, {.limit = kNoCap, .ends_loops = true});
+  Rules rules;
+  rules.push_back(std::make_unique<ThoughtLoopRule>());
+  ReplyController controller({vocab, kFormat, Closer(vocab, kFormat), {}}, std::move(rules));
   for (size_t i = 0; i < tokens.size(); ++i) {
-    if (!vocab.is_end(tokens[i])) controller.choose(tokens[i]);
-    if (controller.forced()) return i;
+    if (!controller.keeps(tokens[i])) return i;
     controller.accept(tokens[i]);
   }
   return tokens.size();

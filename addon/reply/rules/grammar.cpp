@@ -35,7 +35,7 @@ std::optional<Token> block_opener_of(const ReplyFormat& format, const Vocab& voc
 
 }  // namespace
 
-GrammarGate::GrammarGate(const Vocab& vocab, const ReplyFormat& format,
+GrammarRule::GrammarRule(const Vocab& vocab, const ReplyFormat& format,
                          std::optional<Constraint> constraint)
     : vocab_(&vocab) {
   if (!constraint) return;
@@ -46,45 +46,48 @@ GrammarGate::GrammarGate(const Vocab& vocab, const ReplyFormat& format,
   if (constraint_->calls_instead) fork_.emplace(vocab, constraint_);
 }
 
-GrammarGate::Steering GrammarGate::steer(const ReasoningBudget& budget) {
-  if (!constraint_ || constraint_->kind == Kind::optional_call || is_bound() || budget.in_block()) {
-    return {};
+Verdict GrammarRule::before_draw(const ReplyState& state) {
+  const bool has_all_calls = is_over_ || (ends_with_call() && constraint_->single_call);
+  if (has_all_calls) return EndReply{StopReason::eos};
+  if (!constraint_ || constraint_->kind == Kind::optional_call || is_bound() || state.in_block()) {
+    return GoOn();
   }
-  if (phase_ == Phase::leading) return bind(budget);
-  if (phase_ == Phase::forking) return {};
+  if (phase_ == Phase::leading) return bind(state);
+  if (phase_ == Phase::forking) return GoOn();
 
-  const ReplyFormat& format = budget.format();
+  const ReplyFormat& format = state.format();
   const bool may_reason = block_opener_ && format.block == ReplyFormat::Block::unopened &&
-                          budget.phase() == ReasoningPhase::before;
+                          state.phase() == ReasoningPhase::before;
   if (may_reason) {
     // Where both channels begin with markup, one token cannot tell which the model wants.
-    if (!format.lead.empty()) return {.text = format.open};
+    if (!format.lead.empty()) return Write{.text = format.open};
     phase_ = Phase::choosing;
-    return {};
+    return GoOn();
   }
-  if (!fork_ && !lead_opener_) return bind(budget);
+  if (!fork_ && !lead_opener_) return bind(state);
   phase_ = fork_ ? Phase::forking : Phase::leading;
-  return {.text = fork_ ? "" : constraint_->lead};
+  return Write{.text = fork_ ? "" : constraint_->lead};
 }
 
-GrammarGate::Steering GrammarGate::bind(const ReasoningBudget& budget) {
+Verdict GrammarRule::bind(const ReplyState& state) {
   phase_ = Phase::bound;
   // An answer that began like a call has been withheld so far. The rest is too, to keep the order.
-  const bool streams = constraint_->kind == Kind::answer && budget.channel() != Channel::withheld;
-  return {.channel = streams ? Channel::answer : Channel::withheld};
+  const bool streams =
+      constraint_->kind == Kind::answer && state.tracker().channel() != Channel::withheld;
+  return Write{.channel = streams ? Channel::answer : Channel::withheld};
 }
 
-bool GrammarGate::allows(Token token, const ReasoningBudget& budget) const {
+bool GrammarRule::allows(Token token, const ReplyState& state) const {
   if (!constraint_) return true;
   if (is_bound()) return allows_when_bound(token);
   if (phase_ == Phase::forking) return fork_->allows(token);
-  if (phase_ != Phase::choosing) return is_safe_before_binding(token, budget);
+  if (phase_ != Phase::choosing) return is_safe_before_binding(token, state);
   if (token == block_opener_) return true;
   if (fork_) return fork_->allows(token);
   return lead_opener_ ? token == lead_opener_ : allows_when_bound(token);
 }
 
-bool GrammarGate::allows_when_bound(Token token) const {
+bool GrammarRule::allows_when_bound(Token token) const {
   const bool is_end = vocab_->is_end(token);
   if (constraint_->kind == Kind::answer) {
     // The grammar would take a control token for its name, which the answer never shows.
@@ -97,18 +100,18 @@ bool GrammarGate::allows_when_bound(Token token) const {
 }
 
 // One token can end a tag and go on. What follows the tag in it must not escape the grammar.
-bool GrammarGate::is_safe_before_binding(Token token, const ReasoningBudget& budget) const {
+bool GrammarRule::is_safe_before_binding(Token token, const ReplyState& state) const {
   Segments segments;
-  const ReasoningTracker after = budget.preview(token, segments);
+  const ReasoningTracker after = state.preview(token, segments);
   if (const std::optional<std::string> text = triggered_text(segments)) {
     return constraint_->triggers_are_recipients || Grammar(*grammar_).accept(*text);
   }
   if (constraint_->kind == Kind::optional_call) return true;
-  if (vocab_->is_end(token)) return budget.is_capped();  // A cap turns it into the end tag.
+  if (vocab_->is_end(token)) return state.guarantees_answer();  // It then closes the block.
   return !has(segments, Segment::Kind::closing) || (!after.has_answer() && is_blank(after.held()));
 }
 
-std::optional<std::string> GrammarGate::triggered_text(const Segments& segments) const {
+std::optional<std::string> GrammarRule::triggered_text(const Segments& segments) const {
   if (constraint_->triggers.empty()) return std::nullopt;
   const std::string text = with_withheld(withheld_, segments);
   for (const std::string& trigger : constraint_->triggers) {
@@ -118,65 +121,63 @@ std::optional<std::string> GrammarGate::triggered_text(const Segments& segments)
   return std::nullopt;
 }
 
-bool GrammarGate::opens_block(Token token, const ReplyFormat& format) const {
+bool GrammarRule::opens_block(Token token, const ReplyFormat& format) const {
   if (token != block_opener_) return false;
   // The '[' of "[THINK]" also begins a JSON array. A call loses nothing by coming after a thought.
   return constraint_->kind != Kind::answer || vocab_->piece(token).starts_with(format.start_tag) ||
          !grammar_->allows(token);
 }
 
-GrammarGate::Steering GrammarGate::before(Token token, bool was_forced,
-                                          const ReasoningBudget& budget) {
-  if (phase_ != Phase::choosing && phase_ != Phase::forking) return {};
-  const bool opens = phase_ == Phase::choosing && opens_block(token, budget.format());
+Verdict GrammarRule::before_token(Token token, bool was_forced, const ReplyState& state) {
+  if (phase_ != Phase::choosing && phase_ != Phase::forking) return GoOn();
+  const bool opens = phase_ == Phase::choosing && opens_block(token, state.format());
   phase_ = Phase::free;
-  if (was_forced) return {};
-  if (!opens) return begin_with(token, budget);
-  const std::string& open = budget.format().open;
-  return {.text = open.substr(std::min(open.size(), vocab_->piece(token).size()))};
+  if (was_forced) return GoOn();
+  if (!opens) return begin_with(token, state);
+  const std::string& open = state.format().open;
+  return Write{.text = open.substr(std::min(open.size(), vocab_->piece(token).size()))};
 }
 
 // The model has begun the constrained text, or its lead.
-GrammarGate::Steering GrammarGate::begin_with(Token token, const ReasoningBudget& budget) {
+Verdict GrammarRule::begin_with(Token token, const ReplyState& state) {
   std::string lead = constraint_->lead;
   if (fork_) {
     phase_ = Phase::forking;
     std::optional<Fork::Branch> branch = fork_->take(token);
-    if (!branch) return {};
+    if (!branch) return GoOn();
     constraint_ = std::move(branch->constraint);
     grammar_ = std::move(branch->grammar);
     lead = std::move(branch->lead);
   }
-  if (lead.empty()) return bind(budget);
+  if (lead.empty()) return bind(state);
   phase_ = Phase::leading;
-  return {.text = lead.substr(vocab_->piece(token).size())};
+  return Write{.text = lead.substr(vocab_->piece(token).size())};
 }
 
-GrammarGate::Steering GrammarGate::after(Token token, bool was_forced, const Segments& segments,
-                                         const ReasoningBudget& budget) {
-  if (!constraint_) return {};
+Verdict GrammarRule::after_token(const Step& step, const ReplyState& state) {
+  if (!constraint_) return GoOn();
   if (is_bound()) {
-    is_over_ = !grammar_->accept(token);
-    (is_blank(vocab_->piece(token)) ? has_blank_ : has_text_) = true;
-    return {};
+    is_over_ = !grammar_->accept(step.token);
+    (is_blank(vocab_->piece(step.token)) ? has_blank_ : has_text_) = true;
+    return GoOn();
   }
-  if (phase_ == Phase::leading) return {};
-  if (const std::optional<std::string> text = triggered_text(segments)) {
+  if (phase_ == Phase::leading) return GoOn();
+  if (const std::optional<std::string> text = triggered_text(step.segments)) {
     has_text_ = grammar_->accept(*text);
-    if (has_text_) return bind(budget);
+    if (has_text_) return bind(state);
   }
-  withheld_ = with_withheld(std::move(withheld_), segments);
+  withheld_ = with_withheld(std::move(withheld_), step.segments);
 
-  const bool model_has_closed = !was_forced && has(segments, Segment::Kind::closing);
-  if (!model_has_closed || constraint_->kind == Kind::optional_call) return {};
+  const bool model_has_closed = !step.was_forced && has(step.segments, Segment::Kind::closing);
+  if (!model_has_closed || constraint_->kind == Kind::optional_call) return GoOn();
   // The template's text after the tag is still to come.
-  const ReplyFormat& format = budget.format();
+  const ReplyFormat& format = state.format();
   const std::string rest =
       format.close.substr(format.close.find(format.end_tag) + format.end_tag.size());
-  return {.text = vocab_->piece(token).ends_with('\n') ? trim(rest) : rest};
+  return Write{.text = vocab_->piece(step.token).ends_with('\n') ? trim(rest) : rest};
 }
 
-bool GrammarGate::ends_with_call() const {
+bool GrammarRule::ends_with_call() const {
   return is_in_call() && has_text_ && !is_over_ && grammar_->is_complete();
 }
 

@@ -6,32 +6,24 @@
 #include <vector>
 
 #include "grammar/fork.h"
-#include "reply/budget.h"
+#include "reply/rule.h"
 
 namespace thinkcap {
 
 // Applies a grammar to the answer or to tool calls, and keeps it away from the reasoning.
-// It can be copied. Each call gets the budget, which knows where the reply stands.
-class GrammarGate {
+class GrammarRule final : public Rule {
  public:
-  // What the gate needs done to the reply.
-  struct Steering {
-    std::string text;  // Template text to force.
-    // The grammar binds from here on, and all that follows belongs to this channel.
-    std::optional<ReasoningTracker::Channel> channel;
-  };
+  GrammarRule(const Vocab& vocab, const ReplyFormat& format, std::optional<Constraint> constraint);
 
-  GrammarGate(const Vocab& vocab, const ReplyFormat& format, std::optional<Constraint> constraint);
+  // Leads the reply to where the grammar begins, and binds it there. Ends a reply that has all the
+  // calls that it may have.
+  Verdict before_draw(const ReplyState& state) override;
 
-  // While nothing is forced: leads the reply to where the grammar begins, and binds it there.
-  Steering steer(const ReasoningBudget& budget);
+  [[nodiscard]] bool allows(Token token, const ReplyState& state) const override;
 
-  [[nodiscard]] bool allows(Token token, const ReasoningBudget& budget) const;
-
-  // For each token: before the budget accepts it, and after, with the segments that it made.
-  Steering before(Token token, bool was_forced, const ReasoningBudget& budget);
-  Steering after(Token token, bool was_forced, const Segments& segments,
-                 const ReasoningBudget& budget);
+  // Before the state takes a token, as the reply's first may bind the grammar.
+  Verdict before_token(Token token, bool was_forced, const ReplyState& state);
+  Verdict after_token(const Step& step, const ReplyState& state) override;
 
   [[nodiscard]] bool is_bound() const { return phase_ == Phase::bound; }
 
@@ -50,11 +42,6 @@ class GrammarGate {
     return constraint_ && !is_bound() ? constraint_->calls_at_end_of(thought) : "";
   }
 
-  // Whether the reply has all the calls that it may have, and must end.
-  [[nodiscard]] bool is_done() const {
-    return is_over_ || (ends_with_call() && constraint_->single_call);
-  }
-
  private:
   enum class Phase : uint8_t {
     free,      // No constraint, or not yet.
@@ -64,11 +51,11 @@ class GrammarGate {
     bound,
   };
 
-  Steering bind(const ReasoningBudget& budget);
-  Steering begin_with(Token token, const ReasoningBudget& budget);
+  Verdict bind(const ReplyState& state);
+  Verdict begin_with(Token token, const ReplyState& state);
   [[nodiscard]] bool allows_when_bound(Token token) const;
   [[nodiscard]] bool opens_block(Token token, const ReplyFormat& format) const;
-  [[nodiscard]] bool is_safe_before_binding(Token token, const ReasoningBudget& budget) const;
+  [[nodiscard]] bool is_safe_before_binding(Token token, const ReplyState& state) const;
   [[nodiscard]] std::optional<std::string> triggered_text(const Segments& segments) const;
 
   const Vocab* vocab_;

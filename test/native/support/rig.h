@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "reply/plan.h"
 #include "schedule/job-builder.h"
 #include "schedule/scheduler.h"
 #include "support/fake-decoder.h"

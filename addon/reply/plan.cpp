@@ -1,0 +1,167 @@
+#include "reply/plan.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "reply/rules/answer-guard.h"
+#include "reply/rules/caller.h"
+#include "reply/rules/cap.h"
+#include "reply/rules/opening.h"
+#include "reply/rules/room.h"
+#include "reply/rules/thought-loop.h"
+#include "reply/rules/time.h"
+#include "reply/shape.h"
+
+namespace thinkcap {
+namespace {
+
+// Qwen3 reads this switch itself, in any message, and then leaves its block empty.
+bool says_not_to_think(const Message& message) {
+  return message.role != "assistant" && contains(message.content, "/no_think");
+}
+
+// Works out a reply's parts from its request, its prompt and their template.
+class Planner {
+ public:
+  Planner(const Vocab& vocab, const ChatTemplate& chat_template, const Request& request,
+          const Prompt& prompt, const ReplyFormat& format, int room)
+      : vocab_(vocab),
+        template_(chat_template),
+        params_(request.params),
+        chat_(request.chat),
+        prompt_(prompt),
+        format_(format),
+        room_(params_.predict < 0 ? room : std::min(room, params_.predict)) {}
+
+  [[nodiscard]] ReplyState state() const {
+    return {vocab_,
+            format_,
+            Closer(vocab_, format_, closing_messages()),
+            {.guarantees_answer = is_capped(), .skips_with_empty_block = skips_with_empty_block()}};
+  }
+
+  [[nodiscard]] Rules rules() const {
+    Rules rules;
+    if (!format_.may_reason()) return rules;
+    rules.push_back(std::make_unique<AnswerGuard>(room_));
+    rules.push_back(std::make_unique<CallerRule>());
+    if (params_.ends_loops) rules.push_back(std::make_unique<ThoughtLoopRule>());
+    if (is_capped()) rules.push_back(std::make_unique<CapRule>(params_.reasoning_budget));
+    if (is_capped()) rules.push_back(std::make_unique<RoomRule>(last_place_to_close()));
+    if (is_capped()) rules.push_back(std::make_unique<TimeRule>());
+    if (opens_block()) rules.push_back(std::make_unique<OpeningRule>());
+    return rules;
+  }
+
+  [[nodiscard]] SamplingParams sampling() const {
+    SamplingParams sampling = params_.sampling;
+    for (const auto& [token, bias] : sampling.logit_bias) vocab_.check(token);
+    const TextGuard& guard = template_.guard();
+    for (const auto& [text, bias] : params_.text_bias) {
+      for (const Token token : guard.encode_continuation(guard.protect(text, false))) {
+        sampling.logit_bias.push_back({token, bias});
+      }
+    }
+    int32_t count = 0;
+    const Token* suppressed = llama_vocab_get_suppress_tokens(vocab_.handle(), &count);
+    for (const Token token : std::span(suppressed, count)) {
+      if (token >= 0 && token < vocab_.size()) sampling.logit_bias.push_back({token, kRuledOut});
+    }
+    return sampling;
+  }
+
+ private:
+  [[nodiscard]] bool is_capped() const { return params_.reasoning_budget >= 0; }
+  [[nodiscard]] bool is_unopened() const { return prompt_.block == ReplyFormat::Block::unopened; }
+
+  [[nodiscard]] bool opens_block() const {
+    if (!is_unopened()) return false;
+    if (params_.force_reasoning) return *params_.force_reasoning;
+    if (prompt_.header_disagrees) return true;
+    // Such a model thinks even where it leaves out the tag, and so would escape the cap.
+    return params_.reasoning_budget > 0 && format_.every_reply_has_block &&
+           std::ranges::none_of(chat_.messages, says_not_to_think);
+  }
+
+  [[nodiscard]] bool skips_with_empty_block() const {
+    // A switch that should have closed the block, and has not, was overridden by a message.
+    const bool is_switched_off = params_.reasoning_budget == 0 && template_.has_thinking_switch() &&
+                                 !format_.every_reply_has_block && !prompt_.header_disagrees;
+    return is_unopened() && !is_switched_off;
+  }
+
+  [[nodiscard]] int size_of(const std::string& text) const {
+    return static_cast<int>(vocab_.encode_continuation(text).size());
+  }
+
+  [[nodiscard]] int opening_size() const {
+    return prompt_.block == ReplyFormat::Block::open ? 0 : size_of(format_.when_reasoning().open);
+  }
+
+  [[nodiscard]] int last_place_to_close() const {
+    return RoomRule::last_place(room_, opening_size(), size_of(format_.when_reasoning().close));
+  }
+
+  // Those that fit the room, and take at most half of the budget.
+  [[nodiscard]] std::vector<Tokens> closing_messages() const {
+    const int longest = std::min((is_capped() ? params_.reasoning_budget : kNoCap) / 2,
+                                 last_place_to_close() - opening_size());
+    std::vector<Tokens> messages;
+    for (const std::string& text : params_.closing_messages) {
+      Tokens message = closing_message(text);
+      if (std::ssize(message) <= longest) messages.push_back(std::move(message));
+    }
+    return messages;
+  }
+
+  [[nodiscard]] Tokens closing_message(const std::string& text) const {
+    const ReplyFormat& usual = template_.format();
+    if (usual.has_reasoning() && contains(text, usual.end_tag)) {
+      throw Error(ErrorCode::invalid_argument,
+                  "Expected reasoning_budget_message without the tag " + usual.end_tag +
+                      ", which is added after it.");
+    }
+    const TextGuard& guard = template_.guard();
+    Tokens alone = guard.encode_continuation(guard.protect(text));
+    if (!usual.close.starts_with('\n') || text.ends_with('\n')) return alone;
+    // Many vocabularies have one token for a full stop and the newline after it.
+    const Tokens joined = guard.encode_continuation(guard.protect(text + "\n"));
+    return joined.size() == alone.size() ? joined : alone;
+  }
+
+  const Vocab& vocab_;
+  const ChatTemplate& template_;
+  const GenerationParams& params_;
+  const Chat& chat_;
+  const Prompt& prompt_;
+  const ReplyFormat& format_;
+  int room_;  // How many tokens the reply may take.
+};
+
+}  // namespace
+
+PromptStyle style_of(const GenerationParams& params) {
+  const bool is_asked_for = params.reasoning_budget > 0 || params.force_reasoning == true;
+  const Thinking thinking = params.reasoning_budget == 0 ? Thinking::off
+                            : is_asked_for               ? Thinking::on
+                                                         : Thinking::usual;
+  return {thinking, params.template_effort, params.template_variables};
+}
+
+Reply plan_reply(const Vocab& vocab, const ChatTemplate& chat_template, const Request& request,
+                 const Prompt& prompt, int room) {
+  const GenerationParams& params = request.params;
+  ReplyShape shape = shape_of_reply(vocab, chat_template, request, prompt);
+  const Planner planner(vocab, chat_template, request, prompt, shape.format, room);
+  const bool can_think = shape.format.may_reason() && !request.prefill_only;
+  return Reply({
+      .sampler = Sampler(planner.sampling()),
+      .controller = ReplyController(planner.state(), planner.rules(), std::move(shape.constraint)),
+      .writer = ReplyWriter(params.stop, std::move(shape.parser), !params.parallel_tool_calls),
+      .logprobs =
+          params.logprobs ? std::optional(LogprobLog(vocab, *params.logprobs)) : std::nullopt,
+      .deadline = can_think ? request.deadline : std::nullopt,
+  });
+}
+
+}  // namespace thinkcap

@@ -1,0 +1,95 @@
+#include "reply/reply.h"
+
+#include <utility>
+
+namespace thinkcap {
+
+Reply::Reply(Parts parts) : parts_(std::move(parts)) {
+  if (state().in_block() && !state().format().is_continued) {
+    parts_.writer.write({{Segment::Kind::opening, state().format().open}}, ReasoningEnd::none);
+  }
+}
+
+std::optional<Token> Reply::next() {
+  if (stop()) return std::nullopt;
+  const std::optional<Token> forced = parts_.controller.forced();
+  const std::optional<Token> token = forced ? forced : std::exchange(drawn_, std::nullopt);
+  if (token) add(*token, !forced);
+  return token;
+}
+
+void Reply::add(Token token, bool was_drawn) {
+  tokens_.push_back(token);
+  parts_.sampler.accept(token);
+  const Segments segments = parts_.controller.accept(token);
+  if (parts_.logprobs) {
+    parts_.logprobs->note_token(token, was_drawn, segments, state().tracker().held().size());
+  }
+  parts_.writer.write(segments, state().end_reason());
+  const GrammarRule& grammar = parts_.controller.grammar();
+  if (grammar.is_in_call()) parts_.writer.note_call(grammar.ends_with_call());
+}
+
+void Reply::read(std::span<float> logits) {
+  ReplyController& controller = parts_.controller;
+  if (parts_.logprobs) parts_.logprobs->note_logits(logits);
+  const Token drawn = parts_.sampler.sample(
+      logits, [&](Token token) { return controller.allows(token); },
+      [&](Token token) { return controller.grammar().allows(token, state()); });
+  if (!state().ends_reply(drawn)) {
+    if (controller.keeps(drawn)) drawn_ = drawn;
+  } else {
+    has_model_ended_ = takes_calls_from_thought() || controller.keeps(drawn);
+  }
+}
+
+// A model may begin its call without closing the block, and then waits for the result.
+bool Reply::takes_calls_from_thought() {
+  if (state().thought().tokens() == 0 || state().tracker().has_answer()) return false;
+  std::string thought = trim_end(state().vocab().decode(tokens_));
+  const std::string& end_tag = state().format().end_tag;
+  if (thought.ends_with(end_tag)) thought.resize(thought.size() - end_tag.size());
+  std::string calls = parts_.controller.grammar().calls_at_end_of(trim_end(thought));
+  if (calls.empty()) return false;
+  parts_.writer.take_calls(std::move(calls));
+  return true;
+}
+
+std::optional<StopReason> Reply::stop() const {
+  if (parts_.writer.has_stopped()) return StopReason::antiprompt;
+  return has_model_ended_ ? StopReason::eos : parts_.controller.stop();
+}
+
+std::vector<Event> Reply::take_events() {
+  std::vector<Event> events = parts_.writer.take_events();
+  if (!parts_.logprobs) return events;
+  while (auto entry = parts_.logprobs->take_within(message().content.size())) {
+    events.emplace_back(std::move(*entry));
+  }
+  return events;
+}
+
+void Reply::finish(Stats& stats) {
+  const Segments rest = parts_.controller.flush();
+  if (parts_.logprobs) parts_.logprobs->note_segments(rest);
+  parts_.writer.write(rest, ReasoningEnd::none);
+  parts_.writer.finish(stats.stop_reason != StopReason::eos);
+  stats.reasoning_tokens = state().thought().tokens();
+  stats.reasoning_end = state().in_block() ? ReasoningEnd::none : state().end_reason();
+}
+
+Tokens Reply::fixed_tokens() {
+  const std::string text = parts_.controller.grammar().fixed_text();
+  return text.empty() ? Tokens() : state().vocab().encode_continuation(text);
+}
+
+std::optional<double> Reply::deadline() const {
+  return state().phase() == ReasoningPhase::answering ? std::nullopt : parts_.deadline;
+}
+
+void Reply::note_time(double now, double due, double next_step, const DecodeSpeed& speed) {
+  if (!thinking_since_) thinking_since_ = now;
+  parts_.controller.note_time({due - now, due - *thinking_since_, next_step, speed});
+}
+
+}  // namespace thinkcap

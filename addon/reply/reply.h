@@ -1,0 +1,79 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "chat/reply-writer.h"
+#include "reply/controller.h"
+#include "sampling/logprobs.h"
+#include "sampling/sampler.h"
+
+namespace thinkcap {
+
+// One reply, from logits to events. Its owner takes tokens from `next` for as long as there are
+// any, has the model evaluate them, and gives the logits to `read`; and so on until `stop` is set.
+class Reply {
+ public:
+  struct Parts {
+    Sampler sampler;
+    ReplyController controller;
+    ReplyWriter writer;
+    std::optional<LogprobLog> logprobs;
+    std::optional<double> deadline;  // When the answer must begin, by the scheduler's RunClock.
+  };
+
+  explicit Reply(Parts parts);
+
+  // Adds the next token to the reply, and returns it. Nothing if logits are needed first.
+  std::optional<Token> next();
+
+  // Draws a token. Changes the logits. Throws if no token can come next.
+  void read(std::span<float> logits);
+
+  // Set once the model, a rule or a stop string has ended the reply.
+  [[nodiscard]] std::optional<StopReason> stop() const;
+
+  // The events since the last call.
+  std::vector<Event> take_events();
+
+  // Writes what was held back, and fills in the stats of the reasoning. Reads `stop_reason`.
+  void finish(Stats& stats);
+
+  [[nodiscard]] const Message& message() const { return parts_.writer.message(); }
+  [[nodiscard]] bool is_repeatable() const { return parts_.sampler.is_repeatable(); }
+
+  // The usual tokens for the text that a grammar leaves no choice about from here on.
+  Tokens fixed_tokens();
+
+  // When the answer must begin, unless it has.
+  [[nodiscard]] std::optional<double> deadline() const;
+
+  // The time to set aside for ending the thought by force.
+  [[nodiscard]] double seconds_to_close(const DecodeSpeed& speed) const {
+    return state().closer().seconds_needed(speed);
+  }
+
+  // Whether the thought is over, and the answer is next.
+  [[nodiscard]] bool awaits_answer() const {
+    return state().phase() == ReasoningPhase::awaiting_answer;
+  }
+
+  // After these two, `next` may have tokens again.
+  void finish_reasoning() { parts_.controller.finish_reasoning(); }
+  // Closes the thought if, after a decode of `next_step` seconds, that could not be done by `due`.
+  void note_time(double now, double due, double next_step, const DecodeSpeed& speed);
+
+ private:
+  [[nodiscard]] const ReplyState& state() const { return parts_.controller.state(); }
+  void add(Token token, bool was_drawn);
+  bool takes_calls_from_thought();
+
+  Parts parts_;
+  Tokens tokens_;
+  std::optional<Token> drawn_;            // Until `next` takes it.
+  std::optional<double> thinking_since_;  // By the RunClock.
+  bool has_model_ended_ = false;
+};
+
+}  // namespace thinkcap

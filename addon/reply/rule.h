@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "reply/state.h"
+
+namespace thinkcap {
+
+struct GoOn {};
+
+// Ends the reasoning, or skips it if it has not begun.
+struct CloseThought {
+  ReasoningEnd reason;
+};
+
+// Writes for the model.
+struct Write {
+  std::string text;  // The names of control tokens become those tokens, so never a user's text.
+  // If set, all that follows belongs to this channel, whatever tags it holds.
+  std::optional<ReasoningTracker::Channel> channel;
+};
+
+struct EndReply {
+  StopReason reason;
+};
+
+using Verdict = std::variant<GoOn, CloseThought, Write, EndReply>;
+
+// One thing that a reply is held to. It sees every token of every phase, and overrides only the
+// functions that it needs. A new rule is a file in rules/, and a line in plan.cpp.
+class Rule {
+ public:
+  virtual ~Rule() = default;
+
+  // Before each draw, unless an earlier rule has tokens forced.
+  virtual Verdict before_draw(const ReplyState& /*state*/) { return GoOn(); }
+
+  // Whether this token may be drawn.
+  [[nodiscard]] virtual bool allows(Token /*token*/, const ReplyState& /*state*/) const {
+    return true;
+  }
+
+  // Given the token that the model would write. What the verdict forces takes its place.
+  virtual Verdict after_draw(Token /*drawn*/, const ReplyState& /*state*/) { return GoOn(); }
+
+  // After each token, drawn or forced.
+  virtual Verdict after_token(const Step& /*step*/, const ReplyState& /*state*/) { return GoOn(); }
+};
+
+// Where two rules would step in at once, the earlier one does.
+using Rules = std::vector<std::unique_ptr<Rule>>;
+
+}  // namespace thinkcap

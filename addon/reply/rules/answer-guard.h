@@ -1,0 +1,30 @@
+#pragma once
+
+#include "reply/rule.h"
+
+namespace thinkcap {
+
+// Sees to it that an answer follows the thought, and that no tag spoils it. It does nothing unless
+// the state guarantees an answer.
+class AnswerGuard final : public Rule {
+ public:
+  // `room` is how many tokens the whole reply may take.
+  explicit AnswerGuard(int room) : room_(room) {}
+
+  [[nodiscard]] bool allows(Token token, const ReplyState& state) const override;
+  Verdict after_draw(Token drawn, const ReplyState& state) override;
+  Verdict after_token(const Step& step, const ReplyState& state) override;
+
+ private:
+  // `segments` and `after` are what the tracker would make of a token.
+  [[nodiscard]] bool is_unwanted_tag(const Segments& segments, const ReasoningTracker& after,
+                                     const ReplyState& state) const;
+  [[nodiscard]] bool may_delay_answer(Token token, const ReasoningTracker& after,
+                                      const ReplyState& state) const;
+
+  int room_;
+  int blanks_ = 0;  // Tokens since the block that brought the answer no closer.
+  int strays_ = 0;  // Stray tags since the answer last grew.
+};
+
+}  // namespace thinkcap

@@ -1,0 +1,119 @@
+#include "reply/state.h"
+
+#include <algorithm>
+
+namespace thinkcap {
+namespace {
+
+using Kind = Segment::Kind;
+using Phase = ReasoningPhase;
+
+}  // namespace
+
+ReplyState::ReplyState(const Vocab& vocab, const ReplyFormat& format, Closer closer,
+                       Options options)
+    : vocab_(&vocab),
+      options_(options),
+      closer_(std::move(closer)),
+      tracker_(format),
+      phase_(tracker_.in_block() ? Phase::thinking : Phase::before) {
+  if (tracker_.has_answer()) phase_ = Phase::answering;
+}
+
+bool ReplyState::ends_reply(Token token) const {
+  if (vocab().is_end(token)) return true;
+  return guarantees_answer() && std::ranges::binary_search(format().turn_tokens, token) &&
+         visible_bytes(token).empty();
+}
+
+bool ReplyState::begins_sentence(Token next) const {
+  if (phase_ != Phase::thinking || thought_.last_character().in_character()) return false;
+  Segments segments;
+  return preview(next, segments).in_block() && !segments.empty() &&
+         thought_.sentences().ends_before(segments[0].text);
+}
+
+std::string ReplyState::visible_bytes(Token token, bool is_forced) const {
+  // A template may close its block with a token that otherwise ends the generation.
+  if (vocab().is_end(token) && !is_forced) return "";
+  std::string bytes = vocab().piece(token);
+  return vocab().is_control(token) && !tracker_.needs_control_token(bytes) ? "" : bytes;
+}
+
+ReasoningTracker ReplyState::preview(Token token, Segments& out) const {
+  ReasoningTracker after = tracker_;
+  after.feed(visible_bytes(token), out, vocab().is_special(token));
+  return after;
+}
+
+Step ReplyState::accept(Token token, bool was_forced) {
+  Step step{token, was_forced, in_block(), visible_bytes(token, was_forced), {}};
+  if (!was_forced || generated_ > 0) ++generated_;
+  tracker_.feed(step.bytes, step.segments, vocab().is_special(token));
+  thought_.add(step.bytes, step.segments, tracker_);
+  is_at_start_tag_ = !step.segments.empty() && step.segments.back().kind == Kind::opening;
+  for (const Segment& segment : step.segments) {
+    if (segment.kind == Kind::opening && phase_ != Phase::closing) phase_ = Phase::thinking;
+    if (segment.kind == Kind::closing) leave_block();
+  }
+  const bool awaits_answer = phase_ == Phase::before || phase_ == Phase::awaiting_answer;
+  if (awaits_answer && tracker_.has_answer()) phase_ = Phase::answering;
+  return step;
+}
+
+void ReplyState::leave_block() {
+  if (phase_ == Phase::closing) {
+    tracker_.seal();
+  } else {
+    end_reason_ = ReasoningEnd::natural;
+  }
+  phase_ = guarantees_answer() ? Phase::awaiting_answer : Phase::answering;
+}
+
+Tokens ReplyState::close_thought(ReasoningEnd reason) {
+  if (!format().has_reasoning() || phase_ == Phase::closing || tracker_.sealed()) return {};
+  if (phase_ != Phase::thinking) return shut_off_reasoning(reason);
+  return thought_.last_character().in_character() ? Tokens() : close_block(reason);
+}
+
+// Merely forbidding the start tag would leave a model that wants to think to do so in the answer.
+// So the reply gets an empty block first: at once, or if the model opens one after all.
+Tokens ReplyState::shut_off_reasoning(ReasoningEnd reason) {
+  if (phase_ == Phase::before && generated_ == 0 && options_.skips_with_empty_block) {
+    phase_ = Phase::closing;
+    end_reason_ = reason;
+    return closer_.empty_block(false, format());
+  }
+  const bool has_had_block =
+      end_reason_ != ReasoningEnd::none || format().block == ReplyFormat::Block::closed;
+  if (has_had_block || tracker_.has_answer()) tracker_.seal();
+  if (!tracker_.has_answer()) phase_ = Phase::awaiting_answer;
+  return {};
+}
+
+Tokens ReplyState::close_block(ReasoningEnd reason) {
+  // A message would be out of place after no thought, or after one that the model itself ended.
+  const bool has_message = reason != ReasoningEnd::natural && thought_.tokens() > 0;
+  Closing closing = is_at_start_tag_
+                        ? Closing{closer_.empty_block(true, format())}
+                        : closer_.closing_after(tracker_.held(), has_message, format());
+  // The end tag does not count against the budget. If the model had begun it, the end is natural.
+  if (!closing.was_begun || reason != ReasoningEnd::budget) {
+    phase_ = Phase::closing;
+    end_reason_ = reason;
+  }
+  return std::move(closing.tokens);
+}
+
+void ReplyState::note_time(const TimeLeft& time) {
+  time_ = time;
+  closer_.fit_into(time);
+}
+
+Segments ReplyState::flush() {
+  Segments rest;
+  tracker_.flush(rest);
+  return rest;
+}
+
+}  // namespace thinkcap
