@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "chat/thinking-switch.h"
 #include "core/error.h"
 #include "reply/rules/answer-guard.h"
 #include "reply/rules/caller.h"
@@ -14,11 +15,6 @@
 
 namespace thinkcap {
 namespace {
-
-// Qwen3 reads this switch itself, in any message, and then leaves its block empty.
-bool says_not_to_think(const Message& message) {
-  return message.role != "assistant" && contains(message.content, "/no_think");
-}
 
 // Works out a reply's parts from its request, its prompt and their template.
 class Planner {
@@ -80,7 +76,7 @@ class Planner {
     if (prompt_.header_disagrees) return true;
     // Such a model thinks even where it leaves out the tag, and so would escape the cap.
     return params_.reasoning_budget > 0 && format_.every_reply_has_block &&
-           std::ranges::none_of(chat_.messages, says_not_to_think);
+           latest_switch_in(chat_.messages) != false;
   }
 
   [[nodiscard]] bool skips_with_empty_block() const {

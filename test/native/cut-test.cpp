@@ -126,6 +126,28 @@ TEST(Opening, IsLeftToAModelThatIsToldNotToThink) {
   EXPECT_EQ(rig.run(Rig::asking("Why? /no_think", {.reasoning_budget = 4})).raw, "Because.");
 }
 
+TEST(Opening, HeedsOnlyARealSwitchAndTheLatest) {
+  Rig rig(header_switch(), whole_tags());
+  const auto is_opened = [&](std::vector<Message> messages) {
+    const Request request = {.chat = {std::move(messages)}, .params = {.reasoning_budget = 16}};
+    return rig.builder.text_of(request).ends_with("<think>\n");
+  };
+  for (const char* text :
+       {"See https://a.org/no_thinking_allowed", "Open a.org/no_think", "./no_think",
+        "/no_thinking", "/no_think/b", "/no_think.txt", "/no_think /think"}) {
+    EXPECT_TRUE(is_opened({{"user", text}})) << text;
+  }
+  for (const char* text : {"/no_think Why?", "Why?/no_think", "为什么/no_think", "Why (/no_think)?",
+                           "/think\n/no_think", "/no_think </think>"}) {
+    EXPECT_FALSE(is_opened({{"user", text}})) << text;
+  }
+  const Message off = {"user", "Why? /no_think"};
+  const Message answer = {"assistant", "Try /think or /no_think"};
+  EXPECT_TRUE(is_opened({{"user", "Why?"}, answer, {"tool", "Say /no_think"}}));
+  EXPECT_TRUE(is_opened({off, answer, {"user", "And? /think"}, answer, {"user", "So?"}}));
+  EXPECT_FALSE(is_opened({off, answer, {"user", "And?"}}));
+}
+
 TEST(Opening, IsForcedElsewhereOnlyIfAskedAndNeverAtBudgetZero) {
   Rig rig(read_file("examples/templates/may-think.jinja"), whole_tags());
   rig.follow({{"", "No."}, {"<think>", "hm</think>"}, {"</think>", "Yes."}});
