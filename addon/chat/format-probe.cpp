@@ -71,9 +71,8 @@ void read_tags(const JinjaTemplate& jinja, const common_chat_params& asked, Repl
   if (is_bare_tag && !contains(history, kThought)) choose_safe_layout(jinja, format);
 }
 
-void read_wrapper(const JinjaTemplate& jinja, const std::string& prompt, const Vocab& vocab,
+void read_wrapper(const std::string& history, const std::string& prompt, const Vocab& vocab,
                   ReplyFormat& format) {
-  const std::string history = try_render(jinja, answered_chat(""), {.generation_prompt = false});
   if (format.lead.empty() && history.starts_with(prompt)) {
     const std::string lead = between(history, prompt, kSampleAnswer);
     if (is_blank(lead) || (format.has_reasoning() && contains(lead, format.end_tag))) return;
@@ -121,11 +120,13 @@ ReplyFormat probe_reply_format(const JinjaTemplate& jinja, const Vocab& vocab,
   const std::string prompt = asked.prompt.str();
   ReplyFormat format;
   if (asked.supports_thinking) read_tags(jinja, asked, format);
-  const auto other = given || format.has_reasoning() ? given : tags_opened_by(prompt);
+  const std::string answered = try_render(jinja, answered_chat(), {.generation_prompt = false});
+  const auto other =
+      given || format.has_reasoning() ? given : tags_opened_by(prompt, answered, vocab);
   if (other && *other != ReasoningTags{format.start_tag, format.end_tag}) {
     format = other->end.empty() ? ReplyFormat() : ReplyFormat().with_tags(*other);
   } else {
-    read_wrapper(jinja, prompt, vocab, format);
+    read_wrapper(answered, prompt, vocab, format);
   }
   if (!given && !format.has_reasoning() && format.lead.empty()) guess_tags(jinja, vocab, format);
   for (const char* tag : {"<response>", "</response>", "<answer>", "</answer>"}) {

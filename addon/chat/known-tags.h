@@ -11,8 +11,10 @@ namespace thinkcap {
 
 // The tags of reasoning models, for templates in which llama.cpp finds none.
 
-// The tags of the block that `prompt` ends by opening, if it does.
-std::optional<ReasoningTags> tags_opened_by(const std::string& prompt);
+// The tags of the block that `prompt` ends by opening, if it does. `answered` is how the same
+// template renders `answered_chat`.
+std::optional<ReasoningTags> tags_opened_by(const std::string& prompt, const std::string& answered,
+                                            const Vocab& vocab);
 
 std::optional<ReasoningTags> tags_mentioned_in(const std::string& source);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <regex>
 
 #include "chat/samples.h"
 #include "core/text.h"
@@ -80,17 +81,29 @@ void ThinkingControls::find_efforts(const JinjaTemplate& jinja) {
   // gpt-oss's template prints any word, and the model knows three.
   if (efforts_.size() == kEfforts.size()) efforts_ = {"low", "medium", "high"};
 
-  // K2 Horizon has other tags at each level, where the budget knows only one pair.
-  const auto header_at = [&](const std::string& effort) {
-    return jinja.apply(sample_chat(), {.style = {Thinking::on, "", with_effort(on_, effort)}})
-        .generation_prompt;
+  const auto at = [&](std::string_view effort) {
+    return RenderOptions{.style = {Thinking::on, "", with_effort(on_, std::string(effort))}};
   };
-  const std::string header = header_at("");
-  std::erase_if(efforts_, [&](const std::string& each) { return header_at(each) != header; });
+  // K2 Horizon has other tags at each level, where the budget knows only one pair.
+  const common_chat_params usual = jinja.apply(sample_chat(), at(""));
+  std::erase_if(efforts_, [&](const std::string& each) {
+    return jinja.apply(sample_chat(), at(each)).generation_prompt != usual.generation_prompt;
+  });
 
-  // llama.cpp does not list the level that a template has by default.
-  const auto above = std::ranges::lower_bound(efforts_, rank_of(""), {}, rank_of);
-  if (above == efforts_.end() || *above != "medium") efforts_.insert(above, "");
+  // llama.cpp does not list the level that a template falls back to. The prompt may name it. If it
+  // does not, it is taken for the middle one.
+  const std::string prompt = usual.prompt.str();
+  const auto is_fallback = [&](std::string_view effort) {
+    const std::regex word("\\b" + std::string(effort) + "\\b", std::regex::icase);
+    return std::regex_search(prompt, word) &&
+           try_render(jinja, sample_chat(), at(effort)) == prompt;
+  };
+  const auto named = std::ranges::find_if(kEfforts, is_fallback);
+  const std::string fallback(named == kEfforts.end() ? "" : *named);
+  const auto above = std::ranges::lower_bound(efforts_, rank_of(fallback), {}, rank_of);
+  if (above == efforts_.end() || rank_of(*above) != rank_of(fallback)) {
+    efforts_.insert(above, fallback);
+  }
 }
 
 // A tie goes to the higher level.

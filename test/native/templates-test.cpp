@@ -64,12 +64,26 @@ std::string prompt_of(Rig& rig, GenerationParams params) {
 }
 
 TEST(ReasoningTags, AreTheOnesThatThePromptEndsWith) {
-  for (const std::string name : {"think", "thought", "my:reasoning"}) {
+  for (const std::string name : {"think", "thought", "my:reasoning", "plan", "scratch_pad"}) {
     Rig rig(chatml_with("", "<" + name + ">"), TestVocab());
     const Reply reply =
         run_with(rig, repeated("x", 100), {.reasoning_budget = 8}, "</" + name + ">");
     EXPECT_EQ(reply.reasoning, "xxxxxxxx") << name;
     EXPECT_EQ(reply.answer, "Because.");
+  }
+}
+
+TEST(ReasoningTags, AreNotThoseOfAnAnswerOrARole) {
+  std::vector<std::string> sources = {
+      "{% for m in messages %}<{{ 'ego' if m.role == 'assistant' else 'tu' }}>{{ m.content }}"
+      "{% endfor %}{% if add_generation_prompt %}<ego>{% endif %}"};
+  for (const char* tag : {"<answer>", "<judge>", "<Final_Response>", "<bot>", "<sep>"}) {
+    sources.push_back(chatml_with("", tag));
+  }
+  for (const std::string& source : sources) {
+    Rig rig(source, TestVocab({"<sep>"}));
+    const std::string answer = repeated("x", 100);
+    EXPECT_EQ(run_with(rig, answer, {.reasoning_budget = 8}).answer, answer) << source;
   }
 }
 
@@ -178,6 +192,17 @@ TEST(TheEffort, IsTheNearestThatTheTemplateKnows) {
                                                {"xhigh", "high", "xhigh"}}) {
     EXPECT_EQ(effort_in(echoing, given), echoed);
     EXPECT_EQ(effort_in(strict, given), accepted);
+  }
+}
+
+TEST(TheEffort, IsNotLeftToAFallbackThatIsFurtherAway) {
+  Rig rig(chatml_with("Effort: {{ 'High' if reasoning_effort == 'high' else 'Max' }}."),
+          TestVocab());
+  for (const char* effort : {"minimal", "low", "medium", "high"}) {
+    EXPECT_TRUE(contains(prompt_of(rig, {.template_effort = effort}), "Effort: High.")) << effort;
+  }
+  for (const char* effort : {"", "xhigh"}) {
+    EXPECT_TRUE(contains(prompt_of(rig, {.template_effort = effort}), "Effort: Max.")) << effort;
   }
 }
 
