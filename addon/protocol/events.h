@@ -70,10 +70,11 @@ enum class StopReason : uint8_t {
   antiprompt,
   prediction_limit,
   context_overflow,
+  loop,
   cancelled,
 };
-constexpr std::array<std::string_view, 5> names_of(StopReason /*any*/) {
-  return {"eos", "antiprompt", "predictionLimit", "contextOverflow", "cancelled"};
+constexpr std::array<std::string_view, 6> names_of(StopReason /*any*/) {
+  return {"eos", "antiprompt", "predictionLimit", "contextOverflow", "loop", "cancelled"};
 }
 
 enum class ReasoningEnd : uint8_t {
@@ -116,7 +117,7 @@ struct Stats {
   size_t cache_tokens{};
   // How often old tokens were dropped to make room.
   size_t context_slides{};
-  // Why the run ended. `'antiprompt'` is a stop string.
+  // Why the run ended. `'antiprompt'` is a stop string, and `'loop'` an answer that repeats itself.
   StopReason stop_reason{};
   // How the last reasoning block ended. Null if there was none, or the run ended inside it.
   ReasoningEnd reasoning_end{};

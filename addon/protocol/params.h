@@ -79,6 +79,9 @@ struct GenerationParams {
   int32_t predict = -1;
   std::vector<std::string> stop{};
   int32_t reasoning_budget = -1;
+  // No budget was given, so the template's thinking switch keeps its default.
+  bool is_default_budget{};
+  // In the thought. An answer's loop ends at every budget but -1.
   bool ends_loops{};
   std::optional<double> seconds_to_answer{};
   // The first that fits the budget is used.
@@ -105,6 +108,7 @@ struct GenerationParams {
     visit("predict", self.predict);
     visit("stop", self.stop);
     visit("reasoning_budget", self.reasoning_budget);
+    visit("is_default_budget", self.is_default_budget);
     visit("ends_loops", self.ends_loops);
     visit("seconds_to_answer", self.seconds_to_answer);
     visit("closing_messages", self.closing_messages);

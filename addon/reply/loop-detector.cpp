@@ -10,7 +10,6 @@ namespace {
 
 // It takes this many fresh tokens to make up for a stale one.
 constexpr int kStaleWeight = 32;
-constexpr int kLoopLevel = 416 * kStaleWeight;
 
 // Tables, lists and code are repetitive by nature. There a token counts as stale only if this
 // many before it were too, as a row that differs from the others ends such a run.
@@ -25,12 +24,14 @@ constexpr uint64_t power(uint64_t base, size_t exponent) {
 
 }  // namespace
 
+LoopDetector::LoopDetector(int stale_tokens) : loop_level_(stale_tokens * kStaleWeight) {}
+
 void LoopDetector::accept(Token token, std::string_view bytes) {
   follow_layout(bytes);
   stale_run_ = is_stale(token) ? stale_run_ + 1 : 0;
   const bool counts = stale_run_ > (in_fence_ || line_is_structured_ ? kStructuredRun : 0);
-  level_ = std::clamp(level_ + (counts ? kStaleWeight : -1), 0, kLoopLevel);
-  is_looping_ = is_looping_ || level_ == kLoopLevel;
+  level_ = std::clamp(level_ + (counts ? kStaleWeight : -1), 0, loop_level_);
+  is_looping_ = is_looping_ || level_ == loop_level_;
 }
 
 bool LoopDetector::is_stale(Token token) {

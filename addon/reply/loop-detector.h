@@ -9,13 +9,16 @@
 
 namespace thinkcap {
 
-// Detects a thought that repeats itself, from its tokens alone, with constant work for each.
+// Detects a text that repeats itself, from its tokens alone, with constant work for each.
 //
 // A token is stale if it ends a stretch of 24 that has come twice before: restating a thing once is
 // how models check their work. Stale tokens add to a level, which fresh ones slowly drain.
 // docs/choosing-a-budget.md has how well that does on recorded reasoning.
 class LoopDetector {
  public:
+  // `stale_tokens` is how many it takes, with no fresh ones between them.
+  explicit LoopDetector(int stale_tokens);
+
   void accept(Token token, std::string_view bytes);
 
   // Once true, it stays so.
@@ -27,6 +30,7 @@ class LoopDetector {
   bool is_stale(Token token);
   void follow_layout(std::string_view bytes);
 
+  int loop_level_;
   std::array<uint64_t, kStretch> recent_{};
   size_t count_ = 0;
   uint64_t hash_ = 0;  // Of the recent tokens.

@@ -5,6 +5,7 @@
 #include "chat/thinking-switch.h"
 #include "core/error.h"
 #include "reply/rules/answer-guard.h"
+#include "reply/rules/answer-loop.h"
 #include "reply/rules/caller.h"
 #include "reply/rules/cap.h"
 #include "reply/rules/opening.h"
@@ -24,7 +25,7 @@ class Planner {
       : vocab_(vocab),
         template_(chat_template),
         params_(request.params),
-        chat_(request.chat),
+        request_(request),
         prompt_(prompt),
         format_(format),
         room_(params_.predict < 0 ? room : std::min(room, params_.predict)) {}
@@ -38,6 +39,7 @@ class Planner {
 
   [[nodiscard]] Rules rules() const {
     Rules rules;
+    if (is_capped() && !request_.raw) rules.push_back(std::make_unique<AnswerLoopRule>());
     if (!format_.may_reason()) return rules;
     rules.push_back(std::make_unique<AnswerGuard>(room_));
     rules.push_back(std::make_unique<CallerRule>());
@@ -76,7 +78,7 @@ class Planner {
     if (prompt_.header_disagrees) return true;
     // Such a model thinks even where it leaves out the tag, and so would escape the cap.
     return params_.reasoning_budget > 0 && format_.every_reply_has_block &&
-           latest_switch_in(chat_.messages) != false;
+           latest_switch_in(request_.chat.messages) != false;
   }
 
   [[nodiscard]] bool skips_with_empty_block() const {
@@ -128,7 +130,7 @@ class Planner {
   const Vocab& vocab_;
   const ChatTemplate& template_;
   const GenerationParams& params_;
-  const Chat& chat_;
+  const Request& request_;
   const Prompt& prompt_;
   const ReplyFormat& format_;
   int room_;  // How many tokens the reply may take.
@@ -137,7 +139,8 @@ class Planner {
 }  // namespace
 
 PromptStyle style_of(const GenerationParams& params) {
-  const bool is_asked_for = params.reasoning_budget > 0 || params.force_reasoning == true;
+  const bool is_asked_for =
+      (params.reasoning_budget > 0 && !params.is_default_budget) || params.force_reasoning == true;
   const Thinking thinking = params.reasoning_budget == 0 ? Thinking::off
                             : is_asked_for               ? Thinking::on
                                                          : Thinking::usual;

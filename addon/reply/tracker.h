@@ -44,6 +44,7 @@ class ReasoningTracker {
   [[nodiscard]] Channel channel() const { return channel_; }
   [[nodiscard]] bool in_block() const { return channel_ == Channel::reasoning; }
   [[nodiscard]] bool sealed() const { return sealed_; }
+  [[nodiscard]] bool locked() const { return locked_; }
   [[nodiscard]] bool has_answer() const { return has_answer_; }
   [[nodiscard]] const std::string& held() const { return held_; }
 

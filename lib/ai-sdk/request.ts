@@ -16,7 +16,7 @@ export const BUDGETS: Budgets = {
   low: 256,
   medium: { max: 1024 },
   high: { max: 4096 },
-  xhigh: 'auto',
+  xhigh: { max: -1 },
   max: -1
 }
 

@@ -24,7 +24,7 @@ export const budget: Kind<
   number | Auto
 > = {
   expects:
-    "-1 (no limit), 0 (no reasoning), a whole number of tokens, 'auto', a time such as '5s', or { max, seconds }",
+    "-1 (the output untouched), 0 (no reasoning), a whole number of tokens, 'auto', a time such as '5s', or { max, seconds }",
   parse(value, name) {
     if (wordOf(value) === 'auto') return {}
     const time = /^([\d.]+) ?(?:s|secs?|seconds?)$/.exec(wordOf(value) ?? '')?.[1]
@@ -63,14 +63,17 @@ interface Layer {
   chat_template_kwargs?: TemplateArguments
 }
 
+/** Undefined where no budget is given. */
+type Chosen = number | Auto | undefined
+
 /** An effort replaces the budget of an earlier layer, though `max` and `seconds` stay. */
-function budgetAfter(earlier: number | Auto, layer: Layer): number | Auto {
+function budgetAfter(earlier: Chosen, layer: Layer): Chosen {
   const thinks = layer.chat_template_kwargs?.thinks
   if (thinks === false) return 0
   if (layer.reasoning_budget !== undefined) return layer.reasoning_budget
-  if (layer.reasoning_effort === undefined) return thinks && earlier === 0 ? -1 : earlier
+  if (layer.reasoning_effort === undefined) return thinks && earlier === 0 ? undefined : earlier
   if (layer.reasoning_effort === 'none') return 0
-  return typeof earlier === 'number' ? {} : earlier
+  return typeof earlier === 'object' ? earlier : {}
 }
 
 /** A typical phone's speed, to estimate a time limit in tokens. */
@@ -86,21 +89,22 @@ function effortFitting(max: number, seconds = INT_MAX): string {
 /** A run's limits, as native code takes them. */
 type ReasoningLimits = Pick<
   GenerationParams,
-  'reasoning_budget' | 'seconds_to_answer' | 'ends_loops' | 'template_effort'
+  'reasoning_budget' | 'is_default_budget' | 'seconds_to_answer' | 'ends_loops' | 'template_effort'
 >
 
 /** Later layers override earlier ones. */
 export function limitsOf(layers: Layer[]): ReasoningLimits {
-  const chosen = layers.reduce(budgetAfter, -1)
+  const chosen = layers.reduce(budgetAfter, undefined)
   const level = layers.findLast((layer) => layer.reasoning_effort)?.reasoning_effort
   const given = level === 'none' || chosen === 0 ? undefined : level
   const isAuto = typeof chosen === 'object'
-  const max = isAuto ? boundOf(chosen, given) : chosen
+  const max = isAuto ? boundOf(chosen, given) : (chosen ?? INT_MAX)
   const seconds = isAuto ? chosen.seconds : undefined
   return {
     reasoning_budget: max,
+    is_default_budget: chosen === undefined,
     seconds_to_answer: seconds,
-    ends_loops: isAuto,
+    ends_loops: typeof chosen !== 'number',
     template_effort: given ?? effortFitting(max, seconds)
   }
 }

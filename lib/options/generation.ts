@@ -7,10 +7,11 @@ import { templateArguments } from './template'
 
 export const GENERATION = {
   /**
-   * The most tokens of reasoning in the response. `'auto'` ends a thought once it has settled on an
-   * answer, and `{ seconds }` in time for the answer. See [reasoning budgets](reasoning.md).
+   * The most tokens of reasoning in the response. `'auto'` thinks only where that is needed, and
+   * `{ seconds }` ends a thought in time for the answer. Without one, the model thinks as long as
+   * it likes, and then answers. See [reasoning budgets](reasoning.md).
    */
-  reasoning_budget: { kind: budget, default: -1 },
+  reasoning_budget: { kind: budget },
   /**
    * How long `'auto'` thinks. Setting it also selects `'auto'`, and passes the effort to a template
    * that takes one. `'none'` means a budget of 0. See [effort](reasoning.md#effort).

@@ -91,7 +91,7 @@ export function resolveParams(
 
   const warnings = values.json_schema ? [...values.json_schema.warnings] : []
   if (names) warnings.push(...unusedVariables(params.template_variables, names))
-  const key = values.reasoning_budget === -1 ? 'reasoning_effort' : 'reasoning_budget'
+  const key = (values.reasoning_budget ?? -1) === -1 ? 'reasoning_effort' : 'reasoning_budget'
   if (!canReason && params.reasoning_budget !== -1 && values[key] !== undefined) {
     warnings.push(`${key} does nothing unless the reply opens with a known tag: ${NO_REASONING}`)
   }

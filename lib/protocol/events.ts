@@ -30,7 +30,8 @@ export interface LogLine {
   message: string
 }
 
-export type StopReason = 'eos' | 'antiprompt' | 'predictionLimit' | 'contextOverflow' | 'cancelled'
+export type StopReason =
+  'eos' | 'antiprompt' | 'predictionLimit' | 'contextOverflow' | 'loop' | 'cancelled'
 
 export type ReasoningEnd = null | 'natural' | 'budget' | 'reserve' | 'caller' | 'loop' | 'time'
 
@@ -61,7 +62,7 @@ export interface Stats {
   CacheTokens: Count
   /** How often old tokens were dropped to make room. */
   contextSlides: Count
-  /** Why the run ended. `'antiprompt'` is a stop string. */
+  /** Why the run ended. `'antiprompt'` is a stop string, and `'loop'` an answer that repeats itself. */
   stopReason: StopReason
   /** How the last reasoning block ended. Null if there was none, or the run ended inside it. */
   reasoningEnd: ReasoningEnd

@@ -40,6 +40,9 @@ export interface GenerationParams {
   stop: string[]
   /** @default -1 */
   reasoning_budget: Int
+  /** No budget was given, so the template's thinking switch keeps its default. */
+  is_default_budget: boolean
+  /** In the thought. An answer's loop ends at every budget but -1. */
   ends_loops: boolean
   seconds_to_answer: number | undefined
   /** The first that fits the budget is used. */

@@ -35,6 +35,9 @@ const CHUNKS: Record<ChunkKind, { isRaw: boolean; event?: 'reasoning' | 'text' }
   'block-break': { isRaw: false, event: 'reasoning' }
 }
 
+const NO_ANSWER =
+  'The model ended without an answer. It is made to give one unless reasoning_budget is -1.'
+
 function logprobsIn(events: RunEvent[]): Logprob[] {
   const plain = ({ token, logprob }: TokenChance): Omit<Logprob, 'top'> => ({ token, logprob })
   return events
@@ -44,7 +47,7 @@ function logprobsIn(events: RunEvent[]): Logprob[] {
 
 /** One run's output. A listener or an iterator that comes late misses nothing. */
 export class Response extends BaseResponse<string, RunEvent, string[], Result> {
-  /** One for each schema keyword or reasoning option that has no effect. */
+  /** One for each schema keyword or reasoning option that has no effect, and for an empty answer. */
   readonly warnings: string[]
   /** @internal */
   readonly hasLogprobs: boolean
@@ -70,6 +73,10 @@ export class Response extends BaseResponse<string, RunEvent, string[], Result> {
       update: (update) => this.#take(update),
       resolve: (stats) => {
         this.#stats = stats as Stats
+        if (this.#lacksAnswer(this.#stats) && !warnings.includes(NO_ANSWER)) {
+          warnings.push(NO_ANSWER)
+          log('warn', NO_ANSWER)
+        }
         end(null)
       },
       reject: end
@@ -96,6 +103,12 @@ export class Response extends BaseResponse<string, RunEvent, string[], Result> {
   /** @internal */
   onEvent(listener: (event: RunEvent) => void): void {
     this.typedEvents.watch(listener)
+  }
+
+  #lacksAnswer({ stopReason, reasoningTokens, reasoningEnd }: Stats): boolean {
+    const hasThought = reasoningTokens > 0 || reasoningEnd !== null
+    if (!hasThought || stopReason === 'cancelled' || stopReason === 'antiprompt') return false
+    return !this.typedEvents.items.some(({ type }) => type === 'text' || type === 'tool-call')
   }
 
   #take(update: Update): void {

@@ -8,6 +8,7 @@ const { EOS } = require('../fixtures/vocabulary')
 const {
   Llm,
   ROOT,
+  ENDLESS,
   THINKER,
   collect,
   fails,
@@ -128,7 +129,7 @@ test('with tools and structured output, the call comes first, and the model sees
 })
 
 test('an abort ends the run, and an error keeps its code', async (t, ai) => {
-  const llm = await loadScript(t, THINKER, { n_discarded: 64 })
+  const llm = await loadScript(t, THINKER, ENDLESS)
   const options = { model: thinkcap(llm), prompt: 'Hi' }
   const abortSignal = AbortSignal.timeout(50)
   t.is(

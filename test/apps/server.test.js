@@ -7,7 +7,7 @@ const { bin } = require('../../package.json')
 const { SEEING_WORDS, randomProjector } = require('../fixtures/attachments')
 const { randomModel, scriptedModel } = require('../fixtures/models')
 const { png } = require('../fixtures/pictures')
-const { BRIEF, ROOT, THINKER, fileOf, load, loadScript } = require('../helpers')
+const { BRIEF, ROOT, ENDLESS, THINKER, fileOf, load, loadScript } = require('../helpers')
 const { listen } = require('../helpers/hub')
 const { exec, until } = require('../helpers/processes')
 const { startServer } = require('../helpers/server')
@@ -155,7 +155,7 @@ test('an image comes as a data URL, and a request can name no file or address', 
 })
 
 test('the queue has a limit, and a client that leaves cancels its run', async (t) => {
-  const model = await loadScript(t, THINKER, { n_discarded: 64 })
+  const model = await loadScript(t, THINKER, ENDLESS)
   const { baseURL, post } = await startServer(t, { model, maxRequests: 1 })
   const leaving = new AbortController()
   const body = JSON.stringify({ messages, stream: true })

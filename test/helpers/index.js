@@ -21,6 +21,9 @@ const THINKER = {
   ...chain('</think>', 'Forty', '-two.', EOS)
 }
 
+// The config under which THINKER goes on until it is stopped.
+const ENDLESS = { reasoning_budget: -1, n_discarded: 64 }
+
 // Thinks briefly, and answers.
 const BRIEF = chain('<|assistant|>', '<think>', 'Hm', 'm.', '</think>', 'Forty', '-two.', EOS)
 
@@ -143,6 +146,7 @@ const vendoredTemplate = (name) =>
 module.exports = {
   BRIEF,
   EMBEDDERS,
+  ENDLESS,
   EXACT,
   Llm,
   PACKAGE,

@@ -1,5 +1,6 @@
 const test = require('brittle')
 const {
+  ENDLESS,
   THINKER,
   ask,
   collect,
@@ -66,7 +67,7 @@ test('one failure in a batch leaves the other runs whole', async (t) => {
 })
 
 test('cancelling one run leaves the others, and frees its slot', async (t) => {
-  const model = await loadScript(t, THINKER, { parallel: 2, n_discarded: 64 })
+  const model = await loadScript(t, THINKER, { parallel: 2, ...ENDLESS })
   const [first, second, third, fourth] = await Promise.all(
     PROMPTS.slice(0, 4).map((each) => model.run(each))
   )
@@ -84,7 +85,7 @@ test('rejectWhenBusy refuses a run that would wait', async (t) => {
   const model = await loadScript(
     t,
     THINKER,
-    { parallel: 2, n_discarded: 64 },
+    { parallel: 2, ...ENDLESS },
     { opts: { rejectWhenBusy: true } }
   )
   await Promise.all([model.run('one'), model.run('two')])

@@ -2,7 +2,15 @@
 const test = require('brittle')
 const { chain } = require('../fixtures/models')
 const { EOS, TEMPLATES } = require('../fixtures/vocabulary')
-const { THINKER, ask, fails, firstChunk, loadScript, vendoredTemplate } = require('../helpers')
+const {
+  ENDLESS,
+  THINKER,
+  ask,
+  fails,
+  firstChunk,
+  loadScript,
+  vendoredTemplate
+} = require('../helpers')
 
 test('a budget holds whether the model or the template opens the block', async (t) => {
   for (const template of Object.values(TEMPLATES)) {
@@ -55,7 +63,7 @@ test('a model that stops in mid-thought, repeats the tag and would stop again st
 })
 
 test('finishReasoning is the answer-now button', async (t) => {
-  const model = await loadScript(t, THINKER, { n_discarded: 64 })
+  const model = await loadScript(t, THINKER, ENDLESS)
   const response = await model.run('Hi')
   await firstChunk(response)
   await response.finishReasoning()

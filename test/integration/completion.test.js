@@ -50,7 +50,7 @@ test('logprobs cover the answer, and neither the thought nor a stop string', asy
     ['Forty', '-two.'].map((token) => ({ token, logprob: 0, top: [] }))
   )
   t.is((await tokensOf({ stop: '-two' })).length, 1)
-  t.alike(await tokensOf({ predict: 2 }), [])
+  t.alike(await tokensOf({ predict: 2, reasoning_budget: -1 }), [])
   await fails(t, tokensOf({ logprobs: 21 }), 'INVALID_ARGUMENT', /0 to 20/)
 })
 

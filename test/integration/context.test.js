@@ -52,7 +52,7 @@ test('prompts just under, at and over the context', async (t) => {
   const ofSize = (size) => 'x'.repeat(size - 8)
   await fails(t, ask(model, ofSize(101)), 'CONTEXT_OVERFLOW', /101 tokens.*100/)
   await fails(t, ask(model, ofSize(100)), 'CONTEXT_OVERFLOW', /100 tokens.*100/)
-  const { stats } = await ask(model, ofSize(99))
+  const { stats } = await ask(model, ofSize(99), { reasoning_budget: -1 })
   t.alike([stats.generatedTokens, stats.stopReason], [1, 'contextOverflow'])
 })
 

@@ -5,6 +5,7 @@ const { randomModel } = require('../fixtures/models')
 const {
   BRIEF,
   ROOT,
+  ENDLESS,
   THINKER,
   ask,
   fails,
@@ -147,7 +148,7 @@ test('a run that fails, or fails to save, leaves the conversation as it was', as
 })
 
 test('unload in mid-stream resolves after the partial reply is saved', async (t) => {
-  const model = await loadScript(t, THINKER, { n_discarded: 64 })
+  const model = await loadScript(t, THINKER, ENDLESS)
   const options = { cacheKey: await keyIn(t), saveCacheToDisk: true }
   const [response, waiting] = [await model.run('Hi', options), await model.run('Next', options)]
   await firstChunk(response)
@@ -194,7 +195,7 @@ test('prefill adds to a conversation, and a new system message replaces the old'
 const contentsOf = (cacheKey) => savedMessages(cacheKey).map((each) => each.content)
 
 test('a file that is replaced or deleted during a reply stays that way', async (t) => {
-  const model = await loadScript(t, THINKER, { n_discarded: 64 })
+  const model = await loadScript(t, THINKER, ENDLESS)
   const [cacheKey, other] = [await keyIn(t), await keyIn(t)]
   const turn = (key, text) =>
     ask(model, text, { reasoning_budget: 1 }, { cacheKey: key, saveCacheToDisk: true })

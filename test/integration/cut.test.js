@@ -34,8 +34,9 @@ test('a model that leaves out its tag is still capped, and force_reasoning decid
   const capped = await ask(model, 'Hi', { reasoning_budget: 2 })
   t.alike([capped.reasoning, capped.text], ['ab', 'abc'])
   t.is((await ask(model, 'Hi', { reasoning_budget: 4, force_reasoning: false })).reasoning, '')
-  t.is((await ask(model, 'Hi')).reasoning, '')
-  t.is((await ask(model, 'Hi', { force_reasoning: 'true' })).reasoning, 'abc')
+  t.is((await ask(model, 'Hi')).reasoning, 'abc')
+  t.is((await ask(model, 'Hi', { reasoning_budget: -1 })).reasoning, '')
+  t.is((await ask(model, 'Hi', { reasoning_budget: -1, force_reasoning: 'true' })).reasoning, 'abc')
 })
 
 test('a conversation keeps its cache while the budget goes on and off', async (t) => {
@@ -104,7 +105,7 @@ test("the file's sampling is the default, under the user's own", async (t) => {
   // Only a temperature as high as the file's ever draws the second choice.
   const script = { '<|assistant|>': ['Yes', 'No'], ...chain('Yes', EOS) }
   const logger = recorder()
-  const config = { temp: undefined, repeat_last_n: 5 }
+  const config = { temp: undefined, repeat_last_n: 5, reasoning_budget: -1 }
   const model = await load(t, scriptedModel(script, { metadata }), config, { logger })
   const { temp, top_k, top_p, repeat_penalty, repeat_last_n } = model.info.sampling
   t.alike([temp, top_k, top_p, repeat_penalty, repeat_last_n], [99.5, 2, 1, 1, 5])

@@ -54,7 +54,7 @@ for (const architecture of ['llama', 'lfm2']) {
 }
 
 test('a reply that is continued is the reply that was not cut', async (t) => {
-  const model = await loadRandom(t, EXACT)
+  const model = await loadRandom(t, { ...EXACT, reasoning_budget: -1 })
   const whole = await ask(model, 'Hi', { predict: 12 })
   const cacheKey = await keyIn(t)
   const start = await ask(model, 'Hi', { predict: 5 }, { cacheKey })

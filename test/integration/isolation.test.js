@@ -3,6 +3,7 @@ const test = require('brittle')
 const os = require('os')
 const { randomModel } = require('../fixtures/models')
 const {
+  ENDLESS,
   THINKER,
   ask,
   fails,
@@ -39,7 +40,7 @@ for (const architecture of ['gemma3', 'lfm2', 'mamba']) {
 }
 
 test('a stream goes on, and can be cancelled, while another run is prepared', async (t) => {
-  const model = await loadScript(t, THINKER, { parallel: 2, n_discarded: 64 })
+  const model = await loadScript(t, THINKER, { parallel: 2, ...ENDLESS })
   const stream = await model.run('Hi')
   await firstChunk(stream)
   const huge = await model.run('Some words. '.repeat(320_000))

@@ -3,6 +3,7 @@ const { chain } = require('../fixtures/models')
 const { EOS } = require('../fixtures/vocabulary')
 const {
   BRIEF,
+  ENDLESS,
   THINKER,
   abortable,
   ask,
@@ -83,7 +84,7 @@ test('chunks are whole characters, though tokens are single bytes', async (t) =>
   ])
   const model = await loadScript(t, script)
   t.alike(await (await model.run('Hi')).await(), ['😀', '\uFFFD', 'é'])
-  t.is((await ask(model, 'Hi', { predict: 2 })).text, '')
+  t.is((await ask(model, 'Hi', { predict: 2, reasoning_budget: -1 })).text, '')
 })
 
 test('a stop string ends the answer before it, across tokens', async (t) => {
@@ -95,7 +96,7 @@ test('a stop string ends the answer before it, across tokens', async (t) => {
 })
 
 test("a run's parameters override the config for that run alone", async (t) => {
-  const model = await loadScript(t, BRIEF, { predict: '5' })
+  const model = await loadScript(t, BRIEF, { predict: '5', reasoning_budget: -1 })
   t.is((await ask(model, 'Hi', { predict: -1 })).text, 'Forty-two.')
   t.is((await ask(model, 'Hi', { predict: 0 })).stats.generatedTokens, 0)
   const { text, stats } = await ask(model, 'Hi')
@@ -129,7 +130,7 @@ test('every sampling parameter reaches the sampler', async (t) => {
 })
 
 test('a started run that is cancelled ends normally, with what it has', async (t) => {
-  const model = await loadScript(t, THINKER, { n_discarded: 64 })
+  const model = await loadScript(t, THINKER, ENDLESS)
   for (const way of ['response', 'model', 'signal', 'iterator', 'unload']) {
     const signal = abortable()
     const response = await model.run('Hi', { signal })
@@ -148,7 +149,7 @@ test('a started run that is cancelled ends normally, with what it has', async (t
 })
 
 test('a cancel in the same tick as the run is not lost', async (t) => {
-  const model = await loadScript(t, THINKER, { n_discarded: 64 })
+  const model = await loadScript(t, THINKER, ENDLESS)
   for (let round = 0; round < 20; round++) {
     const [started, waiting] = [model.run('Hi'), model.run('Hi')]
     model.cancel()

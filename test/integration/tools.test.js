@@ -26,7 +26,7 @@ const loadCaller = (t, config) =>
   loadScript(t, CALLER, { chat_template: vendoredTemplate('Qwen-Qwen3-0.6B'), ...config })
 
 test('a call arrives parsed, and its message and result go back into the history', async (t) => {
-  const model = await loadCaller(t)
+  const model = await loadCaller(t, { force_reasoning: false })
   const { type, ...definition } = WEATHER
   for (const tool of [WEATHER, { type, function: definition }]) {
     const response = await model.run([tool, QUESTION])

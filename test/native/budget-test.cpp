@@ -122,8 +122,9 @@ TEST_P(Budget, ThatIsAutomaticEndsALoopWithItsSentenceAndAnswers) {
   EXPECT_EQ(qwen3.run({.reasoning_budget = -1}).reasoning.size(), 1800);
   thinks(kEndless);
   EXPECT_LT(qwen3.run({.reasoning_budget = kNoCap, .ends_loops = true}).reasoning.size(), 600);
-  thinks("Hm.</think>", kEndless);
-  EXPECT_EQ(qwen3.run({.reasoning_budget = kNoCap, .ends_loops = true}).answer, kEndless);
+  const std::string refrain = kEndless.substr(0, 1000);
+  thinks("Hm.</think>", refrain);
+  EXPECT_EQ(qwen3.run({.reasoning_budget = kNoCap, .ends_loops = true}).answer, refrain);
 }
 
 TEST_P(Budget, IsSharedByAllBlocks) {

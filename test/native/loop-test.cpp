@@ -3,14 +3,14 @@
 
 #include <functional>
 
-#include "reply/loop-detector.h"
+#include "reply/rules/thought-loop.h"
 #include "support/rig.h"
 
 namespace thinkcap::test {
 namespace {
 
 bool loops(const TestVocab& vocab, const std::string& text) {
-  LoopDetector detector;
+  LoopDetector detector(ThoughtLoopRule::kStaleTokens);
   for (const Token token : vocab->encode(text)) detector.accept(token, vocab->piece(token));
   return detector.is_looping();
 }
@@ -76,6 +76,20 @@ TEST(Loops, AreNotTablesListsOrCode) {
 TEST(Loops, AreNotALongTextThatIsQuotedTwice) {
   const std::string text = read_file("vendor/llama.cpp/CONTRIBUTING.md");
   EXPECT_FALSE(loops(qwen(), text + text));
+}
+
+TEST(AnAnswerThatLoops, IsEndedUnlessTheOutputIsUntouchedOrShaped) {
+  const std::string endless = repeated("And again. ", 200);
+  for (const char* name : {"Qwen-Qwen3-0.6B", "Qwen-Qwen2.5-7B-Instruct"}) {
+    Rig rig(vendored_template(name), whole_tags());
+    rig.follow({{"", endless}});
+    const Reply reply = rig.run({.reasoning_budget = 0});
+    EXPECT_EQ(reply.stats.stop_reason, StopReason::loop);
+    EXPECT_GT(reply.answer.size(), 1024);
+    EXPECT_LT(reply.answer.size(), 1200);
+    EXPECT_EQ(rig.run({.reasoning_budget = -1}).answer, endless);
+    EXPECT_EQ(rig.run({.reasoning_budget = 0, .grammar = "root ::= [^<]*"}).answer, endless);
+  }
 }
 
 }  // namespace

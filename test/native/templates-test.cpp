@@ -160,6 +160,8 @@ TEST(TheThinkingSwitch, IsFoundUnderOtherNamesAndIsOffAtBudgetZero) {
     Rig rig(chatml_with(source), TestVocab());
     EXPECT_TRUE(contains(prompt_of(rig, {.reasoning_budget = 64}), "THINK HARD")) << is_on;
     EXPECT_EQ(contains(prompt_of(rig, {}), "THINK HARD"), is_on == "enable_thinking");
+    const GenerationParams usual = {.reasoning_budget = kNoCap, .is_default_budget = true};
+    EXPECT_EQ(prompt_of(rig, usual), prompt_of(rig, {}));
     const GenerationParams off = {.reasoning_budget = 0,
                                   .template_variables = {{"thinking", "true"}}};
     EXPECT_FALSE(contains(prompt_of(rig, off), "THINK HARD")) << is_on;

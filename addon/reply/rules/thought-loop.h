@@ -8,6 +8,8 @@ namespace thinkcap {
 // Ends a thought that repeats itself.
 class ThoughtLoopRule final : public ThoughtLimit {
  public:
+  static constexpr int kStaleTokens = 416;
+
   ThoughtLoopRule() : ThoughtLimit(ReasoningEnd::loop) {}
 
   Verdict after_token(const Step& step, const ReplyState& /*state*/) override {
@@ -23,7 +25,7 @@ class ThoughtLoopRule final : public ThoughtLimit {
     return tokens_since_loop_ >= kSentenceRoom ? Urgency::now : Urgency::at_sentence_end;
   }
 
-  LoopDetector detector_;
+  LoopDetector detector_{kStaleTokens};
   int tokens_since_loop_ = 0;
 };
 
