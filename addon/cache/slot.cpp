@@ -130,6 +130,20 @@ void Slot::drop_draft() {
   if (!decoder_->truncate(id_, position())) recover();
 }
 
+void Slot::begin_probe() {
+  drop_draft();
+  if (!decoder_->shape().needs_checkpoints) return;
+  Bytes state = decoder_->save(id_, Decoder::StatePart::partial);
+  if (state.empty()) return;
+  checkpoints_.push_back(
+      {.length = tokens_.size(), .state = std::move(state), .is_for_probe = true});
+}
+
+void Slot::end_probe(size_t start) {
+  rewind(start);
+  std::erase_if(checkpoints_, [](const Checkpoint& each) { return each.is_for_probe; });
+}
+
 void Slot::take_checkpoint(bool is_in_tool_chain) {
   if (tokens_.empty()) return;
   if (!checkpoints_.empty() && checkpoints_.back().length == tokens_.size()) {

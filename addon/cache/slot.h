@@ -13,6 +13,7 @@ struct Checkpoint {
   size_t length;
   Bytes state;
   bool is_in_tool_chain = false;  // These are the first to be evicted.
+  bool is_for_probe = false;      // Kept only until the probe ends.
   bool is_for_step = false;       // Kept only until more tokens are committed.
 };
 
@@ -64,6 +65,11 @@ class Slot {
   void hold_draft(TokenSpan draft) { draft_.assign(draft.rbegin(), draft.rend()); }
   bool commit_drafted(Token token);
   void drop_draft();
+
+  // A probe's tokens are committed like any others, and `end_probe` keeps only those before its
+  // `start`. Without `begin_probe` at that place, a cache that needs checkpoints goes back further.
+  void begin_probe();
+  void end_probe(size_t start);
 
   // Before a decode that may be interrupted: makes sure that `recover` can keep every token.
   // False if that cannot be done.

@@ -85,9 +85,10 @@ enum class ReasoningEnd : uint8_t {
   caller,
   loop,
   time,
+  skipped,
 };
-constexpr std::array<std::string_view, 7> names_of(ReasoningEnd /*any*/) {
-  return {"", "natural", "budget", "reserve", "caller", "loop", "time"};
+constexpr std::array<std::string_view, 8> names_of(ReasoningEnd /*any*/) {
+  return {"", "natural", "budget", "reserve", "caller", "loop", "time", "skipped"};
 }
 
 struct Stats {
@@ -107,7 +108,7 @@ struct Stats {
   size_t generated_tokens{};
   // The part of `generatedTokens` that is reasoning.
   size_t reasoning_tokens{};
-  // Evaluated by `'auto'` to try an answer, and taken back. Not in `generatedTokens`.
+  // Evaluated to ask the model about the request, and taken back. Not in `generatedTokens`.
   size_t trial_tokens{};
   // Tokens that speculation guessed ahead.
   size_t draft_tokens{};

@@ -83,6 +83,8 @@ struct GenerationParams {
   bool is_default_budget{};
   // In the thought. An answer's loop ends at every budget but -1.
   bool ends_loops{};
+  // See NeedRule. At 0, the model is not asked whether it needs to think.
+  float need_threshold{};
   std::optional<double> seconds_to_answer{};
   // The first that fits the budget is used.
   std::vector<std::string> closing_messages{};
@@ -110,6 +112,7 @@ struct GenerationParams {
     visit("reasoning_budget", self.reasoning_budget);
     visit("is_default_budget", self.is_default_budget);
     visit("ends_loops", self.ends_loops);
+    visit("need_threshold", self.need_threshold);
     visit("seconds_to_answer", self.seconds_to_answer);
     visit("closing_messages", self.closing_messages);
     visit("force_reasoning", self.force_reasoning);

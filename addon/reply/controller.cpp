@@ -14,8 +14,18 @@ ReplyController::ReplyController(ReplyState state, Rules rules,
   look_ahead();
 }
 
-std::optional<Token> ReplyController::forced() const {
-  return forced_.empty() ? std::nullopt : std::optional(forced_.front());
+std::optional<Step> ReplyController::next() {
+  const bool is_forced = !forced_.empty();
+  if (stop_ || (!is_forced && (probe_ || !drawn_))) return std::nullopt;
+  const Token token = is_forced ? forced_.front() : *drawn_;
+  if (is_forced) forced_.pop_front();
+  drawn_.reset();
+
+  follow(grammar_->before_token(token, is_forced, state_), *grammar_);
+  Step step = state_.accept(token, is_forced);
+  for (const auto& rule : rules_) follow(rule->after_token(step, state_), *rule);
+  look_ahead();
+  return step;
 }
 
 // The grammar is asked first, as it refuses the most.
@@ -24,21 +34,14 @@ bool ReplyController::allows(Token token) const {
                      [&](const auto& rule) { return rule->allows(token, state_); });
 }
 
-bool ReplyController::keeps(Token drawn) {
-  for (const auto& rule : rules_) {
-    if (is_free()) follow(rule->after_draw(drawn, state_));
-  }
-  return is_free();
+void ReplyController::offer(Token drawn) {
+  drawn_ = drawn;
+  review_drawn();
 }
 
-Segments ReplyController::accept(Token token) {
-  const bool was_forced = !forced_.empty();
-  if (was_forced) forced_.pop_front();
-  follow(grammar_->before_token(token, was_forced, state_));
-  Step step = state_.accept(token, was_forced);
-  for (const auto& rule : rules_) follow(rule->after_token(step, state_));
+void ReplyController::read_probe(std::span<const float> logits) {
+  probe_->rule->after_probe(logits, state_);
   look_ahead();
-  return std::move(step.segments);
 }
 
 void ReplyController::finish_reasoning() {
@@ -51,14 +54,24 @@ void ReplyController::note_time(const TimeLeft& time) {
   look_ahead();
 }
 
-// Queues what must come before the model is asked again.
+// Queues what must come before the model is asked again. A probe that is still wanted is asked for
+// again, so an earlier rule can overtake it.
 void ReplyController::look_ahead() {
+  probe_.reset();
   for (const auto& rule : rules_) {
-    if (is_free()) follow(rule->before_draw(state_));
+    if (is_free()) follow(rule->before_draw(state_), *rule);
   }
+  if (drawn_) review_drawn();
 }
 
-void ReplyController::follow(const Verdict& verdict) {
+void ReplyController::review_drawn() {
+  for (const auto& rule : rules_) {
+    if (is_free()) follow(rule->after_draw(*drawn_, state_), *rule);
+  }
+  if (is_free() && state_.ends_reply(*drawn_)) stop_ = StopReason::eos;
+}
+
+void ReplyController::follow(Verdict verdict, Rule& rule) {
   if (const auto* close = std::get_if<CloseThought>(&verdict)) {
     force(state_.close_thought(close->reason));
   } else if (const auto* write = std::get_if<Write>(&verdict)) {
@@ -66,6 +79,8 @@ void ReplyController::follow(const Verdict& verdict) {
     if (write->channel) state_.lock(*write->channel);
   } else if (const auto* end = std::get_if<EndReply>(&verdict)) {
     stop_ = end->reason;
+  } else if (auto* probe = std::get_if<Probe>(&verdict)) {
+    probe_ = {&rule, std::move(probe->tokens)};
   }
 }
 

@@ -10,27 +10,28 @@
 
 namespace thinkcap {
 
-// Asks a reply's rules, and carries out their verdicts. For each token, take `forced` if there is
-// one. If not, draw among those that `allows` permits, and ask whether it `keeps` the winner.
-// Then `accept` the token.
+// Asks a reply's rules, and carries out their verdicts. Take tokens with `next` while there are
+// any. Then, if there is a `probe`, `read_probe`. If not, draw among the tokens that `allows`
+// permits, and `offer` the winner.
 class ReplyController {
  public:
   // The grammar's rule comes after all the others.
   ReplyController(ReplyState state, Rules rules,
                   std::optional<Constraint> constraint = std::nullopt);
 
-  // The token that must come next, whatever the model prefers.
-  [[nodiscard]] std::optional<Token> forced() const;
+  // Adds the next token to the reply, if it is known: a forced one, or the one that was offered.
+  std::optional<Step> next();
 
   [[nodiscard]] bool allows(Token token) const;
 
-  // False if a rule forces other tokens in the place of `drawn`, or ends the reply before it.
-  bool keeps(Token drawn);
+  // A rule may force other tokens in the place of `drawn`, or end the reply before it.
+  void offer(Token drawn);
 
-  // Returns the parts of the reply that the token settles.
-  Segments accept(Token token);
+  // The tokens that a rule wants evaluated, if one does.
+  [[nodiscard]] TokenSpan probe() const { return probe_ ? probe_->tokens : TokenSpan(); }
+  void read_probe(std::span<const float> logits);
 
-  // Set once a rule has ended the reply.
+  // Set once the model or a rule has ended the reply.
   [[nodiscard]] std::optional<StopReason> stop() const { return stop_; }
 
   // Ends the reasoning as soon as the current character is complete.
@@ -46,15 +47,23 @@ class ReplyController {
   [[nodiscard]] GrammarRule& grammar() const { return *grammar_; }
 
  private:
-  [[nodiscard]] bool is_free() const { return forced_.empty() && !stop_; }
+  struct PendingProbe {
+    Rule* rule;
+    Tokens tokens;
+  };
+
+  [[nodiscard]] bool is_free() const { return forced_.empty() && !probe_ && !stop_; }
   void look_ahead();
-  void follow(const Verdict& verdict);
+  void review_drawn();
+  void follow(Verdict verdict, Rule& rule);
   void force(TokenSpan tokens);
 
   ReplyState state_;
   Rules rules_;
   GrammarRule* grammar_;  // The last of the rules.
   std::deque<Token> forced_;
+  std::optional<Token> drawn_;  // Offered, and not yet taken.
+  std::optional<PendingProbe> probe_;
   std::optional<StopReason> stop_;
 };
 

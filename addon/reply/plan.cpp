@@ -8,6 +8,7 @@
 #include "reply/rules/answer-loop.h"
 #include "reply/rules/caller.h"
 #include "reply/rules/cap.h"
+#include "reply/rules/need.h"
 #include "reply/rules/opening.h"
 #include "reply/rules/room.h"
 #include "reply/rules/thought-loop.h"
@@ -47,6 +48,7 @@ class Planner {
     if (is_capped()) rules.push_back(std::make_unique<CapRule>(params_.reasoning_budget));
     if (is_capped()) rules.push_back(std::make_unique<RoomRule>(last_place_to_close()));
     if (is_capped()) rules.push_back(std::make_unique<TimeRule>());
+    if (decides_first()) rules.push_back(std::make_unique<NeedRule>(params_.need_threshold));
     if (opens_block()) rules.push_back(std::make_unique<OpeningRule>());
     return rules;
   }
@@ -71,6 +73,15 @@ class Planner {
  private:
   [[nodiscard]] bool is_capped() const { return params_.reasoning_budget >= 0; }
   [[nodiscard]] bool is_unopened() const { return prompt_.block == ReplyFormat::Block::unopened; }
+
+  // Not where the user, the prompt or an earlier run has already decided.
+  [[nodiscard]] bool decides_first() const {
+    const std::span<const Message> messages = request_.chat.messages;
+    const bool is_told = params_.force_reasoning == true || latest_switch_in(messages) == false ||
+                         latest_switch_in(messages.last(std::min<size_t>(messages.size(), 1)));
+    return params_.need_threshold > 0 && format_.has_reasoning() && !is_told &&
+           !format_.is_continued && prompt_.block != ReplyFormat::Block::closed;
+  }
 
   [[nodiscard]] bool opens_block() const {
     if (!is_unopened()) return false;

@@ -12,35 +12,29 @@ Reply::Reply(Parts parts) : parts_(std::move(parts)) {
 
 std::optional<Token> Reply::next() {
   if (stop()) return std::nullopt;
-  const std::optional<Token> forced = parts_.controller.forced();
-  const std::optional<Token> token = forced ? forced : std::exchange(drawn_, std::nullopt);
-  if (token) add(*token, !forced);
-  return token;
-}
-
-void Reply::add(Token token, bool was_drawn) {
-  tokens_.push_back(token);
-  parts_.sampler.accept(token);
-  const Segments segments = parts_.controller.accept(token);
+  const std::optional<Step> step = parts_.controller.next();
+  if (!step) return std::nullopt;
+  tokens_.push_back(step->token);
+  parts_.sampler.accept(step->token);
   if (parts_.logprobs) {
-    parts_.logprobs->note_token(token, was_drawn, segments, state().tracker().held().size());
+    parts_.logprobs->note_token(step->token, !step->was_forced, step->segments,
+                                state().tracker().held().size());
   }
-  parts_.writer.write(segments, state().end_reason());
+  parts_.writer.write(step->segments, state().end_reason());
   const GrammarRule& grammar = parts_.controller.grammar();
   if (grammar.is_in_call()) parts_.writer.note_call(grammar.ends_with_call());
+  return step->token;
 }
 
 void Reply::read(std::span<float> logits) {
   ReplyController& controller = parts_.controller;
+  if (!probe().empty()) return controller.read_probe(logits);
   if (parts_.logprobs) parts_.logprobs->note_logits(logits);
   const Token drawn = parts_.sampler.sample(
       logits, [&](Token token) { return controller.allows(token); },
       [&](Token token) { return controller.grammar().allows(token, state()); });
-  if (!state().ends_reply(drawn)) {
-    if (controller.keeps(drawn)) drawn_ = drawn;
-  } else {
-    has_model_ended_ = takes_calls_from_thought() || controller.keeps(drawn);
-  }
+  has_calls_in_thought_ = state().ends_reply(drawn) && takes_calls_from_thought();
+  if (!has_calls_in_thought_) controller.offer(drawn);
 }
 
 // A model may begin its call without closing the block, and then waits for the result.
@@ -57,7 +51,7 @@ bool Reply::takes_calls_from_thought() {
 
 std::optional<StopReason> Reply::stop() const {
   if (parts_.writer.has_stopped()) return StopReason::antiprompt;
-  return has_model_ended_ ? StopReason::eos : parts_.controller.stop();
+  return has_calls_in_thought_ ? StopReason::eos : parts_.controller.stop();
 }
 
 std::vector<Event> Reply::take_events() {

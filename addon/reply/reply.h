@@ -12,7 +12,8 @@
 namespace thinkcap {
 
 // One reply, from logits to events. Its owner takes tokens from `next` for as long as there are
-// any, has the model evaluate them, and gives the logits to `read`; and so on until `stop` is set.
+// any, has the model evaluate them and the `probe`, and gives the logits to `read`; and so on until
+// `stop` is set.
 class Reply {
  public:
   struct Parts {
@@ -28,8 +29,16 @@ class Reply {
   // Adds the next token to the reply, and returns it. Nothing if logits are needed first.
   std::optional<Token> next();
 
-  // Draws a token. Changes the logits. Throws if no token can come next.
+  // Tokens to evaluate after those of `next`, and to take back once they are read, or are no
+  // longer given here.
+  [[nodiscard]] TokenSpan probe() const { return parts_.controller.probe(); }
+
+  // Reads the probe if there is one, and else draws a token. Changes the logits. Throws if no token
+  // can come next.
   void read(std::span<float> logits);
+
+  // For a probe that does not fit the context.
+  void skip_probe() { parts_.controller.read_probe({}); }
 
   // Set once the model, a rule or a stop string has ended the reply.
   [[nodiscard]] std::optional<StopReason> stop() const;
@@ -66,14 +75,12 @@ class Reply {
 
  private:
   [[nodiscard]] const ReplyState& state() const { return parts_.controller.state(); }
-  void add(Token token, bool was_drawn);
   bool takes_calls_from_thought();
 
   Parts parts_;
   Tokens tokens_;
-  std::optional<Token> drawn_;            // Until `next` takes it.
   std::optional<double> thinking_since_;  // By the RunClock.
-  bool has_model_ended_ = false;
+  bool has_calls_in_thought_ = false;
 };
 
 }  // namespace thinkcap

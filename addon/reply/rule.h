@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -28,7 +29,13 @@ struct EndReply {
   StopReason reason;
 };
 
-using Verdict = std::variant<GoOn, CloseThought, Write, EndReply>;
+// Has the model evaluate these tokens after the reply so far, for `after_probe` to read. They are
+// then taken back, and leave no trace.
+struct Probe {
+  Tokens tokens;
+};
+
+using Verdict = std::variant<GoOn, CloseThought, Write, EndReply, Probe>;
 
 // One thing that a reply is held to. It sees every token of every phase, and overrides only the
 // functions that it needs. A new rule is a file in rules/, and a line in plan.cpp.
@@ -47,7 +54,11 @@ class Rule {
   // Given the token that the model would write. What the verdict forces takes its place.
   virtual Verdict after_draw(Token /*drawn*/, const ReplyState& /*state*/) { return GoOn(); }
 
-  // After each token, drawn or forced.
+  // The logits that follow this rule's probe; none if the context had no room for it. The function
+  // that asked for the probe is then called again.
+  virtual void after_probe(std::span<const float> /*logits*/, const ReplyState& /*state*/) {}
+
+  // After each token, drawn or forced. The verdict is never a probe.
   virtual Verdict after_token(const Step& /*step*/, const ReplyState& /*state*/) { return GoOn(); }
 };
 

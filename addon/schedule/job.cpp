@@ -34,7 +34,7 @@ void Job::start(Slot& slot, Speculation speculation) {
   follow_reply();
   slot.begin(sequence_, parts_.window.prompt());
   stats_.cached_prompt_tokens = std::min(slot.tokens().size(), prompt_size_);
-  emit(PrefillProgress{stats_.cached_prompt_tokens, prompt_size_});
+  report_prefill(stats_.cached_prompt_tokens);
 }
 
 TokenSpan Job::pending() const { return sequence().subspan(slot_->tokens().size()); }
@@ -68,6 +68,7 @@ void Job::evaluate_image(Vision& vision) {
 }
 
 Chances Job::forecast(size_t limit) {
+  if (probe_start_) return {};
   const JobLimits& limits = parts_.limits;
   limit = std::min(limit, limits.context - sequence_.size());
   if (limits.predict >= 0) limit = std::min(limit, limits.predict - stats_.generated_tokens - 1);
@@ -84,7 +85,11 @@ void Job::commit(size_t count, TokenSpan draft) {
       std::min(stats_.cached_prompt_tokens, slot_->tokens().size() - count);
   stats_.prompt_tokens = done - stats_.cached_prompt_tokens;
   stats_.pp_tps = rate(stats_.prompt_tokens, seconds_since(started_));
-  emit(PrefillProgress{done, prompt_size_});
+  report_prefill(done);
+}
+
+void Job::report_prefill(size_t done) {
+  if (std::exchange(prefill_reported_, done) != done) emit(PrefillProgress{done, prompt_size_});
 }
 
 void Job::advance(std::span<float> logits) {
@@ -94,10 +99,16 @@ void Job::advance(std::span<float> logits) {
     return;
   }
   parts_.reply.read(logits);
-  if (!has_sampled()) first_token_ = Clock::now();
+  if (probe_start_) {
+    end_probe();
+  } else if (!has_sampled()) {
+    first_token_ = Clock::now();
+  }
   const std::optional<Token> token = take_next();
   follow_reply();
-  if (token && speculation_.is_on() && !stop_)
+  // After a probe with nothing to add, the last token is evaluated again, for its logits.
+  if (!stop_ && pending().empty()) slot_->rewind(sequence_.size() - 1);
+  if (token && has_sampled() && speculation_.is_on() && !stop_)
     speculation_.note(*token, parts_.reply.fixed_tokens());
 }
 
@@ -112,9 +123,35 @@ void Job::follow_draft(const LogitsAfter& logits_after) {
 
 void Job::follow_reply() {
   if (parts_.limits.prefill_only) return;
-  while (!stop_ && take_next()) {
+  if (probe_start_ && parts_.reply.probe().empty()) end_probe();
+  while (!stop_ && !probe_start_) {
+    if (take_next()) continue;
+    if (parts_.reply.probe().empty()) break;
+    begin_probe();
   }
   emit_reply_events();
+}
+
+// One that comes before the first token shares the prompt's batch. The checkpoint at the end of the
+// history serves to take it back.
+void Job::begin_probe() {
+  const TokenSpan probe = parts_.reply.probe();
+  if (sequence_.size() + probe.size() > parts_.limits.context) return parts_.reply.skip_probe();
+  if (has_sampled()) slot_->begin_probe();
+  probe_start_ = sequence_.size();
+  append(sequence_, probe);
+}
+
+void Job::end_probe() {
+  const size_t start = *std::exchange(probe_start_, std::nullopt);
+  stats_.trial_tokens += std::max(slot_->tokens().size(), start) - start;
+  sequence_.resize(start);
+  slot_->end_probe(start);
+}
+
+void Job::leave_slot() {
+  slot_->drop_draft();
+  if (probe_start_) end_probe();
 }
 
 std::optional<Token> Job::take_next() {
@@ -190,6 +227,7 @@ void Job::end() {
   const Clock::time_point now = Clock::now();
   stats_.stop_reason = stop_.value_or(StopReason::cancelled);
   if (first_token_) {
+    leave_slot();
     parts_.reply.finish(stats_);
     emit_reply_events();
     stats_.ttft = 1000 * seconds_between(parts_.received, *first_token_);

@@ -76,12 +76,14 @@ class Job {
 
   // The chances of a draft of up to `limit` tokens after the pending ones; and the draft.
   Chances forecast(size_t limit);
-  TokenSpan draft(size_t count) { return speculation_.guess(sequence_, count); }
+  TokenSpan draft(size_t count) {
+    return probe_start_ ? TokenSpan() : speculation_.guess(sequence_, count);
+  }
 
   // After a decode of the first `count` pending tokens, and of a draft.
   void commit(size_t count, TokenSpan draft);
 
-  // With nothing pending: takes the next token, and all that are forced after it.
+  // With nothing pending: gives the logits to the reply, and takes the tokens that come of them.
   void advance(std::span<float> logits);
 
   // Goes on through the draft for as long as it is what the sampler chooses anyway, so that
@@ -102,9 +104,15 @@ class Job {
   void end();
   void fail(const Error& error) { emit(error); }
 
+  // Before the slot is released: takes back what is not part of the sequence.
+  void leave_slot();
+
  private:
   [[nodiscard]] const ImagePiece* next_piece() const;
   std::optional<Token> take_next();
+  void begin_probe();
+  void end_probe();
+  void report_prefill(size_t done);
   [[nodiscard]] std::optional<StopReason> limit_reached();
   void prepare_slide();
   bool slide();
@@ -116,6 +124,8 @@ class Job {
   size_t prompt_size_;
   Slot* slot_ = nullptr;
   Speculation speculation_;
+  std::optional<size_t> probe_start_;  // While the reply's probe is at the end of the sequence.
+  std::optional<size_t> prefill_reported_;
   std::optional<StopReason> stop_;
   bool has_ended_ = false;
   std::future<std::pair<HistoryWindow, size_t>> next_window_;  // And the tokens that it frees.

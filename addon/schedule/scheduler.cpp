@@ -54,7 +54,7 @@ void Scheduler::drive(Running& running, Action action) {
     job.fail(Error::from(cause, ErrorCode::backend_failed));
   }
   if (job.slot() != nullptr) {
-    job.slot()->drop_draft();
+    job.leave_slot();
     slots_.release(*job.slot());
   }
   running.job.reset();

@@ -25,8 +25,9 @@ size_t tokens_before_the_cut(const Vocab& vocab, TokenSpan tokens) {
   rules.push_back(std::make_unique<ThoughtLoopRule>());
   ReplyController controller({vocab, kFormat, Closer(vocab, kFormat), {}}, std::move(rules));
   for (size_t i = 0; i < tokens.size(); ++i) {
-    if (!controller.keeps(tokens[i])) return i;
-    controller.accept(tokens[i]);
+    controller.offer(tokens[i]);
+    const std::optional<Step> step = controller.next();
+    if (!step || step->was_forced) return i;
   }
   return tokens.size();
 }

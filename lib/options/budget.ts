@@ -42,19 +42,22 @@ type Effort = NonNullable<ReturnType<typeof effort.parse>>
 
 type Level = Exclude<Effort, 'none'>
 
-/** The most tokens that `'auto'` thinks for. */
-const BOUNDS: Record<Level, number> = {
-  minimal: 64,
-  low: 128,
-  medium: 256,
-  high: 2048,
-  xhigh: 8192
+/**
+ * `'auto'` thinks if the model puts the chance that the request needs it at `threshold` or more, and
+ * then for at most `tokens`.
+ */
+const LEVELS: Record<Level, { threshold: number; tokens: number }> = {
+  minimal: { threshold: 0.8, tokens: 64 },
+  low: { threshold: 0.5, tokens: 128 },
+  medium: { threshold: 0.2, tokens: 256 },
+  high: { threshold: 0.05, tokens: 2048 },
+  xhigh: { threshold: 0.01, tokens: 8192 }
 }
 
 /** The default effort bounds only a thought that has no limit of its own. */
 function boundOf({ max, seconds }: Auto, level: Level | undefined): number {
-  if (level) return Math.min(BOUNDS[level], max ?? INT_MAX)
-  return max ?? (seconds === undefined ? BOUNDS.medium : INT_MAX)
+  if (level) return Math.min(LEVELS[level].tokens, max ?? INT_MAX)
+  return max ?? (seconds === undefined ? LEVELS.medium.tokens : INT_MAX)
 }
 
 interface Layer {
@@ -89,7 +92,12 @@ function effortFitting(max: number, seconds = INT_MAX): string {
 /** A run's limits, as native code takes them. */
 type ReasoningLimits = Pick<
   GenerationParams,
-  'reasoning_budget' | 'is_default_budget' | 'seconds_to_answer' | 'ends_loops' | 'template_effort'
+  | 'reasoning_budget'
+  | 'is_default_budget'
+  | 'seconds_to_answer'
+  | 'ends_loops'
+  | 'need_threshold'
+  | 'template_effort'
 >
 
 /** Later layers override earlier ones. */
@@ -105,6 +113,7 @@ export function limitsOf(layers: Layer[]): ReasoningLimits {
     is_default_budget: chosen === undefined,
     seconds_to_answer: seconds,
     ends_loops: typeof chosen !== 'number',
+    need_threshold: isAuto ? LEVELS[given ?? 'medium'].threshold : 0,
     template_effort: given ?? effortFitting(max, seconds)
   }
 }

@@ -13,7 +13,7 @@ export const GENERATION = {
    */
   reasoning_budget: { kind: budget },
   /**
-   * How long `'auto'` thinks. Setting it also selects `'auto'`, and passes the effort to a template
+   * How readily and how long `'auto'` thinks. Setting it also selects `'auto'`, and passes the effort to a template
    * that takes one. `'none'` means a budget of 0. See [effort](reasoning.md#effort).
    */
   reasoning_effort: { kind: effort },

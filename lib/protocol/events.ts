@@ -33,7 +33,8 @@ export interface LogLine {
 export type StopReason =
   'eos' | 'antiprompt' | 'predictionLimit' | 'contextOverflow' | 'loop' | 'cancelled'
 
-export type ReasoningEnd = null | 'natural' | 'budget' | 'reserve' | 'caller' | 'loop' | 'time'
+export type ReasoningEnd =
+  null | 'natural' | 'budget' | 'reserve' | 'caller' | 'loop' | 'time' | 'skipped'
 
 export interface Stats {
   /** Milliseconds from the call to the first token, any wait in the queue included. */
@@ -52,7 +53,7 @@ export interface Stats {
   generatedTokens: Count
   /** The part of `generatedTokens` that is reasoning. */
   reasoningTokens: Count
-  /** Evaluated by `'auto'` to try an answer, and taken back. Not in `generatedTokens`. */
+  /** Evaluated to ask the model about the request, and taken back. Not in `generatedTokens`. */
   trialTokens: Count
   /** Tokens that speculation guessed ahead. */
   draftTokens: Count

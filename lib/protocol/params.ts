@@ -44,6 +44,8 @@ export interface GenerationParams {
   is_default_budget: boolean
   /** In the thought. An answer's loop ends at every budget but -1. */
   ends_loops: boolean
+  /** See NeedRule. At 0, the model is not asked whether it needs to think. */
+  need_threshold: Float
   seconds_to_answer: number | undefined
   /** The first that fits the budget is used. */
   closing_messages: string[]

@@ -124,6 +124,11 @@ TestVocab whole_tags() {
                    {"<think>", "</think>", "<tool_call>", "</tool_call>"});
 }
 
+TestVocab with_request_kinds() {
+  return TestVocab({"<|im_start|>", "<|im_end|>"}, {"<think>", "</think>", " math", " code",
+                                                    " fact", " chat", "Wait", " wait", "But"});
+}
+
 TestVocab spelled_tags() { return TestVocab({"<|im_start|>", "<|im_end|>"}); }
 
 std::string chatml_with(const std::string& before, const std::string& after) {

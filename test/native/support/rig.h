@@ -70,6 +70,9 @@ class Rig {
 TestVocab whole_tags();
 TestVocab spelled_tags();
 
+// Whole tags, and one token each for " math", " code", " fact" and " chat".
+TestVocab with_request_kinds();
+
 // ChatML, with Jinja of the test's own before the messages, and after the reply's header.
 std::string chatml_with(const std::string& before, const std::string& after = "");
 

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+
+#include "reply/request-kind.h"
+#include "reply/rule.h"
+
+namespace thinkcap {
+
+// Before any thought, asks the model what kind of request this is, and skips the thought if it is
+// an easy one. In doubt, the model thinks.
+class NeedRule final : public Rule {
+ public:
+  // The model thinks if the kinds that need it have a share of `threshold` or more.
+  explicit NeedRule(float threshold) : threshold_(threshold) {}
+
+  Verdict before_draw(const ReplyState& state) override {
+    const bool is_open =
+        state.phase() == ReasoningPhase::before || state.phase() == ReasoningPhase::thinking;
+    if (!is_open || need_ == Need::thought) return GoOn();
+    if (need_ == Need::none) return CloseThought{ReasoningEnd::skipped};
+    // The opening is part of the probe, so that an empty block can be written in one piece.
+    const std::string opening = state.in_block() ? "" : state.format().open;
+    return Probe{state.vocab().encode_continuation(opening + std::string(kKindQuestion))};
+  }
+
+  void after_probe(std::span<const float> logits, const ReplyState& state) override {
+    const std::optional<RequestKind> kind = read_request_kind(logits, state.vocab());
+    need_ = kind && kind->problem + kind->design < threshold_ ? Need::none : Need::thought;
+  }
+
+ private:
+  enum class Need : uint8_t { unknown, thought, none };
+
+  float threshold_;
+  Need need_ = Need::unknown;
+};
+
+}  // namespace thinkcap
