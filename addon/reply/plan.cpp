@@ -8,6 +8,7 @@
 #include "reply/rules/answer-loop.h"
 #include "reply/rules/caller.h"
 #include "reply/rules/cap.h"
+#include "reply/rules/doubt.h"
 #include "reply/rules/need.h"
 #include "reply/rules/opening.h"
 #include "reply/rules/room.h"
@@ -50,6 +51,7 @@ class Planner {
     if (is_capped()) rules.push_back(std::make_unique<TimeRule>());
     if (decides_first()) rules.push_back(std::make_unique<NeedRule>(params_.need_threshold));
     if (opens_block()) rules.push_back(std::make_unique<OpeningRule>());
+    rules.push_back(std::make_unique<DoubtRule>());
     return rules;
   }
 

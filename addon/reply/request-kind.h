@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string_view>
 
@@ -8,18 +7,23 @@
 
 namespace thinkcap {
 
-// Has the model name the kind of the request, in the token that follows.
-// The words and their order matter: measure a change with `npm run bench:answers`.
+// Questions that have the model name the kind of the request, in the token that follows. The words
+// and their order matter: measure a change with `npm run bench:answers`. The first has no
+// "writing", which the model would choose for "Write a function". The second must tell a story from
+// a problem.
 inline constexpr std::string_view kKindQuestion =
     "Request type (math, logic, code, plan, fact, editing, chat):";
+inline constexpr std::string_view kKindQuestionInAnswer =
+    "Type of request (chat, fact, writing, code, math or logic):";
 
-// The model's answer to that question. Facts, editing and chat have the share that is left.
+// The probabilities of the model's answers. What they leave of 1 is none of these.
 struct RequestKind {
-  float problem;  // Math and logic.
-  float design;   // Code and plans.
+  float problem = 0;  // Math and logic.
+  float design = 0;   // Code and plans.
+  float easy = 0;     // Facts, editing and chat.
 };
 
-// Nothing if the model most likely answers with none of the choices, or there are no logits.
-std::optional<RequestKind> read_request_kind(std::span<const float> logits, const Vocab& vocab);
+// Without logits, all are 0.
+RequestKind read_request_kind(std::span<const float> logits, const Vocab& vocab);
 
 }  // namespace thinkcap

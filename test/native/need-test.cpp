@@ -158,23 +158,15 @@ TEST_P(Need, DecidesTheSameInABatchWithDraftsAndInterruptions) {
   }
 }
 
-TEST(RequestKind, IsSharedOutAmongTheChoicesIfTheyAreLikely) {
-  const TestVocab vocab = with_request_kinds();
-  std::vector<float> logits(vocab->size(), -100);
-  const auto set = [&](const char* word, float chance) {
-    logits[vocab->encode(word)[0]] = std::log(chance);
+TEST_P(Need, IsWeighedAgainstTheThreshold) {
+  // The fake decoder's second choice is e^-20 times as likely as its first.
+  calls_it(rig, " chat");
+  const Token math = rig.vocab->encode(" math")[0];
+  rig.decoder.script = [math, script = rig.decoder.script](const Tokens& context) {
+    return Tokens{script(context)[0], math};
   };
-  set(" math", 0.1F);
-  set(" code", 0.2F);
-  set(" chat", 0.5F);
-  set("x", 0.2F);
-  const RequestKind kind = read_request_kind(logits, *vocab).value();
-  EXPECT_NEAR(kind.problem, 0.125, 1e-4);
-  EXPECT_NEAR(kind.design, 0.25, 1e-4);
-  set("x", 0.9F);
-  EXPECT_FALSE(read_request_kind(logits, *vocab));
-  set("x", NAN);
-  EXPECT_FALSE(read_request_kind(logits, *vocab));
+  EXPECT_EQ(rig.run({.reasoning_budget = 500, .need_threshold = 1e-8F}).reasoning, "");
+  EXPECT_EQ(rig.run({.reasoning_budget = 500, .need_threshold = 1e-9F}).reasoning, kThought);
 }
 
 }  // namespace

@@ -25,8 +25,10 @@ class NeedRule final : public Rule {
   }
 
   void after_probe(std::span<const float> logits, const ReplyState& state) override {
-    const std::optional<RequestKind> kind = read_request_kind(logits, state.vocab());
-    need_ = kind && kind->problem + kind->design < threshold_ ? Need::none : Need::thought;
+    const RequestKind kind = read_request_kind(logits, state.vocab());
+    const float hard = kind.problem + kind.design;
+    const float any_choice = hard + kind.easy;
+    need_ = any_choice >= 0.5F && hard < threshold_ * any_choice ? Need::none : Need::thought;
   }
 
  private:

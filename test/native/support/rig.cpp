@@ -125,8 +125,9 @@ TestVocab whole_tags() {
 }
 
 TestVocab with_request_kinds() {
-  return TestVocab({"<|im_start|>", "<|im_end|>"}, {"<think>", "</think>", " math", " code",
-                                                    " fact", " chat", "Wait", " wait", "But"});
+  return TestVocab({"<|im_start|>", "<|im_end|>"},
+                   {"<think>", "</think>", " math", " code", " fact", " chat", "Wait", " wait",
+                    "But", "Hmm", "Let", "<tool_response>"});
 }
 
 TestVocab spelled_tags() { return TestVocab({"<|im_start|>", "<|im_end|>"}); }
