@@ -104,7 +104,8 @@ Chat ChatTemplate::prepare(Chat chat) const {
   if (!chat.tools.empty() && !jinja_->supports("tools")) describe_tools(chat);
   const auto protect = [this](auto&... texts) { ((texts = guard_.protect(texts)), ...); };
   std::unordered_map<std::string, std::string> called;  // Some templates name a result's tool.
-  for (Message& message : chat.messages) {
+  for (size_t i = 0; i < chat.messages.size(); ++i) {
+    Message& message = chat.messages[i];
     if (handles_past_thoughts_) separate_reasoning(message, format_);
     protect(message.content, message.reasoning, message.tool_call_id, message.name);
     std::string lead;
@@ -117,7 +118,9 @@ Chat ChatTemplate::prepare(Chat chat) const {
       called[call.id] = call.name;
     }
     if (message.role == "tool" && message.name.empty()) message.name = called[message.tool_call_id];
-    if (tools_.prompted() != nullptr) tools_.prompted()->rewrite(message);
+    const bool is_last_result =
+        i + 1 == chat.messages.size() || chat.messages[i + 1].role != "tool";
+    if (tools_.prompted() != nullptr) tools_.prompted()->rewrite(message, is_last_result);
   }
   for (Tool& tool : chat.tools) protect(tool.name, tool.description, tool.parameters);
   return chat;

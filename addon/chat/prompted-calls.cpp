@@ -10,6 +10,24 @@
 namespace thinkcap {
 namespace {
 
+// A model that sees a result as the user's words tends to echo it, or to repeat its call, unless it
+// is told what to do. This stays in later turns, so that they reuse the cache. Only a result that
+// may be unfinished gets a word on polling, as that also makes the model retry calls that have
+// failed. Measure a change with `npm run bench:answers`.
+std::string_view instruction_after(const std::string& result) {
+  constexpr size_t kReach = 400;  // A status is short, or comes first.
+  static const std::regex kUnfinished(
+      R"(\b(running|pending|queued|processing|waiting|in.progress|not.(ready|done|finished))\b)",
+      std::regex::icase);
+  if (std::regex_search(result.substr(0, kReach), kUnfinished)) {
+    return "\nUse this result to answer in your own words. If it says that work is still in "
+           "progress, or "
+           "you need a different tool, reply only with a tool call.";
+  }
+  return "\nUse this result to answer in your own words. If the task is not done yet, call a tool "
+         "instead.";
+}
+
 std::optional<TaggedCall> layout_in(const std::string& instructions) {
   // The tags can hold no quote or backslash, so they are safe inside the stand-in's strings.
   const std::regex example(R"re(([<\[][\w|/]+[>\]][ \n]*)\{\s*"name".*"(arguments|parameters)")re"
@@ -69,10 +87,13 @@ PromptedCalls::PromptedCalls(const llama_model* model, TaggedCall layout,
       template_marks_results_(template_marks_results),
       stand_in_(model, stand_in_source(layout_)) {}
 
-void PromptedCalls::rewrite(Message& message) const {
+void PromptedCalls::rewrite(Message& message, bool is_last_result) const {
   for (const ToolCall& call : message.tool_calls) append_call(message, call_as_json(call, layout_));
   message.tool_calls.clear();
-  if (message.role == "tool" && !template_marks_results_) result_as_text(message);
+  if (message.role != "tool" || !wraps_results()) return;
+  const std::string_view instruction = is_last_result ? instruction_after(message.content) : "";
+  result_as_text(message);
+  message.content += instruction;
 }
 
 }  // namespace thinkcap

@@ -23,7 +23,11 @@ class PromptedCalls {
 
   // Moves a message's calls into its content. The same goes for a result that the template would
   // drop, or pass off as the user's words.
-  void rewrite(Message& message) const;
+  // `is_last_result`: no other result follows at once.
+  void rewrite(Message& message, bool is_last_result) const;
+
+  // Whether results go into user messages, as the template has no place of its own for them.
+  [[nodiscard]] bool wraps_results() const { return !template_marks_results_; }
 
   // A template that does render such calls. llama.cpp makes their grammar and parser from it.
   [[nodiscard]] const JinjaTemplate& stand_in() const { return stand_in_; }

@@ -35,6 +35,7 @@ bool ReplyController::allows(Token token) const {
 }
 
 void ReplyController::offer(Token drawn) {
+  state_.note_draw();
   drawn_ = drawn;
   review_drawn();
 }

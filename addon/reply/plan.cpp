@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "chat/prompted-calls.h"
 #include "chat/thinking-switch.h"
 #include "core/error.h"
 #include "reply/rules/answer-guard.h"
@@ -9,8 +10,10 @@
 #include "reply/rules/caller.h"
 #include "reply/rules/cap.h"
 #include "reply/rules/doubt.h"
+#include "reply/rules/first-words.h"
 #include "reply/rules/need.h"
 #include "reply/rules/opening.h"
+#include "reply/rules/result-tags.h"
 #include "reply/rules/room.h"
 #include "reply/rules/thought-loop.h"
 #include "reply/rules/time.h"
@@ -18,6 +21,10 @@
 
 namespace thinkcap {
 namespace {
+
+// A model that gets a tool's result as the user's words loses track in a free thought, and makes
+// its call again. So its thought begins with these words, and is then short.
+constexpr const char* kWordsAfterResult = "I've made the call and received its result, which";
 
 // Works out a reply's parts from its request, its prompt and their template.
 class Planner {
@@ -35,13 +42,14 @@ class Planner {
   [[nodiscard]] ReplyState state() const {
     return {vocab_,
             format_,
-            Closer(vocab_, format_, closing_messages()),
+            closer(),
             {.guarantees_answer = is_capped(), .skips_with_empty_block = skips_with_empty_block()}};
   }
 
   [[nodiscard]] Rules rules() const {
     Rules rules;
     if (is_capped() && !request_.raw) rules.push_back(std::make_unique<AnswerLoopRule>());
+    if (wraps_results()) rules.push_back(std::make_unique<ResultTagsRule>(vocab_));
     if (!format_.may_reason()) return rules;
     rules.push_back(std::make_unique<AnswerGuard>(room_));
     rules.push_back(std::make_unique<CallerRule>());
@@ -51,6 +59,7 @@ class Planner {
     if (is_capped()) rules.push_back(std::make_unique<TimeRule>());
     if (decides_first()) rules.push_back(std::make_unique<NeedRule>(params_.need_threshold));
     if (opens_block()) rules.push_back(std::make_unique<OpeningRule>());
+    if (recalls_result()) rules.push_back(std::make_unique<FirstWordsRule>(kWordsAfterResult));
     rules.push_back(std::make_unique<DoubtRule>());
     return rules;
   }
@@ -76,12 +85,25 @@ class Planner {
   [[nodiscard]] bool is_capped() const { return params_.reasoning_budget >= 0; }
   [[nodiscard]] bool is_unopened() const { return prompt_.block == ReplyFormat::Block::unopened; }
 
+  [[nodiscard]] bool wraps_results() const {
+    const PromptedCalls* calls = template_.tools().prompted();
+    const bool has_tools = !request_.chat.tools.empty() || prompt_.answers_tool;
+    return is_capped() && has_tools && calls != nullptr && calls->wraps_results();
+  }
+
+  [[nodiscard]] bool recalls_result() const {
+    if (!prompt_.answers_tool || !wraps_results() || format_.is_continued) return false;
+    const int longest_thought =
+        std::min(params_.reasoning_budget, last_place_to_close() - opening_size());
+    return size_of(kWordsAfterResult) + closer().message_size() <= longest_thought;
+  }
+
   // Not where the user, the prompt or an earlier run has already decided.
   [[nodiscard]] bool decides_first() const {
     const std::span<const Message> messages = request_.chat.messages;
     const bool is_told = params_.force_reasoning == true || latest_switch_in(messages) == false ||
                          latest_switch_in(messages.last(std::min<size_t>(messages.size(), 1)));
-    return params_.need_threshold > 0 && format_.has_reasoning() && !is_told &&
+    return params_.need_threshold > 0 && format_.has_reasoning() && !is_told && !recalls_result() &&
            !format_.is_continued && prompt_.block != ReplyFormat::Block::closed;
   }
 
@@ -113,8 +135,8 @@ class Planner {
     return RoomRule::last_place(room_, opening_size(), size_of(format_.when_reasoning().close));
   }
 
-  // Those that fit the room, and take at most half of the budget.
-  [[nodiscard]] std::vector<Tokens> closing_messages() const {
+  // With the messages that fit the room, and take at most half of the budget.
+  [[nodiscard]] Closer closer() const {
     const int longest = std::min((is_capped() ? params_.reasoning_budget : kNoCap) / 2,
                                  last_place_to_close() - opening_size());
     std::vector<Tokens> messages;
@@ -122,7 +144,7 @@ class Planner {
       Tokens message = closing_message(text);
       if (std::ssize(message) <= longest) messages.push_back(std::move(message));
     }
-    return messages;
+    return {vocab_, format_, std::move(messages)};
   }
 
   [[nodiscard]] Tokens closing_message(const std::string& text) const {

@@ -48,7 +48,7 @@ ReasoningTracker ReplyState::preview(Token token, Segments& out) const {
 
 Step ReplyState::accept(Token token, bool was_forced) {
   Step step{token, was_forced, in_block(), visible_bytes(token, was_forced), {}};
-  if (!was_forced || generated_ > 0) ++generated_;
+  if (has_drawn_) ++generated_;
   tracker_.feed(step.bytes, step.segments, vocab().is_special(token));
   thought_.add(step.bytes, step.segments, tracker_);
   is_at_start_tag_ = !step.segments.empty() && step.segments.back().kind == Kind::opening;

@@ -84,6 +84,7 @@ class ReplyState {
   // for that. In mid-character it does nothing, and must be asked again after the next token.
   Tokens close_thought(ReasoningEnd reason);
 
+  void note_draw() { has_drawn_ = true; }
   void note_caller_has_asked() { caller_has_asked_ = true; }
   void note_time(const TimeLeft& time);
 
@@ -106,6 +107,7 @@ class ReplyState {
   ReasoningPhase phase_;
   ReasoningEnd end_reason_ = ReasoningEnd::none;
   std::optional<TimeLeft> time_;
+  bool has_drawn_ = false;
   bool caller_has_asked_ = false;
   bool is_at_start_tag_ = false;  // The last token ended the start tag.
   int generated_ = 0;

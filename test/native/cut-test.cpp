@@ -290,6 +290,65 @@ TEST(PromptedCalls, QuoteAResultThatOnlyLooksLikeJson) {
   }
 }
 
+// A chat in which two tools have answered.
+Request after_results(GenerationParams params) {
+  Request request = Rig::asking("Echo", std::move(params));
+  std::vector<Message>& messages = request.chat.messages;
+  messages.push_back({.role = "assistant", .tool_calls = {{"1", "say", "{}"}, {"2", "sum", "{}"}}});
+  messages.push_back({.role = "tool", .content = "A", .tool_call_id = "1"});
+  messages.push_back({.role = "tool", .content = "B", .tool_call_id = "2"});
+  return request;
+}
+
+TEST(WrappedResults, AreFollowedByOneInstructionThatStaysInLaterTurns) {
+  const Rig rig(header_switch(), whole_tags());
+  Request request = after_results({});
+  const Prompt prompt = rig.builder.prompt_of(request);
+  const std::string text = rig.vocab->decode(prompt.tokens);
+  EXPECT_TRUE(contains(text, "\"B\"}\n</tool_response>\nUse this result")) << text;
+  EXPECT_EQ(text.find("Use this result"), text.rfind("Use this result"));
+  request.chat.messages.push_back({"assistant", "Done."});
+  request.chat.messages.push_back({"user", "Thanks."});
+  EXPECT_GE(common_prefix(rig.builder.prompt_of(request).tokens, prompt.tokens),
+            prompt.history_end);
+}
+
+TEST(WrappedResults, GetAWordOnPollingOnlyIfTheyMayBeUnfinished) {
+  const Rig rig(header_switch(), whole_tags());
+  for (const auto& [result, polls] : {std::pair{R"({"state": "IN_PROGRESS"})", true},
+                                      {"Still running.", true},
+                                      {R"({"error": "not found"})", false}}) {
+    Request request = after_results({});
+    request.chat.messages.back().content = result;
+    EXPECT_EQ(contains(rig.builder.text_of(request), "still in progress"), polls) << result;
+  }
+}
+
+TEST(WrappedResults, GetAThoughtThatRecallsTheCallIfThatFits) {
+  Rig rig(header_switch(), with_request_kinds());
+  rig.follow({{"", "<think>hm</think>"},
+              {"<think>", "hm</think>"},
+              {"which", " is 4.</think>"},
+              {"</think>", "Four."}});
+  for (const float threshold : {0.0F, 0.2F}) {
+    const Reply reply =
+        rig.run(after_results({.reasoning_budget = 99, .need_threshold = threshold}));
+    EXPECT_EQ(reply.reasoning, "I've made the call and received its result, which is 4.");
+    EXPECT_GT(reply.stats.generated_tokens, reply.stats.reasoning_tokens);
+    EXPECT_EQ(reply.stats.trial_tokens, 0);
+  }
+  EXPECT_EQ(rig.run(after_results({.reasoning_budget = 20})).reasoning, "hm");
+  EXPECT_EQ(rig.run(after_results({.reasoning_budget = -1})).reasoning, "hm");
+}
+
+TEST(WrappedResults, HaveTagsThatTheModelMayNotWrite) {
+  for (const auto& [limit, answer] : {std::pair{0, "."}, {-1, "<tool_response>"}}) {
+    Rig rig(header_switch(), with_request_kinds());
+    writes(rig, rig.vocab->encode("<tool_response>"));
+    EXPECT_EQ(rig.run(after_results({.reasoning_budget = limit})).answer, answer);
+  }
+}
+
 TEST(PromptedCalls, AreRefusedWhereTheTemplateNamesNoFormat) {
   Rig rig(replaced(header_switch(), R"({"name": NAME, "arguments": OBJECT})", "?"), whole_tags());
   Request request = Rig::asking("Echo");
