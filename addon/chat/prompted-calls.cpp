@@ -4,6 +4,7 @@
 #include <optional>
 #include <regex>
 
+#include "chat/polling.h"
 #include "chat/samples.h"
 #include "core/text.h"
 
@@ -15,11 +16,7 @@ namespace {
 // may be unfinished gets a word on polling, as that also makes the model retry calls that have
 // failed. Measure a change with `npm run bench:answers`.
 std::string_view instruction_after(const std::string& result) {
-  constexpr size_t kReach = 400;  // A status is short, or comes first.
-  static const std::regex kUnfinished(
-      R"(\b(running|pending|queued|processing|waiting|in.progress|not.(ready|done|finished))\b)",
-      std::regex::icase);
-  if (std::regex_search(result.substr(0, kReach), kUnfinished)) {
+  if (may_be_unfinished(result)) {
     return "\nUse this result to answer in your own words. If it says that work is still in "
            "progress, or "
            "you need a different tool, reply only with a tool call.";
@@ -88,7 +85,7 @@ PromptedCalls::PromptedCalls(const llama_model* model, TaggedCall layout,
       stand_in_(model, stand_in_source(layout_)) {}
 
 void PromptedCalls::rewrite(Message& message, bool is_last_result) const {
-  for (const ToolCall& call : message.tool_calls) append_call(message, call_as_json(call, layout_));
+  for (const ToolCall& call : message.tool_calls) append_call(message, text_of(call));
   message.tool_calls.clear();
   if (message.role != "tool" || !wraps_results()) return;
   const std::string_view instruction = is_last_result ? instruction_after(message.content) : "";

@@ -26,6 +26,10 @@ class PromptedCalls {
   // `is_last_result`: no other result follows at once.
   void rewrite(Message& message, bool is_last_result) const;
 
+  [[nodiscard]] std::string text_of(const ToolCall& call) const {
+    return call_as_json(call, layout_);
+  }
+
   // Whether results go into user messages, as the template has no place of its own for them.
   [[nodiscard]] bool wraps_results() const { return !template_marks_results_; }
 

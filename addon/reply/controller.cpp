@@ -62,14 +62,14 @@ void ReplyController::look_ahead() {
   for (const auto& rule : rules_) {
     if (is_free()) follow(rule->before_draw(state_), *rule);
   }
-  if (drawn_) review_drawn();
+  review_drawn();
 }
 
 void ReplyController::review_drawn() {
   for (const auto& rule : rules_) {
-    if (is_free()) follow(rule->after_draw(*drawn_, state_), *rule);
+    if (is_free() && drawn_) follow(rule->after_draw(*drawn_, state_), *rule);
   }
-  if (is_free() && state_.ends_reply(*drawn_)) stop_ = StopReason::eos;
+  if (is_free() && drawn_ && state_.ends_reply(*drawn_)) stop_ = StopReason::eos;
 }
 
 void ReplyController::follow(Verdict verdict, Rule& rule) {
@@ -82,6 +82,8 @@ void ReplyController::follow(Verdict verdict, Rule& rule) {
     stop_ = end->reason;
   } else if (auto* probe = std::get_if<Probe>(&verdict)) {
     probe_ = {&rule, std::move(probe->tokens)};
+  } else if (std::holds_alternative<DrawAgain>(verdict)) {
+    drawn_.reset();
   }
 }
 

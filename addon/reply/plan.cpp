@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "chat/polling.h"
 #include "chat/prompted-calls.h"
 #include "chat/thinking-switch.h"
 #include "core/error.h"
@@ -13,6 +14,7 @@
 #include "reply/rules/first-words.h"
 #include "reply/rules/need.h"
 #include "reply/rules/opening.h"
+#include "reply/rules/repeated-call.h"
 #include "reply/rules/result-tags.h"
 #include "reply/rules/room.h"
 #include "reply/rules/thought-loop.h"
@@ -30,13 +32,14 @@ constexpr const char* kWordsAfterResult = "I've made the call and received its r
 class Planner {
  public:
   Planner(const Vocab& vocab, const ChatTemplate& chat_template, const Request& request,
-          const Prompt& prompt, const ReplyFormat& format, int room)
+          const Prompt& prompt, const ReplyShape& shape, int room)
       : vocab_(vocab),
         template_(chat_template),
         params_(request.params),
         request_(request),
         prompt_(prompt),
-        format_(format),
+        format_(shape.format),
+        constraint_(shape.constraint),
         room_(params_.predict < 0 ? room : std::min(room, params_.predict)) {}
 
   [[nodiscard]] ReplyState state() const {
@@ -60,6 +63,8 @@ class Planner {
     if (decides_first()) rules.push_back(std::make_unique<NeedRule>(params_.need_threshold));
     if (opens_block()) rules.push_back(std::make_unique<OpeningRule>());
     if (recalls_result()) rules.push_back(std::make_unique<FirstWordsRule>(kWordsAfterResult));
+    if (auto call = call_not_to_repeat())
+      rules.push_back(std::make_unique<RepeatedCallRule>(*call, constraint_->grammar));
     rules.push_back(std::make_unique<DoubtRule>());
     return rules;
   }
@@ -96,6 +101,24 @@ class Planner {
     const int longest_thought =
         std::min(params_.reasoning_budget, last_place_to_close() - opening_size());
     return size_of(kWordsAfterResult) + closer().message_size() <= longest_thought;
+  }
+
+  // After a thought, such a model often makes its last call again. That may be wanted.
+  [[nodiscard]] std::optional<std::string> call_not_to_repeat() const {
+    const bool is_free = constraint_ && constraint_->kind == Constraint::Kind::optional_call;
+    if (!is_free || !prompt_.answers_tool || !wraps_results() || params_.reasoning_budget == 0)
+      return {};
+    std::optional<std::string> call;
+    const std::vector<Message>& messages = request_.chat.messages;
+    for (auto message = messages.rbegin(); message != messages.rend(); ++message) {
+      if (message->role == "user") return may_ask_to_repeat(message->content) ? std::nullopt : call;
+      if (call) continue;
+      if (message->role == "tool" && may_be_unfinished(message->content)) return {};
+      if (!message->tool_calls.empty()) {
+        call = template_.tools().prompted()->text_of(message->tool_calls.front());
+      }
+    }
+    return call;
   }
 
   // Not where the user, the prompt or an earlier run has already decided.
@@ -168,6 +191,7 @@ class Planner {
   const Request& request_;
   const Prompt& prompt_;
   const ReplyFormat& format_;
+  const std::optional<Constraint>& constraint_;
   int room_;  // How many tokens the reply may take.
 };
 
@@ -186,11 +210,12 @@ Reply plan_reply(const Vocab& vocab, const ChatTemplate& chat_template, const Re
                  const Prompt& prompt, int room) {
   const GenerationParams& params = request.params;
   ReplyShape shape = shape_of_reply(vocab, chat_template, request, prompt);
-  const Planner planner(vocab, chat_template, request, prompt, shape.format, room);
+  const Planner planner(vocab, chat_template, request, prompt, shape, room);
+  Rules rules = planner.rules();
   const bool can_think = shape.format.may_reason() && !request.prefill_only;
   return Reply({
       .sampler = Sampler(planner.sampling()),
-      .controller = ReplyController(planner.state(), planner.rules(), std::move(shape.constraint)),
+      .controller = ReplyController(planner.state(), std::move(rules), std::move(shape.constraint)),
       .writer = ReplyWriter(params.stop, std::move(shape.parser), !params.parallel_tool_calls),
       .logprobs =
           params.logprobs ? std::optional(LogprobLog(vocab, *params.logprobs)) : std::nullopt,

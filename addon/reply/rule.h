@@ -35,7 +35,10 @@ struct Probe {
   Tokens tokens;
 };
 
-using Verdict = std::variant<GoOn, CloseThought, Write, EndReply, Probe>;
+// Drops the drawn token, which the rule no longer allows. Only after a probe.
+struct DrawAgain {};
+
+using Verdict = std::variant<GoOn, DrawAgain, CloseThought, Write, EndReply, Probe>;
 
 // One thing that a reply is held to. It sees every token of every phase, and overrides only the
 // functions that it needs. A new rule is a file in rules/, and a line in plan.cpp.

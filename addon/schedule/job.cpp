@@ -100,6 +100,7 @@ void Job::advance(std::span<float> logits) {
   }
   parts_.reply.read(logits);
   if (probe_start_) {
+    if (extend_probe()) return;
     end_probe();
   } else if (!has_sampled()) {
     first_token_ = Clock::now();
@@ -140,6 +141,16 @@ void Job::begin_probe() {
   if (has_sampled()) slot_->begin_probe();
   probe_start_ = sequence_.size();
   append(sequence_, probe);
+}
+
+// If the reply's probe goes on from the one that it has just read, only the rest is evaluated.
+bool Job::extend_probe() {
+  const TokenSpan probe = parts_.reply.probe();
+  const TokenSpan done = sequence().subspan(*probe_start_);
+  const bool goes_on = probe.size() > done.size() && common_prefix(probe, done) == done.size();
+  if (!goes_on || *probe_start_ + probe.size() > parts_.limits.context) return false;
+  append(sequence_, probe.subspan(done.size()));
+  return true;
 }
 
 void Job::end_probe() {

@@ -111,6 +111,7 @@ class Job {
   [[nodiscard]] const ImagePiece* next_piece() const;
   std::optional<Token> take_next();
   void begin_probe();
+  bool extend_probe();
   void end_probe();
   void report_prefill(size_t done);
   [[nodiscard]] std::optional<StopReason> limit_reached();

@@ -341,6 +341,28 @@ TEST(WrappedResults, GetAThoughtThatRecallsTheCallIfThatFits) {
   EXPECT_EQ(rig.run(after_results({.reasoning_budget = -1})).reasoning, "hm");
 }
 
+TEST(WrappedResults, AreNotAskedForAgainUnlessThatMayBeWanted) {
+  Rig rig(header_switch(), with_request_kinds());
+  const auto calls = [&](const std::string& argument, const char* question, const char* result) {
+    const std::string call = R"({"name": "echo", "arguments": {"a": ")" + argument + "\"}}";
+    rig.follow(
+        {{"which", " is x.</think>"}, {"</think>", "<tool_call>\n" + call + "</tool_call>"}});
+    Request request = Rig::asking(question, {.predict = 200, .reasoning_budget = 99});
+    request.chat.tools = {kEcho};
+    std::vector<Message>& messages = request.chat.messages;
+    messages.push_back({.role = "assistant", .tool_calls = {{"1", "echo", R"({"a":"x"})"}}});
+    messages.push_back({.role = "tool", .content = result, .tool_call_id = "1"});
+    const Reply reply = rig.run(request);
+    EXPECT_EQ(reply.answer.empty(), !reply.calls.empty()) << reply.raw;
+    EXPECT_LT(reply.stats.trial_tokens, 80);
+    return reply.calls.size();
+  };
+  EXPECT_EQ(calls("x", "Echo x", "x"), 0);
+  EXPECT_EQ(calls("y", "Echo x and y", "x"), 1);
+  EXPECT_EQ(calls("x", "Echo x twice", "x"), 1);
+  EXPECT_EQ(calls("x", "Echo x", "pending"), 1);
+}
+
 TEST(WrappedResults, HaveTagsThatTheModelMayNotWrite) {
   for (const auto& [limit, answer] : {std::pair{0, "."}, {-1, "<tool_response>"}}) {
     Rig rig(header_switch(), with_request_kinds());
