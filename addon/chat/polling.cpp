@@ -14,6 +14,10 @@ bool has_any(std::string_view text, const std::string& words) {
   return std::regex_search(start, std::regex("\\b(" + words + ")\\b", std::regex::icase));
 }
 
+bool may_ask_to_repeat(std::string_view request) {
+  return has_any(request, "again|twice|times|repeat(edly)?|poll|until|keep|retry");
+}
+
 }  // namespace
 
 bool may_be_unfinished(std::string_view result) {
@@ -22,8 +26,15 @@ bool may_be_unfinished(std::string_view result) {
                  "try.again|retry");
 }
 
-bool may_ask_to_repeat(std::string_view request) {
-  return has_any(request, "again|twice|times|repeat(edly)?|poll|until|keep|retry");
+const ToolCall* finished_call_in(const std::vector<Message>& messages) {
+  const ToolCall* call = nullptr;
+  for (auto message = messages.rbegin(); message != messages.rend(); ++message) {
+    if (message->role == "user") return may_ask_to_repeat(message->content) ? nullptr : call;
+    if (call != nullptr) continue;
+    if (message->role == "tool" && may_be_unfinished(message->content)) return nullptr;
+    if (!message->tool_calls.empty()) call = &message->tool_calls.front();
+  }
+  return call;
 }
 
 }  // namespace thinkcap

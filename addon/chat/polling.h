@@ -1,6 +1,9 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
+
+#include "core/chat.h"
 
 namespace thinkcap {
 
@@ -9,7 +12,8 @@ namespace thinkcap {
 // Whether a tool's result may say that its work is unfinished.
 bool may_be_unfinished(std::string_view result);
 
-// Whether a user's message may ask for something to be done more than once.
-bool may_ask_to_repeat(std::string_view request);
+// The call that the chat's last results answer. Null if a result may be unfinished, or the user may
+// have asked for something to be done more than once.
+const ToolCall* finished_call_in(const std::vector<Message>& messages);
 
 }  // namespace thinkcap

@@ -63,8 +63,9 @@ class Planner {
     if (decides_first()) rules.push_back(std::make_unique<NeedRule>(params_.need_threshold));
     if (opens_block()) rules.push_back(std::make_unique<OpeningRule>());
     if (recalls_result()) rules.push_back(std::make_unique<FirstWordsRule>(kWordsAfterResult));
-    if (auto call = call_not_to_repeat())
+    if (const std::optional<std::string> call = call_not_to_repeat()) {
       rules.push_back(std::make_unique<RepeatedCallRule>(*call, constraint_->grammar));
+    }
     rules.push_back(std::make_unique<DoubtRule>());
     return rules;
   }
@@ -103,29 +104,22 @@ class Planner {
     return size_of(kWordsAfterResult) + closer().message_size() <= longest_thought;
   }
 
-  // After a thought, such a model often makes its last call again. That may be wanted.
+  // After a thought, such a model often makes its last call again.
   [[nodiscard]] std::optional<std::string> call_not_to_repeat() const {
-    const bool is_free = constraint_ && constraint_->kind == Constraint::Kind::optional_call;
-    if (!is_free || !prompt_.answers_tool || !wraps_results() || params_.reasoning_budget == 0)
-      return {};
-    std::optional<std::string> call;
-    const std::vector<Message>& messages = request_.chat.messages;
-    for (auto message = messages.rbegin(); message != messages.rend(); ++message) {
-      if (message->role == "user") return may_ask_to_repeat(message->content) ? std::nullopt : call;
-      if (call) continue;
-      if (message->role == "tool" && may_be_unfinished(message->content)) return {};
-      if (!message->tool_calls.empty()) {
-        call = template_.tools().prompted()->text_of(message->tool_calls.front());
-      }
-    }
-    return call;
+    const bool may_call = constraint_ && constraint_->kind == Constraint::Kind::optional_call;
+    const bool may_think = params_.reasoning_budget != 0;
+    if (!may_call || !may_think || !prompt_.answers_tool || !wraps_results()) return std::nullopt;
+    const ToolCall* call = finished_call_in(request_.chat.messages);
+    if (call == nullptr) return std::nullopt;
+    return template_.tools().prompted()->text_of(*call);
   }
 
   // Not where the user, the prompt or an earlier run has already decided.
   [[nodiscard]] bool decides_first() const {
     const std::span<const Message> messages = request_.chat.messages;
-    const bool is_told = params_.force_reasoning == true || latest_switch_in(messages) == false ||
-                         latest_switch_in(messages.last(std::min<size_t>(messages.size(), 1)));
+    const bool is_told =
+        params_.force_reasoning == true || latest_switch_in(messages) == false ||
+        latest_switch_in(messages.last(std::min<size_t>(messages.size(), 1))).has_value();
     return params_.need_threshold > 0 && format_.has_reasoning() && !is_told && !recalls_result() &&
            !format_.is_continued && prompt_.block != ReplyFormat::Block::closed;
   }
