@@ -12,6 +12,7 @@ const GROUPS = [
   'perplexity',
   'speculation',
   'budget',
+  'deciding',
   'deadlines',
   'memory',
   'serving',

@@ -1,4 +1,4 @@
-// npm run bench:traces: replays recorded reasoning through the code that decides when 'auto' stops.
+// npm run bench:traces: replays recorded reasoning through the rule that ends a loop.
 const path = require('node:path')
 const { readArguments } = require('../scripts/lib/arguments')
 const { build, nativeTool } = require('../scripts/lib/build')

@@ -1,8 +1,20 @@
 // 'auto' through the real engine. test/native/loop-test.cpp has what counts as a loop.
 const test = require('brittle')
-const { chain } = require('../fixtures/models')
+const path = require('path')
+const { chain, randomModel } = require('../fixtures/models')
 const { EOS, TEMPLATES } = require('../fixtures/vocabulary')
-const { BRIEF, THINKER, ask, fails, loadScript, sleep, vendoredTemplate } = require('../helpers')
+const {
+  BRIEF,
+  EXACT,
+  THINKER,
+  ask,
+  collect,
+  fails,
+  load,
+  loadScript,
+  sleep,
+  vendoredTemplate
+} = require('../helpers')
 
 const AUTO = { reasoning_budget: 'auto' }
 // Long enough for a loop to be found.
@@ -85,6 +97,49 @@ test("reasoning_effort is 'auto' or 0, unless a budget comes with it", async (t)
   t.alike(await endOf({ reasoning_effort: 'none', reasoning_budget: 5 }), ['budget', true])
   await fails(t, endOf({ reasoning_effort: 'max' }), 'INVALID_ARGUMENT', /'xhigh'/)
 })
+
+// The question about the request ends in a colon.
+const callsIt = (kinds) => ({ ...THINKER, ':': kinds })
+
+test("'auto' skips the thought for an easy request, and -1 and a cap ask nothing", async (t) => {
+  const model = await loadScript(t, callsIt(' chat'))
+  const response = await model.run('Hi', { generationParams: AUTO })
+  t.is((await collect(response)).join(''), '<think></think>Forty-two.')
+  const { stats } = await response.result()
+  t.alike([stats.reasoningEnd, stats.reasoningTokens], ['skipped', 0])
+  t.ok(stats.trialTokens > 0)
+  const progress = (await collect(response.events())).filter(({ type }) => type === 'prefill')
+  t.is(new Set(progress.map(({ done }) => done)).size, progress.length)
+  for (const reasoning_budget of [-1, 50]) {
+    t.is((await ask(model, 'Hi', { reasoning_budget, predict: 100 })).stats.trialTokens, 0)
+  }
+  t.is((await ask(await loadScript(t, callsIt(' math')), 'Hi', AUTO)).stats.reasoningEnd, 'budget')
+})
+
+for (const architecture of ['llama', 'gemma3', 'lfm2', 'mamba']) {
+  test(`the question changes neither a reply nor the next turn: ${architecture}`, async (t) => {
+    const config = { ...EXACT, chat_template: TEMPLATES.opened, temp: 8, seed: 1, predict: 200 }
+    const converse = async (reasoning_budget) => {
+      const model = await load(t, randomModel(architecture), config)
+      const cacheKey = path.join(await t.tmp(), 'chat')
+      const first = await ask(
+        model,
+        'Hi',
+        { reasoning_budget },
+        { cacheKey, saveCacheToDisk: true }
+      )
+      const second = await ask(model, 'More', { reasoning_budget }, { cacheKey })
+      const { CacheTokens, cachedPromptTokens, trialTokens } = second.stats
+      return {
+        trialTokens,
+        outcome: [first.message, second.message, CacheTokens, cachedPromptTokens]
+      }
+    }
+    const [asked, plain] = [await converse('auto'), await converse(256)]
+    t.ok(asked.trialTokens > 0)
+    t.alike(asked.outcome, plain.outcome)
+  })
+}
 
 // test/native/deadline-test.cpp has the timing, on an injected clock.
 test('a time limit skips the thought when no time is left, and else yields to the rest', async (t) => {

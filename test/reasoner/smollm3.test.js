@@ -1,9 +1,11 @@
 // On SmolLM3-3B, which was trained to reason, with its own template and sampling.
 // `npm test -- --reasoner` gets the model and sets the variable.
 const test = require('brittle')
+const fs = require('fs')
 const path = require('path')
+const { isGoodReply, promptOf } = require('../../bench/lib/requests')
 const { flawOf } = require('../../bench/lib/spoilt')
-const { ask, env, isBare, load } = require('../helpers')
+const { ROOT, ask, env, isBare, load } = require('../helpers')
 
 const file = env('THINKCAP_TEST_REASONER')
 const options = { skip: !file, timeout: 900_000 }
@@ -12,10 +14,8 @@ const once = { ...options, skip: options.skip || isBare }
 
 const loadReasoner = (t) => load(t, file, { temp: undefined, seed: 1, predict: 600 })
 
-// The sample changes with the processor and with the date in the template, and one in ten thinks
-// aloud. `npm run bench:cuts` measures that rate. The other flaws must never occur.
 function isClean(t, { text, stats }, expected) {
-  t.ok(expected.test(text) && [undefined, 'thinks aloud'].includes(flawOf(text)), text)
+  t.ok(expected.test(text) && flawOf(text) === undefined, text)
   t.is(stats.stopReason, 'eos')
 }
 
@@ -25,12 +25,13 @@ test("the README's example is cut, and answers cleanly", options, async (t) => {
   const result = await ask(model, 'Is 391 prime?', { reasoning_budget: 128 })
   t.is(result.stats.reasoningEnd, 'budget')
   t.ok(result.stats.reasoningTokens > 64 && result.stats.reasoningTokens <= 128)
-  isClean(t, result, /391/)
+  isClean(t, result, /\b17\b[\s\S]*\b23\b/)
+  t.ok(/not\W+(a )?prime|composite/i.test(result.text))
 })
 
 test('speculation guesses inside a thought, and a seed repeats', once, async (t) => {
   const model = await loadReasoner(t)
-  const think = () => ask(model, 'Is 391 prime?', { predict: 64 })
+  const think = () => ask(model, 'Is 391 prime?', { predict: 64, reasoning_budget: -1 })
   const [first, second] = [await think(), await think()]
   t.ok(first.stats.acceptedDraftTokens > 0)
   t.is(second.reasoning, first.reasoning)
@@ -71,9 +72,26 @@ test('it calls a tool after a cut, and answers from the result', once, async (t)
     [['get_weather', { city: 'Oslo' }]]
   )
   history.push(message, { role: 'tool', tool_call_id: toolCalls[0].id, content: 'Snow, -7 °C' })
-  // After a thought this model repeats its call about one time in five: see docs/tools.md.
-  isClean(t, await ask(model, history, { reasoning_budget: 0 }), /snow/i)
+  isClean(t, await ask(model, history, { reasoning_budget: 48 }), /snow/i)
 })
+
+test(
+  "with no options, it uses a tool's result, also in a chain and to poll",
+  options,
+  async (t) => {
+    const model = await loadReasoner(t)
+    const [notes, ...others] = fs
+      .readFileSync(path.join(ROOT, 'bench/data/tool-results.jsonl'), 'utf8')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line))
+    const further = isBare ? [] : others.filter(({ accepted }) => accepted)
+    for (const request of [notes, ...further]) {
+      const reply = await ask(model, promptOf(request))
+      t.ok(isGoodReply(reply, request), JSON.stringify(reply.message))
+    }
+  }
+)
 
 test('with tools and a schema it calls first, and sees a late system message', once, async (t) => {
   const model = await loadReasoner(t)
@@ -99,12 +117,25 @@ test('with tools and a schema it calls first, and sees a late system message', o
   t.alike(JSON.parse(text), { celsius: -7.5 })
 })
 
-test("'auto' ends an easy thought at once, and a time limit a hard one", once, async (t) => {
+test("'auto' thinks only in the turn of a chat that needs it", options, async (t) => {
   const model = await loadReasoner(t)
-  const easy = await ask(model, 'What is the capital of Australia?', { reasoning_budget: 'auto' })
-  t.is(easy.stats.reasoningEnd, 'settled')
-  t.ok(easy.stats.trialTokens > 0 && !easy.reasoning.includes('Final answer'))
-  isClean(t, easy, /Canberra/)
+  const chat = { cacheKey: path.join(await t.tmp(), 'chat.bin') }
+  const turns = [
+    ['Hi, I am Ada. I am vegetarian.', /Ada|vegetarian/, false],
+    ['What is my name?', /Ada/, false],
+    ['I have 3 boxes of 14 pens and lose 5. How many are left?', /\b37\b/, true]
+  ]
+  for (const [turn, [question, expected, thinks]] of turns.slice(0, isBare ? 1 : 3).entries()) {
+    const result = await ask(model, question, { reasoning_budget: 'auto' }, chat)
+    isClean(t, result, expected)
+    t.is(result.stats.reasoningEnd !== 'skipped', thinks)
+    t.absent(result.reasoning.includes('Request type'))
+    if (turn > 0) t.ok(result.stats.cachedPromptTokens > 250)
+  }
+})
+
+test('a time limit ends a hard thought', once, async (t) => {
+  const model = await loadReasoner(t)
   const params = { reasoning_budget: '3s', predict: 2000, stop: ['.'] }
   const hard = await ask(model, 'What is 48611 times 7351?', params)
   t.is(hard.stats.reasoningEnd, 'time')

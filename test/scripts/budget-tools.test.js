@@ -57,6 +57,18 @@ test('an answer is spoilt by a role, a piece of a tag or thinking aloud', (t) =>
   ])
 })
 
+test('bench:answers counts good replies and thoughts, for each budget', SLOW, async (t) => {
+  const model = await fileOf(t, scriptedModel(THINKER))
+  const requests = ['forty', 'fifty'].map((answer) => ({ kind: 'fact', turns: ['Hi'], answer }))
+  const file = await fileWith(t, requests.map((each) => JSON.stringify(each)).join('\n'))
+  const { stdout } = await bench('answers', [file, '--model', model, '--budgets', '0,8'])
+  t.ok(
+    stdout.includes('| 0 | all | 1 of 2 | 2 | 0 |') &&
+      stdout.includes('| 8 | all | 1 of 2 | 0 | 8 |'),
+    stdout
+  )
+})
+
 test('bench:traces replays through the native rule, beside a cap', SLOW, async (t) => {
   const traces = [
     { reasoning: 'Wait, is it 4? Let me check again. '.repeat(400), finished: false },

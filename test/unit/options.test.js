@@ -45,6 +45,11 @@ test("a run's effort replaces the model's budget, and keeps its limits", (t) => 
   const efforts = ['minimal', 'low', 'medium', 'high', 'xhigh']
   const bounds = efforts.map((reasoning_effort) => limitsOf({}, { reasoning_effort })[0])
   t.alike(bounds, [64, 128, 256, 2048, 8192])
+  const thresholds = efforts.map(
+    (reasoning_effort) =>
+      plan('Hi', { generationParams: { reasoning_effort } }).params.need_threshold
+  )
+  t.ok(thresholds.every((each, index) => each > 0 && each < (thresholds[index - 1] ?? 1)))
   const limited = { reasoning_budget: { max: 999, seconds: 5 } }
   t.alike(limitsOf(limited, { reasoning_effort: 'high' }), [999, 5])
   t.alike(limitsOf({ reasoning_effort: 'low' }, limited), [128, 5])
