@@ -1,13 +1,10 @@
 #pragma once
 
-#include <algorithm>
 #include <optional>
 #include <string>
-#include <utility>
 
 #include "grammar/grammar.h"
 #include "reply/rule.h"
-#include "sampling/candidates.h"
 
 namespace thinkcap {
 
@@ -16,59 +13,24 @@ namespace thinkcap {
 class RepeatedCallRule final : public Rule {
  public:
   // `call` is the answered one, as the model would write it. `grammar` is that of all calls.
-  RepeatedCallRule(std::string call, Grammar grammar)
-      : call_(without_spaces(std::move(call))), grammar_(std::move(grammar)) {}
+  RepeatedCallRule(const std::string& call, Grammar grammar);
 
-  [[nodiscard]] bool allows(Token token, const ReplyState& /*state*/) const override {
-    return token != refused_;
-  }
-
-  Verdict after_draw(Token drawn, const ReplyState& state) override {
-    const bool is_overtaken = !ahead_.empty() && ahead_.front() != drawn;
-    if (is_settled_ || is_overtaken || state.tracker().locked()) return GoOn();
-    if (ahead_.empty()) {
-      // Only a tag of one token can be refused.
-      if (!state.vocab().is_special(drawn) || !call_.starts_with(state.vocab().piece(drawn))) {
-        return GoOn();
-      }
-      ahead_ = {drawn};
-      grammar_.accept(drawn);
-    }
-    const std::string text = without_spaces(state.vocab().decode(ahead_));
-    if (text.starts_with(call_)) {
-      is_settled_ = true;
-      refused_ = drawn;
-      return DrawAgain();
-    }
-    is_settled_ = !call_.starts_with(text) || ahead_.size() > 2 * call_.size();
-    return is_settled_ ? Verdict(GoOn()) : Probe{ahead_};
-  }
-
-  void after_probe(std::span<const float> logits, const ReplyState& /*state*/) override {
-    Candidates best;
-    select_best(logits, kCandidates, best);
-    const auto next =
-        std::ranges::find_if(best, [&](auto& each) { return grammar_.allows(each.id); });
-    is_settled_ = next == best.end();
-    if (is_settled_) return;
-    ahead_.push_back(next->id);
-    grammar_.accept(next->id);
-  }
+  [[nodiscard]] bool allows(Token token, const ReplyState& state) const override;
+  Verdict after_draw(Token drawn, const ReplyState& state) override;
+  void after_probe(std::span<const float> logits, const ReplyState& state) override;
+  Verdict after_token(const Step& step, const ReplyState& state) override;
 
  private:
-  static constexpr size_t kCandidates = 128;
+  struct LookAhead {
+    Tokens tokens;    // The drawn token, and those that would most likely follow it.
+    Grammar grammar;  // After them.
+    bool is_stuck = false;
+  };
 
-  // A model varies the layout of its JSON.
-  static std::string without_spaces(std::string text) {
-    std::erase_if(text, is_space);
-    return text;
-  }
-
-  std::string call_;
-  Grammar grammar_;  // After the tokens that are ahead.
-  Tokens ahead_;     // The drawn token, and those that would most likely follow it.
-  std::optional<Token> refused_;
-  bool is_settled_ = false;
+  std::string call_;  // Without whitespace, as a model varies the layout of its JSON.
+  Grammar grammar_;
+  std::optional<LookAhead> ahead_;
+  bool has_refused_ = false;
 };
 
 }  // namespace thinkcap
