@@ -29,7 +29,10 @@ async function loadCaller(t, args, answer) {
     '\n': ['<tool_call>', answer],
     ...chain('<tool_call>', call, '</tool_call>', EOS)
   }
-  const llm = await loadScript(t, script, { chat_template: vendoredTemplate('Qwen-Qwen3-0.6B') })
+  const llm = await loadScript(t, script, {
+    chat_template: vendoredTemplate('Qwen-Qwen3-0.6B'),
+    force_reasoning: false
+  })
   const prompts = []
   const run = (prompt, options) => prompts.push(prompt) && llm.run(prompt, options)
   return { llm, model: thinkcap({ load: () => llm.load(), run }), prompts }

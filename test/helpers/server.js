@@ -34,7 +34,10 @@ function loadCaller(t) {
     '\n': ['<tool_call>', 'Sunny.'],
     ...chain('<tool_call>', ...pieces, '</tool_call>', EOS)
   }
-  return loadScript(t, script, { chat_template: vendoredTemplate('Qwen-Qwen3-0.6B') })
+  return loadScript(t, script, {
+    chat_template: vendoredTemplate('Qwen-Qwen3-0.6B'),
+    force_reasoning: false
+  })
 }
 
 module.exports = { WEATHER, loadCaller, startServer }

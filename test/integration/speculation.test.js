@@ -13,7 +13,7 @@ const {
   recorder
 } = require('../helpers')
 
-const SETTINGS = { ...EXACT, chat_template: TEMPLATES.opened, predict: 300 }
+const SETTINGS = { reasoning_budget: -1, ...EXACT, chat_template: TEMPLATES.opened, predict: 300 }
 
 async function withDraft(t, model, draft, config) {
   const files = { model: await fileOf(t, model), draftModel: await fileOf(t, draft) }

@@ -23,10 +23,14 @@ const CALLER = {
 const ANSWER = { logit_bias: { '<tool_call>': false } }
 
 const loadCaller = (t, config) =>
-  loadScript(t, CALLER, { chat_template: vendoredTemplate('Qwen-Qwen3-0.6B'), ...config })
+  loadScript(t, CALLER, {
+    chat_template: vendoredTemplate('Qwen-Qwen3-0.6B'),
+    force_reasoning: false,
+    ...config
+  })
 
 test('a call arrives parsed, and its message and result go back into the history', async (t) => {
-  const model = await loadCaller(t, { force_reasoning: false })
+  const model = await loadCaller(t)
   const { type, ...definition } = WEATHER
   for (const tool of [WEATHER, { type, function: definition }]) {
     const response = await model.run([tool, QUESTION])
