@@ -19,7 +19,8 @@ class Doubts : public testing::TestWithParam<bool> {
     rig.follow({{"<think>", thought},
                 {"</think>", answer},
                 {std::string(kKindQuestionInAnswer), kind},
-                {":**", redo}});
+                {":**", redo},
+                {"is **", "6**.\nBut why?"}});
   }
 
   Rig rig{
@@ -45,7 +46,8 @@ TEST_P(Doubts, BecomeACorrection) {
 TEST_P(Doubts, WithoutEndAreBroughtToAFinalAnswer) {
   answers(" math", "It is 4.\nWait, no.", " 5.\nWait, no.");
   const Reply reply = rig.run(kCut);
-  EXPECT_TRUE(reply.answer.ends_with("\n\n**Final answer:** 5.\n")) << reply.answer;
+  EXPECT_TRUE(reply.answer.ends_with("\n\n**Final answer:** My best answer is **6**.\n"))
+      << reply.answer;
   EXPECT_FALSE(contains(reply.answer, "Wait"));
   EXPECT_EQ(reply.stats.stop_reason, StopReason::eos);
 }
@@ -57,12 +59,32 @@ TEST_P(Doubts, DoNotFollowAHeadingAtOnce) {
 
 TEST_P(Doubts, ThatLeadToAnEndlessCorrectionAreConcludedToo) {
   std::string redo;
-  for (int guess = 0; guess < 200; ++guess) redo += " Or " + std::to_string(guess) + ".\n\n";
+  for (int guess = 0; guess < 200; ++guess) redo += "Maybe " + std::to_string(guess) + ".\n\n";
   answers(" math", "It is 4.\nWait, no.", redo);
   const Reply reply = rig.run(kCut);
-  EXPECT_TRUE(contains(reply.answer, ".\n\n**Final answer:** Or 0.")) << reply.answer;
-  EXPECT_LT(reply.answer.size(), 550);
+  EXPECT_TRUE(reply.answer.ends_with(".\n\n**Final answer:** My best answer is **6**.\n"))
+      << reply.answer;
+  EXPECT_LT(reply.answer.size(), 700);
   EXPECT_EQ(reply.stats.stop_reason, StopReason::eos);
+}
+
+TEST_P(Doubts, DoNotCostALongAnswerItsLaterParts) {
+  std::string redo = " 5. However, that is all for part 0.\n\n";
+  for (int part = 1; part < 60; ++part) redo += "Part " + std::to_string(part) + " is done.\n\n";
+  answers(" math", "It is 4.\nWait, no.", redo);
+  EXPECT_EQ(rig.run(kCut).answer, "It is 4.\n\n**Correction:**" + redo);
+}
+
+TEST_P(Doubts, DoNotSlipThroughByAnUnlikelyDraw) {
+  answers(" math", "It is 4.\nWait for it.");
+  const Token comma = rig.vocab->encode(",")[0];
+  const Token wait = rig.vocab->encode("Wait")[0];
+  // Looking ahead sees the model's first choice. The bias makes its second the one that is drawn.
+  rig.decoder.script = [=, script = rig.decoder.script](const Tokens& context) {
+    return context.back() == wait ? Tokens{script(context)[0], comma} : script(context);
+  };
+  const Reply reply = rig.run({.sampling = {.logit_bias = {{comma, 40}}}, .reasoning_budget = 4});
+  EXPECT_EQ(reply.answer, "It is 4.\nWait for it.");
 }
 
 TEST_P(Doubts, CostNoEvaluationOfTheAnswerAgain) {

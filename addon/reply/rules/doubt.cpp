@@ -9,19 +9,25 @@
 namespace thinkcap {
 namespace {
 
-constexpr std::array<std::string_view, 13> kDoubts = {
-    "Wait,", "Wait.",        "Wait!",     "Wait—",      "wait,",         "But wait",     "but wait",
-    "Hmm",   "Let me check", "Let me re", "Let me try", "Let me double", "Let me verify"};
+constexpr std::array<std::string_view, 15> kDoubts = {
+    "Wait,",      "Wait.",         "Wait!",         "Wait—",        "wait,",
+    "But wait",   "but wait",      "Hmm",           "Let me check", "Let me re",
+    "Let me try", "Let me double", "Let me verify", "Let me see",   "Let me think"};
 
-// What is written in the place of each doubt in turn.
+// Ordinary words, which count as doubts only once the model has had its chance to correct itself.
+constexpr std::array<std::string_view, 10> kHedges = {
+    "However", "Alternatively", "Perhaps",     "Maybe",     "But ",
+    "Let me ", "Let's re",      "Let's check", "Let's try", "Let's verify"};
+
+// What is written in the place of each doubt in turn. After "Final answer:" alone, the model often
+// goes on working; the open emphasis has it name an answer at once.
 constexpr std::array<std::string_view, 3> kHeadings = {"**Correction:**", "**Corrected solution:**",
-                                                       "**Final answer:**"};
+                                                       "**Final answer:** My best answer is **"};
 
 constexpr size_t kFinalHeading = kHeadings.size() - 1;
 
-// Either ends with the paragraph in which it reaches this length.
+// How long the corrections together may take before a hedge calls for the final answer.
 constexpr int kCorrectionTokens = 384;
-constexpr int kFinalAnswerTokens = 96;
 
 // Stories and essays get under 0.05, and most problems over 0.5.
 constexpr float kProblemChance = 0.25F;
@@ -31,16 +37,21 @@ constexpr size_t kShortestClue = 3;
 
 enum class Match : uint8_t { no, so_far, whole };
 
-Match match_doubt(TokenSpan tokens, const Vocab& vocab) {
+Match match_any(std::span<const std::string_view> phrases, TokenSpan tokens, const Vocab& vocab) {
   std::string text;
   for (const Token token : tokens) text += vocab.piece(token);
   if (text.starts_with(' ')) text.erase(0, 1);
-  if (std::ranges::any_of(kDoubts, [&](auto doubt) { return text.starts_with(doubt); })) {
+  if (std::ranges::any_of(phrases, [&](auto phrase) { return text.starts_with(phrase); })) {
     return Match::whole;
   }
-  const auto goes_on = [&](std::string_view doubt) { return doubt.starts_with(text); };
-  return text.size() >= kShortestClue && std::ranges::any_of(kDoubts, goes_on) ? Match::so_far
+  const auto goes_on = [&](std::string_view phrase) { return phrase.starts_with(text); };
+  return text.size() >= kShortestClue && std::ranges::any_of(phrases, goes_on) ? Match::so_far
                                                                                : Match::no;
+}
+
+Match match_doubt(TokenSpan tokens, const Vocab& vocab, bool counts_hedges) {
+  const Match doubt = match_any(kDoubts, tokens, vocab);
+  return counts_hedges ? std::max(doubt, match_any(kHedges, tokens, vocab)) : doubt;
 }
 
 bool is_in_code_fence(std::string_view text) {
@@ -72,25 +83,28 @@ bool DoubtRule::may_begin_doubt(Token drawn, const ReplyState& state) const {
                        state.end_reason() != ReasoningEnd::natural;
   const bool is_free_text = state.phase() == ReasoningPhase::answering && !tracker.locked() &&
                             tracker.channel() == ReasoningTracker::Channel::answer;
-  return was_cut && is_free_text && match_doubt({&drawn, 1}, state.vocab()) != Match::no &&
+  return was_cut && is_free_text &&
+         match_doubt({&drawn, 1}, state.vocab(), has_had_its_chance()) != Match::no &&
          ends_clause(answer_);
 }
 
-// A heading must have some text under it.
+// A heading must have some text under it. And words that passed because they did not look like
+// becoming a doubt must not become one by an unlikely draw.
 bool DoubtRule::allows(Token token, const ReplyState& state) const {
-  return !is_at_heading_ || match_doubt({&token, 1}, state.vocab()) == Match::no;
+  if (is_at_heading_) return match_any(kDoubts, {&token, 1}, state.vocab()) == Match::no;
+  if (passed_.empty() || request_ == Request::other) return true;
+  Tokens words = passed_;
+  words.push_back(token);
+  return match_any(kDoubts, words, state.vocab()) != Match::whole;
 }
 
 Verdict DoubtRule::after_draw(Token drawn, const ReplyState& state) {
-  if (is_overlong() && !state.ends_reply(drawn)) {
-    return write_heading(std::max(headings_, kFinalHeading));
-  }
   if (request_ == Request::other || !can_look_ahead_) return GoOn();
   if (ahead_.empty()) {
     if (!may_begin_doubt(drawn, state)) return GoOn();
     ahead_ = {drawn};
   }
-  const Match match = match_doubt(ahead_, state.vocab());
+  const Match match = match_doubt(ahead_, state.vocab(), has_had_its_chance());
   if (match == Match::no) return GoOn();
   if (match == Match::so_far) return Probe{ahead_};
   if (request_ != Request::problem) {
@@ -98,19 +112,16 @@ Verdict DoubtRule::after_draw(Token drawn, const ReplyState& state) {
     return Probe{
         state.vocab().encode_continuation(paragraph_break() + std::string(kKindQuestionInAnswer))};
   }
-  return write_heading(headings_);
+  return write_heading(has_had_its_chance() ? std::max(headings_, kFinalHeading) : headings_);
 }
 
-bool DoubtRule::is_overlong() const {
-  return headings_ > 0 && tokens_left_ <= 0 && answer_.ends_with("\n\n") &&
-         !answer_.ends_with(":\n\n") && !is_in_code_fence(answer_);
+bool DoubtRule::has_had_its_chance() const {
+  return headings_ > kFinalHeading || correction_tokens_ >= kCorrectionTokens;
 }
 
 // After the last heading, the reply ends instead.
 Verdict DoubtRule::write_heading(size_t index) {
   if (index > kFinalHeading) return EndReply{StopReason::eos};
-  if (index == 0) tokens_left_ = kCorrectionTokens;
-  if (index == kFinalHeading) tokens_left_ = kFinalAnswerTokens;
   headings_ = index + 1;
   is_at_heading_ = true;
   return Write{paragraph_break() + std::string(kHeadings[index])};
@@ -127,10 +138,13 @@ void DoubtRule::after_probe(std::span<const float> logits, const ReplyState& sta
   }
 }
 
-Verdict DoubtRule::after_token(const Step& step, const ReplyState& /*state*/) {
+Verdict DoubtRule::after_token(const Step& step, const ReplyState& state) {
+  if (!step.was_forced && (!ahead_.empty() || !passed_.empty())) passed_.push_back(step.token);
+  if (step.was_forced || match_any(kDoubts, passed_, state.vocab()) != Match::so_far)
+    passed_.clear();
   if (!step.was_in_block) answer_ += step.bytes;
   if (!step.was_forced && !is_blank(step.bytes)) is_at_heading_ = false;
-  if (tokens_left_ > 0) --tokens_left_;
+  if (headings_ > 0) ++correction_tokens_;
   ahead_.clear();
   can_look_ahead_ = true;
   return GoOn();

@@ -11,8 +11,8 @@ namespace thinkcap {
 //
 // Such an answer doubts its own work ("Wait, that is not among the options") and does it again,
 // often without end. The doubt is mostly justified, so the first ones become corrections. After
-// more of them, or a long correction, the final answer is called for. A doubt after that ends the
-// reply. It knows only English.
+// more of them, or a long correction that still hedges, the final answer is called for. A doubt
+// after that ends the reply. Text that does not hesitate is never cut. It knows only English.
 class DoubtRule final : public Rule {
  public:
   [[nodiscard]] bool allows(Token token, const ReplyState& state) const override;
@@ -25,16 +25,17 @@ class DoubtRule final : public Rule {
   enum class Request : uint8_t { unknown, being_asked, problem, other };
 
   [[nodiscard]] bool may_begin_doubt(Token drawn, const ReplyState& state) const;
-  [[nodiscard]] bool is_overlong() const;
+  [[nodiscard]] bool has_had_its_chance() const;
   Verdict write_heading(size_t index);
   [[nodiscard]] std::string paragraph_break() const;
 
   std::string answer_;
-  Tokens ahead_;  // The drawn token, and those that would most likely follow it.
+  Tokens ahead_;   // The drawn token, and those that would most likely follow it.
+  Tokens passed_;  // The answer's last tokens, if they could still become a doubt.
   bool can_look_ahead_ = true;
   Request request_ = Request::unknown;
-  size_t headings_ = 0;  // How many of them are behind us.
-  int tokens_left_ = 0;  // For the corrections together, and then for the final answer.
+  size_t headings_ = 0;        // How many of them are behind us.
+  int correction_tokens_ = 0;  // Since the first of them.
   bool is_at_heading_ = false;
 };
 

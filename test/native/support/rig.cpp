@@ -127,7 +127,7 @@ TestVocab whole_tags() {
 TestVocab with_request_kinds() {
   return TestVocab({"<|im_start|>", "<|im_end|>"},
                    {"<think>", "</think>", " math", " code", " fact", " chat", "Wait", " wait",
-                    "But", "Hmm", "Let", "<tool_response>", "<tool_call>"});
+                    "But", "Hmm", "Maybe", "Let", "<tool_response>", "<tool_call>"});
 }
 
 TestVocab spelled_tags() { return TestVocab({"<|im_start|>", "<|im_end|>"}); }
