@@ -9,21 +9,27 @@ namespace {
 // A status or an order is short, or comes first.
 constexpr size_t kReach = 1000;
 
-bool has_any(std::string_view text, const std::string& words) {
-  const std::string start(text.substr(0, kReach));
-  return std::regex_search(start, std::regex("\\b(" + words + ")\\b", std::regex::icase));
+std::regex any_word_of(const std::string& words) {
+  return std::regex("\\b(" + words + ")\\b", std::regex::icase);
+}
+
+bool has_near_start(std::string_view text, const std::regex& words) {
+  return std::regex_search(std::string(text.substr(0, kReach)), words);
 }
 
 bool may_ask_to_repeat(std::string_view request) {
-  return has_any(request, "again|twice|times|repeat(edly)?|poll|until|keep|retry");
+  static const std::regex words =
+      any_word_of("again|twice|times|repeat(edly)?|poll|until|keep|retry");
+  return has_near_start(request, words);
 }
 
 }  // namespace
 
 bool may_be_unfinished(std::string_view result) {
-  return has_any(result,
-                 "running|pending|queued|processing|waiting|in.progress|not.(ready|done|finished)|"
-                 "try.again|retry");
+  static const std::regex words = any_word_of(
+      "running|pending|queued|processing|waiting|in.progress|not.(ready|done|finished)|"
+      "try.again|retry");
+  return has_near_start(result, words);
 }
 
 const ToolCall* finished_call_in(const std::vector<Message>& messages) {

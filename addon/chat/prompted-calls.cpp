@@ -18,8 +18,7 @@ namespace {
 std::string_view instruction_after(const std::string& result) {
   if (may_be_unfinished(result)) {
     return "\nUse this result to answer in your own words. If it says that work is still in "
-           "progress, or "
-           "you need a different tool, reply only with a tool call.";
+           "progress, or you need a different tool, reply only with a tool call.";
   }
   return "\nUse this result to answer in your own words. If the task is not done yet, call a tool "
          "instead.";
