@@ -160,9 +160,9 @@ void Slot::take_checkpoint(bool is_in_tool_chain) {
       {tokens_.size(), decoder_->save(id_, Decoder::StatePart::partial), is_in_tool_chain});
 }
 
-void Slot::keep_logits(std::span<const float> logits) {
+void Slot::keep_logits(std::span<const float> logits, size_t length) {
   logits_.assign(logits.begin(), logits.end());
-  logits_length_ = tokens_.size();
+  logits_length_ = length;
 }
 
 Snapshot Slot::snapshot() const {

@@ -80,7 +80,7 @@ class Slot {
 
   // Keeping the logits at a prompt's end makes the same prompt and seed give the same reply.
   // Evaluating the last token again, alone, would round differently.
-  void keep_logits(std::span<const float> logits);
+  void keep_logits(std::span<const float> logits, size_t length);
   [[nodiscard]] std::vector<float> kept_logits() const { return logits_; }
 
   [[nodiscard]] Snapshot snapshot() const;

@@ -23,6 +23,7 @@ struct BatchEntry {
   TokenSpan tokens;
   bool wants_logits;  // For the last token.
   TokenSpan draft;    // Guesses of what follows, each with logits. `truncate` takes them back.
+  size_t fork = 0;    // If not 0, logits are also wanted after this many of the tokens.
 };
 
 // A model with one KV cache per slot. It is all that the scheduler knows of llama.cpp.
@@ -56,6 +57,7 @@ class Decoder {
   // For an entry of the last batch, after `drafted` tokens of its draft. The caller may change
   // them.
   virtual std::span<float> logits(size_t entry, size_t drafted) = 0;
+  virtual std::span<float> logits_at_fork(size_t entry) = 0;
 
   // Keeps the first `length` positions. Always works for 0; otherwise it may return false.
   virtual bool truncate(int slot, size_t length) = 0;

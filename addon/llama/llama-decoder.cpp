@@ -18,8 +18,8 @@ llama_context_params context_params(const LoadSettings& settings, int threads) {
   params.n_ctx = settings.slot_context * settings.slots;
   params.n_seq_max = settings.slots;
   params.n_batch = params.n_ubatch = settings.batch_size;
-  // Spares a buffer of logits for a whole batch.
-  params.n_outputs_max = settings.slots * (1 + settings.draft_length);
+  // Spares a buffer of logits for a whole batch. An entry has a draft or a fork, never both.
+  params.n_outputs_max = settings.slots * (1 + std::max<uint32_t>(settings.draft_length, 1));
   params.n_threads = params.n_threads_batch = threads;
   params.flash_attn_type = settings.attention.flash_attention ? LLAMA_FLASH_ATTN_TYPE_ENABLED
                                                               : LLAMA_FLASH_ATTN_TYPE_DISABLED;
@@ -81,13 +81,15 @@ Decoder::Outcome LlamaDecoder::decode(std::span<const BatchEntry> batch, bool in
   std::vector<llama_seq_id> slots(batch.size());
   std::vector<llama_seq_id*> sequences;
   std::vector<int8_t> outputs;
-  last_rows_.clear();
+  rows_.clear();
   for (const BatchEntry& entry : batch) {
-    llama_seq_id& slot = slots[last_rows_.size()] = entry.slot;
+    llama_seq_id& slot = slots[rows_.size()] = entry.slot;
+    const size_t fork_row = tokens.size() + entry.fork - 1;
     append(tokens, entry.tokens);
     outputs.resize(tokens.size());
     outputs.back() = entry.wants_logits ? 1 : 0;
-    last_rows_.push_back(static_cast<int32_t>(tokens.size()) - 1);
+    if (entry.fork > 0) outputs[fork_row] = 1;
+    rows_.push_back({.last = tokens.size() - 1, .fork = fork_row});
     append(tokens, entry.draft);
     outputs.resize(tokens.size(), 1);
     sequences.resize(tokens.size(), &slot);
@@ -117,10 +119,17 @@ Decoder::Outcome LlamaDecoder::decode(std::span<const BatchEntry> batch, bool in
 }
 
 std::span<float> LlamaDecoder::logits(size_t entry, size_t drafted) {
-  float* row =
-      llama_get_logits_ith(context_.get(), last_rows_.at(entry) + static_cast<int32_t>(drafted));
-  if (row == nullptr) throw Error(ErrorCode::backend_failed, "The backend returned no logits.");
-  return {row, vocab_size_};
+  return logits_in(rows_.at(entry).last + drafted);
+}
+
+std::span<float> LlamaDecoder::logits_at_fork(size_t entry) {
+  return logits_in(rows_.at(entry).fork);
+}
+
+std::span<float> LlamaDecoder::logits_in(size_t row) {
+  float* logits = llama_get_logits_ith(context_.get(), static_cast<int32_t>(row));
+  if (logits == nullptr) throw Error(ErrorCode::backend_failed, "The backend returned no logits.");
+  return {logits, vocab_size_};
 }
 
 bool LlamaDecoder::truncate(int slot, size_t length) {

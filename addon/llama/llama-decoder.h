@@ -29,6 +29,7 @@ class LlamaDecoder final : public Decoder {
   [[nodiscard]] bool is_batch_invariant() const override { return inspector_.is_batch_invariant(); }
   Outcome decode(std::span<const BatchEntry> batch, bool interruptible) override;
   std::span<float> logits(size_t entry, size_t drafted) override;
+  std::span<float> logits_at_fork(size_t entry) override;
   bool truncate(int slot, size_t length) override;
   bool shift(int slot, size_t from, size_t count) override;
   Bytes save(int slot, StatePart part) override;
@@ -37,6 +38,13 @@ class LlamaDecoder final : public Decoder {
   [[nodiscard]] llama_context* context() const { return context_.get(); }
 
  private:
+  // Where in a batch an entry's logits are.
+  struct Rows {
+    size_t last;
+    size_t fork;
+  };
+
+  std::span<float> logits_in(size_t row);
   [[nodiscard]] llama_memory_t memory() const { return llama_get_memory(context_.get()); }
 
   Shape shape_;
@@ -46,7 +54,7 @@ class LlamaDecoder final : public Decoder {
   GraphInspector inspector_;
   bool is_inspecting_ = false;
   bool has_pending_shift_ = false;
-  std::vector<int32_t> last_rows_;  // For each entry of the last batch, where its tokens end.
+  std::vector<Rows> rows_;  // For each entry of the last batch.
   llama_context_ptr context_;
 };
 

@@ -81,7 +81,7 @@ void ReplyController::follow(Verdict verdict, Rule& rule) {
   } else if (const auto* end = std::get_if<EndReply>(&verdict)) {
     stop_ = end->reason;
   } else if (auto* probe = std::get_if<Probe>(&verdict)) {
-    probe_ = {&rule, std::move(probe->tokens)};
+    probe_ = {&rule, std::move(*probe)};
   } else if (std::holds_alternative<DrawAgain>(verdict)) {
     drawn_.reset();
   }

@@ -28,7 +28,8 @@ class ReplyController {
   void offer(Token drawn);
 
   // The tokens that a rule wants evaluated, if one does.
-  [[nodiscard]] TokenSpan probe() const { return probe_ ? probe_->tokens : TokenSpan(); }
+  [[nodiscard]] TokenSpan probe() const { return probe_ ? probe_->asked.tokens : TokenSpan(); }
+  [[nodiscard]] size_t probe_lead() const { return probe_->asked.lead; }
   void read_probe(std::span<const float> logits);
 
   // Set once the model or a rule has ended the reply.
@@ -49,7 +50,7 @@ class ReplyController {
  private:
   struct PendingProbe {
     Rule* rule;
-    Tokens tokens;
+    Probe asked;
   };
 
   [[nodiscard]] bool is_free() const { return forced_.empty() && !probe_ && !stop_; }

@@ -60,7 +60,9 @@ class Planner {
     if (is_capped()) rules.push_back(std::make_unique<CapRule>(params_.reasoning_budget));
     if (is_capped()) rules.push_back(std::make_unique<RoomRule>(last_place_to_close()));
     if (is_capped()) rules.push_back(std::make_unique<TimeRule>());
-    if (decides_first()) rules.push_back(std::make_unique<NeedRule>(params_.need_threshold));
+    if (decides_first()) {
+      rules.push_back(std::make_unique<NeedRule>(params_.need_threshold, opens_block()));
+    }
     if (opens_block()) rules.push_back(std::make_unique<OpeningRule>());
     if (recalls_result()) rules.push_back(std::make_unique<FirstWordsRule>(kWordsAfterResult));
     if (const std::optional<std::string> call = call_not_to_repeat()) {

@@ -32,6 +32,7 @@ class Reply {
   // Tokens to evaluate after those of `next`, and to take back once they are read, or are no
   // longer given here.
   [[nodiscard]] TokenSpan probe() const { return parts_.controller.probe(); }
+  [[nodiscard]] size_t probe_lead() const { return parts_.controller.probe_lead(); }
 
   // Reads the probe if there is one, and else draws a token. Changes the logits. Throws if no token
   // can come next.

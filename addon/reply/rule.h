@@ -33,6 +33,7 @@ struct EndReply {
 // then taken back, and leave no trace.
 struct Probe {
   Tokens tokens;
+  size_t lead = 0;  // How many of them the reply may go on with, which then saves a decode.
 };
 
 // Drops the drawn token, which the rule no longer allows. Only after a probe.

@@ -92,23 +92,42 @@ void Job::report_prefill(size_t done) {
   if (std::exchange(prefill_reported_, done) != done) emit(PrefillProgress{done, prompt_size_});
 }
 
+size_t Job::fork_within(size_t count) const {
+  if (!probe_start_ || has_sampled()) return 0;
+  const size_t done = slot_->tokens().size();
+  const size_t fork = *probe_start_ + parts_.reply.probe_lead();
+  return fork > done && fork <= done + count ? fork - done : 0;
+}
+
+void Job::keep_logits_at_fork(std::span<const float> logits) {
+  slot_->keep_logits(logits, *probe_start_ + parts_.reply.probe_lead());
+}
+
 void Job::advance(std::span<float> logits) {
-  if (!has_sampled()) slot_->keep_logits(logits);
+  if (probe_start_) return read_probe(logits);
+  if (!has_sampled()) slot_->keep_logits(logits, sequence_.size());
   if (parts_.limits.prefill_only || parts_.limits.predict == 0) {
     stop_ = parts_.limits.prefill_only ? StopReason::eos : StopReason::prediction_limit;
     return;
   }
   parts_.reply.read(logits);
-  if (probe_start_) {
-    if (extend_probe()) return;
-    end_probe();
-  } else if (!has_sampled()) {
-    first_token_ = Clock::now();
-  }
+  if (!has_sampled()) first_token_ = Clock::now();
+  take_drawn();
+}
+
+void Job::read_probe(std::span<float> logits) {
+  const size_t lead = parts_.reply.probe_lead();
+  parts_.reply.read(logits);
+  if (extend_probe()) return;
+  end_probe(lead);
+  take_drawn();
+  // With nothing added and no logits kept, the last token is evaluated again.
+  slot_->rewind(stop_ ? common_prefix(slot_->tokens(), sequence_) : slot_->reusable(sequence_));
+}
+
+void Job::take_drawn() {
   const std::optional<Token> token = take_next();
   follow_reply();
-  // After a probe with nothing to add, the last token is evaluated again, for its logits.
-  if (!stop_ && pending().empty()) slot_->rewind(sequence_.size() - 1);
   if (token && has_sampled() && speculation_.is_on() && !stop_)
     speculation_.note(*token, parts_.reply.fixed_tokens());
 }
@@ -153,11 +172,12 @@ bool Job::extend_probe() {
   return true;
 }
 
-void Job::end_probe() {
+// The slot keeps the first `kept` tokens of the probe.
+void Job::end_probe(size_t kept) {
   const size_t start = *std::exchange(probe_start_, std::nullopt);
   stats_.trial_tokens += std::max(slot_->tokens().size(), start) - start;
   sequence_.resize(start);
-  slot_->end_probe(start);
+  slot_->end_probe(start + kept);
 }
 
 void Job::leave_slot() {

@@ -80,6 +80,11 @@ class Job {
     return probe_start_ ? TokenSpan() : speculation_.guess(sequence_, count);
   }
 
+  // A probe that shares the prompt's batch has a place where the reply would branch off from it.
+  // This is after how many of the first `count` pending tokens, or 0. Its logits save a decode.
+  [[nodiscard]] size_t fork_within(size_t count) const;
+  void keep_logits_at_fork(std::span<const float> logits);
+
   // After a decode of the first `count` pending tokens, and of a draft.
   void commit(size_t count, TokenSpan draft);
 
@@ -110,9 +115,11 @@ class Job {
  private:
   [[nodiscard]] const ImagePiece* next_piece() const;
   std::optional<Token> take_next();
+  void take_drawn();
   void begin_probe();
   bool extend_probe();
-  void end_probe();
+  void read_probe(std::span<float> logits);
+  void end_probe(size_t kept = 0);
   void report_prefill(size_t done);
   [[nodiscard]] std::optional<StopReason> limit_reached();
   void prepare_slide();

@@ -134,6 +134,7 @@ void Scheduler::step() {
     members[i]->needs_retry_alone = false;
     drive(*members[i], [&](Job& job) {
       job.commit(batch[i].tokens.size(), batch[i].draft);
+      if (batch[i].fork > 0 && !job.is_done()) job.keep_logits_at_fork(decoder_->logits_at_fork(i));
       if (!job.has_sampled() && !job.is_done()) report_time_left(job, running_.size());
       if (!job.pending().empty() || job.is_done()) return;
       job.advance(decoder_->logits(i, 0));
@@ -251,7 +252,8 @@ std::vector<Scheduler::Running*> Scheduler::choose_batch(std::vector<BatchEntry>
     batch.push_back({.slot = job.slot()->id(),
                      .position = job.slot()->position(),
                      .tokens = job.pending().first(shares[i]),
-                     .wants_logits = shares[i] == job.pending().size()});
+                     .wants_logits = shares[i] == job.pending().size(),
+                     .fork = job.fork_within(shares[i])});
     members.push_back(&candidates[i]);
   }
   return members;

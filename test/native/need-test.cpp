@@ -72,7 +72,21 @@ TEST_P(Need, IsReadInThePromptsBatchAndLeavesNoTrace) {
   EXPECT_EQ(asked.stats.prompt_tokens, plain.stats.prompt_tokens);
   EXPECT_EQ(asked.stats.trial_tokens, rig.vocab->encode("<think>\n" + kQuestion).size());
   EXPECT_EQ(rig.decoder.memories[0], memory);
-  EXPECT_EQ(rig.decoder.batches.size(), decodes + 1);
+  EXPECT_EQ(rig.decoder.batches.size(), decodes + (GetParam() ? 1 : 0));
+}
+
+TEST_P(Need, TakesNoDecodeOfItsOwnWhoeverOpensTheBlock) {
+  for (const char* name : {"Qwen-Qwen3-0.6B", "Qwen3.5-4B", "HuggingFaceTB-SmolLM3-3B"}) {
+    Rig model = rig_for(name);
+    calls_it(model, " math");
+    const Reply plain = model.run({.reasoning_budget = 500});
+    const size_t decodes = std::exchange(model.decoder.batches, {}).size();
+    calls_it(model, " math");
+    EXPECT_EQ(model.run(kAuto).raw, plain.raw) << name;
+    // A memory that goes back to a checkpoint has to evaluate the prompt's end again.
+    EXPECT_EQ(model.decoder.batches.size(), decodes + (GetParam() ? 1 : 0)) << name;
+    EXPECT_EQ(model.run(kAuto).raw, plain.raw) << name << ", from the cache";
+  }
 }
 
 TEST_P(Need, CostsALaterTurnNoneOfItsHistory) {

@@ -12,7 +12,9 @@ namespace thinkcap {
 class NeedRule final : public Rule {
  public:
   // The model thinks if the kinds that need it have a share of `threshold` or more.
-  explicit NeedRule(float threshold) : threshold_(threshold) {}
+  // `is_opened_for_model` says that the thought's start tag is written by a rule.
+  NeedRule(float threshold, bool is_opened_for_model)
+      : threshold_(threshold), is_opened_for_model_(is_opened_for_model) {}
 
   Verdict before_draw(const ReplyState& state) override {
     const bool is_open =
@@ -21,7 +23,9 @@ class NeedRule final : public Rule {
     if (need_ == Need::none) return CloseThought{ReasoningEnd::skipped};
     // The opening is part of the probe, so that an empty block can be written in one piece.
     const std::string opening = state.in_block() ? "" : state.format().open;
-    return Probe{state.vocab().encode_continuation(opening + std::string(kKindQuestion))};
+    const Vocab& vocab = state.vocab();
+    return Probe{.tokens = vocab.encode_continuation(opening + std::string(kKindQuestion)),
+                 .lead = is_opened_for_model_ ? vocab.encode_continuation(opening).size() : 0};
   }
 
   void after_probe(std::span<const float> logits, const ReplyState& state) override {
@@ -35,6 +39,7 @@ class NeedRule final : public Rule {
   enum class Need : uint8_t { unknown, thought, none };
 
   float threshold_;
+  bool is_opened_for_model_;
   Need need_ = Need::unknown;
 };
 

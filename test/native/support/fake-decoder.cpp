@@ -23,6 +23,7 @@ Decoder::Outcome FakeDecoder::decode(std::span<const BatchEntry> batch, bool int
   const Outcome result = outcome ? outcome(batch, interruptible) : Outcome::ok;
   EXPECT_TRUE(std::ranges::is_sorted(batch, {}, &BatchEntry::slot));
   logits_.assign(batch.size(), {});
+  fork_logits_.assign(batch.size(), {});
   batches.emplace_back();
   size_t total = 0;
   for (size_t i = 0; i < batch.size(); ++i) {
@@ -30,6 +31,12 @@ Decoder::Outcome FakeDecoder::decode(std::span<const BatchEntry> batch, bool int
     Tokens& memory = memories.at(entry.slot);
     EXPECT_EQ(entry.position, memory.size());
     EXPECT_FALSE(entry.tokens.empty());
+    if (entry.fork > 0) {
+      EXPECT_TRUE(entry.draft.empty());
+      Tokens until_fork = memory;
+      append(until_fork, entry.tokens.first(entry.fork));
+      fork_logits_[i] = logits_after(until_fork);
+    }
     append(memory, entry.tokens.first(result == Outcome::ok ? entry.tokens.size()
                                                             : (entry.tokens.size() + 1) / 2));
     draft_starts_[entry.slot] = memory.size();

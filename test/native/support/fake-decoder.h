@@ -20,6 +20,7 @@ class FakeDecoder final : public Decoder {
   std::span<float> logits(size_t entry, size_t drafted) override {
     return logits_.at(entry).at(drafted);
   }
+  std::span<float> logits_at_fork(size_t entry) override { return fork_logits_.at(entry); }
   bool truncate(int slot, size_t length) override;
   bool shift(int slot, size_t from, size_t count) override;
   Bytes save(int slot, StatePart part) override;
@@ -40,6 +41,7 @@ class FakeDecoder final : public Decoder {
   Shape shape_;
   size_t vocab_size_;
   std::vector<std::vector<std::vector<float>>> logits_;
+  std::vector<std::vector<float>> fork_logits_;
   std::vector<size_t> draft_starts_;  // Even a memory that forgets can go back to these.
 };
 
