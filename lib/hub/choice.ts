@@ -25,7 +25,7 @@ function candidatesFor(choice: string, files: string[]): string[] {
     })
   // A type is usually the last word of the name, but not in `m-Q4_K_M-imat.gguf`.
   const last = having('/-._', ['.gguf'])
-  return plainest(last.length > 0 ? last : having('/-.', ['-', '.']), wanted)
+  return plainest(last.length > 0 ? last : having('/-._', ['-', '.']), wanted)
 }
 
 /** Prefers `m-Q4_K_M` to variants of it such as `m-UD-Q4_K_M`. Otherwise returns all the files. */
@@ -38,6 +38,18 @@ function plainest(files: string[], type: string): string[] {
     files.every((other) => stemOf(other).startsWith(stemOf(file)))
   )
   return bases.length === 1 ? bases : files
+}
+
+/**
+ * Whether the name leaves no doubt that it means this file. A quantization does not, if the file's
+ * name has a word that the repository's lacks: `m-UD-Q4_K_M` is another model than `m-Q4_K_M`.
+ */
+export function namesExactly({ repo, choice }: HubName, file: string): boolean {
+  if (choice === '' || /\.gguf$/i.test(choice)) return true
+  const wordsOf = (text: string): string[] => text.toLowerCase().split(/[-._/]/)
+  const known = wordsOf(`${repo}/${choice}/model.gguf`)
+  const [, ...words] = wordsOf(baseOf(file).replace(SHARD, ''))
+  return words.every((word) => known.includes(word))
 }
 
 /** The GGUF files, with only the first of a set of shards. */

@@ -1,7 +1,7 @@
 // The models that are in the cache.
 import { LlmError } from '../core/errors'
 import type { HubName } from '../options/hub-name'
-import { chooseFiles, firstShards, modelsAmong, shardsOf } from './choice'
+import { chooseFiles, firstShards, modelsAmong, namesExactly, shardsOf } from './choice'
 import { RepoCache, reposIn, sizeOf } from './repo-cache'
 
 export interface Downloaded {
@@ -11,25 +11,38 @@ export interface Downloaded {
   bytes: number
 }
 
+type FilesOf = (cache: RepoCache, commit: string) => string[]
+
+const presentFiles: FilesOf = (cache, commit) => cache.filesOf(commit)
+
+/** With the shards that are missing, as a download that was given up still takes room. */
+const begunFiles: FilesOf = (cache, commit) => [...new Set(cache.filesOf(commit).flatMap(shardsOf))]
+
 /** The files that a name stands for, without asking the hub. */
 export function findCached(
   cache: RepoCache,
-  name: HubName
+  name: HubName,
+  filesOf = presentFiles
 ): { commit: string; files: string[] } | null {
   for (const commit of cache.commitsFor(name.revision)) {
-    const files = chooseFiles(name, cache.filesOf(commit))
+    const files = chooseFiles(name, filesOf(cache, commit))
     if (Array.isArray(files)) return { commit, files }
   }
   return null
 }
 
+function pathsOf(cache: RepoCache, commit: string, files: string[]): string[] {
+  return files.map((file) => cache.pathOf(commit, file)).filter((path) => sizeOf(path) >= 0)
+}
+
 function downloadsOf(cache: RepoCache, repo: string): Downloaded[] {
   return cache.commits().flatMap((commit) =>
-    firstShards(cache.filesOf(commit)).map((choice) => {
-      const isUsual = findCached(cache, { repo, revision: 'main', choice })?.commit === commit
-      const paths = shardsOf(choice).map((file) => cache.pathOf(commit, file))
-      const bytes = paths.reduce((sum, file) => sum + Math.max(0, sizeOf(file)), 0)
-      return { name: `hf:${repo}${isUsual ? '' : `@${commit}`}:${choice}`, paths, bytes }
+    firstShards(begunFiles(cache, commit)).map((choice) => {
+      const usual = findCached(cache, { repo, revision: 'main', choice }, begunFiles)
+      const revision = usual?.commit === commit ? '' : `@${commit}`
+      const paths = pathsOf(cache, commit, shardsOf(choice))
+      const bytes = paths.reduce((sum, file) => sum + sizeOf(file), 0)
+      return { name: `hf:${repo}${revision}:${choice}`, paths, bytes }
     })
   )
 }
@@ -43,11 +56,11 @@ export function removeDownload(cacheDir: string, name: HubName): string[] {
   const cache = new RepoCache(cacheDir, name.repo)
   const models = cache
     .commitsFor(name.revision)
-    .flatMap((commit) => modelsAmong(cache.filesOf(commit)))
+    .flatMap((commit) => modelsAmong(begunFiles(cache, commit)))
   // Without a choice, loading prefers the usual quantization. Removing must not guess.
   const isAmbiguous = name.choice === '' && new Set(models).size > 1
-  const found = isAmbiguous ? null : findCached(cache, name)
-  if (!found?.files.every((file) => /\.gguf$/i.test(file))) {
+  const found = isAmbiguous ? null : findCached(cache, name, begunFiles)
+  if (!found?.files.every((file) => /\.gguf$/i.test(file) && namesExactly(name, file))) {
     const known = downloadsOf(cache, name.repo).map((each) => each.name)
     const advice =
       known.length > 0 ? `Name one of: ${known.join(', ')}.` : 'None of its models is downloaded.'
@@ -56,6 +69,7 @@ export function removeDownload(cacheDir: string, name: HubName): string[] {
       `That is not one downloaded model of ${name.repo}. ${advice}`
     )
   }
-  for (const file of found.files) cache.remove(found.commit, file)
-  return found.files.map((file) => cache.pathOf(found.commit, file))
+  const paths = pathsOf(cache, found.commit, found.files)
+  for (const path of paths) cache.remove(path)
+  return paths
 }

@@ -2,6 +2,7 @@
 //   blobs/<oid>                 a file's content, there only once it is whole and verified
 //   snapshots/<commit>/<path>   a link to it
 //   refs/<revision>             the commit
+// Hugging Face's own tools may make a blob a link too, into a blobs/ that all repositories share.
 import * as fs from 'fs'
 import * as path from 'path'
 import type { RemoteFile } from './listing'
@@ -26,6 +27,11 @@ function filesUnder(folder: string): string[] {
   })
 }
 
+/** Whether any file under the folder is this content, or leads to it. */
+function leadsTo(folder: string, content: string): boolean {
+  return filesUnder(folder).some((file) => fs.realpathSync(path.join(folder, file)) === content)
+}
+
 function withFolder(file: string): string {
   fs.mkdirSync(path.dirname(file), { recursive: true })
   return file
@@ -37,11 +43,13 @@ export function reposIn(cacheDir: string): string[] {
 }
 
 export class RepoCache {
+  readonly #cacheDir: string
   readonly #folder: string
   readonly #locks: string
 
   constructor(cacheDir: string, repo: string) {
     const name = `models--${repo.replace('/', '--')}`
+    this.#cacheDir = cacheDir
     this.#folder = path.join(cacheDir, name)
     this.#locks = path.join(cacheDir, '.locks', name)
   }
@@ -57,16 +65,27 @@ export class RepoCache {
     return namesIn(path.join(this.#folder, 'snapshots'))
   }
 
-  /** Removes a snapshot's file, and its blob unless another file has the same content. */
-  remove(commit: string, file: string): void {
-    const content = fs.realpathSync(this.pathOf(commit, file))
-    fs.unlinkSync(this.pathOf(commit, file))
-    // If the link points outside the cache, its target is the user's own file, and stays.
-    if (path.dirname(content) !== path.join(fs.realpathSync(this.#folder), 'blobs')) return
-    const others = this.commits().flatMap((each) =>
-      this.filesOf(each).map((name) => this.pathOf(each, name))
-    )
-    if (!others.some((other) => fs.realpathSync(other) === content)) fs.unlinkSync(content)
+  /**
+   * Removes a snapshot's file, and its content unless another file has the same. Content outside
+   * the cache is the user's own file, and stays.
+   */
+  remove(file: string): void {
+    const content = fs.realpathSync(file)
+    fs.unlinkSync(file)
+    if (leadsTo(path.join(this.#folder, 'snapshots'), content)) return
+    const blobs = filesUnder(path.join(this.#folder, 'blobs'))
+      .map((oid) => this.blobOf({ oid }))
+      .filter((blob) => fs.realpathSync(blob) === content)
+    for (const blob of blobs) fs.unlinkSync(blob)
+    this.#removeIfShared(content)
+  }
+
+  #removeIfShared(content: string): void {
+    const root = fs.realpathSync(this.#cacheDir)
+    if (!content.startsWith(path.join(root, 'blobs') + path.sep)) return
+    const repos = namesIn(root).filter((name) => name.includes('--')) // Data sets count too.
+    if (repos.some((repo) => leadsTo(path.join(root, repo), content))) return
+    for (const file of [content, `${content}.refs`]) fs.rmSync(file, { force: true })
   }
 
   filesOf(commit: string): string[] {

@@ -38,6 +38,7 @@ test('a name picks the model from among the files that are published with it', (
     [':Q8_0', 'm-q8_0', 'm-q8_0-00001-of-00002', 'm-q8_0-00002-of-00002'],
     [':Q4_K_M', 'm-Q4_K_M', 'm-UD-Q4_K_M'],
     ['', 'm-UD-Q8_K_XL', 'm-MTP-BF16', 'mmproj-BF16'],
+    [':Q4_0', 'gemma-4-E2B_q4_0-it', 'gemma-4-E2B-it-mmproj'],
     [':Q4_XS', 'm-Q4_XS', 'm-IQ4_XS'],
     [':mtp-m-Q8_0.gguf', 'mtp-m-Q8_0', 'm-Q8_0']
   ]) {
