@@ -1,6 +1,9 @@
 import * as fs from 'node:fs'
 import { invalid, LlmError } from '../core/errors'
+import { pull } from '../hub'
+import { isHubName } from '../options/hub-name'
 import { integer } from '../options/kinds'
+import { readModelOptions } from '../options/model'
 import { type Experiment, paramsOf, type Reply, runExperiment } from '../tune/experiment'
 import { openJournal } from '../tune/journal'
 import { readQuestions } from '../tune/questions'
@@ -37,6 +40,17 @@ function progressMeter(count: number, budgets: string[]): Experiment['onQuestion
   }
 }
 
+/** Differs once any file that shapes the replies has been replaced or updated. */
+async function versionsOfFiles(model: string, config: object): Promise<unknown[]> {
+  const { lora = [], chat_template = '' } = readModelOptions({ files: { model }, config }).loading
+  const versions = []
+  for (const name of [model, chat_template, ...lora.map(({ path }) => path)]) {
+    const files = isHubName(name) ? await pull(name) : [name].filter(fs.existsSync)
+    versions.push(files.map((file) => [fs.realpathSync(file), fs.statSync(file).mtimeMs]))
+  }
+  return versions
+}
+
 export async function tune({ words: [file], flags }: Arguments): Promise<void> {
   if (file === undefined) throw new UsageError('Expected a file of questions.')
   const budgets = budgetsOf(flags.budgets)
@@ -53,9 +67,7 @@ export async function tune({ words: [file], flags }: Arguments): Promise<void> {
         "No reasoning tags were found for this model. Name them with --set 'reasoning_tags=<think>,</think>', or see --template."
       throw new LlmError('UNSUPPORTED', message)
     }
-    const sources = [modelOf(flags), flags.template]
-    const stamps = sources.map((name) => name && fs.existsSync(name) && fs.statSync(name).mtimeMs)
-    const identity = [version(), sources, stamps, config]
+    const identity = [version(), await versionsOfFiles(modelOf(flags), config), config]
     const journal = openJournal<Reply>(identity, flags.fresh ?? false)
     tell(`Replies are kept in ${journal.file}, and the same command goes on from there.`)
 

@@ -8,7 +8,10 @@ export interface Expectation {
   matchesAnywhere?: boolean
 }
 
-const NUMBER = /(?:(?<![\w.)])-)?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<!\w)-?\.\d+/g
+const SIGN = /(?:(?<![\w.)])-)?/.source
+const FRACTION = /(?<![\d/])\d+\/[1-9]\d*(?![\d/]|\.\d)/.source // Not a part of a date.
+const DECIMAL = /0,\d+|(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?/.source
+const NUMBER = new RegExp(`${SIGN}(?:${FRACTION}|${DECIMAL})|(?<!\\w)-?\\.\\d+`, 'g')
 
 /** What a text marks as its final answer, or else all of it. */
 function conclusionOf(text: string): string {
@@ -17,12 +20,17 @@ function conclusionOf(text: string): string {
     .replaceAll('−', '-')
     .replace(/\{,\}/g, ',')
     .replace(/\\?\$/g, '')
+    .replace(/\\[dt]?frac\{(-?\d+)\}\{(\d+)\}/g, '$1/$2')
   const boxed = [...plain.matchAll(/\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}/g)].at(-1)?.[1]
   return (boxed ?? /(?:^|\s)#### *([^\n]+)\s*$/.exec(plain)?.[1] ?? plain).trim()
 }
 
 function numbersIn(text: string): number[] {
-  return (text.match(NUMBER) ?? []).map((each) => Number(each.replaceAll(',', '')))
+  return (text.match(NUMBER) ?? []).map((each) => {
+    const plain = each.replaceAll(',', /^-?0,/.test(each) ? '.' : '')
+    const [numerator, denominator = 1] = plain.split('/')
+    return Number(numerator) / Number(denominator)
+  })
 }
 
 /** The number that a text is, if it is nothing else. */
@@ -38,6 +46,7 @@ function soleNumber(text: string): number | undefined {
 function wordsOf(text: string): string {
   return text
     .toLowerCase()
+    .replace(/(?<![\p{L}\p{N})])[-−](?=\d)/gu, ' minus')
     .replace(/[^\p{L}\p{N}]+/gu, ' ')
     .trim()
 }
@@ -87,7 +96,11 @@ export function isRight(reply: string, expectation: Expectation): boolean {
   if (/^\([A-Z]\)$/.test(answer)) return chosenOption(reply, question) === answer[1]
   const [given, expected] = [conclusionOf(reply), conclusionOf(answer)]
   const number = soleNumber(expected)
-  if (number === undefined) return occursIn(given, expected)
+  if (number === undefined) {
+    const hasDecimalComma = /^-?\d+,\d+$/.test(expected)
+    const withPoint = { question, answer: expected.replace(',', '.') }
+    return occursIn(given, expected) || (hasDecimalComma && isRight(reply, withPoint))
+  }
   // "It takes 180 minutes to go 3 miles" ends with a number that only repeats the question.
   const repeated = numbersIn(question).filter((each) => each !== number)
   return numbersIn(given).findLast((each) => !repeated.includes(each)) === number

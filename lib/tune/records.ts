@@ -10,7 +10,11 @@ export interface Entry {
   place: string
   /** The keys are in lower case. */
   fields: Record<string, unknown>
+  /** Spreadsheets write semicolons between cells where a comma is the decimal mark. */
+  hasDecimalCommas?: boolean
 }
+
+const MOST_TITLE_LINES = 20
 
 export function faultAt(place: string, message: string): LlmError {
   return new LlmError('INVALID_ARGUMENT', `${place}: ${message}`)
@@ -31,12 +35,17 @@ function entryOf(value: unknown, place: string): Entry {
   return { place, fields: Object.fromEntries(pairs) }
 }
 
-function parseCsv(text: string, file: string): Entry[] {
-  const body = text.replace(/^sep=.(?=\n)/, '') // Excel's hint.
+function parseCsv(text: string, file: string, columns: string[]): Entry[] {
+  const lines = text.replace(/^sep=.(?=\n)/, '').split('\n') // Without Excel's hint.
+  const namesColumn = (line: string): boolean =>
+    line.split(/["\t;,]/).some((cell) => columns.includes(cell.trim().toLowerCase()))
+  const start = Math.max(0, lines.slice(0, MOST_TITLE_LINES).findIndex(namesColumn))
+  const body = lines.fill('', 0, start).join('\n') // The lines keep their numbers.
   const header = body.trimStart().split('\n', 1)[0] ?? ''
-  const rows = reading(`${file}, read as a table whose first line names the columns`, () =>
+  const delimiter = ['\t', ';', ','].find((each) => header.includes(each)) ?? ','
+  const rows = reading(`${file}, read as a table with a line that names the columns`, () =>
     parse<{ record: unknown; info: { lines: number } }>(body, {
-      delimiter: ['\t', ';', ','].find((each) => header.includes(each)) ?? ',',
+      delimiter,
       columns: true,
       info: true,
       trim: true,
@@ -46,25 +55,29 @@ function parseCsv(text: string, file: string): Entry[] {
       skip_records_with_empty_values: true
     })
   )
-  return rows.map(({ record, info }) => entryOf(record, `${file}, line ${info.lines}`))
+  return rows.map(({ record, info }) => ({
+    ...entryOf(record, `${file}, line ${info.lines}`),
+    hasDecimalCommas: delimiter === ';'
+  }))
 }
 
-function parseAny(text: string, file: string): Entry[] {
+function parseAny(text: string, file: string, columns: string[]): Entry[] {
   const parseJson = (json: string, place: string) => reading(place, () => JSON.parse(json))
   if (/^\s*\[/.test(text)) {
     const values: unknown[] = parseJson(text, file)
     return values.map((value, index) => entryOf(value, `${file}, entry ${index + 1}`))
   }
-  if (!/^\s*\{/.test(text)) return parseCsv(text, file)
+  if (!/^\s*\{/.test(text)) return parseCsv(text, file, columns)
   return text.split('\n').flatMap((line, index) => {
     const place = `${file}, line ${index + 1}`
     return line.trim() === '' ? [] : [entryOf(parseJson(line.trim(), place), place)]
   })
 }
 
-export function readRecords(file: string): Entry[] {
+/** In a table, the first line that names one of `columns` is the header. A title may precede it. */
+export function readRecords(file: string, columns: string[] = []): Entry[] {
   const bytes = reading(file, () => fs.readFileSync(file))
-  const entries = parseAny(decodeText(bytes, file), file)
+  const entries = parseAny(decodeText(bytes, file), file, columns)
   if (entries.length === 0) throw new LlmError('INVALID_ARGUMENT', `${file} has no records.`)
   return entries
 }

@@ -8,7 +8,8 @@ const { readRecords } = require('../../dist/lib/tune/records')
 const { summarize } = require('../../dist/lib/tune/report')
 const { intervalOf, isWorse } = require('../../dist/lib/tune/statistics')
 const { bin } = require('../../package.json')
-const { chain, scriptedModel } = require('../fixtures/models')
+const { randomAdapter } = require('../fixtures/attachments')
+const { chain, randomModel, scriptedModel } = require('../fixtures/models')
 const { EOS } = require('../fixtures/vocabulary')
 const { ROOT, THINKER, fileOf } = require('../helpers')
 const { exec } = require('../helpers/processes')
@@ -20,8 +21,8 @@ async function fileWith(t, content) {
 }
 
 // The model always answers 42, and thinks without end if it may.
-async function setUp(t) {
-  const model = await fileOf(t, scriptedModel({ ...THINKER, ...chain('</think>', '42', EOS) }))
+async function setUp(t, weights = scriptedModel({ ...THINKER, ...chain('</think>', '42', EOS) })) {
+  const model = await fileOf(t, weights)
   const env = { THINKCAP_CACHE: await t.tmp() }
   const command = [process.execPath, path.join(ROOT, bin.thinkcap), 'tune', '-m', model]
   return (...args) => exec([...command, '--config', '{"threads": 1}', ...args], { env })
@@ -41,6 +42,19 @@ test('an answer is graded by its conclusion', (t) => {
     ['The capital is PARIS.', 'Paris', true],
     ['Comparison', 'Paris', false],
     ['首都は東京です。', '東京', true],
+    ['So x = 1/2', '-1/2', false],
+    ['So x = -1/2', '1/2', false],
+    ['So x = 1/2', '2', false],
+    ['\\boxed{-\\frac{1}{2}}', '-1/2', true],
+    ['It is -0.5', '-1/2', true],
+    ['On 01/02/2020.', '01/02/2020', true],
+    ['It is -5 °C', '5 °C', false],
+    ['It is 5 °C', '-5 °C', false],
+    ['It is 0.125', '0,125', true],
+    ['Es sind 0,125', '0,125', true],
+    ['It is 125', '0,125', false],
+    ['It is 3.5', '3,5', true],
+    ['Es sind 3,5 Liter', '3,5', true],
     ['', '0', false]
   ]) {
     t.is(isRight(answer, { question: 'And in 3 days?', answer: expected }), verdict, answer)
@@ -128,6 +142,44 @@ test('multiple choice reads the same however it is laid out', async (t) => {
     const file = await fileWith(t, content)
     t.exception(() => readQuestions(file), message)
   }
+})
+
+test('a number that could name two choices is read as the rest of the file has it', async (t) => {
+  const formats = [
+    (answers) =>
+      answers.map((answer) => JSON.stringify({ question: 'N?', choices: [1, 2, 3, 4], answer })),
+    (answers) => ['question,a,b,c,d,answer', ...answers.map((answer) => `N?,1,2,3,4,${answer}`)]
+  ]
+  for (const linesOf of formats) {
+    const read = async (...answers) => readQuestions(await fileWith(t, linesOf(answers).join('\n')))
+    t.is((await read(1, 0))[0].answer, '(B)', 'an index, as 0 is no choice')
+    t.is((await read(1, 4))[0].answer, '(A)', 'a text, as 4 is no index')
+    await t.exception(read(1), /could be \(A\).*or \(B\).*Give its letter/)
+    await t.exception(read(1, 0, 4), /Give its letter/)
+  }
+})
+
+test('a table may have a title, and its numbers a decimal comma', async (t) => {
+  const read = async (content) => readQuestions(await fileWith(t, content))
+  for (const title of ['Quiz\n', 'Quiz, week 3;;\n\n', '"Quiz\nof the week"\nBy class 4\n']) {
+    const [{ question, answer }] = await read(`${title}Question;Answer\nAn eighth?;0,125`)
+    t.alike([question, answer], ['An eighth?', '0,125'], title)
+  }
+  await t.exception(read('Quiz\nquestion;answer\nHow far?;1,200'), /line 3.*1200 or 1\.200/)
+  t.is((await read('question,answer\nHow far?,"1,200"'))[0].answer, '1,200')
+})
+
+test('tune asks again when an adapter has changed', async (t) => {
+  const tune = await setUp(t, randomModel('llama'))
+  const adapter = await fileOf(t, randomAdapter({ seed: 1 }))
+  const file = await fileWith(t, 'question,answer\nSix sevens?,42\n')
+  const args = [file, '--budgets', '0', '--predict', '2', '--json', '--set', `lora=${adapter}`]
+  args.push('--set', 'reasoning_tags=<think>,</think>')
+  const chartOf = async () => JSON.parse((await tune(...args)).stdout).chart
+  const first = await chartOf()
+  t.is(await chartOf(), first)
+  fs.utimesSync(adapter, 1, 1)
+  t.not(await chartOf(), first, 'the replies are kept apart')
 })
 
 test('tune grades each budget and kind, draws a chart, and resumes', async (t) => {
