@@ -1,5 +1,7 @@
 import { parseArgs } from 'node:util'
 import { reasonOf, show } from '../core/errors'
+import { CONFIG } from '../options/config'
+import { canonical, meantBy } from '../options/table'
 
 export class UsageError extends Error {}
 
@@ -33,7 +35,7 @@ const FLAGS = {
     type: 'string',
     multiple: true,
     value: 'KEY=VALUE',
-    doc: 'Any key of config, such as temp=0 or ctx_size=8192. May be repeated'
+    doc: 'Any key of config, such as temp=0 or ctx_size=8192; --temp 0 is the same'
   },
   projector: { type: 'string', value: 'FILE', doc: "The model's projector, for images" },
   image: {
@@ -189,15 +191,49 @@ function helpFor(command: CommandName): string {
   return `${`Usage: thinkcap ${command} [FLAGS] ${words}`.trim()}\n\n${doc}.\n\n${columns(rows)}`
 }
 
-function parse(line: string[]) {
-  // The parser would take the -1 in `--budget -1` for a flag.
-  const args: string[] = []
-  for (const word of line) {
-    const flag = args.at(-1) === '-b' ? '--budget' : (args.at(-1) ?? '')
-    const isValue = /^-\d[\w, -]*$/.test(word) && ['--budget', '--budgets'].includes(flag)
-    if (isValue && !args.includes('--')) args[args.length - 1] = `${flag}=${word}`
-    else args.push(word)
+const CONFIG_KEYS = Object.keys(CONFIG)
+
+function unknownFlag(name: string): UsageError {
+  const meant = meantBy(name, [...Object.keys(FLAGS), ...CONFIG_KEYS])
+  const advice = meant ? ` Did you mean '--${meant}'?` : ''
+  return new UsageError(`Unknown flag ${show(`--${name}`)}.${advice}`)
+}
+
+/**
+ * Joins each flag to its value, as the parser would take the -1 in `--budget -1` for a flag. A key
+ * of config becomes a `--set`.
+ */
+function withValuesJoined(command: CommandName, line: string[]): string[] {
+  const flags: Flag[] = COMMANDS[command].flags
+  const joined: string[] = []
+  const words = line.values()
+  for (const word of words) {
+    if (word === '--') return [...joined, word, ...words]
+    const [, name, given] = /^--([^=]+)(?:=(.*))?$/s.exec(word === '-b' ? '--budget' : word) ?? []
+    const flag = name !== undefined && Object.hasOwn(FLAGS, name) ? (name as Flag) : undefined
+    if (name === undefined || (flag && FLAGS[flag].type === 'boolean')) {
+      joined.push(word)
+      continue
+    }
+    const isKey = CONFIG_KEYS.map(canonical).includes(canonical(name))
+    if (!flag && !isKey) throw unknownFlag(name)
+    if (!flag && !flags.includes('set')) throw notTaken(command, `--${name}`)
+    const value = given ?? words.next().value
+    if (value === undefined || (given === undefined && /^--?[a-z]/i.test(value))) {
+      throw new UsageError(`Expected a value after --${name}.`)
+    }
+    const isSetting = isKey && !(flag && flags.includes(flag)) && flags.includes('set')
+    joined.push(isSetting ? `--set=${name}=${value}` : `--${name}=${value}`)
   }
+  return joined
+}
+
+function notTaken(command: CommandName, word: string): UsageError {
+  return new UsageError(`${command} does not take ${show(word)}.\n\n${helpFor(command)}`)
+}
+
+function parse(command: CommandName, line: string[]) {
+  const args = withValuesJoined(command, line)
   try {
     return parseArgs({ args, options: FLAGS, allowPositionals: true })
   } catch (error) {
@@ -208,17 +244,19 @@ function parse(line: string[]) {
 /** A string is the help or the version, which is all that was asked for. */
 export function readArguments([first, ...rest]: string[]): Arguments | string {
   if (first === undefined) throw new UsageError(`Expected a command.\n\n${overview()}`)
-  if (['-h', '--help', 'help'].includes(first)) return overview()
+  if (['-h', '--help', 'help'].includes(first)) {
+    return rest[0] === undefined ? overview() : readArguments([rest[0], '--help'])
+  }
   if (['-v', '--version'].includes(first)) return version()
   if (!Object.hasOwn(COMMANDS, first)) {
     throw new UsageError(`Expected a command but received ${show(first)}.\n\n${overview()}`)
   }
   const command = first as CommandName
-  const { values: flags, positionals: words } = parse(rest)
+  const { values: flags, positionals: words } = parse(command, rest)
   if (flags.help) return helpFor(command)
   const known: string[] = COMMANDS[command].flags
   const unknown = Object.keys(flags).find((name) => !known.includes(name))
   const extra = unknown ? `--${unknown}` : words[COMMANDS[command].mostWords]
   if (extra === undefined) return { command, words, flags }
-  throw new UsageError(`${command} does not take ${show(extra)}.\n\n${helpFor(command)}`)
+  throw notTaken(command, extra)
 }

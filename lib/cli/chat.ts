@@ -73,8 +73,9 @@ export async function chat({ flags }: Arguments): Promise<void> {
     }
     if (!flags.quiet && stdin.isTTY) note(`${KEYS}   Ctrl-D: end   /help: more`)
     for await (const line of messages()) {
-      if (line.trim() === '' || !(await take(line.trim())) || stdin.isTTY) continue
-      process.exitCode = 130
+      const isInterrupted = line.trim() !== '' && (await take(line.trim())) && !stdin.isTTY
+      if (isInterrupted) process.exitCode = 130
+      if (!isInterrupted && !state.isOver) continue
       stdin.destroy()
       return
     }

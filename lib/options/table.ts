@@ -77,18 +77,23 @@ const KNOWN_AS = new Map([
  */
 const TYPO_SHARE = 1 / 3
 
-function adviceOn(typed: string, known: string[]): string {
-  if (typed === 'tools') return " Tools go in the prompt's list, beside the messages."
+/** The known word that `typed` is likely to be a slip for. */
+export function meantBy(typed: string, known: string[]): string | undefined {
+  const word = canonical(typed.slice(0, 64))
   const distance = (each: string): number =>
-    KNOWN_AS.get(typed) === each ? -1 : editDistance(typed, canonical(each))
+    KNOWN_AS.get(word) === canonical(each) ? -1 : editDistance(word, canonical(each))
   const nearest = known.reduce((best, each) => (distance(each) < distance(best) ? each : best))
-  return distance(nearest) <= Math.ceil(TYPO_SHARE * typed.length)
-    ? ` Did you mean '${nearest}'?`
-    : ''
+  return distance(nearest) <= Math.ceil(TYPO_SHARE * word.length) ? nearest : undefined
+}
+
+function adviceOn(key: string, known: string[]): string {
+  if (canonical(key) === 'tools') return " Tools go in the prompt's list, beside the messages."
+  const meant = meantBy(key, known)
+  return meant ? ` Did you mean '${meant}'?` : ''
 }
 
 function unknownKey(key: string, name: string, known: string[]): LlmError {
-  const advice = adviceOn(canonical(key.slice(0, 64)), known)
+  const advice = adviceOn(key, known)
   return new LlmError('INVALID_ARGUMENT', `Unknown key ${show(key)} in ${name}.${advice}`)
 }
 

@@ -4,7 +4,7 @@ const path = require('node:path')
 const { bin, version } = require('../../package.json')
 const { has } = require('../../scripts/lib/tools')
 const { scriptedModel } = require('../fixtures/models')
-const { ROOT, THINKER, fileOf } = require('../helpers')
+const { EMBEDDERS, ROOT, THINKER, fileOf, needsEmbedders } = require('../helpers')
 const { savedChat } = require('../helpers/conversation-file')
 const { startHub } = require('../helpers/hub')
 const { exec, until } = require('../helpers/processes')
@@ -55,7 +55,11 @@ test('a wrong command line exits with 2, a failure with 1', async (t) => {
   for (const [args, code, message] of [
     [[], 2, /Usage/],
     [['rn'], 2, /received 'rn'/],
-    [['run', '--bugdet', '1'], 2, /--bugdet/],
+    [['run', '--bugdet', '1'], 2, /Unknown flag '--bugdet'. Did you mean '--budget'/],
+    [['run', '--temperature', '0'], 2, /Did you mean '--temp'/],
+    [['run', '--budget'], 2, /Expected a value after --budget/],
+    [['list', '--threads', '1'], 2, /list does not take '--threads'/],
+    [['help', 'cat'], 2, /received 'cat'/],
     [['run', '--save', 'x'], 2, /run does not take '--save'/],
     [['chat', 'hello'], 2, /chat does not take 'hello'/],
     [['run', ...flags], 2, /Expected a prompt/],
@@ -69,6 +73,36 @@ test('a wrong command line exits with 2, a failure with 1', async (t) => {
   }
   t.is((await exec([...COMMAND, '--version'])).stdout, `${version}\n`)
   t.ok(/--save FILE/.test((await exec([...COMMAND, 'chat', '-h'])).stdout))
+  t.ok(/--save FILE/.test((await exec([...COMMAND, 'help', 'chat'])).stdout))
+})
+
+test('any key of config is a flag too', async (t) => {
+  const { file } = await setUp(t)
+  const flags = ['--threads', '1', '--ctx-size=256', '--top_k', '-1', '--device', 'cpu']
+  const { stdout, stderr } = await exec([...COMMAND, 'info', file, '--json', ...flags])
+  const { threads, contextSize, sampling } = JSON.parse(stdout).model
+  t.alike([threads, contextSize, sampling.top_k], [1, 256, -1], stderr)
+})
+
+test('chat ends at /exit, and sends no mistyped command to the model', async (t) => {
+  const { thinkcap } = await setUp(t)
+  const chat = (input) => thinkcap('chat', ['-q', '-b', '2'], { input })
+  for (const word of ['/exit', '/QUIT', '/bye']) {
+    t.alike(await chat(`Hi\n${word}\nMore\n`), { stdout: 'Forty-two.\n', stderr: '', code: 0 })
+  }
+  for (const [line, message] of [
+    ['/budgt 3', /Did you mean '\/budget'/],
+    ['/clear all', /\/clear takes nothing after it/]
+  ]) {
+    const { stdout, stderr, code } = await chat(`${line}\n`)
+    t.alike([stdout, code, message.test(stderr)], ['', 2, true], stderr)
+  }
+  t.is((await chat('/think\n/etc/hosts is what?\n/etc\n')).stdout, 'Forty-two.\n'.repeat(3))
+})
+
+test('info tells of an embedding model', needsEmbedders, async (t) => {
+  const { stdout } = await exec([...COMMAND, 'info', EMBEDDERS.embedder, '--threads', '1'])
+  t.ok(/dimensions +384\n/.test(stdout) && /pooling +mean\n/.test(stdout), stdout)
 })
 
 test('an interrupt exits with 130, and a closed pipe ends the run quietly', async (t) => {
