@@ -1,12 +1,11 @@
 import { invalid, LlmError } from './core/errors'
 import { checkLimit } from './core/limits'
 import { guarded, type Log, logTo } from './core/logger'
-import { checkWanted } from './core/trigger'
+import { checkWanted, onAbort } from './core/trigger'
 import type { EmbedderInfo } from './core/types'
 import { Lifecycle } from './lifecycle'
 import { loadEmbedder } from './loading'
 import type { Engine } from './native/engine'
-import { EVERY_RUN } from './native/messages'
 import {
   type EmbedderOptions,
   type EmbedOptions,
@@ -98,7 +97,7 @@ export class Embedder {
 
   /** Cancels every call. */
   async cancel(): Promise<void> {
-    await this.#lifecycle.current?.engine.tell({ type: 'cancel', run: EVERY_RUN })
+    await this.#lifecycle.current?.engine.cancelAll()
   }
 
   /** Resolves when nothing is being computed. Calls then wait until `resume()`. */
@@ -125,8 +124,7 @@ export class Embedder {
     checkWanted('call', signal)
     checkLimit('queueLength', this.#unfinished + 1, 'unfinished calls')
     let run = 0
-    const abort = (): void => void engine.tell({ type: 'cancel', run })
-    signal?.addEventListener('abort', abort)
+    const unfollow = onAbort(signal, () => void engine.cancel(run))
     this.#unfinished++
     try {
       const { numbers, tokens } = await new Promise<EmbedResult>((resolve, reject) => {
@@ -138,7 +136,7 @@ export class Embedder {
       return new Float32Array(new Uint8Array(Buffer.from(numbers, 'base64')).buffer)
     } finally {
       this.#unfinished--
-      signal?.removeEventListener('abort', abort)
+      unfollow()
     }
   }
 }

@@ -5,7 +5,6 @@ import { checkWanted } from './core/trigger'
 import type { ModelInfo } from './core/types'
 import { FinetuneHandle } from './finetune/handle'
 import type { Engine } from './native/engine'
-import { EVERY_RUN } from './native/messages'
 import type { RunPlan } from './options/run'
 import type { FinetuneCommand } from './protocol/commands'
 import { Response } from './response/response'
@@ -71,7 +70,8 @@ export class RunQueue {
       const resolve = (stats: unknown): void =>
         receiver.resolve({ ...(stats as object), backendDevice })
       const run = this.engine.send({ type: 'run', input: plan.input }, { ...receiver, resolve })
-      return (type) => this.engine.tell({ type, run })
+      return (type) =>
+        type === 'cancel' ? this.engine.cancel(run) : this.engine.tell({ type, run })
     })
     this.#active.set(response, plan)
     return response
@@ -79,6 +79,6 @@ export class RunQueue {
 
   async cancelAll(): Promise<void> {
     const endings = [...this.#active.keys()].map((response) => response.await())
-    await Promise.allSettled([this.engine.tell({ type: 'cancel', run: EVERY_RUN }), ...endings])
+    await Promise.allSettled([this.engine.cancelAll(), ...endings])
   }
 }

@@ -9,7 +9,6 @@
 namespace thinkcap {
 
 using RequestId = int64_t;
-inline constexpr RequestId kEveryRequest = -1;
 
 // A request's last event is its Stats or its Error, and it has exactly one of the two.
 using Event = std::variant<PrefillProgress, TextChunk, ReasoningEnded, ToolCallDelta, ToolCall,

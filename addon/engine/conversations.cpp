@@ -159,10 +159,10 @@ void Conversations::conclude(const Turn& turn, const Event& last, Action change)
   turn.emit(last);
 }
 
-void Conversations::cancel(RequestId id) {
+void Conversations::cancel(const Cancellation& cancellation) {
   for (auto& [path, queue] : queues_) {
     std::erase_if(queue.waiting, [&](const Waiting& each) {
-      const bool is_cancelled = !each.action && (id == kEveryRequest || each.request.id == id);
+      const bool is_cancelled = !each.action && cancellation.covers(each.request.id);
       if (is_cancelled) each.emit(cancelled_error());
       return is_cancelled;
     });

@@ -34,7 +34,7 @@ class Conversations {
   [[nodiscard]] Request with_history(Request request) const;
 
   // These reach the runs that wait for their turn. The decode thread has the others.
-  void cancel(RequestId id);
+  void cancel(const Cancellation& cancellation);
   void finish_reasoning(RequestId id);
 
   [[nodiscard]] bool is_idle() const { return active_ == 0; }

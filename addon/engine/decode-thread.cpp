@@ -4,9 +4,10 @@ namespace thinkcap {
 
 using Timing = Inbox::Timing;
 
-DecodeThread::DecodeThread(LoadedModel& model, RunClock clock, LogSink log, OnFailure on_failure)
-    : scheduler_(model.decoder, model.make_drafters(), model.projector.get(), std::move(clock)),
-      thread_([this, log = std::move(log), on_failure = std::move(on_failure)] {
+DecodeThread::DecodeThread(LoadedModel& model, const SessionHost& host, OnFailure on_failure)
+    : is_open_(host.is_open),
+      scheduler_(model.decoder, model.make_drafters(), model.projector.get(), clock_),
+      thread_([this, log = host.log, on_failure = std::move(on_failure)] {
         const LogCapture capture(log);
         try {
           work();
@@ -22,7 +23,8 @@ void DecodeThread::stop() {
 }
 
 bool DecodeThread::has_work() {
-  return !scheduler_.clock().is_suspended() && (is_training() || scheduler_.has_work());
+  return is_open_() && !scheduler_.clock().is_suspended() &&
+         (is_training() || scheduler_.has_work());
 }
 
 void DecodeThread::work() {
@@ -36,7 +38,7 @@ void DecodeThread::work() {
 bool DecodeThread::should_stop() {
   try {
     const bool must_yield = inbox_.run_during_step();
-    return is_closing_ || (is_training() ? must_yield : scheduler_.is_step_unwanted(must_yield));
+    return !is_open_() || (is_training() ? must_yield : scheduler_.is_step_unwanted(must_yield));
   } catch (const std::exception&) {
     failure_ = std::current_exception();
     return true;
@@ -67,15 +69,17 @@ void DecodeThread::note_end(RequestId id) {
   submitted_.erase(id);
 }
 
-void DecodeThread::cancel(RequestId id, Caller caller) {
-  if (id != kEveryRequest) {
-    const auto cancel_one = [this, id, caller] {
-      scheduler_.cancel(id);
-      caller.resolve();
-    };
-    return inbox_.post(cancel_one, Timing::during_step);
-  }
-  inbox_.post([this] { scheduler_.cancel(kEveryRequest); }, Timing::during_step);
+double DecodeThread::now() {
+  const std::lock_guard lock(mutex_);
+  return clock_.now();
+}
+
+void DecodeThread::cancel(Cancellation cancellation) {
+  inbox_.post([this, cancellation = std::move(cancellation)] { scheduler_.cancel(cancellation); },
+              Timing::during_step);
+}
+
+void DecodeThread::cancel_finetuning(Caller caller) {
   const auto cancel_training = [this, caller] {
     if (is_training()) finetuning_->fail(finetuning_cancelled());
     caller.resolve();
@@ -90,15 +94,17 @@ void DecodeThread::finish_reasoning(RequestId id, Caller caller) {
   });
 }
 
-void DecodeThread::set_clock(RunClock clock, Caller caller) {
-  const Timing timing = clock.is_suspended() ? Timing::interrupting : Timing::after_step;
-  const auto set = [this, clock = std::move(clock), caller] {
-    // A run that came before the suspension counts as started, if there is a slot for it.
-    if (!scheduler_.clock().is_suspended()) scheduler_.admit();
-    scheduler_.clock() = clock;
+void DecodeThread::set_suspended(bool is_suspended, Caller caller) {
+  const std::lock_guard lock(mutex_);
+  // One that came during the load can be overtaken by a later one.
+  if (caller.id() < last_suspend_) return caller.resolve();
+  last_suspend_ = caller.id();
+  clock_.set_suspended(is_suspended);
+  const auto set = [this, clock = clock_, caller] {
+    scheduler_.set_clock(clock, caller.id());
     caller.resolve();
   };
-  inbox_.post(set, timing);
+  inbox_.post(set, is_suspended ? Timing::interrupting : Timing::after_step);
 }
 
 void DecodeThread::finetune(std::unique_ptr<Finetuning> finetuning) {
@@ -118,14 +124,13 @@ void DecodeThread::pause_finetuning(Caller caller) {
 }
 
 void DecodeThread::close() {
-  is_closing_ = true;
   inbox_.post([this] {
     try {
       if (is_training()) finetuning_->pause();
     } catch (const Error& error) {
       finetuning_->fail(error);
     }
-    scheduler_.cancel(kEveryRequest);
+    scheduler_.cancel({.is_for_all = true});
   });
 }
 

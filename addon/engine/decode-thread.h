@@ -5,9 +5,9 @@
 #include <set>
 #include <thread>
 
-#include "core/log.h"
 #include "engine/finetuning.h"
 #include "engine/inbox.h"
+#include "engine/session.h"
 #include "schedule/scheduler.h"
 
 namespace thinkcap {
@@ -20,7 +20,7 @@ class DecodeThread {
   // Called with an exception that belongs to no single run. The thread has then ended.
   using OnFailure = std::function<void(std::exception_ptr)>;
 
-  DecodeThread(LoadedModel& model, RunClock clock, LogSink log, OnFailure on_failure);
+  DecodeThread(LoadedModel& model, const SessionHost& host, OnFailure on_failure);
   ~DecodeThread() { stop(); }
 
   // Does what has been asked so far, and waits for the thread to end.
@@ -35,10 +35,15 @@ class DecodeThread {
   // A job's `emit` must call this at its last event.
   void note_end(RequestId id);
 
+  // The time that deadlines are measured in.
+  [[nodiscard]] double now();
+
+  void cancel(Cancellation cancellation);
+
   // `caller` hears when it is done.
-  void cancel(RequestId id, Caller caller);
+  void cancel_finetuning(Caller caller);
   void finish_reasoning(RequestId id, Caller caller);
-  void set_clock(RunClock clock, Caller caller);  // Nothing runs while the clock is suspended.
+  void set_suspended(bool is_suspended, Caller caller);
   void pause_finetuning(Caller caller);
 
   void finetune(std::unique_ptr<Finetuning> finetuning);
@@ -54,15 +59,18 @@ class DecodeThread {
   [[nodiscard]] bool has_work();
   void work();
 
+  std::mutex mutex_;  // For the next three.
+  std::set<RequestId> submitted_;
+  RunClock clock_;              // The scheduler's copy follows it.
+  RequestId last_suspend_ = 0;  // The command that last set it.
+
+  std::function<bool()> is_open_;
   Scheduler scheduler_;
   std::shared_ptr<Finetuning> finetuning_;
   Inbox inbox_;
   std::exception_ptr failure_;  // From a task that ran during a step.
   bool is_stopping_ = false;
-  std::atomic<bool> is_closing_ = false;
-  std::mutex mutex_;
-  std::set<RequestId> submitted_;  // Under the mutex.
-  std::thread thread_;             // Last, so that it starts when the rest is ready.
+  std::thread thread_;  // Last, so that it starts when the rest is ready.
 };
 
 }  // namespace thinkcap

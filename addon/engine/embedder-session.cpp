@@ -19,8 +19,8 @@ void EmbedderSession::execute(const Command& command) {
     const std::lock_guard lock(mutex_);
     calls_.push_back(call);
     wake();
-  } else if (const auto given = command.as<CancelCommand>()) {
-    cancel(given->run);
+  } else if (const auto given = command.as_cancellation()) {
+    cancel(*given);
     command.caller.resolve();
   } else if (const auto suspend = command.as<SuspendCommand>()) {
     const std::lock_guard lock(mutex_);
@@ -32,11 +32,10 @@ void EmbedderSession::execute(const Command& command) {
   }
 }
 
+// A cancel then takes its turn too, for the calls that are still being tokenized.
 bool EmbedderSession::execute_urgent(const Command& command) {
-  const auto given = command.as<CancelCommand>();
-  if (!given || given->run == kEveryRequest || !cancel(given->run)) return false;
-  command.caller.resolve();
-  return true;
+  if (const auto given = command.as_cancellation()) cancel(*given);
+  return false;
 }
 
 std::vector<Tokens> EmbedderSession::sequences_of(const EmbedCommand& command) const {
@@ -60,16 +59,13 @@ std::vector<Tokens> EmbedderSession::sequences_of(const EmbedCommand& command) c
   return sequences;
 }
 
-// Returns whether there was such a call.
-bool EmbedderSession::cancel(RequestId id) {
+void EmbedderSession::cancel(const Cancellation& cancellation) {
   std::unique_lock lock(mutex_);
   std::list<CallPtr> meant = calls_;
   lock.unlock();
-  meant.remove_if(
-      [id](const CallPtr& call) { return id != kEveryRequest && call->caller.id() != id; });
+  meant.remove_if([&](const CallPtr& call) { return !cancellation.covers(call->caller.id()); });
   for (const CallPtr& call : meant)
     end(call, Error(ErrorCode::cancelled, "The call was cancelled."));
-  return !meant.empty();
 }
 
 // Needs the mutex.

@@ -17,7 +17,7 @@ class EmbedderSession final : public Session {
 
   void execute(const Command& command) override;
   bool execute_urgent(const Command& command) override;
-  void close() override { cancel(kEveryRequest); }
+  void close() override { cancel({.is_for_all = true}); }
   [[nodiscard]] bool is_idle() const override { return true; }
 
   [[nodiscard]] const EmbeddingModel& model() const { return model_; }
@@ -33,7 +33,7 @@ class EmbedderSession final : public Session {
   using CallPtr = std::shared_ptr<Call>;
 
   [[nodiscard]] std::vector<Tokens> sequences_of(const EmbedCommand& command) const;
-  bool cancel(RequestId id);
+  void cancel(const Cancellation& cancellation);
   void wake();
   std::vector<TokenSpan> take_batch();
   void step();

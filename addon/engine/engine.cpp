@@ -17,19 +17,10 @@ Engine::~Engine() {
 
 void Engine::post(RequestId id, std::string type, std::string body) {
   Command command{Caller(notify_, id), std::move(type), std::move(body)};
-  // A command for a started run takes effect at once, even while this thread prepares another run.
-  // Cancels must stay in order, though: otherwise a waiting run, whose cancel is still queued,
-  // could start in the slot that a later cancel frees.
-  const bool is_cancel = command.type == CancelCommand::kType;
-  if (!is_cancel || queued_cancels_ == 0) {
-    const std::lock_guard lock(session_mutex_);
-    if (session_ && session_->execute_urgent(command)) return;
-  }
-  if (is_cancel) ++queued_cancels_;
-  inbox_.post([this, command = std::move(command), is_cancel] {
-    execute(command);
-    if (is_cancel) --queued_cancels_;
-  });
+  // A command that steers work takes effect at once, even while a run is being prepared.
+  const std::lock_guard lock(session_mutex_);
+  if (session_ && session_->execute_urgent(command)) return;
+  inbox_.post([this, command = std::move(command)] { execute(command); });
 }
 
 void Engine::close() {

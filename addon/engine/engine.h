@@ -41,7 +41,6 @@ class Engine {
   Inbox inbox_;
   std::atomic<bool> is_closing_ = false;
   std::atomic<int> verbosity_ = -1;  // The highest LogLevel that is passed on.
-  std::atomic<int> queued_cancels_ = 0;
   std::mutex session_mutex_;  // For changing the session, and for using it from other threads.
   std::unique_ptr<Session> session_;
   std::thread thread_;  // Last, so that it starts when the rest is ready.

@@ -25,7 +25,7 @@ LlmSession::LlmSession(const LoadOptions& options, const LoadProgress& on_progre
       model_(options, on_progress, [this] { return decoder_.should_stop(); }),
       builder_(model_.vocab, model_.chat_template,
                {model_.settings.slot_context, options.n_discarded, options.system_prompt}),
-      decoder_(model_, clock_, host_.log,
+      decoder_(model_, host_,
                [inbox = host_.inbox](const std::exception_ptr& failure) {
                  inbox->post([failure] { std::rethrow_exception(failure); });
                }),
@@ -94,37 +94,45 @@ bool LlmSession::edit(const Command& command) {
 
 // The commands that act on work in progress. Returns whether it was one.
 bool LlmSession::steer(const Command& command) {
-  if (const auto cancel = command.as<CancelCommand>()) {
-    conversations_.cancel(cancel->run);
-    decoder_.cancel(cancel->run, command.caller);
-  } else if (const auto finish = command.as<FinishReasoningCommand>()) {
+  if (const auto finish = command.as<FinishReasoningCommand>()) {
     conversations_.finish_reasoning(finish->run);
     decoder_.finish_reasoning(finish->run, command.caller);
-  } else if (const auto suspend = command.as<SuspendCommand>()) {
-    clock_.set_suspended(suspend->suspended);
-    decoder_.set_clock(clock_, command.caller);
   } else if (command.as<PauseCommand>()) {
     decoder_.pause_finetuning(command.caller);
+  } else {
+    return execute_urgent(command);  // It came during the load.
+  }
+  return true;
+}
+
+bool LlmSession::execute_urgent(const Command& command) {
+  const auto finish = command.as<FinishReasoningCommand>();
+  if (const auto cancellation = command.as_cancellation()) {
+    cancel(*cancellation, command.caller);
+  } else if (const auto suspend = command.as<SuspendCommand>()) {
+    decoder_.set_suspended(suspend->suspended, command.caller);
+  } else if (finish && decoder_.has(finish->run)) {
+    decoder_.finish_reasoning(finish->run, command.caller);
   } else {
     return false;
   }
   return true;
 }
 
-bool LlmSession::execute_urgent(const Command& command) {
-  if (const auto cancel = command.as<CancelCommand>(); cancel && decoder_.has(cancel->run)) {
-    decoder_.cancel(cancel->run, command.caller);
-    return true;
-  }
-  const auto finish = command.as<FinishReasoningCommand>();
-  if (!finish || !decoder_.has(finish->run)) return false;
-  decoder_.finish_reasoning(finish->run, command.caller);
-  return true;
+// The engine's thread is told first, so that it drops a conversation's later turns before it hears
+// that the current one has ended.
+void LlmSession::cancel(const Cancellation& cancellation, Caller caller) {
+  host_.inbox->post([this, cancellation, caller] {
+    conversations_.cancel(cancellation);
+    if (cancellation.is_for_all) decoder_.cancel_finetuning(caller);
+  });
+  decoder_.cancel(cancellation);
+  if (!cancellation.is_for_all) caller.resolve();
 }
 
 void LlmSession::run(Request request, Caller caller) {
   if (const std::optional<double> seconds = request.params.seconds_to_answer) {
-    request.deadline = clock_.now() - seconds_since(request.received) + *seconds;
+    request.deadline = decoder_.now() - seconds_since(request.received) + *seconds;
   }
   if (!request.cache_key.empty()) {
     return conversations_.submit(std::move(request),
@@ -138,7 +146,7 @@ void LlmSession::run(Request request, Caller caller) {
 }
 
 void LlmSession::close() {
-  conversations_.cancel(kEveryRequest);
+  conversations_.cancel({.is_for_all = true});
   decoder_.close();
 }
 

@@ -23,10 +23,10 @@ class LlmSession final : public Session {
   bool answer(const Command& command);
   bool edit(const Command& command);
   bool steer(const Command& command);
+  void cancel(const Cancellation& cancellation, Caller caller);
   void run(Request request, Caller caller);
 
   SessionHost host_;
-  RunClock clock_;
   LoadedModel model_;
   JobBuilder builder_;
   DecodeThread decoder_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/cancellation.h"
 #include "core/clock.h"
 #include "core/log.h"
 #include "engine/inbox.h"
@@ -20,6 +21,13 @@ struct Command {
     if (type != Shape::kType) return std::nullopt;
     return codec::read<Shape>(common_json::parse(body));
   }
+
+  [[nodiscard]] std::optional<Cancellation> as_cancellation() const {
+    const auto cancel = as<CancelCommand>();
+    if (!cancel) return std::nullopt;
+    if (!cancel->runs) return Cancellation{.is_for_all = true, .id = caller.id()};
+    return Cancellation{.runs = {cancel->runs->begin(), cancel->runs->end()}, .id = caller.id()};
+  }
 };
 
 // What a session gets from its engine.
@@ -38,7 +46,7 @@ class Session {
   virtual void execute(const Command& command) = 0;
 
   // For a command that steers work which is under way: acts on it without waiting for the engine's
-  // thread, and returns true. Any thread may call this.
+  // thread. Returns whether that is all it needs. Any thread may call this.
   virtual bool execute_urgent(const Command& command) = 0;
 
   // Cancels the work. The engine then runs its inbox until the session is idle.

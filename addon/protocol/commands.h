@@ -104,11 +104,11 @@ struct RenderCommand {
 
 struct CancelCommand {
   static constexpr std::string_view kType = "cancel";
-  // -1 cancels every run, and any finetuning.
-  int64_t run{};
+  // Undefined cancels every run, and any finetuning.
+  std::optional<std::vector<int64_t>> runs{};
   template <typename Self, typename Visit>
   static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
-    visit("run", self.run);
+    visit("runs", self.runs);
   }
 };
 

@@ -19,8 +19,6 @@ bool is_streaming(const Job& job) {
   return job.has_sampled() && job.pending_text().size() <= kMaxStreamingTokens;
 }
 
-bool is_meant(RequestId id, const Job& job) { return id == kEveryRequest || job.id() == id; }
-
 size_t size_of(std::span<const BatchEntry> batch) {
   size_t tokens = 0;
   for (const BatchEntry& entry : batch) tokens += entry.tokens.size() + entry.draft.size();
@@ -28,10 +26,6 @@ size_t size_of(std::span<const BatchEntry> batch) {
 }
 
 }  // namespace
-
-Error cancelled_error() {
-  return {ErrorCode::cancelled, "The run was cancelled before it started."};
-}
 
 Scheduler::Scheduler(Decoder& decoder, Drafters drafters, Vision* vision, RunClock clock)
     : decoder_(&decoder),
@@ -41,7 +35,19 @@ Scheduler::Scheduler(Decoder& decoder, Drafters drafters, Vision* vision, RunClo
       clock_(std::move(clock)),
       draft_planner_(drafters_.empty() ? 0 : drafters_[0]->cost()) {}
 
-void Scheduler::submit(std::unique_ptr<Job> job) { waiting_.push_back(std::move(job)); }
+void Scheduler::submit(std::unique_ptr<Job> job) {
+  const RequestId id = job->id();
+  std::erase_if(cancels_, [&](const CancelInLine& each) { return each.cancellation.id < id; });
+  if (std::ranges::any_of(cancels_, [&](CancelInLine& each) { return each.ends(*job); })) return;
+  waiting_.push_back(std::move(job));
+  if (clock_.is_suspended() && id < first_held_) admit();
+}
+
+void Scheduler::set_clock(RunClock clock, RequestId id) {
+  if (!clock_.is_suspended()) admit();
+  first_held_ = clock.is_suspended() ? std::min(first_held_, id) : kNoneHeld;
+  clock_ = std::move(clock);
+}
 
 template <typename Action>
 void Scheduler::drive(Running& running, Action action) {
@@ -321,35 +327,38 @@ void Scheduler::handle_failure(const std::vector<Running*>& members, Decoder::Ou
   retire_cancelled();
 }
 
-void Scheduler::cancel(RequestId id) {
-  cancel_waiting(id);
+void Scheduler::cancel(const Cancellation& cancellation) {
+  const size_t ended =
+      std::ranges::count_if(running_, [](auto& each) { return each.job->is_done(); });
+  CancelInLine in_line{cancellation, slots_.idle_count() + ended,
+                       clock_.is_suspended() ? 0 : kNoneHeld};
+  std::erase_if(waiting_, [&](const std::unique_ptr<Job>& job) { return in_line.ends(*job); });
+  in_line.first_held = first_held_;
+  if (cancellation.is_for_all) cancels_.clear();
+  cancels_.push_back(std::move(in_line));
+
   std::erase_if(fetching_, [&](const Fetching& each) {
-    if (!is_meant(id, *each.job)) return false;
+    if (!cancellation.covers(each.job->id())) return false;
     each.job->cancel();
     each.job->end();
     slots_.release(*each.slot);
     return true;
   });
   for (Running& running : running_) {
-    if (!is_meant(id, *running.job)) continue;
+    if (!cancellation.covers(running.job->id())) continue;
     running.job->cancel();
     if (!running.job->has_sampled()) running.job->end();
   }
   if (computing_.empty()) retire_cancelled();
 }
 
-// Whether a job counts as started must not depend on how soon the next step admits it.
-void Scheduler::cancel_waiting(RequestId id) {
-  const size_t ended =
-      std::ranges::count_if(running_, [](auto& each) { return each.job->is_done(); });
-  const size_t free = clock_.is_suspended() ? 0 : slots_.idle_count() + ended;
-  for (size_t place = 0; place < waiting_.size(); ++place) {
-    Job& job = *waiting_[place];
-    if (!is_meant(id, job)) continue;
-    job.cancel();
-    place < free ? job.end() : job.fail(cancelled_error());
-  }
-  std::erase_if(waiting_, [&](const std::unique_ptr<Job>& job) { return is_meant(id, *job); });
+bool Scheduler::CancelInLine::ends(Job& job) {
+  const bool has_slot = free_slots > 0 && job.id() < first_held;
+  if (has_slot) --free_slots;
+  if (!cancellation.covers(job.id())) return false;
+  job.cancel();
+  has_slot ? job.end() : job.fail(cancelled_error());
+  return true;
 }
 
 void Scheduler::finish_reasoning(RequestId id) {

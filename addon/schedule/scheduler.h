@@ -1,10 +1,12 @@
 #pragma once
 
 #include <deque>
+#include <limits>
 #include <memory>
 #include <vector>
 
 #include "cache/slot-pool.h"
+#include "core/cancellation.h"
 #include "core/clock.h"
 #include "core/decode-speed.h"
 #include "core/decoder.h"
@@ -34,8 +36,11 @@ class Scheduler {
   void step();
 
   // A job that has a slot, or is next for a free one, ends with what it has. One that waits fails
-  // with CANCELLED. Takes kEveryRequest.
-  void cancel(RequestId id);
+  // with CANCELLED. The same holds for a job that was asked for before, and is submitted later.
+  void cancel(const Cancellation& cancellation);
+
+  // `id` is the command's. A job that was asked for before a suspension still gets a free slot.
+  void set_clock(RunClock clock, RequestId id);
 
   void finish_reasoning(RequestId id);
 
@@ -43,7 +48,7 @@ class Scheduler {
   // for a job with a deadline or, if `must_yield`, for the caller.
   [[nodiscard]] bool is_step_unwanted(bool must_yield) const;
 
-  [[nodiscard]] RunClock& clock() { return clock_; }
+  [[nodiscard]] const RunClock& clock() const { return clock_; }
   [[nodiscard]] bool has_work() const {
     return !running_.empty() || (!waiting_.empty() && slots_.has_idle());
   }
@@ -52,6 +57,8 @@ class Scheduler {
   }
 
  private:
+  static constexpr RequestId kNoneHeld = std::numeric_limits<RequestId>::max();
+
   struct Running {
     std::unique_ptr<Job> job;
     bool needs_retry_alone = false;  // It was in a batch that failed.
@@ -62,13 +69,22 @@ class Scheduler {
     Slot* slot;
   };
 
+  // A cancel, as it meets the jobs that have no slot yet, oldest first. Whether a job counts as
+  // started must not depend on how soon it is prepared or admitted.
+  struct CancelInLine {
+    Cancellation cancellation;
+    size_t free_slots;
+    RequestId first_held;  // From this job on, a suspension keeps them from a slot.
+
+    bool ends(Job& job);
+  };
+
   // Runs `action` on a started job, and retires the job if that ends it or throws.
   template <typename Action>
   void drive(Running& running, Action action);
 
   void start(std::unique_ptr<Job> job, Slot& slot, std::optional<Snapshot> snapshot);
   Decoder::Outcome decode(const std::vector<Running*>& members, std::span<const BatchEntry> batch);
-  void cancel_waiting(RequestId id);
   void retire_cancelled();
   void enforce_deadlines();
   void report_time_left(Job& job, size_t next_tokens);
@@ -87,16 +103,15 @@ class Scheduler {
   bool was_image_last_ = false;
   SlotPool slots_;
   RunClock clock_;
+  RequestId first_held_ = kNoneHeld;  // Jobs from this one on were asked for while suspended.
   DecodeSpeed speed_;
   DraftPlanner draft_planner_;
   std::deque<std::unique_ptr<Job>> waiting_;
+  std::vector<CancelInLine> cancels_;  // Those that may be for a job which is still to come.
   std::vector<Fetching> fetching_;
   std::vector<Running> running_;     // In slot order.
   std::vector<Running*> computing_;  // The jobs of the decode or the image that is in progress.
   int interruptions_ = 0;            // Since the last step that was finished.
 };
-
-// The error for a run that was cancelled while it waited.
-Error cancelled_error();
 
 }  // namespace thinkcap

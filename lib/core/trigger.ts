@@ -12,6 +12,28 @@ export function checkWanted(work: keyof typeof CANCELLED, signal: Signal | undef
   if (signal?.aborted) throw new LlmError('CANCELLED', CANCELLED[work])
 }
 
+const followers = new WeakMap<Signal, { actions: Set<() => void>; listener: () => void }>()
+
+/**
+ * Calls `action` at the signal's abort, unless the function that this returns was called before.
+ * All actions share one listener, as Node warns of more than ten.
+ */
+export function onAbort(signal: Signal | undefined, action: () => void): () => void {
+  if (signal === undefined) return () => {}
+  const actions = followers.get(signal)?.actions ?? new Set()
+  const listener =
+    followers.get(signal)?.listener ??
+    ((): void => {
+      for (const each of [...actions]) each()
+    })
+  followers.set(signal, { actions, listener })
+  if (actions.size === 0) signal.addEventListener('abort', listener)
+  actions.add(action)
+  return () => {
+    if (actions.delete(action) && actions.size === 0) signal.removeEventListener('abort', listener)
+  }
+}
+
 /** An `AbortController` and its signal in one, as Bare has neither. */
 export class Trigger implements Signal {
   aborted = false
@@ -25,10 +47,9 @@ export class Trigger implements Signal {
     this.#listeners.delete(listener)
   }
 
-  /** The latest listener goes first, so that no waiting run starts in a cancelled one's slot. */
   abort(): void {
     if (this.aborted) return
     this.aborted = true
-    for (const listener of [...this.#listeners].reverse()) listener()
+    for (const listener of [...this.#listeners]) listener()
   }
 }

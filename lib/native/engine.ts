@@ -1,4 +1,5 @@
 import { LlmError, reasonOf } from '../core/errors'
+import { Gathering } from '../core/gathering'
 import { toJson } from '../core/json'
 import type { Log } from '../core/logger'
 import { binding } from './binding'
@@ -12,14 +13,29 @@ export interface Receiver {
   reject(error: LlmError): void
 }
 
-/** Commands that wait while the engine is suspended. */
-const HELD_BY_SUSPENSION = ['run', 'forget', 'messages', 'rewind', 'finetune', 'embed']
+interface Pending {
+  /** Whether it is work, which waits while the engine is suspended. */
+  isWork: boolean
+  /** The conversation in which it takes its turn, if any. */
+  cacheKey: string
+  receiver: Receiver
+}
+
+function pendingOf(command: Command, receiver: Receiver): Pending {
+  const fields = command.type === 'run' ? command.input : command
+  return {
+    isWork: ['run', 'finetune', 'embed'].includes(command.type),
+    cacheKey: 'cache_key' in fields ? fields.cache_key : '',
+    receiver
+  }
+}
 
 /** One native engine, from its start to its end. It keeps the process alive only while busy. */
 export class Engine {
   readonly #log: Log
   readonly #handle: number
-  readonly #pending = new Map<number, { command: Command['type']; receiver: Receiver }>()
+  readonly #pending = new Map<number, Pending>()
+  readonly #cancels = new Gathering<number>((runs) => this.tell({ type: 'cancel', runs }))
   readonly #suspendedBy = new Set<'app' | 'runtime'>()
   readonly #unfollow: () => void
   readonly #closed: Promise<void>
@@ -28,7 +44,6 @@ export class Engine {
   #state: 'open' | 'closing' | 'closed' = 'open'
   #isAbandoned = false
   #lastId = 0
-  #held = 0
 
   /** `onFailure` is called if the engine ends without having been closed. */
   constructor(log: Log, onFailure: () => void) {
@@ -43,6 +58,7 @@ export class Engine {
 
   /** Returns the id by which other commands can name this one. */
   send(command: Command, receiver: Receiver): number {
+    this.#cancels.flush()
     const id = ++this.#lastId
     if (this.#state !== 'open') {
       receiver.reject(new LlmError('NOT_LOADED', 'The model has been unloaded. Call load().'))
@@ -50,8 +66,7 @@ export class Engine {
     }
     const { type, ...body } = command
     binding().post(this.#handle, id, type, toJson(body))
-    this.#pending.set(id, { command: command.type, receiver })
-    if (HELD_BY_SUSPENSION.includes(command.type)) this.#held++
+    this.#pending.set(id, pendingOf(command, receiver))
     this.#review()
     return id
   }
@@ -67,6 +82,16 @@ export class Engine {
     })
   }
 
+  /** Takes the id that `send` gave for a run or a call. */
+  cancel(run: number): Promise<void> {
+    return this.#cancels.add(run)
+  }
+
+  /** Any finetuning is cancelled too. */
+  cancelAll(): Promise<void> {
+    return this.tell({ type: 'cancel', runs: undefined })
+  }
+
   /** The engine works only while neither the app nor the runtime has it suspended. */
   suspend(by: 'app' | 'runtime', isSuspended: boolean): Promise<void> {
     if (isSuspended) this.#suspendedBy.add(by)
@@ -75,6 +100,7 @@ export class Engine {
   }
 
   close(): Promise<void> {
+    this.#cancels.flush()
     if (this.#state === 'open') {
       this.#state = 'closing'
       binding().close(this.#handle)
@@ -89,9 +115,19 @@ export class Engine {
     this.#review()
   }
 
+  /** Whether any command will be answered without a `resume()`. */
+  #expectsAnswer(): boolean {
+    if (this.#suspendedBy.size === 0) return this.#pending.size > 0
+    const held = new Set<string>() // The conversations that have a suspended run.
+    for (const { isWork, cacheKey } of this.#pending.values()) {
+      if (!isWork && !held.has(cacheKey)) return true
+      if (cacheKey !== '') held.add(cacheKey)
+    }
+    return false
+  }
+
   #review(): void {
-    const awaited = this.#pending.size - (this.#suspendedBy.size > 0 ? this.#held : 0)
-    binding().keepAlive(this.#handle, awaited > 0 || this.#state === 'closing')
+    binding().keepAlive(this.#handle, this.#expectsAnswer() || this.#state === 'closing')
     if (this.#isAbandoned && this.#pending.size === 0) this.close()
   }
 
@@ -117,7 +153,6 @@ export class Engine {
   #settle(id: number): Receiver | undefined {
     const entry = this.#pending.get(id)
     this.#pending.delete(id)
-    if (entry && HELD_BY_SUSPENSION.includes(entry.command)) this.#held--
     this.#review()
     return entry?.receiver
   }

@@ -24,9 +24,6 @@ export interface NativeChat {
   tools: { name: string; description: string; parameters: string; enforced: string }[]
 }
 
-/** As the `run` of a cancel command, cancels every run. */
-export const EVERY_RUN = -1
-
 export type Command =
   | commands.LoadCommand
   | commands.RunCommand

@@ -52,8 +52,8 @@ export interface RenderCommand {
 
 export interface CancelCommand {
   type: 'cancel'
-  /** -1 cancels every run, and any finetuning. */
-  run: Id
+  /** Undefined cancels every run, and any finetuning. */
+  runs: Id[] | undefined
 }
 
 export interface FinishReasoningCommand {

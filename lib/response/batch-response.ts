@@ -41,8 +41,7 @@ export class BatchResponse extends BaseResponse<
   }
 
   async cancel(): Promise<void> {
-    // From the back, so that no waiting run starts in the slot of a cancelled one.
-    for (const response of [...this.responses.values()].reverse()) response.cancel()
+    for (const response of this.responses.values()) response.cancel()
     await this.ended()
   }
 

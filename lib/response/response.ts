@@ -1,5 +1,6 @@
 import type { LlmError } from '../core/errors'
 import type { Log } from '../core/logger'
+import { onAbort } from '../core/trigger'
 import type {
   AssistantMessage,
   Logprob,
@@ -63,11 +64,11 @@ export class Response extends BaseResponse<string, RunEvent, string[], Result> {
     this.warnings = warnings
     this.hasLogprobs = hasLogprobs
 
-    const abort = (): void => void this.cancel()
+    let unfollows: (() => void)[] = []
     const end = (error: LlmError | null): void => {
       onEnd(this)
       this.end(error)
-      for (const signal of signals) signal.removeEventListener('abort', abort)
+      for (const unfollow of unfollows) unfollow()
     }
     this.#control = start({
       update: (update) => this.#take(update),
@@ -82,7 +83,7 @@ export class Response extends BaseResponse<string, RunEvent, string[], Result> {
       reject: end
     })
     if (this.chunks.error !== undefined) return
-    for (const signal of signals) signal.addEventListener('abort', abort)
+    unfollows = signals.map((signal) => onAbort(signal, () => void this.cancel()))
   }
 
   /** Null until the run has ended without an error. */

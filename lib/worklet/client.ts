@@ -1,7 +1,8 @@
 import { invalid } from '../core/errors'
+import { Gathering } from '../core/gathering'
 import { isObject } from '../core/json'
 import { guarded, type Log, type Logger, logTo } from '../core/logger'
-import { checkWanted } from '../core/trigger'
+import { checkWanted, onAbort } from '../core/trigger'
 import type { EmbedderInfo, ModelInfo, Signal } from '../core/types'
 import type { Ranked } from '../embedder'
 import { type EmbedOptions, readEmbedOptions } from '../options/embedder'
@@ -49,6 +50,7 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo> {
   readonly #loads = new Map<number, LoadOptions>()
   /** By call and run. A notice can arrive before the answer that announces its run. */
   readonly #feeds = new Map<string, Feed<Notice>>()
+  readonly #cancels = new Gathering<string>((runs) => this.#tell('cancel-runs', ...runs))
   #isDropped = false
   #info: Info | null = null
   #lastId = 0
@@ -162,6 +164,7 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo> {
   }
 
   async #call<Value>(method: string, args: unknown[], id = ++this.#lastId): Promise<Value> {
+    this.#cancels.flush()
     const { value, failure, info } = await this.#channel.ask({ id, method, args })
     this.#info = info as Info | null
     if (failure) throw errorOf(failure)
@@ -172,8 +175,7 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo> {
     const { signal, onTokens, ...sent } = readEmbedOptions(options)
     checkWanted('call', signal)
     const id = ++this.#lastId
-    const abort = (): void => void this.#tell('cancel-call', id)
-    signal?.addEventListener('abort', abort)
+    const unfollow = onAbort(signal, () => void this.#tell('cancel-call', id))
     try {
       const { value, tokens } = await this.#call<{ value: Value; tokens: number }>(
         method,
@@ -183,7 +185,7 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo> {
       if (onTokens) guarded(onTokens, this.#log)(tokens)
       return value
     } finally {
-      signal?.removeEventListener('abort', abort)
+      unfollow()
     }
   }
 
@@ -226,7 +228,8 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo> {
           },
           (error) => error && !isOver && receiver.reject(error)
         )
-        return (type) => this.#tell(type === 'cancel' ? 'cancel-run' : type, call, run)
+        return (type) =>
+          type === 'cancel' ? this.#cancels.add([call, run].join()) : this.#tell(type, call, run)
       }
     )
     if (signals.some((signal) => signal.aborted)) response.cancel()

@@ -57,7 +57,8 @@ class Server {
       return this.#signals.get(Number(args[0]))?.abort()
     if (method === 'run' || method === 'complete') return this.#run(id, method, args)
     if (method === 'embed' || method === 'rank') return this.#embed(id, method, args)
-    if (method === 'cancel-run') return this.#runs.get(args.join())?.cancel()
+    if (method === 'cancel-runs')
+      return Promise.all(args.map((key) => this.#runs.get(String(key))?.cancel()))
     if (method === 'finish-reasoning') return this.#runs.get(args.join())?.finishReasoning()
     throw new LlmError('UNSUPPORTED', `The worklet has no '${method}'. Give both ends one version.`)
   }

@@ -14,6 +14,8 @@ const SCENARIOS = [
   'exit while streaming',
   'exit while loading',
   'end while suspended',
+  'a conversation that is edited while suspended',
+  'end while an edit waits for a suspended run',
   'failures that nobody reads',
   'workers that are ended at any moment',
   ...WEIGHED,

@@ -240,7 +240,7 @@ TEST_P(Budget, DoesNotOutliveARunThatWasCancelledWhileClosing) {
   thinks("0123456789ab</think>");
   const Reply& first = qwen3.submit(Rig::asking("Why?", {.reasoning_budget = 8}));
   while (first.block_ends.empty()) qwen3.scheduler.step();
-  qwen3.scheduler.cancel(first.id);
+  qwen3.scheduler.cancel({{first.id}});
   EXPECT_EQ(first.stats.stop_reason, StopReason::cancelled);
   EXPECT_EQ(qwen3.run(GenerationParams()).reasoning, "0123456789ab");
 }
@@ -253,7 +253,7 @@ TEST_P(Budget, PassesNothingToTheNextRunWhereverOneStops) {
   for (int steps = 0; steps < 16; ++steps) {
     const Reply& stopped = qwen3.submit(Rig::asking("Why?", params));
     for (int step = 0; step < steps; ++step) qwen3.scheduler.step();
-    qwen3.scheduler.cancel(stopped.id);
+    qwen3.scheduler.cancel({{stopped.id}});
     EXPECT_EQ(qwen3.run(params).raw, first.raw) << steps;
   }
 }

@@ -118,7 +118,7 @@ TEST_P(Deadlines, HoldAmongStreamsLongPromptsAndOtherClosings) {
     // On the fastest device, the piece of a prompt that a stream must wait for is a whole batch.
     const double due = time + std::max(ticks(1200), 1.0);
     expect_in_time(submit(due - time, 60), due);
-    rig.scheduler.cancel(kEveryRequest);
+    rig.scheduler.cancel({.is_for_all = true});
   }
 }
 
@@ -130,11 +130,16 @@ TEST_P(Deadlines, HoldForRunsThatAreAllDueAtOnce) {
 TEST_P(Deadlines, LeaveOutTheTimeOfASuspension) {
   const Reply& reply = submit(ticks(600));
   for (int count = 0; count < 20; ++count) step();
-  rig.scheduler.clock().set_suspended(true);
+  const auto set_suspended = [&](bool is_suspended) {
+    RunClock clock = rig.scheduler.clock();
+    clock.set_suspended(is_suspended);
+    rig.scheduler.set_clock(clock, 0);
+  };
+  set_suspended(true);
   time += 1000;
-  rig.scheduler.clock().set_suspended(true);
+  set_suspended(true);
   time += 1000;
-  rig.scheduler.clock().set_suspended(false);
+  set_suspended(false);
   EXPECT_NEAR(time_of_answer(reply) - 2000, ticks(560), ticks(40));
 }
 

@@ -138,7 +138,7 @@ TEST_P(Doubts, LeaveNoProbeBehindAtACancel) {
     answers(" math", "It is 4.\nWait, no.");
     const Reply& reply = rig.submit(Rig::asking("Why?", kCut));
     for (int step = 0; step < steps; ++step) rig.scheduler.step();
-    rig.scheduler.cancel(reply.id);
+    rig.scheduler.cancel({{reply.id}});
     const std::string memory = rig.vocab->decode(rig.decoder.memories[0]);
     EXPECT_FALSE(contains(memory + reply.raw, "Wait") || contains(memory, "request")) << memory;
     EXPECT_EQ(reply.stats.cache_tokens, rig.decoder.memories[0].size());

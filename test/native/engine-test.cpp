@@ -55,7 +55,7 @@ std::map<int, std::string> drive(const std::filesystem::path& folder, size_t awa
     post(load_command());
     for (int i = 0; i < 9; ++i) {
       post(run_command(text_of(folder / std::to_string(i % 3))));
-      post(CancelCommand{i == 4 ? id : 0});
+      post(CancelCommand{{{i == 4 ? id : 0}}});
     }
     std::unique_lock lock(mutex);
     answered.wait(lock, [&] { return answers.size() >= awaited; });
@@ -78,8 +78,8 @@ TEST(Engine, AnswersEveryCommandOnceWheneverItIsClosed) {
 }
 
 TEST(Codec, RefusesAnUnknownFieldOrName) {
-  EXPECT_EQ(codec::read<CancelCommand>({{"run", 7}}).run, 7);
-  EXPECT_THROW(codec::read<CancelCommand>({{"rnu", 7}}), std::invalid_argument);
+  EXPECT_EQ(codec::read<FinishReasoningCommand>({{"run", 7}}).run, 7);
+  EXPECT_THROW(codec::read<FinishReasoningCommand>({{"rnu", 7}}), std::invalid_argument);
   EXPECT_THROW(codec::read<GenerationParams>({{"tool_choice", "any"}}), std::invalid_argument);
 }
 

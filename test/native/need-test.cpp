@@ -135,7 +135,7 @@ TEST_P(Need, GivesWayToTheCallerAndToACancel) {
     const Reply& reply = rig.submit(request);
     rig.scheduler.step();
     EXPECT_EQ(remembers_question(), !GetParam());
-    cancels ? rig.scheduler.cancel(reply.id) : rig.scheduler.finish_reasoning(reply.id);
+    cancels ? rig.scheduler.cancel({{reply.id}}) : rig.scheduler.finish_reasoning(reply.id);
     rig.run_until_idle();
     EXPECT_EQ(reply.raw, cancels ? "" : kSkipped);
     EXPECT_FALSE(remembers_question());

@@ -60,12 +60,33 @@ TEST(Scheduler, GivesAStreamATokenInEveryStepOfALongPrompt) {
   EXPECT_EQ(stream.answer.size(), steps);
 }
 
+// The rig numbers its runs from 1, so this cancel and this suspension come after the third.
+TEST(Scheduler, DecidesTheSameForRunsThatAreStillBeingPrepared) {
+  for (const bool is_suspended : {false, true}) {
+    const auto rig = make_rig({2, 256, 64});
+    const Reply& running = rig->submit(Rig::asking("a"));
+    rig->scheduler.step();
+    RunClock clock;
+    clock.set_suspended(is_suspended);
+    rig->scheduler.set_clock(clock, 4);
+    rig->scheduler.cancel({.is_for_all = true, .id = 3});
+    const Reply& next_in_line = rig->submit(Rig::asking("b"));
+    const Reply& waiting = rig->submit(Rig::asking("c"));
+    const Reply& later = rig->submit(Rig::asking("d"));
+    EXPECT_EQ(running.stats.stop_reason, StopReason::cancelled);
+    EXPECT_EQ(next_in_line.endings, 1);
+    EXPECT_FALSE(next_in_line.error);
+    EXPECT_TRUE(waiting.error);
+    EXPECT_EQ(later.endings, 0);
+  }
+}
+
 TEST(Scheduler, EndsAStartedRunAndRejectsAWaitingOneWhenTheyAreCancelled) {
   const auto rig = make_rig({1, 256, 64});
   const Reply& started = rig->submit(Rig::asking("a"));
   const Reply& waiting = rig->submit(Rig::asking("b"));
   rig->scheduler.step();
-  rig->scheduler.cancel(kEveryRequest);
+  rig->scheduler.cancel({.is_for_all = true});
   EXPECT_EQ(started.answer.size(), 1);
   EXPECT_EQ(started.stats.stop_reason, StopReason::cancelled);
   ASSERT_TRUE(waiting.error);
@@ -130,7 +151,7 @@ TEST(Scheduler, GivesEveryRunItsColdTextWhateverArrivesIsCancelledOrFails) {
         rig->submit(request);
       }
       if (random() % 15 == 0)
-        rig->scheduler.cancel(1 + static_cast<RequestId>(random() % (requests.size() + 1)));
+        rig->scheduler.cancel({{1 + static_cast<RequestId>(random() % (requests.size() + 1))}});
       rig->scheduler.step();
     }
     rig->run_until_idle();
@@ -175,7 +196,7 @@ TEST(Scheduler, LosesNoFinishedStepToCancelsAndSuspensionsOfOtherRuns) {
           rig->submit(Rig::asking(repeated("b", 200), {.predict = 1}));
         const Reply& other = rig->replies[random() % rig->replies.size()];
         if (&other != &reply) {
-          rig->scheduler.cancel(other.id);
+          rig->scheduler.cancel({{other.id}});
           EXPECT_EQ(other.endings, 1) << "the cancel waits for the step";
         }
         EXPECT_FALSE(is_in_batch && rig->scheduler.is_step_unwanted(false));
@@ -199,7 +220,7 @@ TEST(Scheduler, GivesUpAStepWhoseOnlyRunIsCancelled) {
   const auto rig = make_rig({1, 2048, 128});
   const Reply& reply = rig->submit(Rig::asking(repeated("long ", 300)));
   rig->decoder.outcome = [&](std::span<const BatchEntry>, bool interruptible) {
-    rig->scheduler.cancel(reply.id);
+    rig->scheduler.cancel({{reply.id}});
     EXPECT_TRUE(interruptible && rig->scheduler.is_step_unwanted(false));
     return Outcome::interrupted;
   };
