@@ -84,12 +84,20 @@ export class Engine {
 
   /** Takes the id that `send` gave for a run or a call. */
   cancel(run: number): Promise<void> {
+    this.#expectEnd(run)
     return this.#cancels.add(run)
   }
 
   /** Any finetuning is cancelled too. */
   cancelAll(): Promise<void> {
+    for (const id of this.#pending.keys()) this.#expectEnd(id)
     return this.tell({ type: 'cancel', runs: undefined })
+  }
+
+  /** Work that is cancelled ends even while the engine is suspended. */
+  #expectEnd(id: number): void {
+    const entry = this.#pending.get(id)
+    if (entry?.isWork) this.#pending.set(id, { ...entry, isWork: false, cacheKey: '' })
   }
 
   /** The engine works only while neither the app nor the runtime has it suspended. */

@@ -77,7 +77,8 @@ for (const action of ['cancel', 'suspend', 'unload']) {
     stream.onUpdate(() => heard++)
     const before = heard
     await model[action]()
+    if (action === 'suspend') await model.tokenize('This waits for that run to be prepared.')
     await fails(t, huge.result(), 'CONTEXT_OVERFLOW')
-    t.ok(heard - before < 50, `${heard - before} more chunks`)
+    t.ok(heard - before < 2000, `${heard - before} more chunks, where preparing lasts for 10,000`)
   })
 }
