@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/log.h"
+#include "llama-context.h"
 #include "llama/devices.h"
 
 namespace thinkcap {
@@ -151,8 +152,9 @@ bool LlamaDecoder::shift(int slot, size_t from, size_t count) {
 }
 
 Bytes LlamaDecoder::save(int slot, StatePart part) {
-  // Until the next decode the keys are still those of their old positions.
-  if (has_pending_shift_) return {};
+  // llama.cpp would leave the keys at their old positions until the next decode.
+  if (has_pending_shift_ && !context_->memory_update(false)) return {};
+  has_pending_shift_ = false;
   Bytes state(llama_state_seq_get_size_ext(context_.get(), slot, flags_of(part)));
   state.resize(llama_state_seq_get_data_ext(context_.get(), state.data(), state.size(), slot,
                                             flags_of(part)));

@@ -75,6 +75,23 @@ class Reuse : public testing::TestWithParam<const char*> {
 
 INSTANTIATE_TEST_SUITE_P(Architectures, Reuse, testing::Values("llama", "gemma3", "lfm2", "mamba"));
 
+TEST_P(Reuse, SavesAStateBetweenAShiftAndTheNextDecode) {
+  Slot slot(model->decoder, 0);
+  evaluate(slot, first, history.size());
+  const Tokens slid(first.begin() + 50, first.end());
+  if (!slot.shift_to(slid)) {
+    EXPECT_STRNE(GetParam(), "llama");
+    return;
+  }
+  Slot restored(model->decoder, 1);
+  ASSERT_TRUE(restored.restore(slot.snapshot()));
+  const Tokens next = joined(slid, {second.back()});
+  const std::vector<float> expected = evaluate(slot, next, 0);
+  const std::vector<float> logits = evaluate(restored, next, 0);
+  EXPECT_EQ(reused, slid.size());
+  for (size_t i = 0; i < expected.size(); ++i) ASSERT_NEAR(logits[i], expected[i], 2e-3);
+}
+
 TEST_P(Reuse, AfterTheLastReplyIsRewrittenGivesTheSameLogits) {
   Slot slot(model->decoder, 0);
   evaluate(slot, first, history.size());
