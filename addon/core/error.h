@@ -1,5 +1,6 @@
 #pragma once
 
+#include <new>
 #include <stdexcept>
 #include <string>
 
@@ -15,7 +16,10 @@ class Error : public std::runtime_error {
   // Keeps one of our own errors as it is, and gives a library's exception the fallback code.
   static Error from(const std::exception& cause, ErrorCode fallback) {
     const auto* own = dynamic_cast<const Error*>(&cause);
-    return own != nullptr ? *own : Error(fallback, cause.what());
+    if (own != nullptr) return *own;
+    if (dynamic_cast<const std::bad_alloc*>(&cause) == nullptr) return {fallback, cause.what()};
+    return {fallback == ErrorCode::invalid_argument ? ErrorCode::backend_failed : fallback,
+            "Memory ran out. Free some, or use a smaller model, ctx_size or prompt."};
   }
 
   [[nodiscard]] ErrorCode code() const { return code_; }

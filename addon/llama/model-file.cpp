@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "llama-arch.h"
 #include "llama.h"
 #include "llama/gguf-file.h"
 
@@ -44,6 +45,10 @@ void check_is_model(const GgufFile& file, const std::string& architecture) {
   if (architecture == "clip" || file.text("general.type") == "adapter") {
     throw file.error(
         "it is a projector or an adapter. Name the language model that it belongs to.");
+  }
+  if (llm_arch_is_diffusion(llm_arch_from_string(architecture))) {
+    throw file.error("it is a diffusion model (" + architecture +
+                     "), which does not write token by token. Use a chat model.");
   }
 }
 

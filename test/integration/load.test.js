@@ -118,6 +118,10 @@ test('a file that is no usable model gets an error that names the cause', async 
     [{ 'llama.pooling_type': ['u32', 1] }, /embedding model/],
     [{ 'llama.attention.causal': ['bool', false] }, /embedding model/],
     [{ 'general.architecture': ['string', 'bert'] }, /embedding model/],
+    [
+      { 'general.architecture': ['string', 'llada'], 'llada.attention.causal': ['bool', false] },
+      /a diffusion model \(llada\)/
+    ],
     [{ 'general.architecture': ['string', 'future'] }, /future/],
     [{ 'general.architecture': ['u32', 7] }, /no architecture/],
     [{ 'llama.block_count': ['u32', 2] }, /blk\.1/],

@@ -77,6 +77,12 @@ TEST(Engine, AnswersEveryCommandOnceWheneverItIsClosed) {
   for (std::thread& owner : owners) owner.join();
 }
 
+TEST(Errors, DoNotBlameTheInputWhenMemoryRunsOut) {
+  const Error error = Error::from(std::bad_alloc(), ErrorCode::invalid_argument);
+  EXPECT_EQ(error.code(), ErrorCode::backend_failed);
+  EXPECT_TRUE(std::string(error.what()).starts_with("Memory ran out."));
+}
+
 TEST(Codec, RefusesAnUnknownFieldOrName) {
   EXPECT_EQ(codec::read<FinishReasoningCommand>({{"run", 7}}).run, 7);
   EXPECT_THROW(codec::read<FinishReasoningCommand>({{"rnu", 7}}), std::invalid_argument);
