@@ -11,7 +11,7 @@ JobBuilder::JobBuilder(const Vocab& vocab, const ChatTemplate& chat_template, Op
 std::unique_ptr<Job> JobBuilder::build(const Request& request, JobHooks hooks) const {
   HistoryWindow window(request.raw ? Chat() : with_system_prompt(request.chat),
                        renderer_for(request));
-  const bool has_slid = fit(window) || request.chat.window.skipped > 0;
+  const bool has_slid = fit(window);
   Reply reply = reply_for(request, window.prompt());
   return std::make_unique<Job>(Job::Parts{
       .id = request.id,
@@ -19,6 +19,7 @@ std::unique_ptr<Job> JobBuilder::build(const Request& request, JobHooks hooks) c
       .limits = {options_.context, request.params.predict, options_.slide_by, request.prefill_only},
       .window = std::move(window),
       .slides = has_slid ? 1U : 0U,
+      .lacks_old_turns = has_slid || request.chat.window.skipped > 0,
       .reply = std::move(reply),
       .hooks = std::move(hooks),
   });

@@ -42,7 +42,8 @@ class Job {
     Clock::time_point received;
     JobLimits limits;
     HistoryWindow window;
-    size_t slides;  // Made so far, to fit the prompt.
+    size_t slides;         // Made so far, to fit the prompt.
+    bool lacks_old_turns;  // This run or an earlier one of its conversation has slid.
     Reply reply;
     JobHooks hooks;
   };
@@ -51,7 +52,7 @@ class Job {
 
   [[nodiscard]] RequestId id() const { return parts_.id; }
   [[nodiscard]] TokenSpan sequence() const { return sequence_; }
-  [[nodiscard]] bool has_slid() const { return stats_.context_slides > 0; }
+  [[nodiscard]] bool lacks_old_turns() const { return parts_.lacks_old_turns; }
   [[nodiscard]] bool has_sampled() const { return first_token_.has_value(); }
   [[nodiscard]] bool is_in_prompt() const { return !has_sampled() && !pending().empty(); }
   [[nodiscard]] bool is_repeatable() const { return parts_.reply.is_repeatable(); }

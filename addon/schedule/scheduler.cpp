@@ -76,7 +76,7 @@ void Scheduler::admit() {
     waiting_.pop_front();
     Slot* slot = nullptr;
     try {
-      slot = &slots_.acquire(job->sequence(), job->has_slid());
+      slot = &slots_.acquire(job->sequence(), job->lacks_old_turns());
     } catch (const std::exception& cause) {
       job->fail(Error::from(cause, ErrorCode::backend_failed));
       continue;

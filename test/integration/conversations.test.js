@@ -276,7 +276,7 @@ test('a long sliding chat keeps every message, and resumes from its saved state'
     ask(await loadScript(t, BRIEF, more), 'A', {}, { cacheKey: options.cacheKey })
   const resumed = await next(config)
   t.ok(resumed.stats.promptTokens < 30 && size(resumed) > 128, `${resumed.stats.promptTokens}`)
-  t.is(resumed.stats.contextSlides, 1)
+  t.is(resumed.stats.contextSlides, 0, 'it was earlier runs that slid')
   t.ok(size(await next({ ...config, ctx_size: 2048 })) > 800, 'a larger context sees all of it')
 })
 
