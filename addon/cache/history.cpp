@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
+#include "core/local-time.h"
+
 namespace thinkcap {
 
 Chat extended(Chat chat, const Chat& added) {
+  if (chat.header && !is_today(chat.header->local_time)) chat.header.reset();
   auto next = added.messages.begin();
   if (next != added.messages.end() && next->role == "system") {
     const bool has_old = !chat.messages.empty() && chat.messages.front().role == "system";

@@ -44,7 +44,7 @@ struct Tool {
 };
 
 // Many templates put the date and the thinking switch at the top of the prompt. A conversation
-// keeps both as they were at its first turn, or a change would cost it its whole KV cache.
+// keeps both as they were at the day's first turn, or a change would cost it its whole KV cache.
 struct PromptHeader {
   std::string local_time;
   bool thinking = true;

@@ -25,6 +25,11 @@ std::string local_time_now() {
   return text.str();
 }
 
+bool is_today(const std::string& local_time) {
+  const std::string now = local_time_now();
+  return local_time.starts_with(now.substr(0, now.find('T')));
+}
+
 std::chrono::system_clock::time_point parse_local_time(const std::string& text) {
   constexpr int kLastYear = 2200 - 1900;  // A clock of nanoseconds overflows soon after.
   std::tm fields{};

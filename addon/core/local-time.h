@@ -9,6 +9,8 @@ namespace thinkcap {
 // when the device changes zones.
 std::string local_time_now();
 
+bool is_today(const std::string& local_time);
+
 // Reads such text in the current time zone. Throws std::invalid_argument for other text.
 std::chrono::system_clock::time_point parse_local_time(const std::string& text);
 

@@ -60,7 +60,7 @@ test('a conversation keeps its cache while the budget goes on and off', async (t
   }
 })
 
-test('a saved conversation keeps its cache when the date changes', async (t) => {
+test('a saved conversation keeps its cache for a day, and is then told the new date', async (t) => {
   const file = await fileOf(t, scriptedModel(TAGLESS))
   const cacheKey = path.join(await t.tmp(), 'chat.bin')
   // These two zones are 26 hours apart, so their dates always differ.
@@ -72,11 +72,12 @@ test('a saved conversation keeps its cache when the date changes', async (t) => 
   const system = { role: 'system', content: 'Be brief.' }
   await turnIn('AAA+12', system, { role: 'user', content: LONG })
   const firstDay = dayOf()
-  const { promptTokens } = await turnIn('BBB-14', system, { role: 'user', content: 'And?' })
+  const { promptTokens } = await turnIn('AAA+12', system, { role: 'user', content: 'And?' })
   t.ok(promptTokens < 50, `${promptTokens} tokens evaluated`)
 
-  await turnIn('BBB-14', { ...system, content: 'Be kind.' }, { role: 'user', content: 'And?' })
-  t.ok(dayOf() > firstDay, 'a new system message brings the date up to date')
+  const later = await turnIn('BBB-14', { role: 'user', content: 'And?' })
+  t.ok(dayOf() > firstDay && later.promptTokens > 500, `${later.promptTokens} tokens evaluated`)
+  t.ok((await turnIn('BBB-14', { role: 'user', content: 'And?' })).promptTokens < 50)
 })
 
 test('a budget on a model with no known tags is a warning', async (t) => {
