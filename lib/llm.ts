@@ -146,13 +146,13 @@ export class Llm {
   }
 
   /**
-   * Keeps a conversation's first `count` messages, once its runs have ended. The next save writes
-   * that.
+   * Keeps a conversation's first `count` messages, once its runs have ended. A negative count
+   * removes that many from the end. What is removed leaves the conversation's file too.
    */
   async rewind(cacheKey: string, count: number): Promise<void> {
     const cache_key = checkedKey(cacheKey)
-    const kept = integer(0).parse(count, 'count')
-    if (kept === undefined) throw invalid(integer(0).expects, 'count', count)
+    const kept = integer(-(2 ** 31)).parse(count, 'count')
+    if (kept === undefined) throw invalid('a whole number', 'count', count)
     await this.#loaded().engine.ask({ type: 'rewind', cache_key, count: kept })
   }
 

@@ -1,5 +1,7 @@
 #include "cache/conversation.h"
 
+#include <algorithm>
+
 #include "cache/history.h"
 #include "core/path.h"
 
@@ -24,6 +26,24 @@ Chat with_turn(Chat chat, TurnOutcome outcome) {
   return chat;
 }
 
+Chat first_messages(Chat chat, size_t count) {
+  chat.messages.resize(count);
+  // Turns that had slid out of the context come back if the view would have no earlier turn left.
+  const auto is_turn = [](const Message& message) { return !is_system(message); };
+  const size_t left = std::ranges::count_if(chat.messages, is_turn);
+  if (chat.window.skipped + 2 > left) chat.window = {};
+  if (count == 0) chat.header.reset();
+  return chat;
+}
+
+// A later turn may have replaced the system message, or continued a reply.
+bool begins_with(const Chat& chat, const Chat& start) {
+  const auto is_same = [](const Message& a, const Message& b) {
+    return a.role == b.role && (is_system(a) || b.content.starts_with(a.content));
+  };
+  return std::ranges::mismatch(start.messages, chat.messages, is_same).in1 == start.messages.end();
+}
+
 }  // namespace
 
 void Conversation::refresh() {
@@ -41,19 +61,21 @@ void Conversation::add(TurnOutcome outcome) {
   chat_ = with_turn(std::move(chat_), std::move(outcome));
 }
 
-void Conversation::rewind(size_t count) {
-  if (count > chat_.messages.size()) {
+void Conversation::rewind(int count) {
+  const auto size = std::ssize(chat_.messages);
+  if (count > size || count < -size) {
     throw Error(ErrorCode::invalid_argument,
-                "Expected at most " + std::to_string(chat_.messages.size()) +
+                "Expected at most " + std::to_string(size) +
                     ", the number of messages, for count but received " + std::to_string(count) +
                     ".");
   }
-  chat_.messages.resize(count);
-  // Turns that had slid out of the context come back if the view would have no earlier turn left.
-  const auto is_turn = [](const Message& message) { return !is_system(message); };
-  const size_t left = std::ranges::count_if(chat_.messages, is_turn);
-  if (chat_.window.skipped + 2 > left) chat_.window = {};
-  if (count == 0) chat_.header.reset();
+  Chat chat = first_messages(chat_, count < 0 ? size + count : count);
+  if (content_ && !begins_with(chat, read_conversation(path_, identity_).chat)) {
+    // Without the KV state, from which the removed text could be read.
+    const ContentId content = write_conversation(path_, content_, chat, identity_, {});
+    return adopt({std::move(chat), content, {}});
+  }
+  chat_ = std::move(chat);
 }
 
 Conversation::Save Conversation::write(TurnOutcome outcome, Snapshot snapshot) const {

@@ -45,8 +45,9 @@ class Conversation {
 
   void add(TurnOutcome outcome);
 
-  // Keeps the first `count` messages. Throws INVALID_ARGUMENT if there are fewer.
-  void rewind(size_t count);
+  // Keeps the first `count` messages, or removes the last `-count`, from the file too. Throws
+  // INVALID_ARGUMENT if there are fewer, and CACHE_FAILED.
+  void rewind(int count);
 
   // Writes the conversation as it will be with this turn, and changes nothing in memory. So it may
   // run on another thread. Throws CACHE_FAILED.

@@ -151,7 +151,8 @@ struct MessagesCommand {
 struct RewindCommand {
   static constexpr std::string_view kType = "rewind";
   std::string cache_key{};
-  size_t count{};
+  // How many messages to keep; if negative, how many to remove.
+  int32_t count{};
   template <typename Self, typename Visit>
   static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
     visit("cache_key", self.cache_key);

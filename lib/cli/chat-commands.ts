@@ -20,7 +20,7 @@ export interface ChatState {
 
 const HELP = `/budget VALUE  Reasoning from now on: tokens, a time such as 5s, auto, off, -1, or an effort
 /retry         Answer the last message again
-/clear         Start a new conversation. A saved one is replaced at the next reply
+/clear         Start a new conversation. A saved one is emptied
 /help          Show this
 Tab            Answer now
 Ctrl-C         Cancel the reply

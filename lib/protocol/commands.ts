@@ -79,7 +79,8 @@ export interface MessagesCommand {
 export interface RewindCommand {
   type: 'rewind'
   cache_key: string
-  count: Count
+  /** How many messages to keep; if negative, how many to remove. */
+  count: Int
 }
 
 export interface LoadEmbedderCommand {

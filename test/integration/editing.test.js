@@ -39,19 +39,47 @@ for (const architecture of ['llama', 'lfm2']) {
     t.alike([again.text, again.stats.promptTokens < 3], [second.text, true], 'a regenerated reply')
 
     await model.rewind(options.cacheKey, '2')
-    t.is(savedMessages(options.cacheKey).length, 4, 'the file waits for the next save')
+    t.is(savedMessages(options.cacheKey).length, 2, 'the file is rewound too')
     const edited = await ask(model, 'Typo', {}, options)
     t.ok(edited.stats.promptTokens < 25)
     t.alike(savedMessages(options.cacheKey).slice(1), [first.message, user('Typo'), edited.message])
 
     await fails(t, model.rewind(options.cacheKey, 5), 'INVALID_ARGUMENT', /at most 4/)
-    await fails(t, model.rewind(options.cacheKey, -1), 'INVALID_ARGUMENT', /count/)
+    await fails(t, model.rewind(options.cacheKey, -5), 'INVALID_ARGUMENT', /at most 4/)
+    await fails(t, model.rewind(options.cacheKey, 0.5), 'INVALID_ARGUMENT', /count/)
     await model.rewind(options.cacheKey, 0)
     t.alike(await model.messages(options.cacheKey), [])
     await ask(model, 'New', {}, options)
     t.is(savedMessages(options.cacheKey).length, 2)
   })
 }
+
+test('what a rewind removes is gone from the file, and what was not saved stays out', async (t) => {
+  const [model, cacheKey] = [await loadScript(t, BRIEF), await keyIn(t)]
+  await ask(model, 'Kept', {}, { cacheKey, saveCacheToDisk: true })
+  await ask(model, 'Secret', {}, { cacheKey, saveCacheToDisk: true })
+  for (const text of ['Unsaved', 'More']) await ask(model, text, {}, { cacheKey })
+  const whole = fs.readFileSync(cacheKey)
+  await model.rewind(cacheKey, -2)
+  t.alike([(await model.messages(cacheKey)).length, fs.readFileSync(cacheKey)], [6, whole])
+
+  await model.rewind(cacheKey, -4)
+  const restarted = await loadScript(t, BRIEF)
+  t.alike(await restarted.messages(cacheKey), await model.messages(cacheKey))
+  t.is(savedMessages(cacheKey).length, 2)
+  t.ok(fs.statSync(cacheKey).size < 500, 'nor is it left in a KV state')
+  await model.rewind(cacheKey, 0)
+  t.alike(await restarted.messages(cacheKey), [])
+})
+
+test('a negative count undoes messages, whatever tools there are', async (t) => {
+  const [model, cacheKey] = [await loadScript(t, BRIEF), await keyIn(t)]
+  fs.copyFileSync(path.join(__dirname, '../fixtures/conversation-v1.bin'), cacheKey)
+  const before = await model.messages(cacheKey)
+  await ask(model, 'Tpyo', {}, { cacheKey })
+  await model.rewind(cacheKey, -2)
+  t.alike(await model.messages(cacheKey), before)
+})
 
 test('a reply that is continued is the reply that was not cut', async (t) => {
   const model = await loadRandom(t, { ...EXACT, reasoning_budget: -1 })
