@@ -3,14 +3,14 @@ const test = require('brittle')
 const fs = require('fs')
 const { randomModel } = require('../fixtures/models')
 const { TEMPLATES } = require('../fixtures/vocabulary')
-const { Llm, ask, env, fails, load, recorder } = require('../helpers')
+const { ENDLESS, Llm, ask, env, fails, load, recorder } = require('../helpers')
 
 const backend = env('THINKCAP_TEST_BACKEND')
 const count = Number(env('THINKCAP_TEST_DEVICES'))
 const openclCacheDir = env('THINKCAP_TEST_KERNELS')
 const options = { timeout: 900_000 }
 
-const COMMON = { chat_template: TEMPLATES.opened, ctx_size: 256, n_discarded: 64, predict: 24 }
+const COMMON = { chat_template: TEMPLATES.opened, ctx_size: 256, predict: 24, ...ENDLESS }
 const onCpu = (t, config) => load(t, randomModel('llama'), { ...COMMON, ...config })
 
 // A backend that failed to load would leave the CPU to pass these tests, so each load is checked.
@@ -43,6 +43,13 @@ test(`${backend}: greedy tokens equal the CPU's, and the budget holds`, options,
   t.is(await thought(gpu), await thought(cpu))
   const { reasoning, text, stats } = await ask(gpu, 'Hi', { reasoning_budget: 5 })
   t.alike([reasoning.length, text.length > 0, stats.backendDevice], [5, true, 'gpu'])
+})
+
+test(`${backend}: the question before the thought leaves no trace`, options, async (t) => {
+  const params = { reasoning_budget: { max: 8 }, reasoning_budget_message: false }
+  const { reasoning, stats } = await ask(await onGpu(t), 'Hi', params)
+  t.ok(stats.trialTokens > 0)
+  t.is(reasoning, await thought(await onCpu(t), { ...params, reasoning_budget: 8 }))
 })
 
 async function survivesASlide(t, model) {
