@@ -9,13 +9,12 @@ const { row } = require('./lib/figures')
 const { isRightCall } = require('./lib/calls')
 const { flawOf } = require('./lib/spoilt')
 
-const USAGE = `Usage: npm run bench:cuts -- QUESTIONS [--model FILE.gguf] [--budgets 0,32,128,512,button]
-  [--limit QUESTIONS] [--parallel RUNS] [--threads N] [--message TEXT|false] [--fresh]`
+const USAGE = `Usage: npm run bench:cuts -- QUESTIONS [--model FILE.gguf] [--budgets 0,128,auto,button]
+  [--predict N] [--limit QUESTIONS] [--parallel RUNS] [--threads N] [--message TEXT|false] [--fresh]`
 
 /** In place of a budget: none, and `finishReasoning()` at a random moment. */
 const BUTTON = 'button'
 const LATEST_PRESS = 200
-const LONGEST_ANSWER = 512
 
 /** @typedef {{ question: string, answer: string, kind: unknown, tools: import('..').Tool[], accepted: Record<string, unknown> }} Question */
 /** @typedef {Pick<import('..').Result, 'text' | 'reasoning' | 'toolCalls' | 'stats'>} Reply */
@@ -50,10 +49,7 @@ function readQuestions(file) {
 async function ask(model, { question, tools }, budget) {
   const press = 1 + (createHash('sha256').update(question).digest().readUInt16LE() % LATEST_PRESS)
   const isButton = budget === BUTTON
-  const generationParams = {
-    reasoning_budget: isButton ? -1 : budget,
-    predict: (isButton ? press : Number(budget)) + LONGEST_ANSWER
-  }
+  const generationParams = isButton ? {} : { reasoning_budget: budget }
   const prompt = [...tools, { role: 'user', content: question }]
   const response = await model.run(prompt, { generationParams })
   let pieces = 0
@@ -105,9 +101,10 @@ function printRow(budget, trials) {
 main(async () => {
   const { values, positionals } = readArguments(USAGE, {
     model: { type: 'string' },
-    budgets: { type: 'string', default: `0,32,128,512,${BUTTON}` },
+    budgets: { type: 'string', default: '0,128,auto' },
+    predict: { type: 'string', default: '2048' },
     limit: { type: 'string' },
-    parallel: { type: 'string', default: '24' },
+    parallel: { type: 'string', default: '36' },
     threads: { type: 'string' },
     message: { type: 'string', default: 'true' },
     fresh: { type: 'boolean', default: false }
@@ -116,7 +113,7 @@ main(async () => {
     .toLowerCase()
     .split(/[\s,]+/)
     .filter(Boolean)
-  const areValid = budgets.every((each) => each === BUTTON || /^\d+$/.test(each))
+  const areValid = budgets.every((each) => each === BUTTON || /^(\d+|auto)$/.test(each))
   if (positionals.length !== 1 || budgets.length === 0 || !areValid) throw new SetupError(USAGE)
   const limit = values.limit === undefined ? undefined : countOf(values.limit, '--limit')
   const parallel = countOf(values.parallel, '--parallel')
@@ -125,9 +122,9 @@ main(async () => {
   const file = values.model ? userPath(values.model) : await ensureSmolLm3()
 
   const Llm = require('..')
-  const longest = Math.max(LATEST_PRESS, ...budgets.map((each) => Number(each) || 0))
-  const sampling = { seed: 1, reasoning_budget_message: values.message }
-  const ctx_size = parallel * (1280 + longest + LONGEST_ANSWER)
+  const predict = countOf(values.predict, '--predict')
+  const sampling = { seed: 1, predict, reasoning_budget_message: values.message }
+  const ctx_size = parallel * (1280 + predict)
   const config = { ...sampling, parallel, ctx_size, threads: values.threads }
   const model = new Llm({ files: { model: file }, config })
   await model.load()

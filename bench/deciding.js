@@ -24,7 +24,7 @@ module.exports = async function deciding() {
       for await (const _ of response) break
       return (await response.result()).stats.TTFT
     }
-    const times = await interleave(7, firstToken('auto'), firstToken(256))
+    const times = await interleave(11, firstToken('auto'), firstToken(256))
     compare(`'auto' beside a cap, ${kind} request`, times, '1.10 or less')
   }
   await model.unload()
