@@ -1,3 +1,5 @@
+import { onAbort } from '../core/trigger'
+
 /** Rejects with the signal's own reason, which is how the SDK recognizes an abort. */
 export function untilAborted(
   promise: Promise<void>,
@@ -6,7 +8,6 @@ export function untilAborted(
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(signal?.reason)
     if (signal?.aborted) abort()
-    signal?.addEventListener('abort', abort)
-    promise.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort))
+    promise.then(resolve, reject).finally(onAbort(signal, abort))
   })
 }
