@@ -1,4 +1,4 @@
-// The engine's thread and the threads that save, beside their callers. Most of use under TSan.
+// The engine's, the decoding and the saving thread beside their caller. It runs under TSan too.
 #include "engine/engine.h"
 
 #include <gtest/gtest.h>
@@ -6,6 +6,7 @@
 #include <condition_variable>
 #include <map>
 
+#include "cache/conversation-file.h"
 #include "core/chat.h"
 #include "core/path.h"
 #include "protocol/commands.h"
@@ -24,57 +25,155 @@ LoadCommand load_command() {
           .verbosity = 3};
 }
 
-RunCommand run_command(const std::string& cache_key) {
+// The model writes letters without end, so its thought ends only if something closes it.
+RunCommand run_command(const std::string& cache_key, GenerationParams params) {
   const Chat chat = {.messages = {{.role = "user", .content = "Hi"}}};
+  params.force_reasoning = true;
   return {{.chat = to_json(chat),
-           .params = {.predict = 4, .reasoning_budget = 2},
+           .params = std::move(params),
            .cache_key = cache_key,
-           .saving = Saving::everything}};
+           .saving = cache_key.empty() ? Saving::nothing : Saving::everything}};
 }
 
-// Closes its engine once `awaited` commands have been answered, and returns each one's answers.
-std::map<int, std::string> drive(const std::filesystem::path& folder, size_t awaited) {
-  std::mutex mutex;
-  std::condition_variable answered;
-  std::map<int, std::string> answers;
-  {
-    Engine engine([&](const std::string& text) {
-      const common_json notice = common_json::parse(text);
-      if (notice.at("type") != "result" && notice.at("type") != "error") return;
-      const std::lock_guard lock(mutex);
-      answers[notice.at("command").get<int>()] += notice.value("code", "ok");
-      answered.notify_one();
-    });
-    int id = 0;
-    const auto post = [&](const auto& command) {
-      common_json body = codec::write(command);
-      const std::string type = body.at("type");
-      body.erase("type");
-      engine.post(++id, type, body.dump());
-    };
-    post(load_command());
-    for (int i = 0; i < 9; ++i) {
-      post(run_command(text_of(folder / std::to_string(i % 3))));
-      post(CancelCommand{{{i == 4 ? id : 0}}});
+const GenerationParams kEndless = {.predict = -1, .reasoning_budget = -1};
+const GenerationParams kBrief = {.predict = 8, .reasoning_budget = 2};
+
+// An engine, and all that it has said.
+class Client {
+ public:
+  int post(const auto& command) {
+    common_json body = codec::write(command);
+    const std::string type = body.at("type");
+    body.erase("type");
+    engine_->post(++last_id_, type, body.dump());
+    return last_id_;
+  }
+
+  // Waits for the command's result or error.
+  common_json answer_to(int id) {
+    std::unique_lock lock(mutex_);
+    heard_.wait(lock, [&] { return answers_.contains(id); });
+    return answers_.at(id);
+  }
+
+  // An error's code, or a run's reason to stop.
+  std::string ending_of(int id) {
+    const common_json answer = answer_to(id);
+    return answer.contains("code") ? answer.at("code") : answer.at("value").at("stopReason");
+  }
+
+  common_json ask(const auto& command) { return answer_to(post(command)); }
+
+  // Waits until the run has that many chunks of this kind, and returns how many it has.
+  size_t chunks(int id, const std::string& kind, size_t wanted = 0) {
+    std::unique_lock lock(mutex_);
+    const size_t& count = chunks_[{id, kind}];
+    heard_.wait(lock, [&] { return count >= wanted; });
+    return count;
+  }
+
+  void close() { engine_.reset(); }
+
+ private:
+  void hear(const common_json& notice) {
+    const std::lock_guard lock(mutex_);
+    const int id = notice.at("command").get<int>();
+    if (notice.at("type") == "chunk") ++chunks_[{id, notice.value("kind", "")}];
+    if (notice.at("type") == "result" || notice.at("type") == "error") {
+      EXPECT_TRUE(answers_.emplace(id, notice).second) << "a second answer to " << id;
     }
-    std::unique_lock lock(mutex);
-    answered.wait(lock, [&] { return answers.size() >= awaited; });
+    heard_.notify_all();
   }
-  return answers;
+
+  std::mutex mutex_;
+  std::condition_variable heard_;
+  std::map<int, common_json> answers_;
+  std::map<std::pair<int, std::string>, size_t> chunks_;
+  int last_id_ = 0;
+  std::optional<Engine> engine_{
+      std::in_place, [this](const std::string& text) { hear(common_json::parse(text)); }};
+};
+
+class EngineThreads : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (may_skip(fixture("llama"))) GTEST_SKIP() << "needs " << fixture("llama");
+    ASSERT_EQ(client.ask(load_command()).at("type"), "result");
+  }
+
+  [[nodiscard]] std::string key(const char* name) const { return text_of(folder.path / name); }
+
+  size_t saved_messages(const char* name) const {
+    return read_conversation(folder.path / name, "").chat.messages.size();
+  }
+
+  TempFolder folder;
+  Client client;
+};
+
+TEST_F(EngineThreads, CancelASetOfRunsAtOnce) {
+  for (int round = 0; round < 8; ++round) {
+    const int first = client.post(run_command(key("a"), kEndless));
+    const int next_turn = client.post(run_command(key("a"), kEndless));
+    const int second = client.post(run_command("", kEndless));
+    const int waiting = client.post(run_command("", kEndless));
+    if (round % 2 == 1) client.chunks(second, "reasoning", 1);
+    client.post(CancelCommand{{{first, next_turn, second, waiting}}});
+    EXPECT_EQ(client.ending_of(first), "cancelled");
+    EXPECT_EQ(client.ending_of(next_turn), "CANCELLED");
+    EXPECT_EQ(client.ending_of(second), "cancelled");
+    EXPECT_EQ(client.ending_of(waiting), "CANCELLED");
+    client.ask(MessagesCommand{key("a")});  // The conversation is then free for the next round.
+  }
 }
 
-TEST(Engine, AnswersEveryCommandOnceWheneverItIsClosed) {
-  if (may_skip(fixture("llama"))) GTEST_SKIP() << "needs " << fixture("llama");
-  std::vector<std::thread> owners;
-  for (const size_t awaited : {1, 13, 19}) {
-    owners.emplace_back([awaited] {
-      const std::map<int, std::string> answers = drive(TempFolder().path, awaited);
-      EXPECT_EQ(answers.size(), 19U);
-      for (const auto& [id, answer] : answers)
-        EXPECT_TRUE(answer == "ok" || answer == "CANCELLED") << answer;
-    });
+TEST_F(EngineThreads, WriteNothingWhileSuspendedAndThenGoOn) {
+  const int run = client.post(run_command("", kEndless));
+  for (int round = 0; round < 8; ++round) {
+    client.ask(SuspendCommand{true});
+    const size_t before = client.chunks(run, "reasoning");
+    client.ask(PauseCommand{});  // It passes through both threads.
+    client.ask(PauseCommand{});
+    EXPECT_EQ(client.chunks(run, "reasoning"), before);
+    client.post(SuspendCommand{false});
+    client.chunks(run, "reasoning", before + 3);
   }
-  for (std::thread& owner : owners) owner.join();
+}
+
+TEST_F(EngineThreads, FinishTheReasoningOfAStartedRunAndOfAWaitingTurn) {
+  const int started = client.post(run_command(key("a"), kEndless));
+  const int waiting = client.post(run_command(key("a"), kEndless));
+  client.ask(FinishReasoningCommand{waiting});
+  client.chunks(started, "reasoning", 3);
+  client.post(FinishReasoningCommand{started});
+  for (const int run : {started, waiting}) {
+    client.chunks(run, "answer", 1);
+    client.post(CancelCommand{{{run}}});
+    EXPECT_EQ(client.answer_to(run).at("value").at("reasoningEnd"), "caller");
+  }
+  EXPECT_EQ(client.chunks(waiting, "reasoning"), 0);
+}
+
+TEST_F(EngineThreads, RewindInItsTurnAmongRunsAndSaves) {
+  for (int turn = 0; turn < 3; ++turn) {
+    for (const char* name : {"a", "b"}) client.post(run_command(key(name), kBrief));
+  }
+  client.post(RewindCommand{key("a"), -4});
+  const int last = client.post(run_command(key("a"), kBrief));
+  client.ask(RewindCommand{key("b"), 1});
+  EXPECT_EQ(client.ending_of(last), "predictionLimit");
+  EXPECT_EQ(saved_messages("a"), 4);
+  EXPECT_EQ(saved_messages("b"), 1);
+}
+
+TEST_F(EngineThreads, EndEveryRunAndSaveTheStartedOneAtAClose) {
+  const int started = client.post(run_command(key("a"), kEndless));
+  const int waiting = client.post(run_command(key("a"), kEndless));
+  client.chunks(started, "reasoning", 1);
+  client.close();
+  EXPECT_EQ(client.ending_of(started), "cancelled");
+  EXPECT_EQ(client.ending_of(waiting), "CANCELLED");
+  EXPECT_EQ(saved_messages("a"), 2);
 }
 
 TEST(Errors, DoNotBlameTheInputWhenMemoryRunsOut) {
