@@ -1,6 +1,7 @@
 // An Embedder as the SDK's embedding model, and as its reranking model.
 import { invalid } from '../core/errors'
 import { limits } from '../core/limits'
+import { shortened } from '../core/vectors'
 import type { Embedder } from '../embedder'
 import type { EmbedOptions } from '../options/embedder'
 import { untilAborted } from './abort'
@@ -42,11 +43,8 @@ export function embeddingModel(model: Model, settings: { modelId?: string } = {}
       const vectors = await perform(model, call, (options) =>
         model.embed(call.values, { ...options, onTokens })
       )
-      const warnings =
-        call.dimensions === undefined
-          ? []
-          : [{ type: 'unsupported' as const, feature: 'dimensions' }]
-      return { embeddings: vectors.map((vector) => [...vector]), usage, warnings }
+      const embeddings = vectors.map((vector) => [...shortened(vector, call.dimensions)])
+      return { embeddings, usage, warnings: [] }
     }
   }
 }

@@ -40,9 +40,9 @@ function partOf(part: Part): ContentPart {
   return { type: 'media', content: typeof data === 'string' ? Buffer.from(data, 'base64') : data }
 }
 
-function outputOf(output: ToolOutput): string {
+function outputOf(output: ToolOutput): string | ContentPart[] {
   if (output.type === 'execution-denied') return output.reason ?? 'The call was not allowed.'
-  if (output.type === 'content') return output.value.map((part) => textOf(part as Part)).join('\n')
+  if (output.type === 'content') return output.value.map((part) => partOf(part as Part))
   return output.type.endsWith('json') ? JSON.stringify(output.value) : String(output.value)
 }
 

@@ -1,6 +1,7 @@
 // POST /v1/embeddings and POST /v1/rerank
 import { invalid } from '../core/errors'
 import { isObject, type JsonObject, listOf } from '../core/json'
+import { shortened } from '../core/vectors'
 import type { Embedder } from '../embedder'
 import type { EmbedOptions } from '../options/embedder'
 import { integer, oneOf } from '../options/kinds'
@@ -25,14 +26,6 @@ function countAt(body: JsonObject, key: string, most?: number): number | undefin
   if (count === undefined && (body[key] ?? null) !== null)
     throw invalid(kind.expects, key, body[key])
   return count
-}
-
-/** For models that are trained so that a vector's first dimensions matter most (Matryoshka). */
-function shortened(vector: Float32Array, dimensions = vector.length): Float32Array {
-  if (dimensions === vector.length) return vector
-  const start = vector.slice(0, dimensions)
-  const length = Math.hypot(...start) || 1
-  return start.map((value) => value / length)
 }
 
 export async function embeddings(

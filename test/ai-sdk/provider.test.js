@@ -1,9 +1,11 @@
 // Through the real `ai` package.
 const brittle = require('brittle')
 const path = require('node:path')
-const { thinkcap } = require('thinkcap/ai-sdk')
+const { embeddingModel, thinkcap } = require('thinkcap/ai-sdk')
 const { z } = require('zod')
-const { chain, scriptedModel } = require('../fixtures/models')
+const { SEEING_WORDS, randomProjector } = require('../fixtures/attachments')
+const { chain, randomModel, scriptedModel } = require('../fixtures/models')
+const { png } = require('../fixtures/pictures')
 const { EOS } = require('../fixtures/vocabulary')
 const {
   Llm,
@@ -13,6 +15,7 @@ const {
   collect,
   fails,
   fileOf,
+  load,
   loadScript,
   vendoredTemplate
 } = require('../helpers')
@@ -158,4 +161,34 @@ test('the example runs', async (t) => {
   const file = await fileOf(t, scriptedModel(THINKER))
   const { stdout } = await exec([process.execPath, path.join(ROOT, 'examples/ai-sdk.mjs'), file])
   t.is(stdout, 'Forty-two.\n(after 128 tokens of reasoning)\n')
+})
+
+test("the model sees an image in a tool's result", async (t, ai) => {
+  const files = {
+    model: await fileOf(t, randomModel('llama', { words: SEEING_WORDS })),
+    projectionModel: await fileOf(t, randomProjector('idefics3'))
+  }
+  const model = thinkcap(await load(t, files.model, { predict: 24 }, { files }))
+  const textAfter = async (shade) => {
+    const data = { type: 'data', data: png(48, 32, (x) => [shade, 5 * x, 255 - shade]) }
+    const output = { type: 'content', value: [{ type: 'file', mediaType: 'image/png', data }] }
+    const call = { toolCallId: 'c1', toolName: 'screenshot' }
+    const messages = [
+      { role: 'user', content: 'What is on the screen?' },
+      { role: 'assistant', content: [{ type: 'tool-call', ...call, input: {} }] },
+      { role: 'tool', content: [{ type: 'tool-result', ...call, output }] }
+    ]
+    return (await ai.generateText({ model, messages })).text
+  }
+  t.not(await textAfter(0), await textAfter(255))
+})
+
+test('dimensions shortens the vectors, which keep their length of 1', async (t) => {
+  const model = embeddingModel({
+    load: async () => {},
+    embed: async () => [Float32Array.of(3, 4, 12)]
+  })
+  const { embeddings, warnings } = await model.doEmbed({ values: ['a'], dimensions: 2 })
+  t.alike([embeddings, warnings], [[[Math.fround(0.6), Math.fround(0.8)]], []])
+  await fails(t, model.doEmbed({ values: ['a'], dimensions: 4 }), 'INVALID_ARGUMENT', /1 to 3/)
 })
