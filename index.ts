@@ -34,10 +34,10 @@ declare namespace Llm {
   export type Tool = api.Tool
   export type ToolCall = api.ToolCall
   export type BatchItem = api.BatchItem
-  export type Response = api.Response
+  export type Response<Output = unknown> = api.Response<Output>
   export type BatchResponse = api.BatchResponse
   export type RunEvent = api.RunEvent
-  export type Result = api.Result
+  export type Result<Output = unknown> = api.Result<Output>
   export type Stats = api.Stats
   export type Logprob = api.Logprob
   export type SavedMessage = api.SavedMessage

@@ -47,7 +47,7 @@ async function main() {
       break
     }
     for (const call of toolCalls) {
-      const content = actions[call.name](call.arguments)
+      const content = call.error?.message ?? actions[call.name](call.arguments)
       console.log(`call: ${call.name} ${JSON.stringify(call.arguments)}\nresult: ${content}`)
       history.push({ role: 'tool', tool_call_id: call.id, content })
     }

@@ -24,13 +24,15 @@ import {
   planBatch,
   planCompletion,
   planRun,
-  type RunOptions
+  type RunOptions,
+  type RunOptionsWith
 } from './options/run'
 import { promptOf, type SavedMessage } from './options/saved-messages'
 import { readOptions } from './options/table'
 import { BatchResponse } from './response/batch-response'
 import type { Response } from './response/response'
 import { RunQueue } from './run-queue'
+import type { OutputOf } from './schema/standard'
 
 function checkedKey(cacheKey: string): string {
   if (!path.parse(cacheKey, 'cacheKey')) throw invalid(path.expects, 'cacheKey', cacheKey)
@@ -78,7 +80,7 @@ export class Llm {
   }
 
   /** Resolves as soon as the run is queued. What goes wrong after that, the response reports. */
-  run(prompt: Prompt, options?: RunOptions): Promise<Response>
+  run<Schema>(prompt: Prompt, options?: RunOptionsWith<Schema>): Promise<Response<OutputOf<Schema>>>
   run(batch: readonly BatchItem[], options?: RunOptions): Promise<BatchResponse>
   async run(input: unknown, options?: RunOptions): Promise<Response | BatchResponse> {
     if (!isBatch(input)) {
@@ -142,7 +144,9 @@ export class Llm {
   /** A conversation as `run` takes it, once its runs have ended: its messages, then any tools. */
   async messages(cacheKey: string): Promise<(SavedMessage | Tool)[]> {
     const cache_key = checkedKey(cacheKey)
-    return promptOf(await this.#loaded().engine.ask({ type: 'messages', cache_key }))
+    return promptOf(
+      await this.#loaded().engine.ask({ type: 'messages', cache_key, last: undefined })
+    )
   }
 
   /**

@@ -7,7 +7,8 @@ import { FinetuneHandle } from './finetune/handle'
 import type { Engine } from './native/engine'
 import type { RunPlan } from './options/run'
 import type { FinetuneCommand } from './protocol/commands'
-import { Response } from './response/response'
+import { type Control, Response } from './response/response'
+import { checksOf } from './run-checks'
 
 /** The runs that a loaded model has taken on and not yet ended. */
 export class RunQueue {
@@ -70,8 +71,9 @@ export class RunQueue {
       const resolve = (stats: unknown): void =>
         receiver.resolve({ ...(stats as object), backendDevice })
       const run = this.engine.send({ type: 'run', input: plan.input }, { ...receiver, resolve })
-      return (type) =>
+      const control: Control = (type) =>
         type === 'cancel' ? this.engine.cancel(run) : this.engine.tell({ type, run })
+      return { control, checks: checksOf(plan, this.engine, this.info.reasoning?.endTag) }
     })
     this.#active.set(response, plan)
     return response

@@ -17,6 +17,11 @@ Request request_of(RunInput input, const Command& command) {
           .received = command.posted};
 }
 
+Chat with_last_messages(const Chat& chat, size_t count) {
+  const auto last = std::span(chat.messages).last(std::min(count, chat.messages.size()));
+  return {.messages = {last.begin(), last.end()}, .tools = chat.tools};
+}
+
 }  // namespace
 
 LlmSession::LlmSession(const LoadOptions& options, const LoadProgress& on_progress,
@@ -75,10 +80,11 @@ bool LlmSession::edit(const Command& command) {
       caller.resolve();
     });
   } else if (const auto list = command.as<MessagesCommand>()) {
-    conversations_.after_runs(list->cache_key, caller, [caller](Conversation& chat) {
-      chat.refresh();
-      caller.resolve(to_json(chat.chat()));
-    });
+    conversations_.after_runs(
+        list->cache_key, caller, [caller, last = list->last](Conversation& chat) {
+          chat.refresh();
+          caller.resolve(to_json(last ? with_last_messages(chat.chat(), *last) : chat.chat()));
+        });
   } else if (const auto rewind = command.as<RewindCommand>()) {
     conversations_.after_runs(rewind->cache_key, caller,
                               [caller, count = rewind->count](Conversation& chat) {

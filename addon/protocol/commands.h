@@ -142,9 +142,12 @@ struct ForgetCommand {
 struct MessagesCommand {
   static constexpr std::string_view kType = "messages";
   std::string cache_key{};
+  // If set, at most this many, from the end.
+  std::optional<size_t> last{};
   template <typename Self, typename Visit>
   static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
     visit("cache_key", self.cache_key);
+    visit("last", self.last);
   }
 };
 

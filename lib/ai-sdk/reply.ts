@@ -39,8 +39,9 @@ export function summaryOf({ stats, toolCalls }: Result): Summary {
   }
 }
 
-function callOf({ id, name, arguments: input }: ToolCall): Content & StreamPart {
-  return { type: 'tool-call', toolCallId: id, toolName: name, input: JSON.stringify(input) }
+function callOf({ id, name, argumentsText, error }: ToolCall): Content & StreamPart {
+  const call = { type: 'tool-call', toolCallId: id, toolName: name, input: argumentsText } as const
+  return error ? { ...call, providerMetadata: { thinkcap: { error: error.message } } } : call
 }
 
 export function contentOf(result: Result): Content[] {

@@ -1,17 +1,39 @@
-import type { ErrorCode } from '../protocol/events'
+import type * as native from '../protocol/events'
 
-export type { ErrorCode }
+export type ErrorCode = native.ErrorCode | 'SCHEMA_MISMATCH'
 
-/** Every failure of this package. After one, the model and its conversations are as they were. */
+/** What the model wrote against a schema, and where it went wrong. */
+export interface Mismatch {
+  /** The answer, or the call's arguments. */
+  text: string
+  /** A JSON Pointer to the wrong value, such as `/tags/0`. Empty for the whole. */
+  path: string
+  /** The schema's keyword, or a Standard Schema's own name for the check. */
+  keyword: string
+}
+
+/** Every failure of this package. */
 export class LlmError extends Error {
   override readonly name = 'LlmError'
   /** The kind of failure. docs/api.md explains each. */
   readonly code: ErrorCode
+  /** With `SCHEMA_MISMATCH`: the answer, or the call's arguments. */
+  declare readonly text?: string
+  /** With `SCHEMA_MISMATCH`: a JSON Pointer to the wrong value. */
+  declare readonly path?: string
+  /** With `SCHEMA_MISMATCH`: the keyword that the value breaks. */
+  declare readonly keyword?: string
 
   constructor(code: ErrorCode, message: string, options?: { cause?: unknown }) {
     super(message, options)
     this.code = code
   }
+}
+
+export function mismatchError(mismatch: Mismatch, reason: string): LlmError {
+  const place = mismatch.path === '' ? '' : ` at ${mismatch.path}`
+  const message = `The model's JSON does not fit '${mismatch.keyword}'${place}: ${reason}`
+  return Object.assign(new LlmError('SCHEMA_MISMATCH', message), mismatch)
 }
 
 /** A short, safe rendering of any value, for a message. */
@@ -31,5 +53,6 @@ export function invalid(expected: string, name: string, value: unknown): LlmErro
 }
 
 export function reasonOf(error: unknown): string {
-  return error instanceof Error ? error.message : show(error)
+  const { message } = Object(error) // An error of another realm is no instance of ours.
+  return typeof message === 'string' ? message : show(error)
 }

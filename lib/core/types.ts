@@ -1,5 +1,6 @@
 import type * as events from '../protocol/events'
 import type * as loading from '../protocol/loading'
+import type { LlmError } from './errors'
 
 export type { Backend, Device } from '../protocol/loading'
 
@@ -38,8 +39,12 @@ export interface ToolCall {
   /** Pass it back as the `tool_call_id` of the result. */
   id: string
   name: string
-  /** They fit the tool's schema, except for any keywords that `warnings` names. */
+  /** Unless there is an `error`, they fit the tool's schema, and have been through its transforms. */
   arguments: Record<string, unknown>
+  /** Their JSON, in which a number has the digits that `arguments` has no room for. */
+  argumentsText: string
+  /** A `SCHEMA_MISMATCH`. Give the model its message as the result, instead of making the call. */
+  error?: LlmError
 }
 
 /** One piece of a run's output. */
@@ -68,11 +73,13 @@ export interface AssistantMessage {
   tool_calls?: { id: string; type: 'function'; function: { name: string; arguments: string } }[]
 }
 
-export interface Result {
+export interface Result<Output = unknown> {
   /** The answer, without reasoning, tags or tool calls. */
   text: string
   /** What the model thought before it answered. */
   reasoning: string
+  /** Under `json_schema`, the parsed answer. Missing if the reply is calls, or was cut off. */
+  object?: Output
   toolCalls: ToolCall[]
   /** Ready to go back into a history. */
   message: AssistantMessage
@@ -80,7 +87,8 @@ export interface Result {
   /** Only if `generationParams.logprobs` is set. */
   logprobs?: Logprob[]
   /**
-   * One for each schema keyword or reasoning option that has no effect. The logger gets them too.
+   * One for each schema keyword that does not steer the model, and each reasoning option that has
+   * no effect. The logger gets them too.
    */
   warnings: string[]
 }

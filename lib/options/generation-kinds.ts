@@ -2,6 +2,7 @@ import { invalid } from '../core/errors'
 import { isObject, type JsonObject, listOf } from '../core/json'
 import { checkLimit } from '../core/limits'
 import { type EnforceableSchema, enforceable, readSchema } from '../schema/enforceable'
+import { isStandard } from '../schema/standard'
 import { integer, type Kind, numberOf, wordOf } from './kinds'
 
 export const stopStrings: Kind<string | readonly string[], string[]> = {
@@ -83,12 +84,19 @@ export const closingMessage: Kind<string | boolean, string | boolean> = {
   }
 }
 
-export const jsonSchema: Kind<object | string | true, EnforceableSchema | false> = {
-  expects: 'a JSON Schema, as an object or as JSON',
+export interface AnswerSchema extends EnforceableSchema {
+  /** What the finished answer is checked against: a JSON Schema or a Standard Schema. */
+  whole: unknown
+}
+
+export const jsonSchema: Kind<object | string | true, AnswerSchema | false> = {
+  expects: 'a JSON Schema, as an object or as JSON, or a Standard Schema',
   parse(value, name) {
     if (value === '') return false
-    if (!isObject(value) && typeof value !== 'string' && value !== true) return undefined
-    return enforceable(readSchema(value, name), name)
+    const isSchema = isObject(value) || isStandard(value) || typeof value === 'string'
+    if (!isSchema && value !== true) return undefined
+    const schema = readSchema(value, name)
+    return { ...enforceable(schema, name), whole: isStandard(value) ? value : schema }
   }
 }
 

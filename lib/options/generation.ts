@@ -66,8 +66,9 @@ export const GENERATION = {
   /** GBNF for the answer. Pass `''` to turn off one that is set in `config`. */
   grammar: { kind: special.source },
   /**
-   * The answer is JSON of this shape. Pass `''` to turn off one that is set in `config`. See [tools
-   * and schemas](tools.md).
+   * The answer is JSON of this shape, and `result().object` has it parsed. A schema of zod, ArkType
+   * or Valibot works too. Pass `''` to turn off one that is set in `config`. See [tools and
+   * schemas](tools.md).
    */
   json_schema: { kind: special.jsonSchema },
   /** Whether a tool must be called. */

@@ -84,7 +84,7 @@ function paramsOf(values: Values, layers: GenerationValues[]): native.Generation
 export function resolveParams(
   given: (GenerationValues | undefined)[],
   { canReason, names }: TemplateFacts
-): { params: native.GenerationParams; warnings: string[] } {
+): { params: native.GenerationParams; warnings: string[]; answerSchema: unknown } {
   const layers = given.map((layer) => settle(layer ?? {}))
   const values: Values = Object.assign(defaultsOf(GENERATION), ...layers)
   const params = paramsOf(values, layers)
@@ -98,5 +98,9 @@ export function resolveParams(
   if (!canReason && params.force_reasoning) {
     warnings.push(`force_reasoning does nothing: ${NO_REASONING}`)
   }
-  return { params, warnings }
+  return {
+    params,
+    warnings,
+    answerSchema: values.json_schema ? values.json_schema.whole : undefined
+  }
 }

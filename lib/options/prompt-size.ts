@@ -1,5 +1,6 @@
 import { isObject, type JsonObject, jsonLength, listOf } from '../core/json'
 import { checkLimit, limits } from '../core/limits'
+import { isStandard } from '../schema/standard'
 
 export const isTool = (item: unknown): boolean => isObject(item) && item.type === 'function'
 
@@ -25,7 +26,8 @@ export function checkPromptSize(items: unknown[]): void {
     if (!isObject(item) || item.type === 'media') continue
     const name = `prompt[${index}]`
     if (isTool(item)) {
-      add(jsonLength(fieldsOf(item).parameters, `the parameters of ${name}`))
+      const { parameters } = fieldsOf(item)
+      if (!isStandard(parameters)) add(jsonLength(parameters, `the parameters of ${name}`))
       continue
     }
     if (typeof item.content === 'string') add(item.content.length)

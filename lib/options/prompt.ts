@@ -2,7 +2,8 @@ import { invalid, LlmError, show } from '../core/errors'
 import { isObject, type JsonObject, readJson, toJson } from '../core/json'
 import { checkLimit } from '../core/limits'
 import type { NativeChat, NativeMessage } from '../native/messages'
-import { enforceableArguments, readSchema } from '../schema/enforceable'
+import { asMap, enforceableArguments, readSchema } from '../schema/enforceable'
+import { isStandard } from '../schema/standard'
 import { type ContentPart, isListOfParts, joinImages, readContent, type Tally } from './content'
 import { oneOf } from './kinds'
 import { checkPromptSize, fieldsOf, isTool } from './prompt-size'
@@ -28,7 +29,7 @@ export interface Message {
 interface ToolDefinition {
   name: string
   description?: string
-  /** A JSON Schema of an object. */
+  /** A JSON Schema of an object, or a Standard Schema such as zod's. */
   parameters?: object
 }
 
@@ -64,14 +65,16 @@ function functionIn(item: JsonObject, name: string): JsonObject & { name: string
 }
 
 /** Templates take only objects. Anything else is kept in one, so that the model can try again. */
-function argumentsOf(given: unknown, name: string): JsonObject {
+function argumentsOf(given: unknown, name: string): string {
   try {
     const values = readJson(given || {}, name, 'INVALID_ARGUMENT')
-    return isObject(values) ? values : { invalid_arguments: values }
+    if (!isObject(values)) return toJson({ invalid_arguments: values })
+    // Written again, a number of this many digits would be rounded.
+    return typeof given === 'string' && /\d{16}/.test(given) ? given.trim() : toJson(values)
   } catch (error) {
     const isBroken = typeof given === 'string' && Object(error).code === 'INVALID_ARGUMENT'
     if (!isBroken) throw error
-    return { invalid_arguments: given }
+    return toJson({ invalid_arguments: given })
   }
 }
 
@@ -79,7 +82,7 @@ function readCall(call: unknown, name: string): NativeMessage['tool_calls'][numb
   if (!isObject(call)) throw invalid('an object', name, call)
   const fields = functionIn(call, name)
   const values = argumentsOf(fields.arguments, `${name}.arguments`)
-  return { id: optionalText(call.id, `${name}.id`), name: fields.name, arguments: toJson(values) }
+  return { id: optionalText(call.id, `${name}.id`), name: fields.name, arguments: values }
 }
 
 /** A result that is neither text nor a list of parts is shown as JSON. */
@@ -121,7 +124,7 @@ function readMessage(item: JsonObject, name: string, tally: Tally): NativeMessag
 function readTool(item: JsonObject, name: string, warnings: string[]): NativeChat['tools'][number] {
   const fields = functionIn(item, name)
   const label = `the parameters of tool ${show(fields.name)}`
-  const given = readSchema(fields.parameters === true ? {} : (fields.parameters ?? {}), label)
+  const given = readSchema(fields.parameters === true ? {} : asMap(fields.parameters ?? {}), label)
   if (!isObject(given)) throw invalid('a JSON Schema of an object', label, given)
   const parameters = Object.keys(given).length > 0 ? given : { type: 'object', properties: {} }
   const enforced = enforceableArguments(parameters, label)
@@ -139,12 +142,19 @@ function lengthOf(value: unknown): number {
   return Object.values(value ?? {}).reduce((sum: number, each) => sum + lengthOf(each), 0)
 }
 
-export function readPrompt(prompt: unknown): NativeChat & { warnings: string[] } {
+interface ReadPrompt extends NativeChat {
+  warnings: string[]
+  /** By the tool's name: what its finished arguments are checked against. */
+  toolSchemas: Map<string, unknown>
+}
+
+export function readPrompt(prompt: unknown): ReadPrompt {
   const items = typeof prompt === 'string' ? [{ role: 'user', content: prompt }] : prompt
   if (!Array.isArray(items)) throw invalid('a string or a list of messages', 'the prompt', prompt)
   checkPromptSize(items)
   const chat: NativeChat = { messages: [], tools: [] }
   const warnings: string[] = []
+  const toolSchemas = new Map<string, unknown>()
   const tally = { images: 0, bytes: 0 }
   let length = 0
   for (const [index, item] of items.entries()) {
@@ -156,6 +166,8 @@ export function readPrompt(prompt: unknown): NativeChat & { warnings: string[] }
         throw new LlmError('INVALID_ARGUMENT', `Two tools have the name ${show(tool.name)}.`)
       }
       chat.tools.push(tool)
+      const { parameters } = fieldsOf(item)
+      toolSchemas.set(tool.name, isStandard(parameters) ? parameters : JSON.parse(tool.parameters))
       length += tool.description.length + tool.parameters.length
     } else {
       const message = readMessage(item, name, tally)
@@ -164,5 +176,5 @@ export function readPrompt(prompt: unknown): NativeChat & { warnings: string[] }
     }
     checkLimit('promptLength', length, 'characters in the prompt')
   }
-  return { ...chat, messages: joinImages(chat.messages), warnings }
+  return { ...chat, messages: joinImages(chat.messages), warnings, toolSchemas }
 }

@@ -30,6 +30,11 @@ export interface RunOptions {
   rejectWhenBusy?: boolean | undefined
 }
 
+/** A run's options, from which the type of its `json_schema` is inferred. */
+export type RunOptionsWith<Schema> = RunOptions & {
+  generationParams?: { json_schema?: Schema } | undefined
+}
+
 /** The run options that change the prompt. */
 export type PromptOptions = Pick<
   RunOptions,
@@ -92,6 +97,9 @@ export interface RunPlan {
   signals: Signal[]
   rejectWhenBusy: boolean
   warnings: string[]
+  /** What finished values are checked against: JSON Schemas, or Standard Schemas. */
+  answerSchema: unknown
+  toolSchemas: Map<string, unknown>
 }
 
 function plan(model: Model, prompt: unknown, shared: RunValues, own: RunValues): RunPlan {
@@ -105,14 +113,14 @@ function plan(model: Model, prompt: unknown, shared: RunValues, own: RunValues):
   if (saveCacheToDisk !== 'nothing' && !cacheKey)
     throw invalid('a path to save to', 'cacheKey', cacheKey)
 
-  const { warnings: toolWarnings, ...chat } = readPrompt(prompt)
+  const { warnings: toolWarnings, toolSchemas, ...chat } = readPrompt(prompt)
   if (chat.tools.length > 0 && !model.loading.tools) {
     throw new LlmError('INVALID_ARGUMENT', 'The prompt has tools, but config.tools is false.')
   }
   if (chat.messages.length === 0 && !cacheKey && !prefill) {
     throw invalid('at least one message', 'the prompt', prompt)
   }
-  const { params, warnings } = resolveParams(
+  const { params, warnings, answerSchema } = resolveParams(
     [model.info?.sampling, model.generation, shared.generationParams, own.generationParams],
     { canReason: model.info?.reasoning !== null, names: model.templateNames }
   )
@@ -128,6 +136,8 @@ function plan(model: Model, prompt: unknown, shared: RunValues, own: RunValues):
     },
     signals: [shared.signal, own.signal].filter((each) => each !== undefined),
     rejectWhenBusy: rejectWhenBusy ?? model.rejectWhenBusy,
+    answerSchema,
+    toolSchemas,
     warnings: [...toolWarnings, ...warnings]
   }
 }
@@ -152,7 +162,7 @@ export function planCompletion(model: Model, given: unknown, options: unknown): 
   checkNothingMisplaced(options)
   const values = readOptions(COMPLETE, options, "complete's options")
   const { suffix, special = false, generationParams = {} } = values
-  const { params, warnings } = resolveParams(
+  const { params, warnings, answerSchema } = resolveParams(
     [model.info?.sampling, model.generation, generationParams, { tool_choice: 'none' }],
     { canReason: true }
   )
@@ -169,6 +179,8 @@ export function planCompletion(model: Model, given: unknown, options: unknown): 
     },
     signals: values.signal ? [values.signal] : [],
     rejectWhenBusy: values.rejectWhenBusy ?? model.rejectWhenBusy,
+    answerSchema,
+    toolSchemas: new Map(),
     warnings: [...warnings, ...unused.map((key) => `${key} does nothing without a chat template.`)]
   }
 }

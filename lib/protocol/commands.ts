@@ -74,6 +74,8 @@ export interface ForgetCommand {
 export interface MessagesCommand {
   type: 'messages'
   cache_key: string
+  /** If set, at most this many, from the end. */
+  last: Count | undefined
 }
 
 export interface RewindCommand {

@@ -14,6 +14,7 @@ import type { Receiver } from '../native/engine'
 import type { Update } from '../native/messages'
 import type { ChunkKind, TokenChance } from '../protocol/events'
 import { BaseResponse } from './base-response'
+import { type Checks, checkedCall } from './checks'
 
 /** @internal */
 export interface RunContext {
@@ -47,18 +48,27 @@ function logprobsIn(events: RunEvent[]): Logprob[] {
 }
 
 /** One run's output. A listener or an iterator that comes late misses nothing. */
-export class Response extends BaseResponse<string, RunEvent, string[], Result> {
-  /** One for each schema keyword or reasoning option that has no effect, and for an empty answer. */
+export class Response<Output = unknown> extends BaseResponse<
+  string,
+  RunEvent,
+  string[],
+  Result<Output>
+> {
+  /** The same as `result().warnings`. Only one for an empty answer is added later. */
   readonly warnings: string[]
   /** @internal */
   readonly hasLogprobs: boolean
   readonly #control: Control
+  readonly #checks: Checks
+  /** They become events once they are checked. */
+  readonly #calls: ToolCall[] = []
   #stats: Stats | null = null
+  #object: Output | undefined
 
   /** @internal */
   constructor(
     { log, signals, warnings, hasLogprobs, onEnd }: RunContext,
-    start: (to: Receiver) => Control
+    start: (to: Receiver) => { control: Control; checks: Checks }
   ) {
     super(log)
     this.warnings = warnings
@@ -70,18 +80,17 @@ export class Response extends BaseResponse<string, RunEvent, string[], Result> {
       this.end(error)
       for (const unfollow of unfollows) unfollow()
     }
-    this.#control = start({
+    const { control, checks } = start({
       update: (update) => this.#take(update),
-      resolve: (stats) => {
-        this.#stats = stats as Stats
-        if (this.#lacksAnswer(this.#stats) && !warnings.includes(NO_ANSWER)) {
-          warnings.push(NO_ANSWER)
-          log('warn', NO_ANSWER)
-        }
-        end(null)
-      },
+      // A worklet's client may hear of the end at once, before `start` has returned.
+      resolve: (stats) =>
+        void Promise.resolve()
+          .then(() => this.#conclude(stats as Stats, log))
+          .then(() => end(null), end),
       reject: end
     })
+    this.#control = control
+    this.#checks = checks
     if (this.chunks.error !== undefined) return
     unfollows = signals.map((signal) => onAbort(signal, () => void this.cancel()))
   }
@@ -106,6 +115,30 @@ export class Response extends BaseResponse<string, RunEvent, string[], Result> {
     this.typedEvents.watch(listener)
   }
 
+  /** @internal */
+  get object(): Output | undefined {
+    return this.#object
+  }
+
+  /** Checks what the run has written. Throws `SCHEMA_MISMATCH` for an answer. */
+  async #conclude(stats: Stats, log: Log): Promise<void> {
+    for (const call of this.#calls) {
+      this.typedEvents.push({ type: 'tool-call', ...(await checkedCall(call, this.#checks)) })
+    }
+    if (stats.stopReason === 'eos' && this.#calls.length === 0) {
+      this.#object = (await this.#checks.objectOf(this.#textOf('text'))) as Output
+    }
+    if (this.#lacksAnswer(stats) && !this.warnings.includes(NO_ANSWER)) {
+      this.warnings.push(NO_ANSWER)
+      log('warn', NO_ANSWER)
+    }
+    this.#stats = stats
+  }
+
+  #textOf(type: 'text' | 'reasoning'): string {
+    return this.typedEvents.items.map((event) => (event.type === type ? event.text : '')).join('')
+  }
+
   #lacksAnswer({ stopReason, reasoningTokens, reasoningEnd }: Stats): boolean {
     const hasThought = reasoningTokens > 0 || reasoningEnd !== null
     if (!hasThought || stopReason === 'cancelled' || stopReason === 'antiprompt') return false
@@ -118,8 +151,8 @@ export class Response extends BaseResponse<string, RunEvent, string[], Result> {
       if (isRaw) this.chunks.push(update.text)
       if (event) this.typedEvents.push({ type: event, text: update.text })
     } else if (update.type === 'tool-call') {
-      const { type, id, name } = update
-      this.typedEvents.push({ type, id, name, arguments: JSON.parse(update.arguments) })
+      const { id, name, arguments: argumentsText } = update
+      this.#calls.push({ id, name, arguments: JSON.parse(argumentsText), argumentsText })
     } else if (update.type === 'prefill') {
       this.typedEvents.push({ type: 'prefill', done: update.done, total: update.total })
     } else if (update.type === 'reasoning-end' && update.reason !== null) {
@@ -133,6 +166,9 @@ export class Response extends BaseResponse<string, RunEvent, string[], Result> {
       })
     } else if (update.type === 'logprob') {
       this.typedEvents.push({ type: update.type, chosen: update.chosen, top: update.top })
+    } else if (update.type === 'event' && update.event.type === 'tool-call') {
+      const { type, ...call } = update.event
+      this.#calls.push(call)
     } else if (update.type === 'event') {
       this.typedEvents.push(update.event)
     }
@@ -142,25 +178,23 @@ export class Response extends BaseResponse<string, RunEvent, string[], Result> {
     return [...this.chunks.items]
   }
 
-  protected outcome(): Result {
-    const parts = { text: '', reasoning: '' }
-    const toolCalls: ToolCall[] = []
-    for (const event of this.typedEvents.items) {
-      if (event.type === 'text' || event.type === 'reasoning') parts[event.type] += event.text
-      if (event.type !== 'tool-call') continue
-      toolCalls.push({ id: event.id, name: event.name, arguments: event.arguments })
-    }
+  protected outcome(): Result<Output> {
+    const parts = { text: this.#textOf('text'), reasoning: this.#textOf('reasoning') }
+    const toolCalls = this.typedEvents.items
+      .filter((event) => event.type === 'tool-call')
+      .map(({ type, ...call }): ToolCall => call)
     const message: AssistantMessage = { role: 'assistant', content: parts.text }
     if (parts.reasoning !== '') message.reasoning_content = parts.reasoning
     if (toolCalls.length > 0) {
       message.tool_calls = toolCalls.map((call) => ({
         id: call.id,
         type: 'function',
-        function: { name: call.name, arguments: JSON.stringify(call.arguments) }
+        function: { name: call.name, arguments: call.argumentsText }
       }))
     }
     const result = {
       ...parts,
+      ...(this.#object !== undefined && { object: this.#object }),
       toolCalls,
       message,
       stats: this.#stats as Stats,

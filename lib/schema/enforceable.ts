@@ -3,6 +3,8 @@ import { checkCounts } from './count'
 import { DEFINITIONS } from './references'
 import { Report } from './report'
 import { Simplifier } from './simplifier'
+import { asJsonSchema } from './standard'
+import { mapSchemas } from './walk'
 
 /** The part of a schema that a grammar can hold a model to, and warnings about the rest. */
 export interface EnforceableSchema {
@@ -10,9 +12,18 @@ export interface EnforceableSchema {
   warnings: string[]
 }
 
-/** Takes a schema or its JSON text, and returns plain data within the limits. */
+/** PHP writes an empty map as `[]`. */
+export const asMap = (value: unknown): unknown =>
+  Array.isArray(value) && value.length === 0 ? {} : value
+
+/** Takes a schema, its JSON text or a Standard Schema, and returns plain data within the limits. */
 export function readSchema(value: unknown, name: string): unknown {
-  return readJson(value, name, 'INVALID_GRAMMAR', (schema) => checkCounts(schema, name))
+  const schema = readJson(asJsonSchema(value, name), name, 'INVALID_GRAMMAR', (each) =>
+    checkCounts(each, name)
+  )
+  return mapSchemas(schema, (each) =>
+    'properties' in each ? { ...each, properties: asMap(each.properties) } : each
+  )
 }
 
 /** For an answer. Throws `INVALID_GRAMMAR` or `LIMIT_EXCEEDED`. */
@@ -47,6 +58,10 @@ export function enforceableArguments(schema: JsonObject, name: string): Enforcea
   const prefix = `t${hash.toString(36)}x`
   const { root, definitions } = new Simplifier({ type: 'object', ...schema }, prefix, report).run()
   if (root.type !== 'object' && !root.anyOf) throw report.error('#', 'the type should be object')
+  // Empty `properties` are a map of any keys as an argument, but at the top a tool without any.
+  if (schema.properties && schema.additionalProperties === undefined && !root.anyOf) {
+    root.additionalProperties = false
+  }
 
   // The template gets to see this schema too, and many fail on a property without `type`. So each
   // keeps its own keywords, beside a `$ref` that the grammar follows instead.

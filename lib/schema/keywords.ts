@@ -16,6 +16,9 @@ export const ENFORCED = new Set([
   '$ref',
   'allOf'
 ])
+/** No grammar enforces these, but the validator knows them. */
+const CHECKED =
+  /^(oneOf|not|if|then|else|multipleOf|uniqueItems|(min|max)?[cC]ontains|(min|max|pattern|unevaluated)Properties|unevaluatedItems|propertyNames|dependen(cies|tRequired|tSchemas))$/
 const ANNOTATION =
   /^(x-.*|\$(schema|id|comment|defs|anchor)|definitions|title|description|default|examples?|deprecated|readOnly|writeOnly|nullable|discriminator|content[A-Z]\w+)$/
 
@@ -45,7 +48,8 @@ export function keywordsOf(schema: unknown, at: string, report: Report): JsonObj
     }
     if (ENFORCED.has(keyword)) kept[keyword] = value
     // That includes `oneOf`, as a grammar cannot tell that a value fits a second branch too.
-    else if (keyword !== 'const' && !asksNothing(keyword, value)) report.unenforced(keyword, at)
+    else if (keyword !== 'const' && !asksNothing(keyword, value))
+      report.unenforced(keyword, at, CHECKED.test(keyword))
   }
   if ('const' in schema && !kept.enum) kept.enum = [schema.const]
   else if ('const' in schema) kept.allOf = [...listOf(kept.allOf ?? []), { enum: [schema.const] }]

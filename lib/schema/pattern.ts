@@ -150,12 +150,28 @@ function translated(pattern: string): string {
   return pattern.replace(/\\.|\(\?P</gs, (found) => spellings[found] ?? found)
 }
 
+function isForeign(pattern: string): boolean {
+  return FOREIGN.test(pattern.replace(/\\u\{\w+\}|\\./gs, '_').replace(/\[(?!:)[^[\]]*\]/g, '_'))
+}
+
+/** The pattern for a RegExp in Unicode mode, which refuses needless escapes; if there is one. */
+export function checkablePattern(given: string): string | undefined {
+  const pattern = translated(given).replace(/\\[dws]-(?!\])|\\./gis, (found) => {
+    if (found.length === 3) return `${found.slice(0, 2)}\\x2d`
+    return /[-_ !"#%&',:;<=>@`~]/.test(found) ? `\\x${found.charCodeAt(1).toString(16)}` : found
+  })
+  try {
+    return isForeign(pattern) ? undefined : new RegExp(pattern, 'u').source
+  } catch {
+    return undefined
+  }
+}
+
 /** Null if no grammar can enforce the pattern. Throws a SyntaxError if it is no pattern at all. */
 export function rewritePattern(given: string): string | null {
   if (given.length > MAX_PATTERN_LENGTH) return null
   const pattern = translated(given)
-  const code = pattern.replace(/\\u\{\w+\}|\\./gs, '_').replace(/\[(?!:)[^[\]]*\]/g, '_')
-  if (FOREIGN.test(code)) return null
+  if (isForeign(pattern)) return null
   try {
     new RegExp(pattern, pattern.includes('\\u{') ? 'u' : '')
   } catch (error) {

@@ -17,12 +17,12 @@ export class Report {
   }
 
   /** Once for each keyword, at its first place. */
-  unenforced(keyword: string, at: string): void {
+  unenforced(keyword: string, at: string, isChecked = true): void {
     if (this.#warnings.has(keyword)) return
-    this.#warnings.set(
-      keyword,
-      `'${keyword}' at ${at} in ${this.#name} cannot be enforced, so check it in the output.`
-    )
+    const fate = isChecked
+      ? 'does not steer the model, and is checked only once it has written.'
+      : 'can be neither enforced nor checked, so check it in the output.'
+    this.#warnings.set(keyword, `'${keyword}' at ${at} in ${this.#name} ${fate}`)
   }
 
   error(at: string, problem: string): LlmError {

@@ -1,10 +1,22 @@
 import { reasonOf, show } from '../core/errors'
 import type { JsonObject } from '../core/json'
 import { neighbour, numberRange } from './number-range'
-import { rewritePattern } from './pattern'
+import { checkablePattern, rewritePattern } from './pattern'
 import type { Report } from './report'
+import { isKnownFormat } from './validator'
 
-const FORMATS = ['date', 'time', 'date-time', 'uuid']
+const USUAL_DAY = /(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31/
+const LEAP_YEAR = /\d\d(0[48]|[2468][048]|[13579][26])|([02468][048]|[13579][26])00/
+const DATE = `(\\d{4}-(${USUAL_DAY.source})|(${LEAP_YEAR.source})-02-29)`
+const TIME = /([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)/.source
+
+/** The formats that a grammar enforces. llama.cpp's own rules would allow February 30. */
+const FORMATS = new Map<unknown, JsonObject>([
+  ['date', { pattern: rewritePattern(`^${DATE}$`) }],
+  ['time', { pattern: rewritePattern(`^${TIME}$`) }],
+  ['date-time', { pattern: rewritePattern(`^${DATE}T${TIME}$`) }],
+  ['uuid', { format: 'uuid' }]
+])
 
 // The largest bounds that a grammar takes. A longer output fits in no context.
 const MAX_MINIMUM = 2000
@@ -49,14 +61,15 @@ function patternOf(schema: JsonObject, at: string, report: Report): string | nul
 export function stringSchema(schema: JsonObject, at: string, report: Report): JsonObject {
   const { min, max } = countBounds(schema, 'Length', at, report)
   const pattern = patternOf(schema, at, report)
-  report.countText(pattern?.length ?? 0)
-  const format = FORMATS.find((each) => each === schema.format)
-  const kept: JsonObject = pattern
-    ? { pattern }
-    : format
-      ? { format }
-      : { minLength: min, maxLength: max }
-  for (const keyword of ['pattern', 'format', 'minLength', 'maxLength']) {
+  const format = pattern ? undefined : FORMATS.get(schema.format)
+  const kept: JsonObject = pattern ? { pattern } : (format ?? { minLength: min, maxLength: max })
+  report.countText(String(kept.pattern ?? '').length)
+  if (typeof schema.pattern === 'string' && !pattern) {
+    report.unenforced('pattern', at, checkablePattern(schema.pattern) !== undefined)
+  }
+  // A format that nobody knows is an annotation.
+  if (!format && isKnownFormat(schema.format)) report.unenforced('format', at)
+  for (const keyword of ['minLength', 'maxLength']) {
     if (keyword in schema && !(keyword in kept)) report.unenforced(keyword, at)
   }
   return { type: 'string', ...kept }

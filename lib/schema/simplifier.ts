@@ -159,7 +159,7 @@ export class Simplifier {
     }
     // A model may add properties only where the schema says so, or names none. The rule that
     // keeps their names apart from the declared ones puts those into character classes, unescaped.
-    const isOpen = others === undefined ? schema.properties === undefined : others !== false
+    const isOpen = others === undefined ? Object.keys(declared).length === 0 : others !== false
     const canAdd =
       isOpen && entries.length === names.length && names.every((name) => /^\w{1,64}$/.test(name))
     const additional = canAdd && this.#child(others ?? true, within(place, 'additionalProperties'))

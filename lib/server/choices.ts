@@ -29,6 +29,8 @@ export interface Choices {
 
 function finishReasonOf({ stats, toolCalls }: Result): string {
   if (stats.stopReason === 'cancelled') throw new LlmError('CANCELLED', 'The run was cancelled.')
+  // OpenAI's API has no place for an error in a call, and a client must not just make it.
+  for (const { error } of toolCalls) if (error) throw error
   if (toolCalls.length > 0) return 'tool_calls'
   return ['eos', 'antiprompt'].includes(stats.stopReason) ? 'stop' : 'length'
 }

@@ -1,9 +1,10 @@
 // The two ends' messages, as JSON over bare-rpc. Neither end needs native code for this.
-import { type ErrorCode, LlmError, reasonOf } from '../core/errors'
+import { type ErrorCode, LlmError, type Mismatch, reasonOf } from '../core/errors'
 import { isObject } from '../core/json'
 import type { EmbedderInfo, ModelInfo, Stats } from '../core/types'
 import type { Update } from '../native/messages'
 import type { DownloadProgress } from '../options/hub'
+import { asJsonSchema, isStandard } from '../schema/standard'
 
 /** A stream of bytes in both directions: Node's, Bare's, or a worklet's IPC. */
 export interface Duplex {
@@ -12,7 +13,7 @@ export interface Duplex {
   destroy(): unknown
 }
 
-export interface Failure {
+export interface Failure extends Partial<Mismatch> {
   code: ErrorCode
   message: string
 }
@@ -45,6 +46,8 @@ export interface Notice {
   run?: number
   update?: Update
   stats?: Stats | null
+  /** With the stats: the answer, parsed and checked. */
+  object?: unknown
   failure?: Failure
 }
 
@@ -72,6 +75,7 @@ const TAG = '\0thinkcap'
 function encode(message: unknown): string {
   return JSON.stringify(message, function (this: Record<string, unknown>, key, value: unknown) {
     const given = this[key] // Before a Buffer's toJSON.
+    if (isStandard(given)) return asJsonSchema(given, key)
     const original = given instanceof ArrayBuffer ? new Uint8Array(given) : given
     if (original instanceof Uint8Array)
       return { [TAG]: ['bytes', bytes.toString(original, 'base64')] }
@@ -96,14 +100,13 @@ function decode<Message>(data: Uint8Array): Message {
 }
 
 export function failureOf(error: unknown): Failure {
-  return {
-    code: error instanceof LlmError ? error.code : 'BACKEND_FAILED',
-    message: reasonOf(error)
-  }
+  if (!(error instanceof LlmError)) return { code: 'BACKEND_FAILED', message: reasonOf(error) }
+  const { name, ...fields } = error
+  return { ...fields, message: error.message }
 }
 
-export function errorOf({ code, message }: Failure): LlmError {
-  return new LlmError(code, message)
+export function errorOf({ code, message, ...mismatch }: Failure): LlmError {
+  return Object.assign(new LlmError(code, message), mismatch)
 }
 
 export function dropped(): LlmError {
@@ -151,6 +154,7 @@ export class Channel<Received> {
     try {
       text = encode(call)
     } catch (error) {
+      if (error instanceof LlmError) throw error
       throw new LlmError('INVALID_ARGUMENT', `Expected plain data: ${reasonOf(error)}`)
     }
     if (this.#isClosed) throw dropped()

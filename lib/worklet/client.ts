@@ -14,13 +14,23 @@ import {
   type CompleteOptions,
   isBatch,
   type PromptOptions,
-  type RunOptions
+  type RunOptions,
+  type RunOptionsWith
 } from '../options/run'
 import type { SavedMessage } from '../options/saved-messages'
 import { BatchResponse } from '../response/batch-response'
 import { Feed } from '../response/feed'
-import { Response } from '../response/response'
+import { type Control, Response } from '../response/response'
+import type { OutputOf } from '../schema/standard'
 import { Channel, type Duplex, dropped, errorOf, type Notice, type Started } from './channel'
+import { clientChecks } from './schemas'
+
+/** One run as the app asked for it. Later options override earlier ones. */
+interface Asked {
+  prompt: unknown
+  options: unknown[]
+  signals: Signal[]
+}
 
 /** A signal cannot cross the stream, so it stays here. */
 function withoutSignal(options: unknown): [unknown, Signal[]] {
@@ -86,7 +96,7 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo> {
     }
   }
 
-  run(prompt: Prompt, options?: RunOptions): Promise<Response>
+  run<Schema>(prompt: Prompt, options?: RunOptionsWith<Schema>): Promise<Response<OutputOf<Schema>>>
   run(batch: readonly BatchItem[], options?: RunOptions): Promise<BatchResponse>
   async run(input: unknown, options?: RunOptions): Promise<Response | BatchResponse> {
     const [shared, signals] = withoutSignal(options)
@@ -95,8 +105,15 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo> {
     const sent = items?.map(([item]) => item) ?? input
     const started = await this.#call<Started>('run', [sent, shared], id)
     const { ids } = started
-    const follow = (run: number): Response =>
-      this.#follow(id, run, started, [...signals, ...(items?.[run]?.[1] ?? [])])
+    const follow = (run: number): Response => {
+      const [item = input, own = []] = items?.[run] ?? []
+      const { prompt, runOptions } = isObject(item) ? item : { prompt: item, runOptions: {} }
+      return this.#follow(id, run, started, {
+        prompt,
+        options: [shared, runOptions],
+        signals: [...signals, ...own]
+      })
+    }
     if (ids === undefined) return follow(0)
     return new BatchResponse(new Map(ids.map((name, run) => [name, follow(run)])), this.#log)
   }
@@ -104,7 +121,8 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo> {
   async complete(text: string, options?: CompleteOptions): Promise<Response> {
     const [sent, signals] = withoutSignal(options)
     const id = ++this.#lastId
-    return this.#follow(id, 0, await this.#call('complete', [text, sent], id), signals)
+    const started = await this.#call<Started>('complete', [text, sent], id)
+    return this.#follow(id, 0, started, { prompt: text, options: [sent], signals })
   }
 
   embed(texts: readonly string[], options?: EmbedOptions): Promise<Float32Array[]> {
@@ -210,9 +228,11 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo> {
     if (onDownload && download) guarded(onDownload, this.#log)(download)
   }
 
-  #follow(call: number, run: number, started: Started, signals: Signal[]): Response {
+  #follow(call: number, run: number, started: Started, asked: Asked): Response {
+    const { prompt, options, signals } = asked
     const [warnings = [], hasLogprobs = false] = [started.warnings[run], started.logprobs?.[run]]
     let isOver = false
+    let relayed: unknown
     const onEnd = (): void => {
       isOver = true
       this.#feeds.delete([call, run].join())
@@ -221,15 +241,18 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo> {
       { log: this.#log, warnings, hasLogprobs, signals, onEnd },
       (receiver) => {
         this.#feedOf(call, run).watch(
-          ({ update, stats, failure }) => {
+          ({ update, stats, object, failure }) => {
+            relayed = object
             if (update) receiver.update?.(update)
             else if (failure) receiver.reject(errorOf(failure))
             else receiver.resolve(stats)
+            isOver = update === undefined
           },
           (error) => error && !isOver && receiver.reject(error)
         )
-        return (type) =>
+        const control: Control = (type) =>
           type === 'cancel' ? this.#cancels.add([call, run].join()) : this.#tell(type, call, run)
+        return { control, checks: clientChecks(prompt, options, () => relayed) }
       }
     )
     if (signals.some((signal) => signal.aborted)) response.cancel()

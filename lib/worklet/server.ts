@@ -134,12 +134,17 @@ class Server {
       this.channel.tell({ call, run, ...notice })
     }
     this.#runs.set(key, response)
-    response.onEvent((event) => this.channel.tell({ call, run, update: { type: 'event', event } }))
+    response.onEvent((event) => {
+      // JSON would leave out an error's message.
+      const sent =
+        'error' in event ? { ...event, error: failureOf(event.error) as LlmError } : event
+      this.channel.tell({ call, run, update: { type: 'event', event: sent } })
+    })
     response
       .onUpdate((text) =>
         this.channel.tell({ call, run, update: { type: 'chunk', kind: 'raw', text } })
       )
-      .onFinish(() => end({ stats: response.stats }))
+      .onFinish(() => end({ stats: response.stats, object: response.object }))
       .onError((error) => end({ failure: failureOf(error) }))
   }
 }

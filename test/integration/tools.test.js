@@ -38,7 +38,9 @@ test('a call arrives parsed, and its message and result go back into the history
     const [{ id }] = toolCalls
     t.is(text, '')
     t.is((await response.await()).join(''), `<tool_call>${CALL}</tool_call>`)
-    t.alike(toolCalls, [{ id, name: 'weather', arguments: { city: 'Oslo' } }])
+    t.alike(toolCalls, [
+      { id, name: 'weather', arguments: { city: 'Oslo' }, argumentsText: '{"city":"Oslo"}' }
+    ])
     t.alike((await collect(response.events())).at(-1), { type: 'tool-call', ...toolCalls[0] })
     t.alike(message.tool_calls, [
       { id, type, function: { name: 'weather', arguments: '{"city":"Oslo"}' } }

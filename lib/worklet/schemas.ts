@@ -1,0 +1,28 @@
+// A Standard Schema crosses the stream as its JSON Schema. Its own checks run on the client's side.
+import { isObject, listOf } from '../core/json'
+import { fieldsOf, isTool } from '../options/prompt-size'
+import type { Checks } from '../response/checks'
+import { applyStandard, isStandard } from '../schema/standard'
+import { errorOf } from './channel'
+
+/** The last `json_schema` among these options of a run, however its key is spelled. */
+function answerSchemaIn(layers: unknown[]): unknown {
+  const entries = layers.flatMap((each) => Object.entries(Object(each).generationParams ?? {}))
+  return entries.findLast(([key, value]) => /^json.schema$/i.test(key) && value != null)?.[1]
+}
+
+/** `relayed` gives the answer as the other end has parsed it. */
+export function clientChecks(prompt: unknown, options: unknown[], relayed: () => unknown): Checks {
+  const tools = listOf(prompt).filter(isObject).filter(isTool).map(fieldsOf)
+  const answerSchema = answerSchemaIn(options)
+  const apply = (schema: unknown, value: unknown, text: string): unknown =>
+    isStandard(schema) && value !== undefined ? applyStandard(schema, value, text) : value
+  return {
+    objectOf: async (text) => apply(answerSchema, relayed(), text),
+    async argumentsOf(call) {
+      if (call.error) throw errorOf(call.error)
+      const schema = tools.find(({ name }) => name === call.name)?.parameters
+      return apply(schema, call.arguments, call.argumentsText)
+    }
+  }
+}
