@@ -95,15 +95,14 @@ class ForwardPass {
 void check_trainable(const llama_model* model) {
   const llama_hparams& shape = model->hparams;
   const bool is_known = model->arch == LLM_ARCH_LLAMA || model->arch == LLM_ARCH_QWEN2 ||
-                        model->arch == LLM_ARCH_QWEN3;
+                        model->arch == LLM_ARCH_QWEN3 || model->arch == LLM_ARCH_SMOLLM3;
   if (is_known && shape.n_expert == 0 && !shape.is_swa_any() && !shape.use_alibi &&
       model->hdmd.rot.empty()) {
     return;
   }
-  throw Error(
-      ErrorCode::unsupported,
-      "ggml has no backward pass for this " + model->arch_name() +
-          " model. Dense models of the architectures llama, qwen2 and qwen3 can be trained.");
+  throw Error(ErrorCode::unsupported, "ggml has no backward pass for this " + model->arch_name() +
+                                          " model. Dense models of the architectures llama, qwen2, "
+                                          "qwen3 and smollm3 can be trained.");
 }
 
 Backpropagation::Backpropagation(llama_model* model, Lora& lora, size_t context,

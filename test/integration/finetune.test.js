@@ -11,7 +11,7 @@ const checkpointOf = (options) => path.join(options.checkpointSaveDir, 'checkpoi
 const afterSteps = (handle, steps) =>
   new Promise((resolve) => handle.on('stats', (stats) => stats.global_steps >= steps && resolve()))
 
-for (const architecture of ['llama', 'qwen2', 'qwen3']) {
+for (const architecture of ['llama', 'qwen2', 'qwen3', 'smollm3']) {
   test(`${architecture}: the adapter answers as trained, and the model as before`, async (t) => {
     const model = await load(t, pupil(architecture), { predict: 8 })
     const before = await ask(model, 'cat')

@@ -119,7 +119,7 @@ TEST_P(Gradients, AgreeWithFiniteDifferences) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Training, Gradients, testing::Values("llama", "qwen3"));
+INSTANTIATE_TEST_SUITE_P(Training, Gradients, testing::Values("llama", "qwen3", "smollm3"));
 
 }  // namespace
 }  // namespace thinkcap::test
