@@ -24,6 +24,12 @@ ModelFile inspect_embedder(const LoadOptions& options, std::optional<Pooling> po
     throw Error(ErrorCode::model_load_failed,
                 failure + "pooling is 'rank' for a reranker, and only for one. Leave it out.");
   }
+  if (file.lacks_pooler) {
+    throw Error(ErrorCode::model_load_failed,
+                failure +
+                    "its converter has dropped this reranker's pooler (cls.weight), so its "
+                    "scores would be wrong. Use a file that has it, or another reranker.");
+  }
   if (pooling) file.pooling = pooling;
   if (file.pooling) return file;
   throw Error(ErrorCode::model_load_failed,
@@ -84,10 +90,6 @@ EmbeddingModel::EmbeddingModel(const LoadOptions& options, std::optional<Pooling
   }
   llama_attach_threadpool(context_.get(), threadpool.handle(), nullptr);
   backends_held.unlock();
-  if (file.lacks_pooler) {
-    settings.warnings.emplace_back(
-        "This reranker's file has no pooler (cls.weight), so its scores are probably wrong.");
-  }
 }
 
 size_t EmbeddingModel::result_size() const {

@@ -97,6 +97,16 @@ test(
   }
 )
 
+test('a BERT reranker without its pooler is refused, as its scores would be wrong', async (t) => {
+  const { metadata, tensors } = randomModel('llama')
+  const file = await fileOf(t, {
+    metadata: { ...metadata, 'general.architecture': ['string', 'bert'] },
+    tensors: [...tensors, { ...tensors[1], name: 'cls.output.weight' }]
+  })
+  const reranker = new Llm.Embedder({ files: { model: file } })
+  await fails(t, reranker.load(), 'MODEL_LOAD_FAILED', /pooler.*scores would be wrong/)
+})
+
 test('each class refuses the models of the other', needsEmbedders, async (t) => {
   await fails(t, load(t, EMBEDDERS.embedder), 'MODEL_LOAD_FAILED', /Embedder/)
   await fails(t, loadEmbedder(t, 'embedder', { ctx_size: 513 }), 'INVALID_ARGUMENT', /at most 512/)
