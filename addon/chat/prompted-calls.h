@@ -26,6 +26,7 @@ class PromptedCalls {
   // `is_last_result`: no other result follows at once.
   void rewrite(Message& message, bool is_last_result) const;
 
+  [[nodiscard]] const TaggedCall& layout() const { return layout_; }
   [[nodiscard]] std::string text_of(const ToolCall& call) const {
     return call_as_json(call, layout_);
   }

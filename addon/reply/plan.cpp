@@ -52,7 +52,10 @@ class Planner {
   [[nodiscard]] Rules rules() const {
     Rules rules;
     if (is_capped() && !request_.raw) rules.push_back(std::make_unique<AnswerLoopRule>());
-    if (wraps_results()) rules.push_back(std::make_unique<ResultTagsRule>(vocab_));
+    if (wraps_results()) {
+      rules.push_back(
+          std::make_unique<ResultTagsRule>(vocab_, template_.tools().prompted()->layout()));
+    }
     if (!format_.may_reason()) return rules;
     rules.push_back(std::make_unique<AnswerGuard>(room_));
     rules.push_back(std::make_unique<CallerRule>());

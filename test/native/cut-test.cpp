@@ -371,6 +371,12 @@ TEST(WrappedResults, HaveTagsThatTheModelMayNotWrite) {
   }
 }
 
+TEST(WrappedResults, AreNotFollowedByTheEndOfACallThatNeverBegan) {
+  Rig rig(header_switch(), with_request_kinds());
+  writes(rig, rig.vocab->encode("</tool_call>"));
+  EXPECT_EQ(rig.run(after_results({.reasoning_budget = 0})).answer, ".");
+}
+
 TEST(PromptedCalls, AreRefusedWhereTheTemplateNamesNoFormat) {
   Rig rig(replaced(header_switch(), R"({"name": NAME, "arguments": OBJECT})", "?"), whole_tags());
   Request request = Rig::asking("Echo");

@@ -1,29 +1,47 @@
 #pragma once
 
-#include <algorithm>
+#include <optional>
 
 #include "chat/call-text.h"
+#include "core/text.h"
 #include "reply/rule.h"
 
 namespace thinkcap {
 
 // Keeps a model from writing the tags that we put around a tool's result. It would echo the result
-// between them, or take them for those of a call.
+// between them, or take them for those of a call. Nor may it close a call that it has not opened.
 class ResultTagsRule final : public Rule {
  public:
-  explicit ResultTagsRule(const Vocab& vocab) {
-    for (const char* tag : {kResultStart, kResultEnd}) {
-      const Tokens tokens = vocab.encode_continuation(tag);
-      if (tokens.size() == 1) tags_.push_back(tokens[0]);
-    }
+  ResultTagsRule(const Vocab& vocab, const TaggedCall& call)
+      : result_start_(sole_token(vocab, kResultStart)),
+        result_end_(sole_token(vocab, kResultEnd)),
+        call_start_(sole_token(vocab, trim(call.open))),
+        call_end_(sole_token(vocab, trim(call.close))) {}
+
+  [[nodiscard]] bool allows(Token token, const ReplyState& state) const override {
+    if (token == call_end_ && call_end_ != call_start_)
+      return has_opened_call_ || state.tracker().locked();
+    return token != result_start_ && token != result_end_;
   }
 
-  [[nodiscard]] bool allows(Token token, const ReplyState& /*state*/) const override {
-    return std::ranges::find(tags_, token) == tags_.end();
+  Verdict after_token(const Step& step, const ReplyState& /*state*/) override {
+    if (step.token == call_end_) has_opened_call_ = false;
+    if (step.token == call_start_) has_opened_call_ = true;
+    return GoOn();
   }
 
  private:
-  Tokens tags_;
+  // Only a tag of one token can be refused.
+  static std::optional<Token> sole_token(const Vocab& vocab, const std::string& tag) {
+    const Tokens tokens = vocab.encode_continuation(tag);
+    return tokens.size() == 1 ? std::optional(tokens[0]) : std::nullopt;
+  }
+
+  std::optional<Token> result_start_;
+  std::optional<Token> result_end_;
+  std::optional<Token> call_start_;
+  std::optional<Token> call_end_;
+  bool has_opened_call_ = false;
 };
 
 }  // namespace thinkcap
