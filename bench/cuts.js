@@ -1,4 +1,4 @@
-// npm run bench:cuts: how good the answers are after a thought is cut. docs/reasoning.md explains.
+// npm run bench:cuts: how good the answers are after a thought is cut. docs/choosing-a-budget.md has figures.
 const fs = require('node:fs')
 const { createHash } = require('node:crypto')
 const { countOf, readArguments } = require('../scripts/lib/arguments')
