@@ -89,7 +89,7 @@ test('a keyword that cannot be enforced gets a warning that names it', async (t)
   const model = await loadScript(t, THINKER, { reasoning_budget: 1, predict: 5 }, { logger })
   const { warnings } = await ask(model, 'Hi', { json_schema: { type: 'integer', multipleOf: 3 } })
   t.alike(warnings, [
-    "'multipleOf' at # in json_schema cannot be enforced, so check it in the output."
+    "'multipleOf' at # in json_schema does not steer the model, and is checked only once it has written."
   ])
   t.alike(logger.lines.warn, warnings)
 })
