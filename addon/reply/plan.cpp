@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "chat/looking-back.h"
 #include "chat/polling.h"
 #include "chat/prompted-calls.h"
 #include "chat/thinking-switch.h"
@@ -119,14 +120,16 @@ class Planner {
     return template_.tools().prompted()->text_of(*call);
   }
 
-  // Not where the user, the prompt or an earlier run has already decided.
+  // Not where the user, the prompt or an earlier run has already decided, or a thought is known to
+  // be needed.
   [[nodiscard]] bool decides_first() const {
     const std::span<const Message> messages = request_.chat.messages;
     const bool is_told =
         params_.force_reasoning == true || latest_switch_in(messages) == false ||
         latest_switch_in(messages.last(std::min<size_t>(messages.size(), 1))).has_value();
     return params_.need_threshold > 0 && format_.has_reasoning() && !is_told && !recalls_result() &&
-           !format_.is_continued && prompt_.block != ReplyFormat::Block::closed;
+           !asks_about_user(messages) && !format_.is_continued &&
+           prompt_.block != ReplyFormat::Block::closed;
   }
 
   [[nodiscard]] bool opens_block() const {

@@ -117,12 +117,12 @@ test('with tools and a schema it calls first, and sees a late system message', o
   t.alike(JSON.parse(text), { celsius: -7.5 })
 })
 
-test("'auto' thinks only in the turn of a chat that needs it", options, async (t) => {
+test("'auto' thinks only in the turns of a chat that need it", options, async (t) => {
   const model = await loadReasoner(t)
   const chat = { cacheKey: path.join(await t.tmp(), 'chat.bin') }
   const turns = [
     ['Hi, I am Ada. I am vegetarian.', /Ada|vegetarian/, false],
-    ['What is my name?', /Ada/, false],
+    ['What is my name?', /your name is\W+Ada|Ada is your name|you are\W+Ada/i, true],
     ['I have 3 boxes of 14 pens and lose 5. How many are left?', /\b37\b/, true]
   ]
   for (const [turn, [question, expected, thinks]] of turns.slice(0, isBare ? 1 : 3).entries()) {
