@@ -85,14 +85,13 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo> {
     const checked = readLoadOptions(options)
     checkWanted('load', checked.signal)
     const id = ++this.#lastId
-    const abort = (): void => void this.#tell('cancel-load', id)
     this.#loads.set(id, checked)
-    checked.signal?.addEventListener('abort', abort)
+    const unfollow = onAbort(checked.signal, () => void this.#tell('cancel-load', id))
     try {
       await this.#call('load', [], id)
     } finally {
       this.#loads.delete(id)
-      checked.signal?.removeEventListener('abort', abort)
+      unfollow()
     }
   }
 
