@@ -78,6 +78,11 @@ test('a saved conversation keeps its cache for a day, and is then told the new d
   const later = await turnIn('BBB-14', { role: 'user', content: 'And?' })
   t.ok(dayOf() > firstDay && later.promptTokens > 500, `${later.promptTokens} tokens evaluated`)
   t.ok((await turnIn('BBB-14', { role: 'user', content: 'And?' })).promptTokens < 50)
+
+  // This zone is a minute behind, so a header that is written anew differs.
+  const kept = savedChat(cacheKey).header.local_time
+  await turnIn('BBB-13:59', { ...system, content: 'Be kind.' }, { role: 'user', content: 'And?' })
+  t.not(savedChat(cacheKey).header.local_time, kept, 'a new system message renews the header')
 })
 
 test('a budget on a model with no known tags is a warning', async (t) => {

@@ -69,7 +69,7 @@ TEST_P(Doubts, ThatLeadToAnEndlessCorrectionAreConcludedToo) {
 }
 
 TEST_P(Doubts, DoNotCostALongAnswerItsLaterParts) {
-  std::string redo = " 5. However, that is all for part 0.\n\n";
+  std::string redo = " 5. Maybe that is all for part 0.\n\n";
   for (int part = 1; part < 60; ++part) redo += "Part " + std::to_string(part) + " is done.\n\n";
   answers(" math", "It is 4.\nWait, no.", redo);
   EXPECT_EQ(rig.run(kCut).answer, "It is 4.\n\n**Correction:**" + redo);
