@@ -155,6 +155,8 @@ GrammarAutomaton::Transitions GrammarAutomaton::expand(Stacks open) {
       const Stack rest = advanced(stack);
       for (const auto place : grammar_->alternatives(item.value))
         open.push_back(pushed(rest, place));
+    } else if (item.kind == Kind::members) {
+      expand_members(stack, open);
     } else {
       (item.kind == Kind::literal ? transitions.literals : transitions.sets)
           .push_back({item.value, stack});
@@ -162,6 +164,30 @@ GrammarAutomaton::Transitions GrammarAutomaton::expand(Stacks open) {
   }
   std::ranges::sort(transitions.literals, {}, &Transition::value);
   return transitions;
+}
+
+// Under the list on top of `stack` lie the marks of the members that have been read.
+void GrammarAutomaton::expand_members(Stack stack, Stacks& open) {
+  const Frame top = frames_[stack];
+  const auto& [separator, members] = grammar_->members(grammar_->at(top.place).value);
+  std::vector<bool> is_read(members.size());
+  Stack rest = top.below;
+  for (; grammar_->at(frames_[rest].place).kind == Kind::mark; rest = frames_[rest].below) {
+    is_read[grammar_->at(frames_[rest].place).value] = true;
+  }
+  const bool is_first = rest == top.below;
+
+  bool lacks_required = false;
+  for (size_t i = 0; i < members.size(); ++i) {
+    const auto& [occurrence, place, mark] = members[i];
+    if (is_read[i] && occurrence != Occurrence::repeated) continue;
+    if (occurrence == Occurrence::required_in_order && lacks_required) continue;
+    lacks_required = lacks_required || occurrence <= Occurrence::required;
+    const Stack marks = is_read[i] ? top.below : pushed(top.below, mark);
+    const Stack member = pushed(pushed(marks, top.place), place);
+    open.push_back(is_first ? member : pushed(member, separator));
+  }
+  if (!lacks_required) open.push_back(rest);
 }
 
 }  // namespace thinkcap

@@ -82,6 +82,7 @@ class GrammarAutomaton {
   State state_of(Stacks stacks);
   const Transitions& transitions_of(State state);
   Transitions expand(Stacks open);
+  void expand_members(Stack stack, Stacks& open);
 
   std::shared_ptr<const CompiledGrammar> grammar_;
   std::vector<Frame> frames_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
+#include <set>
 
 #include "core/error.h"
 #include "core/log.h"
@@ -148,9 +149,9 @@ class CompiledGrammar::Reader {
   std::map<Edges, uint32_t> sets_;
 };
 
-CompiledGrammar::CompiledGrammar(const Vocab& vocab, const std::string& gbnf) {
+CompiledGrammar::CompiledGrammar(const std::string& gbnf, const llama_vocab* vocab) {
   const LogCapture log;
-  llama_grammar_parser parser(vocab.handle());
+  llama_grammar_parser parser(vocab);
   if (!parser.parse(gbnf.c_str())) refuse(log.first_error());
   // A name is also known when only a rule that was later replaced has used it.
   const auto root = parser.symbol_ids.find("root");
@@ -161,11 +162,43 @@ CompiledGrammar::CompiledGrammar(const Vocab& vocab, const std::string& gbnf) {
   items_.assign(kStart + 1, {.kind = Kind::rule, .is_last = true, .value = root->second});
   Reader reader(*this);
   for (const llama_grammar_rule& rule : parser.rules) reader.read(rule);
+  for (const auto& [name, rule] : parser.symbol_ids) {
+    if (name.starts_with(kMembersRule) && rule < rules_.size()) make_member_list(rule);
+  }
   const RecursionCheck check(*this, rules_.size());
 
   for (const Edges& edges : sets_) classes_.insert(classes_.end(), edges.begin(), edges.end());
   std::ranges::sort(classes_);
   classes_.erase(std::unique(classes_.begin(), classes_.end()), classes_.end());
+}
+
+Place CompiledGrammar::add_item(Kind kind, uint32_t value) {
+  items_.push_back({.kind = kind, .is_last = true, .value = value});
+  return static_cast<Place>(items_.size() - 1);
+}
+
+void CompiledGrammar::make_member_list(uint32_t rule) {
+  const std::vector<Place> parts = rules_[rule];
+  if (parts.size() != 5) refuse("a list of members has five alternatives.");
+  MemberList list{.separator = parts[0]};
+  for (size_t part = 1; part < parts.size(); ++part) {
+    for (Place place = parts[part]; place != kEnd; place = after(place)) {
+      const Item item = at(place);
+      list.members.push_back({static_cast<Occurrence>(part - 1), add_item(item.kind, item.value),
+                              add_item(Kind::mark, list.members.size())});
+    }
+  }
+  rules_[rule] = {add_item(Kind::members, lists_.size())};
+  lists_.push_back(std::move(list));
+}
+
+std::vector<Symbol> CompiledGrammar::character_boundaries() const {
+  std::set<Symbol> boundaries(classes_.begin(), classes_.end());
+  boundaries.insert({0, kFirstToken});
+  for (const Item& item : items_) {
+    if (item.kind == Kind::literal) boundaries.insert({item.value, item.value + 1});
+  }
+  return {boundaries.begin(), boundaries.upper_bound(kFirstToken)};
 }
 
 bool CompiledGrammar::holds(uint32_t set, Symbol first, Symbol last) const {

@@ -16,8 +16,8 @@ constexpr size_t kLongestFixedText = 96;  // Bytes, which is more than a draft h
 
 Grammar::Grammar(const Vocab& vocab, const std::string& gbnf)
     : vocab_(&vocab),
-      automaton_(
-          std::make_shared<GrammarAutomaton>(std::make_shared<CompiledGrammar>(vocab, gbnf))) {
+      automaton_(std::make_shared<GrammarAutomaton>(
+          std::make_shared<CompiledGrammar>(gbnf, vocab.handle()))) {
   move_to({automaton_->start()});
   if (!is_complete_ && !automaton_->can_read(position_.state, 0, UINT32_MAX)) {
     throw Error(ErrorCode::invalid_grammar, "The grammar allows no text at all.");
@@ -91,6 +91,19 @@ bool Grammar::move_to(const Position& next) {
   position_ = next;
   rebuild_if_due();  // The candidates for the next token share one allowance of work.
   return true;
+}
+
+bool is_sentence(const std::string& gbnf, const std::string& text) {
+  GrammarAutomaton automaton(std::make_shared<CompiledGrammar>(gbnf));
+  GrammarAutomaton::State state = automaton.start();
+  for (const Symbol symbol : unicode_cpts_from_utf8(text)) {
+    state = automaton.after(state, symbol);
+    if (!automaton.is_due_for_rebuild()) continue;
+    auto [rebuilt, same_state] = automaton.rebuilt(state);
+    automaton = std::move(*rebuilt);
+    state = same_state;
+  }
+  return automaton.can_end(state);
 }
 
 }  // namespace thinkcap

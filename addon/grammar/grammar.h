@@ -50,4 +50,7 @@ class Grammar {
   bool is_complete_ = false;
 };
 
+// For a grammar that names no tokens. Throws as `Grammar` does.
+bool is_sentence(const std::string& gbnf, const std::string& text);
+
 }  // namespace thinkcap
