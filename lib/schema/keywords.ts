@@ -55,10 +55,16 @@ export function keywordsOf(schema: unknown, at: string, report: Report): JsonObj
   else if ('const' in schema) kept.allOf = [...listOf(kept.allOf ?? []), { enum: [schema.const] }]
   if (schema.nullable === true && kept.type) kept.type = [kept.type, 'null'].flat()
   if (schema.oneOf) kept.allOf = [...((kept.allOf as unknown[]) ?? []), { anyOf: schema.oneOf }]
+  if (isObject(schema.patternProperties)) {
+    // Which name gets which of these is checked afterwards.
+    const values = [...Object.values(schema.patternProperties), kept.additionalProperties ?? false]
+    kept.additionalProperties = { anyOf: values }
+  }
   return kept
 }
 
 function asksNothing(keyword: string, value: unknown): boolean {
+  if (keyword === 'propertyNames') return JSON.stringify(value) === '{"type":"string"}' // As zod's.
   return ANNOTATION.test(keyword) || (keyword === 'uniqueItems' && !value)
 }
 

@@ -1,7 +1,9 @@
-// The GBNF of the JSON numbers between two bounds. vendor/patches lets llama.cpp take it.
+// The GBNF of the JSON numbers between two bounds.
 
 /** JavaScript writes larger numbers with an exponent, and so does the grammar. */
 const LARGEST_PLAIN = 10n ** 21n
+/** Enough for an id of 128 bits. */
+const LARGEST_INTEGER = 10n ** 40n
 const MAX_EXPONENT = 99
 
 /** The next number above `value`, or below it. */
@@ -59,15 +61,16 @@ function byFirstDigit(low: string, high: string, whole: number): string[] {
 
 /** Numbers without an exponent. The bounds are scaled by `places`. */
 function plainBetween(low: bigint, high: bigint, places: number): string[] {
+  const largest = places > 0 ? LARGEST_PLAIN : LARGEST_INTEGER
   const branches: string[] = []
-  for (let whole = 1; 10n ** BigInt(whole) <= LARGEST_PLAIN; whole++) {
+  for (let whole = 1; 10n ** BigInt(whole) <= largest; whole++) {
     const length = whole + places
     const [least, most] = [whole === 1 ? 0n : 10n ** BigInt(length - 1), 10n ** BigInt(length) - 1n]
     const [from, to] = [low > least ? low : least, high < most ? high : most]
     if (from > to) continue
     if (whole > 1 && from === least && to === most) {
       // All the lengths that the range holds in full share one branch.
-      const last = Math.min(`${high + 1n}`.length - 1 - places, `${LARGEST_PLAIN}`.length - 1)
+      const last = Math.min(`${high + 1n}`.length - 1 - places, `${largest}`.length - 1)
       const fraction = places > 0 ? ` ("." [0-9]{1,${places}})?` : ''
       branches.push(`[1-9] [0-9]{${whole - 1},${last - 1}}${fraction}`)
       whole = last
@@ -111,10 +114,21 @@ function unsignedBetween(low: number, high: number): string[] {
   ]
 }
 
-/** Both bounds are inclusive. Null if they are too extreme for any number that it can write. */
-export function numberRange(low: number, high: number): string | null {
-  const positive = high >= 0 ? unsignedBetween(Math.max(low, 0), high) : []
-  const negative = low < 0 ? unsignedBetween(Math.max(-high, 0), -low) : []
+function signedBetween(low: number, high: number, unsigned: typeof unsignedBetween): string | null {
+  const positive = high >= 0 ? unsigned(Math.max(low, 0), high) : []
+  const negative = low < 0 ? unsigned(Math.max(-high, 0), -low) : []
   const branches = [...positive, ...(negative.length > 0 ? [`"-" ${choice(negative)}`] : [])]
   return branches.length > 0 ? branches.join(' | ') : null
+}
+
+/** Both bounds are inclusive. Null if they are too extreme for any number that it can write. */
+export function numberRange(low: number, high: number): string | null {
+  return signedBetween(low, high, unsignedBetween)
+}
+
+/** The same for integers. */
+export function integerRange(low: number, high: number): string | null {
+  const whole = (bound: number): bigint =>
+    bound < LARGEST_INTEGER ? BigInt(bound) : LARGEST_INTEGER
+  return signedBetween(low, high, (from, to) => plainBetween(whole(from), whole(to), 0))
 }

@@ -1,6 +1,5 @@
-// llama.cpp turns a `pattern` into grammar rules over the JSON text. It knows no \d or \w, needs
-// both anchors, and lets `.` or [^x] write a raw quote that breaks the JSON. So a pattern is
-// rewritten here into groups, quantifiers and explicit classes of characters that need no escape.
+// Rewrites a `pattern` in the part of its syntax that GBNF has too: groups, quantifiers, and classes
+// that list their characters. addon/schema adds the escapes that a model writes them with.
 
 type Range = readonly [first: number, last: number]
 
@@ -24,12 +23,7 @@ const LINE_BREAK: Range[] = [
   [0x0d, 0x0d],
   [0x2028, 0x2029]
 ]
-const NEEDS_ESCAPE: Range[] = [
-  [0, 0x1f],
-  [0x22, 0x22],
-  [0x5c, 0x5c],
-  [0xd800, 0xdfff]
-]
+const SURROGATES: Range[] = [[0xd800, 0xdfff]]
 
 const SHORTHANDS: Record<string, Range[]> = { d: DIGIT, w: WORD, s: SPACE }
 const CONTROLS: Record<string, string> = { n: '\n', r: '\r', t: '\t', f: '\f', v: '\v' }
@@ -57,11 +51,9 @@ function single(character: string): Range[] {
 
 function write(ranges: Range[]): string {
   const code = (value: number): string => `\\U${value.toString(16).padStart(8, '0')}`
-  const plain = without(ranges, NEEDS_ESCAPE)
-  if (plain.length > 0) return `[${plain.map(([a, b]) => `${code(a)}-${code(b)}`).join('')}]`
-  if (ranges[0] === undefined) throw new Inexpressible()
-  const escaped = JSON.stringify(String.fromCodePoint(ranges[0][0])).slice(1, -1)
-  return `(${[...escaped].map((each) => `[${code(each.charCodeAt(0))}]`).join('')})`
+  const whole = without(ranges, SURROGATES)
+  if (whole.length === 0) throw new Inexpressible()
+  return `[${whole.map(([a, b]) => `${code(a)}-${code(b)}`).join('')}]`
 }
 
 class Rewriter {

@@ -1,5 +1,5 @@
 import { show } from '../core/errors'
-import { isObject, type JsonObject } from '../core/json'
+import { isObject, type JsonObject, listOf } from '../core/json'
 import type { Report } from './report'
 
 export const DEFINITIONS = '#/$defs/'
@@ -48,8 +48,10 @@ export function findEndless(definitions: Map<string, JsonObject>): string | unde
     if (!isObject(schema)) return true
     if (typeof schema.$ref === 'string') return finite.has(schema.$ref.slice(DEFINITIONS.length))
     if (Array.isArray(schema.anyOf)) return schema.anyOf.some(canEnd)
-    if (Array.isArray(schema.prefixItems)) return schema.prefixItems.every(canEnd)
-    if (schema.type === 'array') return !schema.minItems || canEnd(schema.items)
+    if (schema.type === 'array') {
+      const items = [...listOf(schema.prefixItems ?? []), schema.items]
+      return items.slice(0, Number(schema.minItems)).every(canEnd)
+    }
     const required = (schema.required ?? []) as string[]
     return required.every((name) => canEnd((schema.properties as JsonObject)[name]))
   }

@@ -1,6 +1,6 @@
 import { reasonOf, show } from '../core/errors'
 import type { JsonObject } from '../core/json'
-import { neighbour, numberRange } from './number-range'
+import { integerRange, neighbour, numberRange } from './number-range'
 import { checkablePattern, rewritePattern } from './pattern'
 import type { Report } from './report'
 import { isKnownFormat } from './validator'
@@ -9,13 +9,14 @@ const USUAL_DAY = /(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30)|
 const LEAP_YEAR = /\d\d(0[48]|[2468][048]|[13579][26])|([02468][048]|[13579][26])00/
 const DATE = `(\\d{4}-(${USUAL_DAY.source})|(${LEAP_YEAR.source})-02-29)`
 const TIME = /([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)/.source
+const UUID = /[\da-fA-F]{8}(-[\da-fA-F]{4}){3}-[\da-fA-F]{12}/.source
 
-/** The formats that a grammar enforces. llama.cpp's own rules would allow February 30. */
-const FORMATS = new Map<unknown, JsonObject>([
-  ['date', { pattern: rewritePattern(`^${DATE}$`) }],
-  ['time', { pattern: rewritePattern(`^${TIME}$`) }],
-  ['date-time', { pattern: rewritePattern(`^${DATE}T${TIME}$`) }],
-  ['uuid', { format: 'uuid' }]
+/** The formats that a grammar enforces. */
+const FORMATS = new Map<unknown, string>([
+  ['date', `^${DATE}$`],
+  ['time', `^${TIME}$`],
+  ['date-time', `^${DATE}T${TIME}$`],
+  ['uuid', `^${UUID}$`]
 ])
 
 // The largest bounds that a grammar takes. A longer output fits in no context.
@@ -57,22 +58,19 @@ function patternOf(schema: JsonObject, at: string, report: Report): string | nul
   }
 }
 
-/** A grammar takes one of a pattern, a format and a length, in that order. */
+/** A grammar takes a pattern, or else a format. */
 export function stringSchema(schema: JsonObject, at: string, report: Report): JsonObject {
   const { min, max } = countBounds(schema, 'Length', at, report)
-  const pattern = patternOf(schema, at, report)
-  const format = pattern ? undefined : FORMATS.get(schema.format)
-  const kept: JsonObject = pattern ? { pattern } : (format ?? { minLength: min, maxLength: max })
-  report.countText(String(kept.pattern ?? '').length)
-  if (typeof schema.pattern === 'string' && !pattern) {
+  const own = patternOf(schema, at, report)
+  const format = own ? undefined : FORMATS.get(schema.format)
+  const pattern = own ?? (format && rewritePattern(format))
+  report.countText(pattern?.length ?? 0)
+  if (typeof schema.pattern === 'string' && !own) {
     report.unenforced('pattern', at, checkablePattern(schema.pattern) !== undefined)
   }
-  // A format that nobody knows is an annotation.
-  if (!format && isKnownFormat(schema.format)) report.unenforced('format', at)
-  for (const keyword of ['minLength', 'maxLength']) {
-    if (keyword in schema && !(keyword in kept)) report.unenforced(keyword, at)
-  }
-  return { type: 'string', ...kept }
+  // A format that nobody knows is an annotation. zod writes one beside a pattern that says the same.
+  if (!pattern && isKnownFormat(schema.format)) report.unenforced('format', at)
+  return { type: 'string', pattern: pattern ?? undefined, minLength: min, maxLength: max }
 }
 
 const BOUNDS = ['minimum', 'exclusiveMinimum', 'maximum', 'exclusiveMaximum']
@@ -99,20 +97,10 @@ export function numberSchema(
   }
   if (given.length === 0) return { type }
   const range =
-    type === 'number' &&
-    numberRange(Math.max(least, neighbour(above, 1)), Math.min(most, neighbour(below, -1)))
-  if (range) {
-    report.countText(range.length)
-    return { type, 'x-gbnf': range }
-  }
-  if (type === 'number' || minimum > Number.MAX_SAFE_INTEGER || maximum < Number.MIN_SAFE_INTEGER) {
-    for (const keyword of given) report.unenforced(keyword, at)
-    return { type }
-  }
-  // With only one bound, llama.cpp's rules let some numbers past it.
-  return {
-    type,
-    minimum: Math.max(minimum, Number.MIN_SAFE_INTEGER),
-    maximum: Math.min(maximum, Number.MAX_SAFE_INTEGER)
-  }
+    type === 'integer'
+      ? integerRange(minimum, maximum)
+      : numberRange(Math.max(least, neighbour(above, 1)), Math.min(most, neighbour(below, -1)))
+  if (range === null) for (const keyword of given) report.unenforced(keyword, at)
+  report.countText(range?.length ?? 0)
+  return { type, 'x-gbnf': range ?? undefined }
 }

@@ -25,21 +25,17 @@ function within({ at, depth }: Place, step: string): Place {
 }
 
 /**
- * Rewrites a JSON Schema in the few forms that llama.cpp's converter gets right. That converter
- * reads one keyword of a schema and silently ignores the others. Every value that
+ * Rewrites a JSON Schema in the few forms of which addon/schema writes a grammar. Every value that
  * fits the result fits the original, except for the keywords that the report names.
  */
 export class Simplifier {
   readonly #root: unknown
   readonly #report: Report
-  readonly #prefix: string
   readonly #names = new Map<string, string>()
   readonly #definitions = new Map<string, JsonObject>()
 
-  /** Definitions get names that begin with `prefix`, as all of a prompt's tools share a grammar. */
-  constructor(root: unknown, prefix: string, report: Report) {
+  constructor(root: unknown, report: Report) {
     this.#root = root
-    this.#prefix = prefix
     this.#report = report
   }
 
@@ -101,7 +97,7 @@ export class Simplifier {
     // A plain reference stays one, which is what lets a schema be recursive.
     resolve(this.#root, $ref, place.at, this.#report)
     if (place.followed.includes($ref as string)) throw this.#endless(place.at)
-    const name = this.#names.get($ref as string) ?? `${this.#prefix}${this.#names.size}x`
+    const name = this.#names.get($ref as string) ?? `${this.#names.size}x`
     this.#names.set($ref as string, name)
     return { $ref: DEFINITIONS + name }
   }
@@ -157,11 +153,9 @@ export class Simplifier {
       if (property !== null) entries.push([name, property])
       else if (required.includes(name)) return null
     }
-    // A model may add properties only where the schema says so, or names none. The rule that
-    // keeps their names apart from the declared ones puts those into character classes, unescaped.
+    // A model may add properties only where the schema says so, or names none.
     const isOpen = others === undefined ? Object.keys(declared).length === 0 : others !== false
-    const canAdd =
-      isOpen && entries.length === names.length && names.every((name) => /^\w{1,64}$/.test(name))
+    const canAdd = isOpen && entries.length === names.length
     const additional = canAdd && this.#child(others ?? true, within(place, 'additionalProperties'))
     return {
       type: 'object',
@@ -175,17 +169,31 @@ export class Simplifier {
     const { min, max } = countBounds(schema, 'Items', place.at, this.#report)
     const isOldTuple = Array.isArray(schema.items)
     const tuple = (isOldTuple ? schema.items : schema.prefixItems) as unknown[] | undefined
-    const rest = (isOldTuple ? schema.additionalItems : schema.items) ?? true
+    const said = isOldTuple ? schema.additionalItems : schema.items
+    const rest = said ?? true
     if (tuple === undefined) {
       const items = this.#child(rest, within(place, 'items'))
       if (items !== null) return { type: 'array', items, minItems: min, maxItems: max }
       return min === 0 ? { enum: [[]] } : null
     }
-    const length = Math.max(min, Math.min(tuple.length, max ?? Infinity))
-    const prefixItems = Array.from({ length }, (_, index) =>
-      this.#child(tuple[index] ?? rest, within(place, `prefixItems/${index}`))
+    const prefixItems = tuple.map((item, index) =>
+      this.#child(item, within(place, `prefixItems/${index}`))
     )
-    return prefixItems.includes(null) ? null : { type: 'array', prefixItems }
+    const allowed = prefixItems.includes(null) ? prefixItems.indexOf(null) : tuple.length
+    // A tuple has just its own items, unless the schema speaks of fewer or more.
+    const hasMore = said !== undefined || Math.max(min, max ?? 0) > tuple.length
+    const items = hasMore && allowed === tuple.length && this.#child(rest, within(place, 'items'))
+    const maxItems = items ? max : Math.min(allowed, max ?? Infinity)
+    const minItems = 'minItems' in schema ? min : Math.min(allowed, maxItems ?? Infinity)
+    if (minItems > (maxItems ?? Infinity)) return null
+    const tail = items ? { items } : {}
+    return {
+      type: 'array',
+      prefixItems: prefixItems.slice(0, allowed),
+      ...tail,
+      minItems,
+      maxItems
+    }
   }
 }
 

@@ -97,7 +97,7 @@ test('each keyword that cannot be enforced is named, and no other', (t) => {
   t.alike(named({ type: 'number', minimum: 1e200 }), ['minimum'])
   t.alike(named({ type: 'string', format: 'email' }), ['format'])
   t.alike(named({ pattern: '^(?=a).$' }), ['pattern'])
-  t.alike(named({ pattern: '^a+$', maxLength: 3 }), ['maxLength'])
+  t.alike(named({ pattern: '^a+$', maxLength: 3, format: 'email' }), [])
   t.alike(named({ oneOf: [{ type: 'integer' }, { type: 'number' }] }), ['oneOf'])
   t.alike(named({ type: 'string', maxlength: 3 }), ['maxlength'])
   t.alike(
@@ -107,8 +107,8 @@ test('each keyword that cannot be enforced is named, and no other', (t) => {
   t.alike(named({ allOf: [{ description: 'a' }, { description: 'b' }] }), [])
 })
 
-test('a rewritten pattern matches the JSON of the texts that the original matches', (t) => {
-  const texts = ['', 'a', 'ab', '12', '1-2', 'a@b', 'A_', '.', '{1}', 'é', ' ', 'b-']
+test('a rewritten pattern matches the texts that the original matches', (t) => {
+  const texts = ['', 'a', 'ab', '12', '1-2', 'a@b', 'A_', '.', '{1}', 'é', ' ', 'b-', '"', '\\']
   for (const pattern of [
     '^\\d+$',
     '^[\\w-]{2}$',
