@@ -1,11 +1,12 @@
 #include "chat/call-format.h"
 
 #include <algorithm>
+#include <deque>
 
 #include "chat/samples.h"
-#include "core/error.h"
 #include "core/utf8.h"
 #include "json-schema-to-grammar.h"
+#include "schema/value-rules.h"
 
 namespace thinkcap {
 namespace {
@@ -23,15 +24,11 @@ std::optional<ParsedReply> parse(const common_chat_params& applied, const ReplyF
   } catch (const std::exception&) {
     return std::nullopt;
   }
-  ParsedReply parsed{.content = to_valid_utf8(message.content)};
+  ParsedReply parsed{.content = message.content};
   for (const common_chat_tool_call& call : message.tool_calls) {
-    const std::string arguments = to_valid_utf8(call.arguments);
-    if (extent == Extent::whole && !common_json::parse_no_throw(arguments).is_object()) {
-      return std::nullopt;
-    }
-    parsed.calls.push_back({to_valid_utf8(call.id), call.name, arguments});
+    parsed.calls.push_back({call.id, call.name, call.arguments});
   }
-  return parsed;
+  return checked(std::move(parsed), extent);
 }
 
 // Kimi K2 opens a section of calls before the word at which llama.cpp's grammar begins.
@@ -70,12 +67,10 @@ void find_openers(CallFormat& calls, const common_chat_params& applied, const Ji
   });
 }
 
-}  // namespace
-
-CallFormat analyzed_call_format(const JinjaTemplate& jinja, const ReplyFormat& format,
-                                const std::vector<Tool>& tools, bool parallel) {
+CallFormat analyzed_format(const JinjaTemplate& jinja, const ReplyFormat& format,
+                           std::vector<Tool> tools, bool parallel) {
   Chat chat = sample_chat();
-  chat.tools = tools;
+  chat.tools = std::move(tools);
   common_chat_params applied = jinja.apply(chat, {.for_calls = true, .parallel_calls = parallel});
   CallFormat calls;
   calls.grammar =
@@ -87,6 +82,41 @@ CallFormat analyzed_call_format(const JinjaTemplate& jinja, const ReplyFormat& f
   return calls;
 }
 
+}  // namespace
+
+CallFormat analyzed_sample_format(const JinjaTemplate& jinja, const ReplyFormat& format) {
+  return analyzed_format(jinja, format, {sample_tool()}, true);
+}
+
+// llama.cpp gets each tool with a constant for its schema. We then put our rule in its place.
+CallFormat analyzed_json_format(const JinjaTemplate& jinja, const ReplyFormat& format,
+                                const std::vector<Tool>& tools, bool parallel) {
+  Gbnf gbnf;
+  StringRules strings(gbnf, {});
+  std::deque<Schema> schemas;
+  std::deque<ValueRules> values;
+  std::vector<Tool> stand_ins;
+  std::vector<std::string> rules;
+  for (const Tool& tool : tools) {
+    const Schema& schema = schemas.emplace_back(tool.enforced);
+    rules.push_back(values.emplace_back(gbnf, strings, schema, Notation()).value(schema.root()));
+    common_json constant = common_json::parse(sample_tool().parameters);
+    constant["const"] = "arguments " + rules.back();
+    stand_ins.push_back({tool.name, "A tool", constant.dump()});
+  }
+  CallFormat calls = analyzed_format(jinja, format, std::move(stand_ins), parallel);
+  for (const std::string& rule : rules) {
+    const std::string constant = gbnf_format_literal("\"arguments " + rule + "\"");
+    size_t at = calls.grammar.find(constant);
+    if (at == std::string::npos) throw std::invalid_argument("the arguments are not JSON");
+    for (; at != std::string::npos; at = calls.grammar.find(constant, at)) {
+      calls.grammar.replace(at, constant.size(), rule);
+    }
+  }
+  calls.grammar += gbnf.finish();
+  return calls;
+}
+
 ReplyParser parser_of(common_chat_params applied, const ReplyFormat& format) {
   const auto shared = std::make_shared<const common_chat_params>(std::move(applied));
   return [shared, format](const std::string& withheld, Extent extent) {
@@ -94,13 +124,38 @@ ReplyParser parser_of(common_chat_params applied, const ReplyFormat& format) {
   };
 }
 
-std::string grammar_of_schema(const std::string& json_schema) {
-  try {
-    return json_schema_to_grammar(common_json::parse(json_schema));
-  } catch (const std::exception& cause) {
-    throw Error(ErrorCode::invalid_grammar,
-                std::string("json_schema does not compile: ") + cause.what());
+std::optional<ParsedReply> checked(ParsedReply reply, Extent extent) {
+  reply.content = to_valid_utf8(reply.content);
+  for (ToolCall& call : reply.calls) {
+    call.id = to_valid_utf8(call.id);
+    call.arguments = to_valid_utf8(call.arguments);
+    if (extent == Extent::whole && !common_json::parse_no_throw(call.arguments).is_object()) {
+      return std::nullopt;
+    }
   }
+  return reply;
+}
+
+std::string from_trigger(const std::string& reply, const CallFormat& calls,
+                         const ReplyFormat& format) {
+  if (calls.triggers_are_recipients) {
+    return between(reply.substr(0, reply.find(kSampleTool)), format.restart, "") +
+           reply.substr(reply.find(kSampleTool));
+  }
+  size_t start = reply.size();
+  for (const std::string& each : calls.triggers.empty() ? calls.openers : calls.triggers) {
+    start = std::min(start, reply.find(each));
+  }
+  return reply.substr(start);
+}
+
+std::vector<size_t> whole_lengths(const std::string& text, Grammar grammar) {
+  std::vector<size_t> lengths;
+  for (size_t at = 0; at < text.size() && grammar.accept(text.substr(at, 1)); ++at) {
+    const bool has_name = text.find(kSampleTool) < at;  // llama.cpp's grammars allow no call, too.
+    if (has_name && grammar.is_complete()) lengths.push_back(at + 1);
+  }
+  return lengths;
 }
 
 }  // namespace thinkcap

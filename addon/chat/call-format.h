@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/chat.h"
+#include "grammar/grammar.h"
 
 struct common_chat_params;
 
@@ -35,14 +36,25 @@ struct CallFormat {
   ReplyParser parse;
 };
 
-// What llama.cpp's analysis makes of the template. Throws if it cannot work out the format.
-CallFormat analyzed_call_format(const JinjaTemplate& jinja, const ReplyFormat& format,
+// What llama.cpp's analysis makes of the template, for the sample tool and parallel calls. Both
+// throw if it cannot work out the format.
+CallFormat analyzed_sample_format(const JinjaTemplate& jinja, const ReplyFormat& format);
+
+// The same for tools whose arguments are JSON, with our own grammar of those.
+CallFormat analyzed_json_format(const JinjaTemplate& jinja, const ReplyFormat& format,
                                 const std::vector<Tool>& tools, bool parallel);
 
 // Runs the parser that llama.cpp has built.
 ReplyParser parser_of(common_chat_params applied, const ReplyFormat& format);
 
-// Throws INVALID_GRAMMAR.
-std::string grammar_of_schema(const std::string& json_schema);
+// With valid UTF-8. Nothing if a whole call's arguments are not a JSON object.
+std::optional<ParsedReply> checked(ParsedReply reply, Extent extent);
+
+// A reply that calls the sample tool, from where the grammar would take over.
+std::string from_trigger(const std::string& reply, const CallFormat& calls,
+                         const ReplyFormat& format);
+
+// The lengths at which the beginning of `text` is a whole sentence of the grammar, in order.
+std::vector<size_t> whole_lengths(const std::string& text, Grammar grammar);
 
 }  // namespace thinkcap

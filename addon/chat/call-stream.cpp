@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "json.h"
+#include "schema/value-reader.h"
 
 namespace thinkcap {
 namespace {
@@ -37,7 +37,7 @@ std::vector<ToolCall> CallStream::finish(const std::vector<ToolCall>& calls,
   update(calls, out);
   std::vector<ToolCall> whole;
   for (size_t i = 0; i < calls.size(); ++i) {
-    whole.push_back({sent_[i].id, calls[i].name, common_json::parse(calls[i].arguments).dump()});
+    whole.push_back({sent_[i].id, calls[i].name, without_whitespace(calls[i].arguments)});
     out.emplace_back(whole.back());
   }
   return whole;

@@ -49,7 +49,7 @@ std::string call_as_python(const ToolCall& call) {
   for (const auto& [name, value] : arguments.items()) {
     list += (list.empty() ? "" : ", ") + name + "=" + on_one_line(value);
   }
-  return "[" + call.name + "(" + list + ")]";
+  return call.name + "(" + list + ")";
 }
 
 void append_call(Message& message, const std::string& text) {

@@ -17,7 +17,7 @@ struct TaggedCall {
 
 std::string call_as_json(const ToolCall& call, const TaggedCall& tags);
 
-// As in `[weather(city="Oslo")]`.
+// As in `weather(city="Oslo")`.
 std::string call_as_python(const ToolCall& call);
 
 // Puts the text of a call at the end of a message.

@@ -1,124 +1,151 @@
 #include "chat/copied-calls.h"
 
 #include <algorithm>
+#include <deque>
+#include <map>
 
-#include "chat-peg-parser.h"
 #include "chat/samples.h"
-#include "core/text.h"
-#include "json-schema-to-grammar.h"
+#include "chat/tagged-reader.h"
+#include "chat/tagged-rules.h"
+#include "core/utf8.h"
+#include "schema/value-reader.h"
 
 namespace thinkcap {
 namespace {
 
-using Layout = CopiedCalls::Layout;
+using Layouts = std::vector<CallLayout>;
+using Schemas = std::map<std::string, Schema, std::greater<>>;  // A name precedes its beginnings.
 
-// The length of `text` without a tag that it ends in the middle of.
-size_t without_unfinished_tag(std::string_view text) {
-  const size_t last = text.find_last_of("<>");
-  return last != std::string::npos && text[last] == '<' ? last : text.size();
+std::string grammar_of(const Layouts& layouts, const Schemas& schemas, bool parallel) {
+  const std::optional<ArgumentTags>& tags = layouts.front().tags;
+  Gbnf gbnf;
+  StringRules strings(gbnf, tags ? tags->notation : Notation());
+  std::deque<TaggedRules> tagged;
+  std::deque<ValueRules> json;
+  std::map<std::string, std::string> arguments;
+  for (const auto& [name, schema] : schemas) {
+    arguments[name] =
+        tags ? tagged.emplace_back(gbnf, strings, schema, *tags).arguments()
+             : json.emplace_back(gbnf, strings, schema, Notation()).value(schema.root());
+  }
+
+  std::vector<std::string> ways;
+  for (const CallLayout& layout : layouts) {
+    std::vector<std::string> calls;
+    calls.reserve(arguments.size());
+    for (const auto& [name, rule] : arguments) {
+      calls.push_back(layout.head.grammar(gbnf, Gbnf::literal(name)) + rule);
+    }
+    std::string body = gbnf.rule(Gbnf::choice(calls));
+    if (parallel && layout.between) body += " (" + layout.between->grammar(gbnf) + body + ")*";
+    body += layout.end.grammar(gbnf) + gbnf.rule(layout.optional_end.grammar(gbnf)) + "?";
+    for (const Markup& start : layout.starts) ways.push_back(start.grammar(gbnf) + body);
+  }
+  gbnf.define("root", Gbnf::choice(ways));
+  return gbnf.finish();
 }
 
-// What the template writes for these calls, without what it writes around an answer too.
-std::string text_of(const JinjaTemplate& jinja, const std::vector<ToolCall>& calls) {
-  const auto reply_in = [&](Chat chat) {
-    chat.tools = {sample_tool()};
-    return between(try_render(jinja, chat, {.generation_prompt = false}), kSampleQuestion, "");
+// From the first call's name on. If the text runs out, `calls` has what has come so far.
+void read_calls(Cursor cursor, const CallLayout& layout, const Schemas& schemas,
+                std::vector<ToolCall>& calls) {
+  const auto is_at_end = [&](Cursor at) {
+    return (layout.between && layout.between->is_at(at)) || layout.end.is_at(at);
   };
-  const std::string answer = reply_in(answered_chat());
-  std::string text = reply_in(chat_with_tool(calls));
-  const size_t same = std::ranges::mismatch(text, answer).in1 - text.begin();
-  text.erase(0, without_unfinished_tag(text.substr(0, same)));
-  text.erase(std::mismatch(text.rbegin(), text.rend(), answer.rbegin(), answer.rend()).first.base(),
-             text.end());
-  return trim(text.substr(0, without_unfinished_tag(text)));
+  do {
+    auto tool = schemas.end();
+    layout.head.expect(cursor, [&](Cursor& at) {
+      tool = std::ranges::find_if(schemas, [&](const auto& each) { return at.skip(each.first); });
+      return tool != schemas.end();
+    });
+    std::string& json = calls.emplace_back(ToolCall{.name = tool->first}).arguments;
+    layout.tags ? read_tagged_arguments(cursor, *layout.tags, tool->second, is_at_end, json)
+                : read_value(cursor, {}, json);
+  } while (layout.between && layout.between->skip(cursor));
+  layout.end.expect(cursor);
 }
 
-// What lies around the names and the arguments of the sample calls. Empty if they are not JSON.
-std::vector<std::string> pieces_of(std::string_view text) {
-  std::vector<std::string> pieces;
-  for (size_t key = text.find("\"city\""); key != std::string::npos; key = text.find("\"city\"")) {
-    const size_t start = text.rfind('{', key);
-    const size_t end = text.find('}', key);
-    const size_t name = text.rfind(kSampleTool, start);
-    if (std::max({start, end, name}) == std::string::npos) return {};
-    const size_t name_end = name + kSampleTool.size();
-    pieces.emplace_back(text.substr(0, name));
-    pieces.emplace_back(text.substr(name_end, start - name_end));
-    text.remove_prefix(end + 1);
+// The calls with which `text` begins.
+std::optional<std::vector<ToolCall>> calls_in(std::string_view text, Extent extent,
+                                              const Layouts& layouts, const Schemas& schemas) {
+  for (const CallLayout& layout : layouts) {
+    for (const Markup& start : layout.starts) {
+      std::vector<ToolCall> calls;
+      try {
+        Cursor cursor(text, extent == Extent::whole);
+        if (!start.skip(cursor)) continue;
+        read_calls(cursor, layout, schemas, calls);
+      } catch (const Mismatch&) {
+        continue;
+      } catch (const OutOfText&) {
+        return calls;
+      }
+      return calls;
+    }
   }
-  pieces.emplace_back(text);
-  return pieces;
+  return std::nullopt;
 }
 
-std::optional<Layout> layout_of(const JinjaTemplate& jinja, const ToolCall& call) {
-  const std::vector<std::string> one = pieces_of(text_of(jinja, {call}));
-  if (one.size() != 3 || one[0].empty()) return std::nullopt;
-  const std::vector<std::string> two = pieces_of(text_of(jinja, {call, call}));
-  return Layout{one[0], one[1], two.size() == 5 ? two[2] : "", one[2]};
-}
+struct Parser {
+  std::shared_ptr<const Layouts> layouts;
+  std::shared_ptr<const Schemas> schemas;
+  std::vector<std::string> triggers;
+  ReplyParser read_other_text;
 
-// The first tag, or else all the text before the name.
-std::string trigger_of(const Layout& layout) {
-  const std::string text = layout.before.substr(0, layout.before.find(kSampleId));
-  const size_t end = text.find_first_of(">]");
-  return trim_end(end == std::string::npos ? text : text.substr(0, end + 1));
-}
-
-common_peg_parser with_any_id(common_chat_peg_builder& peg, const std::string& text) {
-  const size_t id = text.find(kSampleId);
-  if (id == std::string::npos) return text.empty() ? peg.eps() : peg.literal(text);
-  return with_any_id(peg, text.substr(0, id)) + peg.chars("[a-zA-Z0-9_]", 1, 40) +
-         with_any_id(peg, text.substr(id + kSampleId.size()));
-}
-
-common_peg_parser calls_in(common_chat_peg_builder& peg, const Layout& layout,
-                           const std::vector<Tool>& tools, bool parallel) {
-  common_peg_parser call = peg.choice();
-  for (size_t i = 0; i < tools.size(); ++i) {
-    const common_json schema = common_json::parse(tools[i].enforced);
-    call |= peg.tool(peg.tool_open(peg.tool_name(peg.literal(tools[i].name)) +
-                                   with_any_id(peg, layout.before_arguments)) +
-                     peg.tool_args(peg.schema(peg.json(), "tool-" + std::to_string(i), schema)) +
-                     peg.tool_close(peg.eps()));
+  std::optional<ParsedReply> operator()(const std::string& withheld, Extent extent) const {
+    // A required call may have whitespace in the middle of its trigger.
+    for (size_t at = std::min(withheld.find_first_not_of(kWhitespace), withheld.size());
+         at < withheld.size(); at = next_trigger(withheld, at + 1)) {
+      auto calls = calls_in(std::string_view(withheld).substr(at), extent, *layouts, *schemas);
+      if (!calls) continue;
+      const auto before = extent == Extent::whole && at > 0
+                              ? other_text(withheld.substr(0, at), Extent::so_far)
+                              : std::nullopt;
+      return checked({before ? before->content : "", std::move(*calls)}, extent);
+    }
+    return other_text(withheld, extent);
   }
-  common_peg_parser calls = with_any_id(peg, layout.before) + call;
-  if (parallel && !layout.between.empty()) {
-    calls = calls + peg.zero_or_more(with_any_id(peg, layout.between) + call);
+
+  [[nodiscard]] size_t next_trigger(const std::string& text, size_t from) const {
+    size_t first = std::string::npos;
+    for (const std::string& trigger : triggers) first = std::min(first, text.find(trigger, from));
+    return first;
   }
-  return calls + with_any_id(peg, layout.after) + peg.end();
+
+  [[nodiscard]] std::optional<ParsedReply> other_text(const std::string& text,
+                                                      Extent extent) const {
+    std::optional<ParsedReply> parsed =
+        read_other_text ? read_other_text(text, extent) : std::nullopt;
+    return parsed && parsed->calls.empty() ? parsed : std::nullopt;
+  }
+};
+
+// A word that has the sample tool's name becomes one for each tool.
+std::vector<std::string> for_tools(const std::vector<std::string>& words,
+                                   const std::vector<Tool>& tools) {
+  std::vector<std::string> all;
+  for (const std::string& word : words) {
+    const size_t name = word.find(kSampleTool);
+    if (name == std::string::npos) all.push_back(word);
+    for (size_t i = 0; name != std::string::npos && i < tools.size(); ++i) {
+      all.push_back(std::string(word).replace(name, kSampleTool.size(), tools[i].name));
+    }
+  }
+  return all;
 }
 
 }  // namespace
 
-std::optional<CopiedCalls> CopiedCalls::find(const JinjaTemplate& jinja) {
-  CopiedCalls copied;
-  ToolCall call = sample_call();
-  for (const std::string_view id : {kSampleId, std::string_view()}) {
-    call.id = id;
-    const std::optional<Layout> layout = layout_of(jinja, call);
-    if (layout && (copied.layouts_.empty() || *layout != copied.layouts_[0])) {
-      copied.layouts_.push_back(*layout);
-    }
-  }
-  return copied.layouts_.empty() ? std::nullopt : std::optional(copied);
-}
+CopiedCalls::CopiedCalls(Layouts layouts, CallFormat sample)
+    : layouts_(std::make_shared<const Layouts>(std::move(layouts))), sample_(std::move(sample)) {}
 
 CallFormat CopiedCalls::format_for(const std::vector<Tool>& tools, bool parallel) const {
-  common_chat_params built;
-  built.format = COMMON_CHAT_FORMAT_PEG_NATIVE;
-  built.parser = build_chat_peg_parser([&](common_chat_peg_builder& peg) {
-    common_peg_parser any = peg.choice();
-    for (const Layout& layout : layouts_) any |= calls_in(peg, layout, tools, parallel);
-    return peg.space() + peg.trigger_rule("calls", any);
-  });
-  CallFormat calls;
-  calls.grammar =
-      build_grammar([&](const auto& builder) { built.parser.build_grammar(builder, true); });
-  calls.openers = calls.triggers = {trigger_of(layouts_[0])};
-  calls.parse = [parse = parser_of(std::move(built), {})](const std::string& withheld,
-                                                          Extent extent) {
-    return parse(trim_end(withheld), extent);
-  };
+  const auto schemas = std::make_shared<Schemas>();
+  for (const Tool& tool : tools) schemas->try_emplace(tool.name, tool.enforced);
+  CallFormat calls = sample_;
+  calls.grammar = grammar_of(*layouts_, *schemas, parallel);
+  calls.openers = for_tools(sample_.openers, tools);
+  calls.triggers = for_tools(sample_.triggers, tools);
+  calls.parse = Parser{layouts_, schemas, calls.triggers, sample_.parse};
   return calls;
 }
 

@@ -1,33 +1,25 @@
 #pragma once
 
-#include <optional>
-#include <string>
 #include <vector>
 
-#include "chat/call-format.h"
+#include "chat/call-layout.h"
 
 namespace thinkcap {
 
-// A format of calls that is copied letter for letter from the template's rendering of a sample. It
-// serves where llama.cpp's analysis goes wrong, for any format that has a name and then JSON.
+// A format of calls whose grammar and parser we make from the template's own markup. It serves for
+// all arguments that are not JSON, which llama.cpp does not hold to their schema, and where
+// llama.cpp's analysis goes wrong.
 class CopiedCalls {
  public:
-  // The template's own text, in which kSampleId stands for any id.
-  struct Layout {
-    std::string before;            // Up to the first name.
-    std::string before_arguments;  // From a name to its JSON.
-    std::string between;  // From that to the next name. Empty if a reply has only one call.
-    std::string after;
-
-    bool operator==(const Layout&) const = default;
-  };
-
-  static std::optional<CopiedCalls> find(const JinjaTemplate& jinja);
+  // `sample` has the words that begin a call of the sample tool. Its parser, if it has one, gets
+  // the text that is no call.
+  CopiedCalls(std::vector<CallLayout> layouts, CallFormat sample);
 
   [[nodiscard]] CallFormat format_for(const std::vector<Tool>& tools, bool parallel) const;
 
  private:
-  std::vector<Layout> layouts_;  // With ids and without, as a model may leave them out.
+  std::shared_ptr<const std::vector<CallLayout>> layouts_;
+  CallFormat sample_;
 };
 
 }  // namespace thinkcap

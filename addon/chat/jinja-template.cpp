@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <mutex>
+#include <unordered_map>
 
 #include "chat/plain-schema.h"
 #include "chat/samples.h"
@@ -29,6 +30,23 @@ common_chat_msg convert(const Message& message) {
     out.tool_calls.push_back({call.name, call.arguments, call.id});
   }
   return out;
+}
+
+// As in `functions.weather:0`, which is what such a model writes.
+void put_names_into_ids(std::vector<common_chat_msg>& messages) {
+  std::unordered_map<std::string, std::string> new_ids;
+  size_t count = 0;
+  for (common_chat_msg& message : messages) {
+    for (common_chat_tool_call& call : message.tool_calls) {
+      const std::string stem = "functions." + call.name + ":";
+      std::string id = call.id.starts_with(stem) ? call.id : stem + std::to_string(count);
+      new_ids[call.id] = id;
+      call.id = std::move(id);
+      ++count;
+    }
+    const auto renamed = new_ids.find(message.tool_call_id);
+    if (message.role == "tool" && renamed != new_ids.end()) message.tool_call_id = renamed->second;
+  }
 }
 
 bool is_operator(const jinja::token& token) {
@@ -83,14 +101,18 @@ JinjaTemplate::JinjaTemplate(const llama_model* model, const std::string& source
   }
   has_unknown_format_ = try_render(*this, sample_chat()).empty();
   controls_ = ThinkingControls(*this);
+  const std::string call =
+      between(try_render(*this, chat_with_tool({sample_call()}), {.generation_prompt = false}),
+              kSampleQuestion, "");
+  names_tools_by_id_ = contains(call, kSampleId) && !contains(call, kSampleTool);
 }
 
 common_chat_params JinjaTemplate::apply(const Chat& chat, const RenderOptions& options) const {
   common_chat_templates_inputs inputs;
   for (const Message& message : chat.messages) inputs.messages.push_back(convert(message));
+  if (names_tools_by_id_) put_names_into_ids(inputs.messages);
   for (const Tool& tool : chat.tools) {
-    inputs.tools.push_back(
-        {tool.name, tool.description, options.for_calls ? tool.enforced : tool.parameters});
+    inputs.tools.push_back({tool.name, tool.description, tool.parameters});
   }
   if (chat.header) inputs.now = parse_local_time(chat.header->local_time);
   inputs.add_generation_prompt = options.generation_prompt;
@@ -110,8 +132,7 @@ common_chat_params JinjaTemplate::apply(const Chat& chat, const RenderOptions& o
       if (given.empty()) throw;
     }
     for (size_t i = 0; i < given.size(); ++i) {
-      inputs.tools[i].parameters =
-          plain_schema(given[i].parameters, {options.for_calls, has_arrays});
+      inputs.tools[i].parameters = plain_schema(given[i].parameters, has_arrays);
     }
   }
   return common_chat_templates_apply(templates_.get(), inputs);

@@ -15,7 +15,7 @@ struct RenderOptions {
   bool generation_prompt = true;
   PromptStyle style = {.thinking = Thinking::on};
   bool continues_reply = false;  // The last message is the beginning of the reply.
-  // Build the grammar and the parser for tool calls, from the tools' enforced schemas.
+  // Build the grammar and the parser for tool calls.
   bool for_calls = false;
   bool parallel_calls = false;
 };
@@ -47,6 +47,7 @@ class JinjaTemplate {
   std::set<std::string> names_;
   ThinkingControls controls_;
   bool has_unknown_format_ = false;  // llama.cpp can render it, but finds no format in it.
+  bool names_tools_by_id_ = false;   // Of a call, it shows the id and not the name, as Kimi K2.5's.
 };
 
 }  // namespace thinkcap

@@ -103,16 +103,11 @@ class Flattener {
 
 }  // namespace
 
-std::string plain_schema(const std::string& parameters, PlainSchemaOptions options) {
+std::string plain_schema(const std::string& parameters, bool has_arrays) {
   const common_json given = common_json::parse(parameters);
   common_json schema = given;
   schema["type"] = "object";
-  schema["properties"] = Flattener(given, options.has_arrays).properties_of(given, 0);
-  for (const auto& [name, property] : schema.at("properties").items()) {
-    const common_json& original = given.at("properties").at(name);
-    if (options.keeps_references && original.contains("$ref"))
-      property["$ref"] = original.at("$ref");
-  }
+  schema["properties"] = Flattener(given, has_arrays).properties_of(given, 0);
   return schema.dump();
 }
 
