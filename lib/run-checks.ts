@@ -1,5 +1,6 @@
 // From a run's plan to the checks of what it writes.
 import { mismatchError, reasonOf } from './core/errors'
+import type { ModelInfo } from './core/types'
 import type { Engine } from './native/engine'
 import type { RunPlan } from './options/run'
 import type { StoredChat } from './options/saved-messages'
@@ -32,17 +33,22 @@ function askAfterRun(engine: Engine, { input }: RunPlan): Promise<StoredChat> | 
   return stored
 }
 
-/** Call it straight after the run is sent. `endTag` closes the model's reasoning. */
-export function checksOf(plan: RunPlan, engine: Engine, endTag: string | undefined): Checks {
+/** An app may hand back a reply's raw text, with its thought. */
+function answerIn(content: string, tags: ModelInfo['reasoning']): string {
+  if (!tags || !content.trimStart().startsWith(tags.startTag)) return content
+  const end = content.indexOf(tags.endTag)
+  return end < 0 ? '' : content.slice(end + tags.endTag.length)
+}
+
+/** Call it straight after the run is sent. */
+export function checksOf(plan: RunPlan, engine: Engine, tags: ModelInfo['reasoning']): Checks {
   const { input, answerSchema, toolSchemas } = plan
   const stored = askAfterRun(engine, plan)
 
   const wholeAnswer = async (added: string): Promise<string> => {
     if (!input.continues_reply) return added
-    const content = stored
-      ? ((await stored).messages.at(-1)?.content ?? '')
-      : (input.chat.messages.at(-1)?.content ?? '') + added
-    return endTag ? (content.split(endTag).at(-1) ?? '') : content
+    if (stored) return (await stored).messages.at(-1)?.content ?? ''
+    return answerIn(input.chat.messages.at(-1)?.content ?? '', tags) + added
   }
   const storedSchema = async (name: string): Promise<unknown> => {
     const tool = (await stored)?.tools.find((each) => each.name === name)

@@ -14,11 +14,12 @@ Chat with_turn(Chat chat, TurnOutcome outcome) {
   chat = extended(std::move(chat), outcome.added);
   chat.header = outcome.added.header;
   chat.window = outcome.added.window;
-  if (outcome.reply && outcome.continues_reply) {
+  if (outcome.reply && outcome.begun) {
+    const auto& [reasoning, answer, call] = *outcome.begun;
     Message& last = chat.messages.back();
-    last.reasoning += outcome.reply->reasoning;
-    last.content += outcome.reply->content;
     last.tool_calls = std::move(outcome.reply->tool_calls);
+    last.reasoning = reasoning + outcome.reply->reasoning;
+    last.content = answer + (last.tool_calls.empty() ? call : "") + outcome.reply->content;
   } else if (outcome.reply) {
     chat.messages.push_back(std::move(*outcome.reply));
   }

@@ -10,7 +10,7 @@ namespace thinkcap {
 struct TurnOutcome {
   Chat added;  // The run's own messages and tools, with the header and window that it used.
   std::optional<Message> reply;
-  bool continues_reply = false;  // The reply goes on the end of the last message.
+  std::optional<BegunReply> begun;  // Set if the last message is the beginning of the reply.
   bool compacts_tools = false;
 };
 

@@ -25,6 +25,22 @@ void separate_reasoning(Message& message, const ReplyFormat& format) {
   message.content = trim(text);
 }
 
+// Whitespace at its end stays, as the model goes on from there.
+BegunReply parts_of(Message reply, const ReplyFormat& found) {
+  const ReplyFormat format = found.when_reasoning();
+  const std::string text = trim(reply.content);
+  if (!format.has_reasoning() || !reply.reasoning.empty() || !text.starts_with(format.start_tag)) {
+    return {reply.reasoning, reply.content};
+  }
+  const std::string space = reply.content.substr(trim_end(reply.content).size());
+  if (!contains(text, format.end_tag)) {
+    const std::string thought = trim(text.substr(format.start_tag.size()));
+    return {.reasoning = thought.empty() ? "" : thought + space};
+  }
+  separate_reasoning(reply, format);
+  return {reply.reasoning, reply.content.empty() ? "" : reply.content + space};
+}
+
 // For templates such as DeepSeek V3.1's, which leave it to the system prompt.
 void describe_tools(Chat& chat) {
   if (chat.messages.empty() || chat.messages.front().role != "system") {
@@ -49,22 +65,24 @@ bool take_history_from(const common_chat_params& kept, common_chat_params& rende
 }
 
 // What the model would have written after `header`, up to where the reply stops.
-std::string text_of_beginning(const Message& reply, const ReplyFormat& found,
+std::string text_of_beginning(const BegunReply& reply, const ReplyFormat& found,
                               ReplyFormat::Block block, const std::string& header) {
   using Block = ReplyFormat::Block;
   const ReplyFormat format = reply.reasoning.empty() ? found : found.when_reasoning();
   std::string thought = (block == Block::open ? "" : format.open) + reply.reasoning;
-  if (reply.content.empty()) {
+  if (reply.is_in_thought()) {
     if (format.has_reasoning() && block != Block::closed) return thought;
     throw Error(ErrorCode::invalid_argument,
                 "The reply to continue has only reasoning, and reasoning is off for this run.");
   }
   const bool wants_block = !reply.reasoning.empty() || format.every_reply_has_block;
+  const bool is_call = reply.answer.empty();
   if (format.has_reasoning() &&
       (block == Block::open || (block == Block::unopened && wants_block))) {
-    return thought + format.close + reply.content;
+    return thought + (is_call ? format.close_before_lead() : format.close) + reply.answer +
+           reply.call;
   }
-  return (header.ends_with(format.lead) ? "" : format.lead) + reply.content;
+  return (is_call || header.ends_with(format.lead) ? "" : format.lead) + reply.answer + reply.call;
 }
 
 std::vector<std::string> tags_to_guard(const ReplyFormat& format, bool has_prompted_calls) {
@@ -100,7 +118,7 @@ bool ChatTemplate::has_thinking_switch() const { return jinja_->has_thinking_swi
 
 const std::set<std::string>& ChatTemplate::names() const { return jinja_->names(); }
 
-Chat ChatTemplate::prepare(Chat chat) const {
+Chat ChatTemplate::prepare(Chat chat, LongNumbers& numbers) const {
   if (!chat.tools.empty() && !jinja_->supports("tools")) describe_tools(chat);
   const auto protect = [this](auto&... texts) { ((texts = guard_.protect(texts)), ...); };
   std::unordered_map<std::string, std::string> called;  // Some templates name a result's tool.
@@ -114,6 +132,7 @@ Chat ChatTemplate::prepare(Chat chat) const {
     }
     message.content.insert(0, lead);
     for (ToolCall& call : message.tool_calls) {
+      call.arguments = numbers.hide(call.arguments);
       protect(call.id, call.name, call.arguments);
       called[call.id] = call.name;
     }
@@ -161,10 +180,12 @@ Prompt ChatTemplate::render_continued(Chat chat, const PromptStyle& style) const
         ErrorCode::invalid_argument,
         "continueReply needs a chat that ends with an assistant message without tool calls.");
   }
-  Message reply = std::move(chat.messages.back());
+  BegunReply reply = parts_of(std::move(chat.messages.back()), format_);
   chat.messages.pop_back();
-  if (format_.has_reasoning()) separate_reasoning(reply, format_);
-  const bool is_empty = reply.content.empty() && reply.reasoning.empty();
+  const size_t call = tools_.start_of_cut_call(reply.answer, chat.tools, *vocab_);
+  reply.call = reply.answer.substr(call);
+  reply.answer.resize(call);
+  const bool is_empty = reply.is_in_thought() && reply.reasoning.empty();
   return apply(chat, style, true, is_empty ? nullptr : &reply);
 }
 
@@ -173,7 +194,7 @@ Tokens ChatTemplate::render_finished(const Chat& chat) const {
 }
 
 Prompt ChatTemplate::apply(const Chat& given, PromptStyle style, bool awaits_reply,
-                           const Message* begun) const {
+                           const BegunReply* begun) const {
   if (!given.tools.empty() && !jinja_->supports("tools") && !jinja_->supports("tool_calls")) {
     throw Error(ErrorCode::unsupported,
                 "This model's chat template has no place for tools. Leave them out, or pass a "
@@ -188,7 +209,8 @@ Prompt ChatTemplate::apply(const Chat& given, PromptStyle style, bool awaits_rep
       return std::nullopt;
     }
   };
-  Chat chat = prepare(given);
+  LongNumbers numbers;
+  Chat chat = prepare(given, numbers);
   fit_history(chat, try_with_options,
               [this](const ToolCall& call) { return tools_.text_of(call); });
 
@@ -214,12 +236,12 @@ Prompt ChatTemplate::apply(const Chat& given, PromptStyle style, bool awaits_rep
   ReplyFormat::Block block = block_after(rendered, format_);
   std::string reply;
   if (begun != nullptr) {
-    const Message safe = {.content = guard_.protect(begun->content),
-                          .reasoning = guard_.protect(begun->reasoning)};
+    const BegunReply safe = {guard_.protect(begun->reasoning), guard_.protect(begun->answer),
+                             guard_.protect_except(begun->call, tools_.sample_text())};
     reply = text_of_beginning(safe, format_, block, rendered.generation_prompt);
-    block = safe.content.empty() ? ReplyFormat::Block::open : ReplyFormat::Block::closed;
+    block = safe.is_in_thought() ? ReplyFormat::Block::open : ReplyFormat::Block::closed;
   }
-  Prompt prompt = encode(rendered.prompt.str() + reply, chat);
+  Prompt prompt = encode(numbers.restore(rendered.prompt.str()) + reply, chat);
   if (prompt.tokens.empty() || is_image_token(prompt.tokens.back())) {
     throw Error(ErrorCode::invalid_argument,
                 "The chat template renders these messages with no text to go on from.");
@@ -229,7 +251,7 @@ Prompt ChatTemplate::apply(const Chat& given, PromptStyle style, bool awaits_rep
   prompt.answers_tool = !given.messages.empty() && given.messages.back().role == "tool";
   prompt.header_disagrees = header_disagrees;
   prompt.block = block;
-  if (begun != nullptr) prompt.answer_so_far = begun->content;
+  if (begun != nullptr) prompt.begun = *begun;
   return prompt;
 }
 

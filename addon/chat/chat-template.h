@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "chat/long-numbers.h"
 #include "chat/text-guard.h"
 #include "chat/tool-support.h"
 #include "core/chat.h"
@@ -44,9 +45,9 @@ class ChatTemplate {
   [[nodiscard]] const JinjaTemplate& jinja() const { return *jinja_; }
 
  private:
-  [[nodiscard]] Chat prepare(Chat chat) const;
+  [[nodiscard]] Chat prepare(Chat chat, LongNumbers& numbers) const;
   [[nodiscard]] Prompt apply(const Chat& given, PromptStyle style, bool awaits_reply,
-                             const Message* begun = nullptr) const;
+                             const BegunReply* begun = nullptr) const;
   [[nodiscard]] Prompt encode(std::string_view text, const Chat& chat) const;
 
   const Vocab* vocab_;

@@ -14,8 +14,13 @@ Chunk chunk_kind_of(Segment::Kind kind) {
 
 }  // namespace
 
-ReplyWriter::ReplyWriter(std::vector<std::string> stops, ReplyParser parser, bool single_call)
-    : stops_(std::move(stops)), parser_(std::move(parser)), single_call_(single_call) {}
+ReplyWriter::ReplyWriter(std::vector<std::string> stops, ReplyParser parser, bool single_call,
+                         std::string begun_call)
+    : stops_(std::move(stops)),
+      parser_(std::move(parser)),
+      single_call_(single_call),
+      withheld_(std::move(begun_call)),
+      begun_(withheld_.size()) {}
 
 void ReplyWriter::write(const Segments& segments, ReasoningEnd end_reason) {
   using Kind = Segment::Kind;
@@ -58,10 +63,6 @@ void ReplyWriter::note_call(bool is_whole) {
   std::optional<ParsedReply> parsed = parser_(withheld_, Extent::so_far);
   if (!parsed) return;
   if (single_call_ && parsed->calls.size() > 1) parsed->calls.resize(1);
-  // Where arguments are tags, llama.cpp ends a name that is still being written with these signs.
-  if (!parsed->calls.empty() && parsed->calls.back().arguments.ends_with("\":")) {
-    parsed->calls.back().arguments.resize(parsed->calls.back().arguments.size() - 2);
-  }
   calls_.update(parsed->calls, events_);
 }
 
@@ -86,7 +87,9 @@ void ReplyWriter::resolve_withheld(bool is_cut) {
   const bool is_doubtful = parsed && !parsed->calls.empty() && is_cut && !is_in_call_;
   const bool is_lost =
       parsed && parsed->calls.empty() && parsed->content.empty() && message_.content.empty();
-  if (!parsed || is_doubtful || is_lost) return emit(Chunk::late_answer, to_valid_utf8(withheld_));
+  if (!parsed || is_doubtful || is_lost) {
+    return emit(Chunk::late_answer, to_valid_utf8(withheld_.substr(begun_)));
+  }
 
   if (parsed->calls.empty() || !is_blank(parsed->content)) {
     emit(Chunk::late_answer, parsed->content);

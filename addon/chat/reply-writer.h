@@ -18,7 +18,9 @@ namespace thinkcap {
 // the cost stays linear.
 class ReplyWriter {
  public:
-  ReplyWriter(std::vector<std::string> stops, ReplyParser parser, bool single_call);
+  // `begun_call`: the beginning of a call that the reply goes on with.
+  ReplyWriter(std::vector<std::string> stops, ReplyParser parser, bool single_call,
+              std::string begun_call = "");
 
   // `end_reason` is for a block that the segments close.
   void write(const Segments& segments, ReasoningEnd end_reason);
@@ -52,6 +54,7 @@ class ReplyWriter {
   Message message_{.role = "assistant"};
 
   std::string withheld_;
+  size_t begun_;  // How much of `withheld_` an earlier reply has shown.
   bool is_withholding_ = false;
   bool is_in_call_ = false;
   size_t whole_calls_ = 0;  // How much of `withheld_` is complete calls.

@@ -19,6 +19,21 @@ size_t character_size(std::string_view text) {
   return size;
 }
 
+template <typename Test>
+std::string with_breaks(std::string_view text, const Test& is_at_name) {
+  std::string out;
+  out.reserve(text.size());
+  while (!text.empty()) {
+    const bool is_name = is_at_name(text);
+    const std::string_view character = text.substr(0, character_size(text));
+    text.remove_prefix(character.size());
+    out += character;
+    if (character == kBreak) out += kLiteral;
+    if (is_name) out += kBreak;
+  }
+  return out;
+}
+
 }  // namespace
 
 TextGuard::TextGuard(const Vocab& vocab, std::string_view template_source,
@@ -37,24 +52,21 @@ TextGuard::TextGuard(const Vocab& vocab, std::string_view template_source,
   }
 }
 
-bool TextGuard::starts_with_name(std::string_view text) const {
-  if (!first_bytes_[static_cast<uint8_t>(text[0])]) return false;
+// Empty if the text begins with none.
+std::string_view TextGuard::name_at(std::string_view text) const {
+  if (!first_bytes_[static_cast<uint8_t>(text[0])]) return {};
   const auto after = std::upper_bound(names_.begin(), names_.end(), text);
-  return after != names_.begin() && text.starts_with(*std::prev(after));
+  if (after == names_.begin() || !text.starts_with(*std::prev(after))) return {};
+  return *std::prev(after);
 }
 
 std::string TextGuard::protect(std::string_view text, bool breaks_names) const {
-  std::string out;
-  out.reserve(text.size());
-  while (!text.empty()) {
-    const bool is_name = breaks_names && starts_with_name(text);
-    const std::string_view character = text.substr(0, character_size(text));
-    text.remove_prefix(character.size());
-    out += character;
-    if (character == kBreak) out += kLiteral;
-    if (is_name) out += kBreak;
-  }
-  return out;
+  return with_breaks(text,
+                     [&](std::string_view rest) { return breaks_names && !name_at(rest).empty(); });
+}
+
+std::string TextGuard::protect_except(std::string_view text, std::string_view markup) const {
+  return with_breaks(text, [&](std::string_view rest) { return !contains(markup, name_at(rest)); });
 }
 
 std::string TextGuard::unprotect(std::string text) {

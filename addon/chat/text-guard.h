@@ -24,6 +24,9 @@ class TextGuard {
   // Without `breaks_names`, the names of control tokens become those tokens.
   [[nodiscard]] std::string protect(std::string_view text, bool breaks_names = true) const;
 
+  // The names that `markup` has too become their tokens.
+  [[nodiscard]] std::string protect_except(std::string_view text, std::string_view markup) const;
+
   // The beginning of protected text as its author wrote it, to quote in an error.
   static std::string unprotect(std::string text);
 
@@ -32,7 +35,7 @@ class TextGuard {
   [[nodiscard]] Tokens encode_continuation(std::string_view text) const;
 
  private:
-  [[nodiscard]] bool starts_with_name(std::string_view text) const;
+  [[nodiscard]] std::string_view name_at(std::string_view text) const;
   [[nodiscard]] Tokens encode_parts(std::string_view text, bool continues) const;
 
   const Vocab* vocab_;

@@ -63,6 +63,15 @@ struct Chat {
   WindowStart window;
 };
 
+// A reply that was cut short, in its parts.
+struct BegunReply {
+  std::string reasoning;
+  std::string answer;
+  std::string call;  // The text of a tool call that breaks off.
+
+  [[nodiscard]] bool is_in_thought() const { return answer.empty() && call.empty(); }
+};
+
 // A chat as the model takes it.
 struct Prompt {
   Tokens tokens;
@@ -73,7 +82,7 @@ struct Prompt {
   bool answers_tool = false;      // The last message is a tool's result.
   bool header_disagrees = false;  // The kept header has the thinking switch the other way.
   ReplyFormat::Block block = ReplyFormat::Block::unopened;
-  std::optional<std::string> answer_so_far;  // Set if it ends with the beginning of a reply.
+  std::optional<BegunReply> begun;  // Set if it ends with the beginning of a reply.
 };
 
 // The JSON that JavaScript sends and that conversation files hold: see docs/conversation-file.md.

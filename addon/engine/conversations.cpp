@@ -65,7 +65,7 @@ void Conversations::start(Queue& queue, Waiting& run) {
       .emit = run.emit,
       .saving = request.saving,
       .drops_thought = request.params.remove_thinking_from_context,
-      .outcome = {.added = std::move(request.chat), .continues_reply = request.continues_reply},
+      .outcome = {.added = std::move(request.chat)},
   });
   Chat& added = turn->outcome.added;
   const size_t context = builder_->sliding_context();
@@ -77,6 +77,9 @@ void Conversations::start(Queue& queue, Waiting& run) {
 
   std::unique_ptr<Job> job = builder_->build(request, hooks_for(turn, request.id));
   if (run.finishes_reasoning) job->reply().finish_reasoning();
+  if (request.continues_reply) {
+    turn->outcome.begun = builder_->prompt_of(request).begun.value_or(BegunReply());
+  }
   added.header = request.chat.header;
   added.window = {context, request.chat.window.skipped + job->dropped_messages()};
   if (options_.compacts_tools && compact_tools(request.chat)) {

@@ -25,6 +25,7 @@ struct Constraint {
   std::vector<std::string> triggers;
   bool triggers_are_recipients = false;
   bool single_call = false;
+  bool has_begun = false;  // The grammar has read the beginning of a call from the prompt.
   std::shared_ptr<const Constraint> calls_instead;  // For an answer, in a run that has tools too.
 
   // The whole calls with which `text` ends, if it does.

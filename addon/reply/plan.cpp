@@ -218,7 +218,8 @@ Reply plan_reply(const Vocab& vocab, const ChatTemplate& chat_template, const Re
   return Reply({
       .sampler = Sampler(planner.sampling()),
       .controller = ReplyController(planner.state(), std::move(rules), std::move(shape.constraint)),
-      .writer = ReplyWriter(params.stop, std::move(shape.parser), !params.parallel_tool_calls),
+      .writer = ReplyWriter(params.stop, std::move(shape.parser), !params.parallel_tool_calls,
+                            prompt.begun ? prompt.begun->call : ""),
       .logprobs =
           params.logprobs ? std::optional(LogprobLog(vocab, *params.logprobs)) : std::nullopt,
       .deadline = can_think ? request.deadline : std::nullopt,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "schema/value-rules.h"
 
 namespace thinkcap {
 namespace {
@@ -42,8 +43,25 @@ ReplyFormat format_for(const ReplyFormat& usual, const Request& request, const P
       prompt.block == ReplyFormat::Block::open;
   ReplyFormat format = is_made_to_reason ? usual.when_reasoning() : usual;
   format.block = prompt.block;
-  format.is_continued = prompt.answer_so_far.has_value();
+  format.is_continued = prompt.begun.has_value();
   return format;
+}
+
+void finish_call(ReplyShape& shape, std::string_view call, const Vocab& vocab,
+                 const ChatTemplate& chat_template, const std::vector<Tool>& callable,
+                 const GenerationParams& params) {
+  if (!callable.empty()) {
+    const CallFormat calls = chat_template.tools().format_for(callable, params.parallel_tool_calls);
+    if (call.starts_with(calls.lead)) call.remove_prefix(calls.lead.size());
+    shape.parser = calls.parse;
+    shape.constraint = constraint_of(calls, true, vocab, params);
+    shape.constraint->lead.clear();
+    shape.constraint->has_begun = true;
+    if (shape.constraint->grammar.accept(call)) return;
+  }
+  throw Error(ErrorCode::invalid_argument,
+              "The reply to continue breaks off in a tool call that tool_choice or "
+              "parallel_tool_calls does not allow.");
 }
 
 }  // namespace
@@ -55,6 +73,11 @@ ReplyShape shape_of_reply(const Vocab& vocab, const ChatTemplate& chat_template,
                    chat_template.plain_parser()};
   const std::vector<Tool> callable = callable_tools(request.chat.tools, params);
   const bool shapes_answer = !params.grammar.empty() || !params.json_schema.empty();
+  const BegunReply begun = prompt.begun.value_or(BegunReply());
+  if (!begun.call.empty()) {
+    finish_call(shape, begun.call, vocab, chat_template, callable, params);
+    return shape;
+  }
   if (callable.empty() && !shapes_answer) return shape;
 
   // The grammar's rule writes what follows the reasoning: the answer's lead, or a call's.
@@ -64,9 +87,9 @@ ReplyShape shape_of_reply(const Vocab& vocab, const ChatTemplate& chat_template,
         params.grammar.empty() ? grammar_of_schema(params.json_schema) : params.grammar;
     shape.constraint = {Constraint::Kind::answer, Grammar(vocab, gbnf), shape.format.lead};
   }
-  if (shapes_answer && !prompt.answer_so_far.value_or("").empty()) {
+  if (shapes_answer && !begun.answer.empty()) {
     shape.constraint->lead.clear();
-    if (shape.constraint->grammar.accept(*prompt.answer_so_far)) return shape;
+    if (shape.constraint->grammar.accept(begun.answer)) return shape;
     throw Error(ErrorCode::invalid_argument,
                 "The reply to continue does not fit the grammar or json_schema.");
   }

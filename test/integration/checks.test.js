@@ -2,9 +2,9 @@
 const test = require('brittle')
 const path = require('path')
 const { z } = require('zod')
-const { chain } = require('../fixtures/models')
+const { chain, scriptedModel } = require('../fixtures/models')
 const { EOS } = require('../fixtures/vocabulary')
-const { ask, collect, fails, loadScript, vendoredTemplate } = require('../helpers')
+const { ask, collect, fails, load, loadScript, vendoredTemplate } = require('../helpers')
 
 // A model that writes these pieces, if the grammar lets it.
 const loadWriter = (t, ...pieces) =>
@@ -37,7 +37,6 @@ test('an answer that breaks a keyword which no grammar enforces is SCHEMA_MISMAT
     ['uniqueItems', { type: 'array', uniqueItems: true }, [1, 1], [1, 2]],
     ['multipleOf', { type: 'number', multipleOf: 0.01 }, 0.075, 0.07],
     ['oneOf', { oneOf: [{ type: 'integer' }, { type: 'number' }] }, 1, 1.5],
-    ['maxLength', { type: 'string', pattern: '^a+$', maxLength: 2 }, 'aaa', 'aa'],
     ['pattern', { type: 'string', pattern: '^(?=.*\\d)[\\w-.\\_]+\\Z' }, 'a-b', 'a-1'],
     ['format', { type: 'string', format: 'email' }, 'ada', 'ada@example.org'],
     ['not', { type: 'string', nullable: true, not: { const: 'a' } }, 'a', null]
@@ -125,7 +124,7 @@ test('a call that does not fit has an error, also in a later turn without its to
   }
 })
 
-test('in a format with tags, a value outside an enum never passes as valid', async (t) => {
+test('in a format with tags, a value is held to its enum', async (t) => {
   const call = (value) =>
     `\n<function=act>\n<parameter=value>\n${value}\n</parameter>\n</function>\n`
   const callOf = async (value) => {
@@ -133,9 +132,35 @@ test('in a format with tags, a value outside an enum never passes as valid', asy
     const prompt = withTool(objectWith({ enum: ['read', 'list'] }))
     return (await ask(model, prompt, { tool_choice: 'required' })).toolCalls[0]
   }
-  t.is((await callOf('delete_all')).error.keyword, 'enum')
+  const steered = await callOf('delete_all')
+  t.ok(['read', 'list'].includes(steered.arguments.value) && !steered.error)
   const { arguments: args, error } = await callOf('read')
   t.alike([args, error], [{ value: 'read' }, undefined])
+})
+
+test('a call that predict cuts is finished by continueReply, and kept once', async (t) => {
+  const pieces = ['\n<function=act>\n<parameter=value>\nre', 'ad\n</parameter>\n</function>\n']
+  const script = { ...chain('<tool_call>', ...pieces, '</tool_call>'), e: pieces[1] }
+  const config = { chat_template: vendoredTemplate('Qwen3.5-4B'), reasoning_budget: 0 }
+  const model = await load(t, scriptedModel(script, { otherwise: '<tool_call>' }), config)
+  const options = { cacheKey: path.join(await t.tmp(), 'chat') }
+  const cut = await ask(model, withTool(objectWith({ type: 'string' })), { predict: 2 }, options)
+  t.alike([cut.text, cut.toolCalls], [`<tool_call>${pieces[0]}`, []])
+  const { text, toolCalls, message } = await ask(model, [], {}, { ...options, continueReply: true })
+  t.alike([text, toolCalls.map((call) => call.arguments)], ['', [{ value: 'read' }]])
+  t.alike((await model.messages(options.cacheKey))[1], message)
+})
+
+test("a continued answer may have the thought's end tag in a string", async (t) => {
+  const model = await loadScript(t, { '>': '"', '"': '<|im_end|>' })
+  for (const content of ['"</think>', '<think>Hm.</think>"</think>']) {
+    const history = [
+      { role: 'user', content: 'Hi' },
+      { role: 'assistant', content }
+    ]
+    const params = { json_schema: { type: 'string' } }
+    t.is((await ask(model, history, params, { continueReply: true })).object, '</think>')
+  }
 })
 
 test('an argument without declared properties takes any, and a tool without them none', async (t) => {

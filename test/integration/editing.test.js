@@ -113,6 +113,20 @@ test('a thought that was cut goes on, under the budget', async (t) => {
   t.is((await response.await()).join(''), 'bab</think>Forty-two.')
 })
 
+test('a thought that is open in the content goes on as reasoning', async (t) => {
+  const model = await loadScript(t, { ...BRIEF, a: 'b', b: '</think>' })
+  const history = [user('Hi'), { role: 'assistant', content: '<think>\nSo far a' }]
+  const options = { cacheKey: await keyIn(t), continueReply: true }
+  const params = { remove_thinking_from_context: false }
+  const { reasoning, text } = await ask(model, history, params, options)
+  t.alike([reasoning, text], ['b', 'Forty-two.'])
+  t.alike((await model.messages(options.cacheKey))[1], {
+    role: 'assistant',
+    content: 'Forty-two.',
+    reasoning_content: 'So far ab'
+  })
+})
+
 test("saving 'messages' writes no KV state, and the chat resumes", async (t) => {
   const model = await loadRandom(t, { predict: 4 })
   const cacheKey = await keyIn(t)

@@ -40,6 +40,7 @@ GrammarRule::GrammarRule(const Vocab& vocab, const ReplyFormat& format,
     : vocab_(&vocab) {
   if (!constraint) return;
   grammar_ = constraint->grammar;
+  has_text_ = constraint->has_begun;
   block_opener_ = block_opener_of(format, vocab);
   lead_opener_ = first_token_of(constraint->lead, vocab);
   constraint_ = std::make_shared<const Constraint>(std::move(*constraint));
