@@ -16,7 +16,7 @@ test('a model that writes noise gives valid JSON for 200 random schemas', {
     top_p: 1,
     min_p: 0,
     predict: 3000,
-    logit_bias: { '"': 3, '}': 1, ']': 1, '@': 3, b: 3 }
+    logit_bias: { '"': 3, '}': 3, ']': 1, '@': 3, b: 3 }
   }
   const model = await load(t, randomModel('llama', { anyToken: true }), config)
   const failures = []

@@ -199,6 +199,43 @@ TEST_P(Tools, CompileWhenThereAreThirtyAndOneHas109OptionalArguments) {
   expect_calls(run({}), {call});
 }
 
+TEST_P(Tools, KeepEveryDigitOfANumber) {
+  tools = {tool("get", R"({"type":"object","properties":{"id":{"type":"number"}}})")};
+  for (const std::string id :
+       {"1234509876543210987", "-340282366920938463463374607431768211455", "59.913868"}) {
+    const ToolCall call = {"abcdefghi", "get", R"({"id":)" + id + "}"};
+    std::string text = written({{call.id, call.name, R"({"id":90909})"}});
+    writes(text.replace(text.find("90909"), 5, id));
+    const Reply reply = run({});
+    ASSERT_EQ(reply.calls.size(), 1) << reply.raw;
+    EXPECT_EQ(reply.calls[0].arguments, call.arguments);
+    const Chat chat = {{{"user", "Get it."}, {.role = "assistant", .tool_calls = {call}}}, tools};
+    EXPECT_TRUE(contains(rig.vocab->decode(rig.chat_template.render_finished(chat)), id));
+  }
+}
+
+TEST_P(Tools, AreHeldToAnEnumThatTheModelWouldLeave) {
+  tools = {tool("files", R"({"type":"object","properties":{"action":{"enum":["read","list"]}},
+      "required":["action"]})")};
+  writes(written({{"abcdefghi", "files", R"({"action":"delete_all"})"}}));
+  const Reply reply = run({.tool_choice = ToolChoice::required});
+  expect_calls(reply, {{"", "files", R"({"action":"list"})"}});
+}
+
+TEST_P(Tools, GoOnFromACallThatWasCutOff) {
+  const std::string call = written({kOslo});
+  const size_t cut = call.find("Oslo") + 2;
+  Request request = Rig::asking("Weather?", {.predict = 1});
+  request.chat.tools = tools;
+  request.chat.messages.push_back({.role = "assistant", .content = call.substr(0, cut)});
+  request.continues_reply = true;
+  EXPECT_TRUE(rig.builder.text_of(request).ends_with(call.substr(0, cut)));
+  rig.follow({{"", call.substr(cut)}});
+  EXPECT_EQ(rig.run(request).answer, "l") << "cut off again, it gives only what is new";
+  request.params.predict = 500;
+  expect_calls(rig.run(request), {kOslo});
+}
+
 class TaggedTools : public Tools {};
 INSTANTIATE_TEST_SUITE_P(Families, TaggedTools,
                          testing::Values("Qwen3.5-4B", "Qwen3-Coder", "GLM-4.7-Flash", "MiniMax-M2",
@@ -225,6 +262,15 @@ TEST_P(TaggedTools, TakeAnOptionalArgumentBeforeARequiredOne) {
   expect_calls(run({}), {call});
 }
 
+TEST_P(TaggedTools, ReadPythonsWordsAsJsons) {
+  tools = {tool("set", R"({"type":"object","properties":{"a":{"type":"boolean"},
+      "b":{"anyOf":[{"type":"string"},{"type":"null"}]}}})")};
+  const ToolCall call = {"abcdefghi", "set", R"({"a":true,"b":null})"};
+  const std::string text = std::regex_replace(written({call}), std::regex("true(?!\")"), "True");
+  writes(std::regex_replace(text, std::regex("null"), "None"));
+  expect_calls(run({}), {call});
+}
+
 class CopiedTools : public Tools {};
 INSTANTIATE_TEST_SUITE_P(Families, CopiedTools,
                          testing::Values("Mistral-Small-3.2-24B-Instruct-2506"),
@@ -247,6 +293,41 @@ TEST(ToolCall, WithNoNewlineBeforeAClosingTagKeepsItsArgumentsApart) {
   const Reply reply = rig.run(request);
   ASSERT_EQ(reply.calls.size(), 1) << reply.raw;
   EXPECT_EQ(reply.calls[0].arguments, kOslo.arguments);
+}
+
+TEST(ToolCall, OfQwen3CoderMayLackItsFirstTag) {
+  Rig rig(vendored_template("Qwen3-Coder"), whole_tags());
+  rig.follow(
+      {{"", "<function=clock>\n<parameter=zone>\nUTC\n</parameter>\n</function>\n</tool_call>"}});
+  Request request = Rig::asking("Time?", {.predict = 200});
+  request.chat.tools = {kWeather, kClock};
+  const Reply reply = rig.run(request);
+  ASSERT_EQ(reply.calls.size(), 1) << reply.raw;
+  EXPECT_EQ(reply.calls[0].arguments, kUtc.arguments);
+}
+
+TEST(ToolCall, IsNamedInItsIdWhereTheTemplateShowsOnlyThat) {
+  Rig rig(R"({{ tools | tojson if tools else '' }}{% for m in messages %}
+{{- '<|im_' + m.role + '|>' + m.role + '<|im_middle|>' + (m.tool_call_id or '') + m.content -}}
+{% if m.tool_calls %}<|tool_calls_section_begin|>{% for call in m.tool_calls -%}
+<|tool_call_begin|>{{ call.id }}<|tool_call_argument_begin|>{{ call.function.arguments | tojson -}}
+<|tool_call_end|>{% endfor %}<|tool_calls_section_end|>{% endif %}<|im_end|>{% endfor -%}
+{% if add_generation_prompt %}<|im_assistant|>assistant<|im_middle|>{% endif %})",
+          TestVocab());
+  Request request = Rig::asking("Time?", {.predict = 200});
+  request.chat.tools = {kWeather, kClock};
+  request.chat.messages.push_back({.role = "assistant", .tool_calls = {kOslo}});
+  request.chat.messages.push_back(
+      {.role = "tool", .content = " is sunny", .tool_call_id = kOslo.id});
+  const std::string prompt = rig.builder.text_of(request);
+  EXPECT_TRUE(contains(prompt, "<|tool_call_begin|>functions.weather:0<")) << prompt;
+  EXPECT_TRUE(contains(prompt, "functions.weather:0 is sunny")) << prompt;
+
+  rig.follow({{"", R"(<|tool_calls_section_begin|><|tool_call_begin|>functions.clock:1)"
+                   R"(<|tool_call_argument_begin|>{"zone": "UTC"}<|tool_call_end|>)"}});
+  const Reply reply = rig.run(request);
+  ASSERT_EQ(reply.calls.size(), 1) << reply.raw;
+  EXPECT_EQ(reply.calls[0].name, "clock");
 }
 
 TEST(ToolCall, InsideAThoughtCountsIfTheReplyEndsWithIt) {

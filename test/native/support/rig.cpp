@@ -23,7 +23,9 @@ void record(Reply& reply, const Event& event) {
     reply.calls.push_back(*call);
     std::string streamed;
     for (const std::string& each : reply.deltas[call->id]) streamed += each;
-    EXPECT_EQ(common_json::parse_no_throw(streamed).dump(), call->arguments) << streamed;
+    EXPECT_EQ(common_json::parse_no_throw(streamed).dump(),
+              common_json::parse(call->arguments).dump())
+        << streamed;
   } else if (const auto* delta = std::get_if<ToolCallDelta>(&event)) {
     EXPECT_EQ(delta->text, to_valid_utf8(delta->text));
     reply.deltas[delta->id].push_back(delta->text);
