@@ -53,6 +53,10 @@ LoadSettings resolve_settings(const LoadOptions& options, const ModelFacts& mode
   settings.attention =
       resolve_attention(options, model, settings.placement.gpus, settings.warnings);
   settings.may_repack = !options.is_finetuning;
+  // A mapped file that is overwritten ends the process. On a phone only the app can do that, and
+  // mapped weights count less against its allowance.
+  const bool copies = options.load_mode == "auto" && platform == Platform::desktop;
+  settings.load_mode = copies ? "none" : options.load_mode;
   settings.slots = options.parallel;
   settings.slot_context = slot_context_of(options, model, settings.warnings);
 

@@ -15,6 +15,7 @@ struct LoadSettings {
   int gpu_layers = 0;  // Negative: all.
   bool is_projector_on_gpu = false;
   AttentionSettings attention;
+  std::string load_mode = "auto";  // As llama.cpp names it.
   uint32_t slots = 1;
   uint32_t slot_context = 0;
   uint32_t batch_size = 0;

@@ -39,8 +39,8 @@ std::unique_ptr<DraftModel> load_draft(const LoadedModel& target, LoadOptions op
   settings.keeps_whole_window = true;
   settings.draft_length = 0;
   const LoadProgress checks_for_cancel = [&](float) { return on_progress(1); };
-  return std::make_unique<DraftModel>(file, settings, options.load_mode, checks_for_cancel,
-                                      target.weights.get(), target.threadpool, should_stop);
+  return std::make_unique<DraftModel>(file, settings, checks_for_cancel, target.weights.get(),
+                                      target.threadpool, should_stop);
 }
 
 }  // namespace

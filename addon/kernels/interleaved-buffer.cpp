@@ -62,6 +62,7 @@ bool gains_from_interleaving(ggml_type type) {
 class InterleavedWeights final : public ggml::cpu::extra_buffer_type {
  public:
   bool supports_op(ggml_backend_dev_t /*device*/, const ggml_tensor* op) override {
+    if (op->op == GGML_OP_GET_ROWS) return kGetRows.takes(*op);
     if (op->op != GGML_OP_MUL_MAT || !gains_from_interleaving(op->src[0]->type)) return false;
     ggml_backend_buffer_t input = op->src[1]->buffer;
     return is_interleaved(*op->src[0]) && kMatmul.takes(*op) &&

@@ -16,6 +16,7 @@ const Kernel* kernel_for(const ggml_tensor& op) {
 #endif
 #if defined(THINKCAP_LANES)
   if (op.op == GGML_OP_MUL_MAT && kMatmul.takes(op)) return &kMatmul;
+  if (op.op == GGML_OP_GET_ROWS && kGetRows.takes(op)) return &kGetRows;
 #endif
 #if defined(THINKCAP_AVX2)
   if (op.op == GGML_OP_MUL_MAT && kQ8Matmul.takes(op)) return &kQ8Matmul;

@@ -32,6 +32,7 @@ const char* thinkcap_kernel_name(const ggml_tensor* op);
 bool are_switched_off();
 
 extern const Kernel kAttention;
+extern const Kernel kGetRows;
 extern const Kernel kMatmul;
 extern const Kernel kOuterProduct;
 extern const Kernel kQ8Matmul;

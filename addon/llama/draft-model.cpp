@@ -39,10 +39,9 @@ size_t count_shared_tokens(const ModelFile& file, const llama_model* draft,
 }  // namespace
 
 DraftModel::DraftModel(const ModelFile& file, const LoadSettings& settings,
-                       const std::string& load_mode, const LoadProgress& on_progress,
-                       const llama_model* target, const Threadpool& threadpool,
-                       const ShouldStop& should_stop)
-    : weights(load_weights(file, settings, load_mode, on_progress)),
+                       const LoadProgress& on_progress, const llama_model* target,
+                       const Threadpool& threadpool, const ShouldStop& should_stop)
+    : weights(load_weights(file, settings, on_progress)),
       shared_tokens(count_shared_tokens(file, weights.get(), target)),
       relative_size(static_cast<double>(llama_model_size(weights.get())) /
                     static_cast<double>(llama_model_size(target))),

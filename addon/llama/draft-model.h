@@ -8,11 +8,11 @@ namespace thinkcap {
 // A small model that guesses for `target`, with a slot for each of the target's.
 struct DraftModel {
   // Throws MODEL_LOAD_FAILED, also if the two do not share a vocabulary.
-  DraftModel(const ModelFile& file, const LoadSettings& settings, const std::string& load_mode,
-             const LoadProgress& on_progress, const llama_model* target,
-             const Threadpool& threadpool, const ShouldStop& should_stop);
+  DraftModel(const ModelFile& file, const LoadSettings& settings, const LoadProgress& on_progress,
+             const llama_model* target, const Threadpool& threadpool,
+             const ShouldStop& should_stop);
 
-  llama_model_ptr weights;
+  Weights weights;
   size_t shared_tokens;
   double relative_size;
   LlamaDecoder decoder;

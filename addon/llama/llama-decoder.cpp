@@ -110,6 +110,8 @@ Decoder::Outcome LlamaDecoder::decode(std::span<const BatchEntry> batch, bool in
                            positions.data(), counts.data(), sequences.data(), outputs.data()});
     // A GPU works on after llama_decode returns. The scheduler counts on steps being over.
     llama_synchronize(context_.get());
+  } catch (const Error&) {
+    throw;  // The model's file is gone, and with it the model.
   } catch (const std::exception&) {
     status = -1;  // Vulkan throws when it loses its device or runs out of memory.
   }

@@ -20,7 +20,7 @@ LoadedWeights::LoadedWeights(ModelFile inspected, const LoadOptions& options,
       backends_held(hold_backends()),
       settings(resolve_settings(options, file.facts, devices,
                                 gpu_memory_meter(file, options.projector_path))),
-      weights(load_weights(file, settings, options.load_mode, on_progress)),
+      weights(load_weights(file, settings, on_progress)),
       vocab(llama_model_get_vocab(weights.get())),
       threadpool(options.threads, settings.warnings) {}
 

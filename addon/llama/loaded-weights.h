@@ -17,7 +17,7 @@ struct LoadedWeights {
   std::vector<DeviceFacts> devices;
   std::shared_lock<std::shared_mutex> backends_held;  // To be unlocked once the contexts are made.
   LoadSettings settings;
-  llama_model_ptr weights;
+  Weights weights;
   Vocab vocab;
   Threadpool threadpool;
 };

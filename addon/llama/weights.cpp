@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/log.h"
+#include "llama/table-on-disk.h"
 
 namespace thinkcap {
 namespace {
@@ -41,8 +42,8 @@ llama_model_ptr load_without_weights(const ModelFile& file, const LoadSettings& 
   return load_onto_devices(file, settings, params);
 }
 
-llama_model_ptr load_weights(const ModelFile& file, const LoadSettings& settings,
-                             const std::string& load_mode, const LoadProgress& on_progress) {
+Weights load_weights(const ModelFile& file, const LoadSettings& settings,
+                     const LoadProgress& on_progress) {
   bool is_cancelled = false;
   LoadProgress progress = [&](float fraction) {
     is_cancelled = is_cancelled || !on_progress(fraction);
@@ -50,7 +51,9 @@ llama_model_ptr load_weights(const ModelFile& file, const LoadSettings& settings
   };
 
   llama_model_params params = llama_model_default_params();
-  params.load_mode = llama_load_mode_from_str(load_mode.c_str());
+  params.load_mode = llama_load_mode_from_str(settings.load_mode.c_str());
+  const bool is_mapped = settings.load_mode == "auto" || settings.load_mode.starts_with("mmap");
+  if (!is_mapped) params.lazy_mode = LLAMA_LAZY_MODE_ON;
   params.progress_callback_user_data = &progress;
   params.progress_callback = [](float fraction, void* callback) {
     return (*static_cast<LoadProgress*>(callback))(fraction);
@@ -62,13 +65,13 @@ llama_model_ptr load_weights(const ModelFile& file, const LoadSettings& settings
   const std::string failure = "Cannot load " + file.paths[0] + ": ";
   if (!model) throw Error(ErrorCode::model_load_failed, failure + log.first_error());
   if (llama_model_has_encoder(model.get()) || !llama_model_has_decoder(model.get()) ||
-      llama_model_is_diffusion(model.get()) ||
       llama_vocab_type(llama_model_get_vocab(model.get())) == LLAMA_VOCAB_TYPE_NONE) {
     throw Error(ErrorCode::model_load_failed,
                 failure + "a " + file.facts.architecture +
                     " model does not write text token by token from a prompt. Use a chat model.");
   }
-  return model;
+  const std::shared_ptr<void> table = is_mapped ? nullptr : read_table_on_demand(*model, file);
+  return {model.release(), [table](llama_model* done) { llama_model_free(done); }};
 }
 
 }  // namespace thinkcap

@@ -11,9 +11,11 @@ namespace thinkcap {
 // Gets a fraction from 0 to 1, and returns false to cancel.
 using LoadProgress = std::function<bool(float)>;
 
+using Weights = std::shared_ptr<llama_model>;
+
 // Throws MODEL_LOAD_FAILED, or CANCELLED.
-llama_model_ptr load_weights(const ModelFile& file, const LoadSettings& settings,
-                             const std::string& load_mode, const LoadProgress& on_progress);
+Weights load_weights(const ModelFile& file, const LoadSettings& settings,
+                     const LoadProgress& on_progress);
 
 // The same model with no tensor allocated or read, for measuring. Null if it cannot be loaded.
 llama_model_ptr load_without_weights(const ModelFile& file, const LoadSettings& settings);

@@ -153,6 +153,29 @@ TEST_P(Matmul, GivesATokenTheSameBitsInAnyBatchOnAnyThreads) {
   }
 }
 
+TEST_P(Matmul, ReadsRowsBackFromInterleavedWeights) {
+  const ggml_type type = GetParam().type;
+  const int64_t width = 2 * ggml_blck_size(type);
+  const std::vector<int32_t> rows = {47, 0, 1, 2, 3, 21, 21};
+  Graph graph;
+  ggml_tensor* weights = ggml_new_tensor_2d(graph.context(), type, width, 48);
+  graph.allocate(graph.buffer_type("THINKCAP_INTERLEAVED"));
+  ggml_tensor* indices = ggml_new_tensor_1d(graph.context(), GGML_TYPE_I32, std::ssize(rows));
+  ggml_tensor* op = ggml_get_rows(graph.context(), weights, indices);
+  graph.allocate();
+  const std::vector<char> bytes = weight_bytes(GetParam(), *weights);
+  ggml_backend_tensor_set(weights, bytes.data(), 0, bytes.size());
+  ggml_backend_tensor_set(indices, rows.data(), 0, ggml_nbytes(indices));
+
+  EXPECT_EQ(graph.kernel_of(op), "get-rows");
+  const std::vector<float> found = graph.compute(op, 2);
+  std::vector<float> row(width);
+  for (size_t i = 0; i < rows.size(); ++i) {
+    ggml_get_type_traits(type)->to_float(&bytes[rows[i] * weights->nb[1]], row.data(), width);
+    for (int64_t k = 0; k < width; ++k) ASSERT_NEAR(found[i * width + k], row[k], 1e-4);
+  }
+}
+
 TEST_P(Matmul, LeavesRowsThatMakeNoWholeGroupsToGgml) {
   const Product product = multiply(GetParam(), {.rows = 31, .tokens = 9, .is_interleaved = false});
   EXPECT_EQ(product.kernel, "");
