@@ -104,18 +104,18 @@ export class Llm {
 
   /** Trains a LoRA adapter. Resolves once the data and any checkpoint have been read. */
   async finetune(options: FinetuneOptions): Promise<FinetuneHandle> {
-    const command = planFinetune(options)
+    const plan = planFinetune(options)
     const { backend } = this.#settings.loading
     if (backend !== 'auto' && backend !== 'cpu') {
       const message = `Training runs only on the CPU, and backend is '${backend}'. Leave it at 'auto'.`
       throw new LlmError('UNSUPPORTED', message)
     }
-    return this.#loaded().finetune(command)
+    return this.#loaded().finetune(plan)
   }
 
   /** Stops finetuning, and resolves once its checkpoint is written. The same call resumes it. */
   async pause(): Promise<void> {
-    await this.#lifecycle.current?.engine.ask({ type: 'pause' }).catch((error) => {
+    await this.#lifecycle.current?.pause().catch((error) => {
       if (error.code !== 'NOT_LOADED') throw error
     })
   }

@@ -4,9 +4,10 @@ import type { Log } from './core/logger'
 import { checkWanted } from './core/trigger'
 import type { ModelInfo } from './core/types'
 import { FinetuneHandle } from './finetune/handle'
+import type { FinetunePlan } from './finetune/options'
 import type { Engine } from './native/engine'
 import type { RunPlan } from './options/run'
-import type { FinetuneCommand } from './protocol/commands'
+import type { TrainingFile } from './protocol/training'
 import { type Control, Response } from './response/response'
 import { checksOf } from './run-checks'
 
@@ -17,6 +18,8 @@ export class RunQueue {
   readonly #log: Log
   readonly #active = new Map<Response, RunPlan>()
   #isTraining = false
+  /** While a finetuning's data is being read, before the engine knows of it. */
+  #reading: { isCancelled: boolean; over: Promise<unknown> } | undefined
 
   constructor(engine: Engine, info: ModelInfo, log: Log) {
     this.engine = engine
@@ -44,16 +47,41 @@ export class RunQueue {
     throw new LlmError('RUN_BUSY', 'The model is being finetuned. Await that, or call pause().')
   }
 
-  finetune(command: FinetuneCommand): Promise<FinetuneHandle> {
+  async finetune({ options, trainPath, validationPath }: FinetunePlan): Promise<FinetuneHandle> {
     this.#checkNotTraining()
     if (this.#active.size > 0) {
       throw new LlmError('RUN_BUSY', 'The model has unfinished runs. Await or cancel them first.')
     }
     if (this.info.backend !== 'cpu') this.#log('warn', 'Training runs on the CPU.')
     this.#isTraining = true
-    return FinetuneHandle.start(this.engine, command, this.#log, () => {
+    const end = (): void => {
       this.#isTraining = false
-    })
+    }
+    const files = this.#read([trainPath, validationPath])
+    files.catch(end)
+    const [train, validation] = await files
+    const command = { type: 'finetune', options, train, validation } as const
+    return FinetuneHandle.start(this.engine, command, this.#log, end)
+  }
+
+  #read([trainPath, validationPath]: [string, string]): Promise<[TrainingFile, TrainingFile]> {
+    const { readTrainingFile }: typeof import('./finetune/data') = require('./finetune/data')
+    const checkCancel = (): void => {
+      if (this.#reading?.isCancelled) throw new LlmError('CANCELLED', 'Finetuning was cancelled.')
+    }
+    const files = (async (): Promise<[TrainingFile, TrainingFile]> => {
+      const train = await readTrainingFile(trainPath, checkCancel)
+      const validation = await readTrainingFile(validationPath, checkCancel)
+      checkCancel()
+      return [train, validation]
+    })()
+    this.#reading = { isCancelled: false, over: Promise.allSettled([files.then(() => {})]) }
+    return files
+  }
+
+  async pause(): Promise<void> {
+    await this.#reading?.over
+    await this.engine.ask({ type: 'pause' })
   }
 
   #mustWait(cacheKey: string): boolean {
@@ -73,14 +101,15 @@ export class RunQueue {
       const run = this.engine.send({ type: 'run', input: plan.input }, { ...receiver, resolve })
       const control: Control = (type) =>
         type === 'cancel' ? this.engine.cancel(run) : this.engine.tell({ type, run })
-      return { control, checks: checksOf(plan, this.engine, this.info.reasoning?.endTag) }
+      return { control, checks: checksOf(plan, this.engine, this.info.reasoning) }
     })
     this.#active.set(response, plan)
     return response
   }
 
   async cancelAll(): Promise<void> {
+    if (this.#reading) this.#reading.isCancelled = true
     const endings = [...this.#active.keys()].map((response) => response.await())
-    await Promise.allSettled([this.engine.cancelAll(), ...endings])
+    await Promise.allSettled([this.engine.cancelAll(), this.#reading?.over, ...endings])
   }
 }

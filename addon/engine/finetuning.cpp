@@ -5,7 +5,6 @@
 #include "chat/template-source.h"
 #include "core/checksum.h"
 #include "core/files.h"
-#include "core/limits.h"
 #include "llama/backend-libraries.h"
 
 namespace thinkcap {
@@ -29,32 +28,35 @@ void hold_out(TrainingData& data, double share) {
   }
 }
 
-TrainingData read_data(const DatasetReader& reader, const Warn& warn) {
+TrainingData read_data(const DatasetReader& reader, const FinetuneCommand& command,
+                       const Warn& warn) {
   const TrainingOptions& options = *reader.options;
   TrainingData data;
-  const auto read = [&](const std::string& path) {
-    Dataset dataset = reader.read(path, read_input_file(path, "the data", limits::kDatasetBytes));
+  const auto read = [&](const TrainingFile& file) {
+    Dataset dataset = reader.read(file);
     if (dataset.cut > 0) {
-      warn(std::to_string(dataset.cut) + " chats of " + path + " are longer than contextLength, " +
-           std::to_string(options.context) + " tokens, and lose their ends.");
+      warn(std::to_string(dataset.cut) + " chats of " + file.name +
+           " are longer than contextLength, " + std::to_string(options.context) +
+           " tokens, and lose their ends.");
     }
-    data.longest_line = std::max(data.longest_line, dataset.longest_line);
+    data.longest_line = std::max(data.longest_line, file.longest_line);
     for (const Example& each : dataset.examples) {
       data.fingerprint = checksum(bytes_of(each.tokens), data.fingerprint);
     }
     return std::move(dataset.examples);
   };
-  data.train = read(options.train_path);
-  if (!options.validation_path.empty()) data.validation = read(options.validation_path);
+  data.train = read(command.train);
+  if (!command.validation.name.empty()) data.validation = read(command.validation);
   if (options.validation_share > 0) hold_out(data, options.validation_share);
   return data;
 }
 
 }  // namespace
 
-Finetuning::Finetuning(Caller caller, const LoadedModel& model, const TrainingOptions& options,
+Finetuning::Finetuning(Caller caller, const LoadedModel& model, const FinetuneCommand& command,
                        const ShouldStop& should_stop, const std::function<bool()>& is_wanted)
     : caller_(caller) {
+  const TrainingOptions& options = command.options;
   check_trainable(model.weights.get());
   const Warn warn = [&](const std::string& text) { caller_.update(LogLine{LogLevel::warn, text}); };
   std::optional<ChatTemplate> own_template;
@@ -66,13 +68,13 @@ Finetuning::Finetuning(Caller caller, const LoadedModel& model, const TrainingOp
   };
   TrainingData data = read_data(
       {&model.vocab, own_template ? &*own_template : &model.chat_template, &options, check_wanted},
-      warn);
+      command, warn);
 
-  // A second mapping of the same file: the loaded weights may be repacked, or on a GPU.
+  // A second copy: the loaded weights may be repacked, or on a GPU.
   const std::shared_lock held = hold_backends();
   const LoadOptions on_cpu{.wants_gpu = false, .is_finetuning = true};
   const LoadSettings settings = resolve_settings(on_cpu, model.file.facts, model.devices);
-  weights_ = load_weights(model.file, settings, "mmap", [&](float) { return is_wanted(); });
+  weights_ = load_weights(model.file, settings, [&](float) { return is_wanted(); });
   trainer_ = std::make_unique<Trainer>(weights_.get(), model.file.fingerprint, options,
                                        std::move(data), model.threadpool, should_stop);
   caller_.update(TrainingUpdate{});

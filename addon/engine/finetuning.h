@@ -5,6 +5,7 @@
 
 #include "engine/loaded-model.h"
 #include "engine/notices.h"
+#include "protocol/commands.h"
 #include "training/trainer.h"
 
 namespace thinkcap {
@@ -12,9 +13,9 @@ namespace thinkcap {
 // One call of `finetune` on a loaded model, whose own context and weights it leaves alone.
 class Finetuning {
  public:
-  // Reads the data and any checkpoint, and gives up if `is_wanted` stops being true. Throws an
-  // Error.
-  Finetuning(Caller caller, const LoadedModel& model, const TrainingOptions& options,
+  // Tokenizes the data and reads any checkpoint, and gives up if `is_wanted` stops being true.
+  // Throws an Error.
+  Finetuning(Caller caller, const LoadedModel& model, const FinetuneCommand& command,
              const ShouldStop& should_stop, const std::function<bool()>& is_wanted);
 
   // Each of these may give the call its last notice, after which it is over.
@@ -28,7 +29,7 @@ class Finetuning {
   void free_memory();
 
   Caller caller_;
-  llama_model_ptr weights_;
+  Weights weights_;
   std::unique_ptr<Trainer> trainer_;
 };
 

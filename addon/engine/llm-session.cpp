@@ -43,8 +43,7 @@ void LlmSession::execute(const Command& command) {
     run(request_of(std::move(given->input), command), caller);
   } else if (const auto training = command.as<FinetuneCommand>()) {
     decoder_.finetune(std::make_unique<Finetuning>(
-        caller, model_, training->options, [this] { return decoder_.should_stop(); },
-        host_.is_open));
+        caller, model_, *training, [this] { return decoder_.should_stop(); }, host_.is_open));
   } else if (!answer(command) && !edit(command) && !steer(command)) {
     throw Error(ErrorCode::invalid_argument, "Unknown command " + command.type + ".");
   }

@@ -226,9 +226,13 @@ struct DetokenizeCommand {
 struct FinetuneCommand {
   static constexpr std::string_view kType = "finetune";
   TrainingOptions options{};
+  TrainingFile train{};
+  TrainingFile validation{};
   template <typename Self, typename Visit>
   static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
     visit("options", self.options);
+    visit("train", self.train);
+    visit("validation", self.validation);
   }
 };
 

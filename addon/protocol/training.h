@@ -21,10 +21,42 @@ constexpr std::array<std::string_view, 3> names_of(Decay /*any*/) {
   return {"cosine", "constant", "linear"};
 }
 
+struct TrainingChat {
+  // Such as "line 3".
+  std::string place{};
+  // As JSON, in the shape of a run's.
+  std::string chat{};
+  // The indices of the messages that are only context.
+  std::vector<size_t> unlearned{};
+  bool operator==(const TrainingChat&) const = default;
+  template <typename Self, typename Visit>
+  static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("place", self.place);
+    visit("chat", self.chat);
+    visit("unlearned", self.unlearned);
+  }
+};
+
+// Made by lib/finetune/data.ts. It has chats or plain text.
+struct TrainingFile {
+  // Empty if there is no such file.
+  std::string name{};
+  std::string text{};
+  std::vector<TrainingChat> chats{};
+  // In bytes.
+  size_t longest_line{};
+  bool operator==(const TrainingFile&) const = default;
+  template <typename Self, typename Visit>
+  static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("name", self.name);
+    visit("text", self.text);
+    visit("chats", self.chats);
+    visit("longest_line", self.longest_line);
+  }
+};
+
 // Made by lib/finetune/options.ts. The defaults here are for native tests.
 struct TrainingOptions {
-  std::string train_path{};
-  std::string validation_path{};
   double validation_share{};
   std::string adapter_path{};
   std::string checkpoint_path{};
@@ -54,8 +86,6 @@ struct TrainingOptions {
   bool operator==(const TrainingOptions&) const = default;
   template <typename Self, typename Visit>
   static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
-    visit("train_path", self.train_path);
-    visit("validation_path", self.validation_path);
     visit("validation_share", self.validation_share);
     visit("adapter_path", self.adapter_path);
     visit("checkpoint_path", self.checkpoint_path);

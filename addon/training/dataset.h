@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "chat/chat-template.h"
-#include "training/training-chat.h"
 #include "training/training-options.h"
 
 namespace thinkcap {
@@ -19,19 +18,18 @@ struct Example {
 
 struct Dataset {
   std::vector<Example> examples;
-  size_t cut = 0;           // Chats that were longer than the context.
-  size_t longest_line = 0;  // In bytes.
+  size_t cut = 0;  // Chats that were longer than the context.
 };
 
-// Turns chat JSON Lines or plain text into examples that fit the context.
+// Turns chats or plain text into examples that fit the context.
 struct DatasetReader {
   const Vocab* vocab;
   const ChatTemplate* chat_template;
   const TrainingOptions* options;
   std::function<void()> on_progress = [] {};  // May throw, to give up.
 
-  // Throws INVALID_ARGUMENT, with the file's name and the line's number.
-  [[nodiscard]] Dataset read(const std::string& name, std::string_view content) const;
+  // Throws INVALID_ARGUMENT, with the file's name and the chat's place.
+  [[nodiscard]] Dataset read(const TrainingFile& file) const;
 
  private:
   void add_text(std::string_view text, Dataset& dataset) const;

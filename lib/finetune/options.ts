@@ -4,7 +4,7 @@ import { isObject } from '../core/json'
 import { source } from '../options/generation-kinds'
 import { boolean, integer, type Kind, number, oneOf, path, wordOf } from '../options/kinds'
 import { allUsed, defaultsOf, type InputOf, readOptions, type Table } from '../options/table'
-import type { FinetuneCommand } from '../protocol/commands'
+import type { TrainingOptions } from '../protocol/training'
 
 const ATTENTION = ['attn_q', 'attn_k', 'attn_v', 'attn_o']
 const LAYER = [...ATTENTION, 'ffn_gate', 'ffn_up', 'ffn_down']
@@ -40,7 +40,7 @@ const validation: Kind<Validation | 'none' | 'split', { fraction: number; path: 
 }
 
 export const FINETUNE = {
-  /** A file of chats as JSON Lines, or of plain text. */
+  /** A file of chats, as JSON Lines or a JSON array, or of plain text. */
   trainDatasetDir: { kind: path },
   /** The folder for `trained-lora-adapter.gguf`, or a path that ends in `.gguf`. */
   outputParametersDir: { kind: path },
@@ -95,7 +95,14 @@ export type FinetuneOptions = InputOf<typeof FINETUNE> & {
   outputParametersDir: string
 }
 
-export function planFinetune(input: unknown): FinetuneCommand {
+export interface FinetunePlan {
+  trainPath: string
+  /** Empty without such a file. */
+  validationPath: string
+  options: TrainingOptions
+}
+
+export function planFinetune(input: unknown): FinetunePlan {
   const {
     trainDatasetDir: trainPath,
     outputParametersDir: output,
@@ -135,10 +142,9 @@ export function planFinetune(input: unknown): FinetuneCommand {
   } = data
   allUsed(unused)
   return {
-    type: 'finetune',
+    trainPath,
+    validationPath: validation.path,
     options: {
-      train_path: trainPath,
-      validation_path: validation.path,
       validation_share: validationFraction,
       adapter_path: /\.gguf$/i.test(output) ? output : `${output}/trained-lora-adapter.gguf`,
       checkpoint_path: `${checkpointSaveDir}/checkpoint.gguf`,

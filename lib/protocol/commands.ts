@@ -2,7 +2,7 @@
 import type { NativeChat } from '../native/messages'
 import type { LoadOptions, Pooling } from './loading'
 import type { GenerationParams } from './params'
-import type { TrainingOptions } from './training'
+import type { TrainingFile, TrainingOptions } from './training'
 import type { Count, Id, Int, Json } from './values'
 
 export interface LoadCommand {
@@ -121,6 +121,8 @@ export interface DetokenizeCommand {
 export interface FinetuneCommand {
   type: 'finetune'
   options: TrainingOptions
+  train: TrainingFile
+  validation: TrainingFile
 }
 
 export interface PauseCommand {

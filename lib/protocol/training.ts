@@ -3,10 +3,27 @@ import type { Count, Float, Int, Uint } from './values'
 
 export type Decay = 'cosine' | 'constant' | 'linear'
 
+export interface TrainingChat {
+  /** Such as "line 3". */
+  place: string
+  /** As JSON, in the shape of a run's. */
+  chat: string
+  /** The indices of the messages that are only context. */
+  unlearned: Count[]
+}
+
+/** Made by lib/finetune/data.ts. It has chats or plain text. */
+export interface TrainingFile {
+  /** Empty if there is no such file. */
+  name: string
+  text: string
+  chats: TrainingChat[]
+  /** In bytes. */
+  longest_line: Count
+}
+
 /** Made by lib/finetune/options.ts. The defaults here are for native tests. */
 export interface TrainingOptions {
-  train_path: string
-  validation_path: string
   validation_share: number
   adapter_path: string
   checkpoint_path: string

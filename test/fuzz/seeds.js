@@ -24,7 +24,7 @@ module.exports = {
     'aroot ::= item{2,5} ("x" | [^a-z\\u00e9])* .?\nitem ::= "(" root ")" | [0-9]+ # A note\n',
     'aroot ::= <[10]> !<|eos|> ("a"? "b"{3,}){0,4}'
   ],
-  training: [`~${chat}\r\n\r\n${chat}`, 'a\uFEFFPlain text.\nMore.'],
+  training: [`~${chat}`, 'a\uFEFFPlain text.\nMore.'],
   photo: [
     '\x01\r\n\x1a\n\0\0\0\x16eXIfMM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0',
     '\0Exif\0\0'

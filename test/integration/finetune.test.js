@@ -109,6 +109,19 @@ test('data trains the same however it was saved, and a bad line is named', async
     fs.readFileSync((await train(model, await recipe(t, ...args))).path)
   const messy = `\uFEFF\r\n${CHATS.join('  \r\n\r\n').replaceAll('"role":"user"', '"Role":"USER"')}\r\n`
   t.alike(await adapterOf({}, messy, 'data.txt'), await adapterOf({}))
+  const asArray = JSON.stringify(CHATS.map(JSON.parse), null, 2)
+  t.alike(await adapterOf({}, asArray, 'data.json'), await adapterOf({}))
+  const withThought = (key) => CHATS[0].replace('"content":"meow"', `"${key}":"Hm.",$&`)
+  const thinker = await adapterOf({}, withThought('reasoning_content'))
+  t.unlike(thinker, await adapterOf({}, CHATS[0]))
+  for (const key of ['reasoning', 'thinking'])
+    t.alike(await adapterOf({}, withThought(key)), thinker)
+  const longId = (id) => adapterOf({}, CHATS[0].replace('"meow"', id))
+  t.alike(await longId('1234509876543210987'), await longId('"1234509876543210987"'))
+  t.unlike(
+    await adapterOf({}, CHATS.join('\n').replace('"meow"', '$&,"weight":0')),
+    await adapterOf({})
+  )
   const prose = { assistantLossOnly: 'false', contextLength: '8' }
   t.alike(
     await adapterOf(prose, '\uFEFFOne line.\r\nAnd another.\r\n', 'a.txt'),
@@ -122,7 +135,7 @@ test('data trains the same however it was saved, and a bad line is named', async
     [`${CHATS[0]}\r\n{"prompt": "Hi"}`, /line 2: expected a list of "messages"/],
     [CHATS[0].replace('assistant', 'bot'), /line 1: .*'bot'/],
     [CHATS[0].replace('assistant', 'user'), /line 1: .*no message of the assistant/],
-    [`{"messages": ${'['.repeat(100_000)}`, /line 1: .*nested/],
+    [`{"messages": ${'['.repeat(100_000)}`, /line 1: expected one JSON object/],
     [Buffer.from(`\uFEFF${CHATS[0]}`, 'utf16le'), /line 1: .*UTF-8/],
     [chatOf('x'.repeat(200), 'Hi'), /within contextLength/],
     ['\n', /nothing to train on/],
@@ -130,6 +143,17 @@ test('data trains the same however it was saved, and a bad line is named', async
   ]) {
     await fails(t, model.finetune(await recipe(t, {}, data, name)), 'INVALID_ARGUMENT', message)
   }
+})
+
+test('a cancel or a pause counts while the data is still being read', async (t) => {
+  const model = await load(t, pupil())
+  const options = await recipe(t, { numberOfEpochs: 1000 })
+  const cancelled = fails(t, model.finetune(options), 'CANCELLED')
+  await model.cancel()
+  await cancelled
+  const paused = train(model, options)
+  await model.pause()
+  t.is((await paused).status, 'PAUSED')
 })
 
 test('what cannot be trained is refused up front', async (t) => {

@@ -15,18 +15,19 @@ namespace thinkcap::test {
 namespace {
 
 constexpr const char* kTwoTurns =
-    R"({"messages": [{"role": "user", "content": "a"},)"
+    R"({"tools": [], "messages": [{"role": "user", "content": "a"},)"
     R"( {"role": "assistant", "content": "b", "reasoning_content": "r"},)"
     R"( {"role": "user", "content": "c"}, {"role": "assistant", "content": "d"}]})";
 
+const TrainingFile kChat = {.chats = {{.chat = kTwoTurns}}};
+
 // What the model learns to write in each example.
-std::vector<std::string> lessons(const std::string& template_name, const std::string& data,
+std::vector<std::string> lessons(const std::string& template_name, const TrainingFile& data,
                                  const TrainingOptions& options) {
   const TestVocab vocab = whole_tags();
   const ChatTemplate chat_template(vocab.model(), *vocab, vendored_template(template_name));
   std::vector<std::string> texts;
-  for (const Example& each :
-       DatasetReader{&*vocab, &chat_template, &options}.read("", data).examples) {
+  for (const Example& each : DatasetReader{&*vocab, &chat_template, &options}.read(data).examples) {
     EXPECT_LE(each.tokens.size(), options.context + 1);
     std::string& text = texts.emplace_back();
     for (size_t i = 0; i < each.tokens.size(); ++i) {
@@ -40,15 +41,13 @@ using Texts = std::vector<std::string>;
 
 TEST(Dataset, TeachesOnlyTheRepliesIfAskedTo) {
   const char* name = "Qwen-Qwen2.5-7B-Instruct";
-  EXPECT_EQ(lessons(name, kTwoTurns, {.context = 512, .assistant_only = true}),
+  EXPECT_EQ(lessons(name, kChat, {.context = 512, .assistant_only = true}),
             Texts{"b<|im_end|>\nd<|im_end|>\n"});
-  EXPECT_TRUE(contains(lessons(name, kTwoTurns, {.context = 512}).at(0), "user\nc<|im_end|>"));
+  EXPECT_TRUE(contains(lessons(name, kChat, {.context = 512}).at(0), "user\nc<|im_end|>"));
 }
 
 TEST(Dataset, LeavesOutAReplyOfWeight0) {
-  const std::string chat =
-      R"({"messages": [{"role": "user", "content": "a"}, {"role": "assistant", "content": "b",)"
-      R"( "weight": 0}, {"role": "user", "content": "c"}, {"role": "assistant", "content": "d"}]})";
+  const TrainingFile chat = {.chats = {{.chat = kTwoTurns, .unlearned = {1}}}};
   const char* name = "Qwen-Qwen2.5-7B-Instruct";
   EXPECT_EQ(lessons(name, chat, {.context = 512, .assistant_only = true}), Texts{"d<|im_end|>\n"});
   const std::string all = lessons(name, chat, {.context = 512}).at(0);
@@ -56,15 +55,16 @@ TEST(Dataset, LeavesOutAReplyOfWeight0) {
 }
 
 TEST(Dataset, TeachesReasoningThatTheTemplateDropsFromEarlierTurns) {
-  const Texts texts = lessons("Qwen-Qwen3-0.6B", kTwoTurns, {.assistant_only = true});
+  const Texts texts = lessons("Qwen-Qwen3-0.6B", kChat, {.assistant_only = true});
   ASSERT_EQ(texts.size(), 2U);
   EXPECT_EQ(texts[0], "<think>\nr\n</think>\n\nb<|im_end|>\n");
   EXPECT_TRUE(texts[1].ends_with("d<|im_end|>\n") && !contains(texts[1], "b<"));
 }
 
 TEST(Dataset, CutsTextIntoWindowsThatLeaveNoTokenOut) {
-  EXPECT_EQ(lessons("Qwen-Qwen3-0.6B", "0123456789", {.context = 4}), (Texts{"1234", "5678", "9"}));
-  EXPECT_EQ(lessons("Qwen-Qwen3-0.6B", "a<|im_end|>", {.context = 4}).size(), 3U);
+  EXPECT_EQ(lessons("Qwen-Qwen3-0.6B", {.text = "0123456789"}, {.context = 4}),
+            (Texts{"1234", "5678", "9"}));
+  EXPECT_EQ(lessons("Qwen-Qwen3-0.6B", {.text = "a<|im_end|>"}, {.context = 4}).size(), 3U);
 }
 
 TEST(LearningRate, WarmsUpAndThenFalls) {
