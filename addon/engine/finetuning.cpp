@@ -5,6 +5,7 @@
 #include "chat/template-source.h"
 #include "core/checksum.h"
 #include "core/files.h"
+#include "training/training-files.h"
 #include "llama/backend-libraries.h"
 
 namespace thinkcap {
@@ -56,8 +57,12 @@ TrainingData read_data(const DatasetReader& reader, const FinetuneCommand& comma
 Finetuning::Finetuning(Caller caller, const LoadedModel& model, const FinetuneCommand& command,
                        const ShouldStop& should_stop, const std::function<bool()>& is_wanted)
     : caller_(caller) {
-  const TrainingOptions& options = command.options;
   check_trainable(model.weights.get());
+  TrainingOptions options = command.options;
+  // A run that began by cutting its chats goes on so.
+  if (const std::optional<common_json> saved = read_checkpoint_state(options.checkpoint_path)) {
+    options.fits_chats = options.fits_chats && saved->value("fits_chats", false);
+  }
   const Warn warn = [&](const std::string& text) { caller_.update(LogLine{LogLevel::warn, text}); };
   std::optional<ChatTemplate> own_template;
   if (!options.chat_template.empty()) {

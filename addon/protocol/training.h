@@ -65,6 +65,8 @@ struct TrainingOptions {
   std::string chat_template{};
   size_t epochs = 1;
   size_t context = 128;
+  // The user has set no `context`, so it grows to fit the chats.
+  bool fits_chats{};
   // Examples in a step.
   size_t batch = 1;
   bool assistant_only{};
@@ -93,6 +95,7 @@ struct TrainingOptions {
     visit("chat_template", self.chat_template);
     visit("epochs", self.epochs);
     visit("context", self.context);
+    visit("fits_chats", self.fits_chats);
     visit("batch", self.batch);
     visit("assistant_only", self.assistant_only);
     visit("modules", self.modules);

@@ -8,6 +8,8 @@ namespace thinkcap {
 namespace {
 
 constexpr size_t kTextPiece = 1 << 16;
+// Memory grows with the length, so more takes the user's word.
+constexpr size_t kLongestFittedChat = 512;
 
 }  // namespace
 
@@ -71,7 +73,13 @@ void DatasetReader::add_chat(const TrainingChat& given, Dataset& dataset) const 
     if (!is_reply) continue;
 
     Tokens tokens = chat_template->render_finished(so_far);
-    is_cut = tokens.size() > options->context + 1;  // The last token is only predicted.
+    // The last token is only predicted.
+    if (options->fits_chats && tokens.size() > kLongestFittedChat + 1) {
+      throw std::invalid_argument(
+          "the chat has " + std::to_string(tokens.size()) + " tokens or more, and more than " +
+          std::to_string(kLongestFittedChat) + " take much memory. Set contextLength to keep it, or to cut it.");
+    }
+    is_cut = !options->fits_chats && tokens.size() > options->context + 1;
     if (is_cut) tokens.resize(options->context + 1);
     const bool is_first = examples.empty();
     const bool extends =

@@ -37,6 +37,14 @@ common_json identity_of(const TrainingOptions& options, uint64_t model, uint64_t
   return identity;
 }
 
+size_t context_for(const TrainingData& data, const TrainingOptions& options) {
+  size_t context = options.context;
+  for (const std::vector<Example>* examples : {&data.train, &data.validation}) {
+    for (const Example& each : *examples) context = std::max(context, each.tokens.size() - 1);
+  }
+  return context;
+}
+
 std::optional<double> mean_of(const Score& score, double Score::* sum) {
   return score.targets == 0 ? std::nullopt : std::optional(score.*sum / score.targets);
 }
@@ -50,7 +58,7 @@ Trainer::Trainer(llama_model* model, uint64_t model_fingerprint, TrainingOptions
       identity_(identity_of(options_, model_fingerprint, data_.fingerprint)),
       progress_(starting_point()),
       lora_(model, options_, progress_.seed),
-      backpropagation_(model, lora_, options_.context, threadpool, should_stop) {
+      backpropagation_(model, lora_, context_for(data_, options_), threadpool, should_stop) {
   if (std::filesystem::exists(path_of(options_.checkpoint_path))) {
     read_checkpoint_tensors(options_.checkpoint_path, lora_);
   }
@@ -90,6 +98,7 @@ void Trainer::save() const {
   write_checkpoint(options_.checkpoint_path, lora_,
                    {{"identity", identity_},
                     {"whole_lines", true},
+                    {"fits_chats", options_.fits_chats},
                     {"seed", at.seed},
                     {"epoch", at.epoch},
                     {"batch", at.batch},

@@ -48,7 +48,7 @@ export const FINETUNE = {
   validation: { kind: validation },
   /** Passes over the data. */
   numberOfEpochs: { kind: integer(1, 100_000), default: 1 },
-  /** The most tokens in an example. */
+  /** The most tokens in an example. Unless it is set, it grows to fit chats of up to 512. */
   contextLength: { kind: integer(4, 32_768), default: 128 },
   /** A step learns from `batchSize / contextLength` examples. By default, from one. */
   batchSize: { kind: integer(1) },
@@ -103,6 +103,7 @@ export interface FinetunePlan {
 }
 
 export function planFinetune(input: unknown): FinetunePlan {
+  const given = readOptions(FINETUNE, input, "finetune's options")
   const {
     trainDatasetDir: trainPath,
     outputParametersDir: output,
@@ -115,7 +116,7 @@ export function planFinetune(input: unknown): FinetunePlan {
     warmupRatioSet,
     warmupStepsSet,
     ...rest
-  } = { ...defaultsOf(FINETUNE), ...readOptions(FINETUNE, input, "finetune's options") }
+  } = { ...defaultsOf(FINETUNE), ...given }
   if (trainPath === undefined) throw invalid(path.expects, 'trainDatasetDir', trainPath)
   if (output === undefined) throw invalid(path.expects, 'outputParametersDir', output)
   const steps = warmupStepsSet === false ? undefined : rest.warmupSteps
@@ -152,6 +153,7 @@ export function planFinetune(input: unknown): FinetunePlan {
       chat_template: chatTemplate,
       epochs: numberOfEpochs,
       context: contextLength,
+      fits_chats: given.contextLength === undefined,
       batch: examplesPerStep,
       assistant_only: assistantLossOnly,
       modules: loraModules,

@@ -90,9 +90,8 @@ export const LOADING = {
   /** The most tokens in one step. By default 512. */
   ubatch_size: { kind: integer(1, 65536) },
   /**
-   * How the weights are read: copied, mapped, locked in memory, or by direct I/O. Only `'none'` and
-   * `'dio'` make it [safe to overwrite the file](models.md#replacing-a-models-file) while it is
-   * loaded.
+   * How the weights are read: copied (`'none'`), mapped, locked in memory, or by direct I/O.
+   * `'auto'` [copies on desktops, and maps on phones](models.md#replacing-a-models-file).
    */
   load_mode: { kind: oneOf('auto', 'none', 'mmap', 'mlock', 'mmap+mlock', 'dio'), default: 'auto' },
   /** `'auto'` is on, except for BitNet models. */

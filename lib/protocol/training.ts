@@ -34,6 +34,8 @@ export interface TrainingOptions {
   epochs: Count
   /** @default 128 */
   context: Count
+  /** The user has set no `context`, so it grows to fit the chats. */
+  fits_chats: boolean
   /** Examples in a step. @default 1 */
   batch: Count
   assistant_only: boolean

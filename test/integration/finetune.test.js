@@ -127,6 +127,8 @@ test('data trains the same however it was saved, and a bad line is named', async
     await adapterOf(prose, '\uFEFFOne line.\r\nAnd another.\r\n', 'a.txt'),
     await adapterOf(prose, 'One line.\nAnd another.', 'a.txt')
   )
+  const long = chatOf('Hi', 'x'.repeat(200))
+  t.alike(await adapterOf({}, long), await adapterOf({ contextLength: 300 }, long))
   await adapterOf({ contextLength: 32 }, chatOf('Hi', 'x'.repeat(100)))
   t.ok(/1 chats .* longer than contextLength/.test(logger.lines.warn.join()))
 
@@ -137,7 +139,7 @@ test('data trains the same however it was saved, and a bad line is named', async
     [CHATS[0].replace('assistant', 'user'), /line 1: .*no message of the assistant/],
     [`{"messages": ${'['.repeat(100_000)}`, /line 1: expected one JSON object/],
     [Buffer.from(`\uFEFF${CHATS[0]}`, 'utf16le'), /line 1: .*UTF-8/],
-    [chatOf('x'.repeat(200), 'Hi'), /within contextLength/],
+    [chatOf('x'.repeat(600), 'Hi'), /line 1: .*Set contextLength/],
     ['\n', /nothing to train on/],
     ['Plain text', /assistantLossOnly needs chats/, 'a.txt']
   ]) {
