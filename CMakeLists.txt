@@ -27,6 +27,7 @@ if(WIN32)
 endif()
 
 include(cmake/llama.cmake)
+include(cmake/decoders.cmake)
 
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS addon/*.cpp)
 list(FILTER engine_sources EXCLUDE REGEX "/addon/(js|kernels)/")
@@ -34,7 +35,7 @@ add_library(thinkcap-engine STATIC ${engine_sources})
 target_include_directories(thinkcap-engine PUBLIC addon)
 target_include_directories(thinkcap-engine SYSTEM PUBLIC "${THINKCAP_LLAMA_DIR}/src")
 target_compile_features(thinkcap-engine PUBLIC cxx_std_20)
-target_link_libraries(thinkcap-engine PUBLIC llama-chat llama-vision)
+target_link_libraries(thinkcap-engine PUBLIC llama-chat llama-vision webp-decoder jpeg-decoder)
 set_source_files_properties(addon/engine/loaded-model.cpp PROPERTIES
   COMPILE_DEFINITIONS THINKCAP_ENGINE_ID="${THINKCAP_ENGINE_ID}")
 set_source_files_properties(addon/llama/backend-libraries.cpp PROPERTIES

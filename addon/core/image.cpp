@@ -24,8 +24,8 @@ ImagePtr read_image(const std::string& path) {
   return image_of(read_input_file(path, "the image", limits::kImageBytes));
 }
 
-Token image_token(const Image& image, size_t number, bool takes_position) {
-  const uint64_t mixed = checksum(bytes_of(std::span(&image.hash, 1)), number);
+Token image_token(uint64_t image_hash, size_t number, bool takes_position) {
+  const uint64_t mixed = checksum(bytes_of(std::span(&image_hash, 1)), number);
   const Token hash = static_cast<Token>(mixed >> (64 - kHashBits)) + 1;  // Never 0.
   return -(hash << 1 | (takes_position ? 0 : kTakesNoPosition));
 }

@@ -31,7 +31,7 @@ struct ImagePiece {
 // Images get negative placeholder ids from their hash, so prefix caching works unchanged.
 // `number` counts the image's tokens. Some models give an image fewer positions than tokens; the id
 // records whether it takes one, as saved conversations hold nothing but the ids.
-Token image_token(const Image& image, size_t number, bool takes_position);
+Token image_token(uint64_t image_hash, size_t number, bool takes_position);
 
 inline bool is_image_token(Token token) { return token < 0; }
 

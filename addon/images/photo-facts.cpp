@@ -8,6 +8,8 @@ namespace {
 
 using namespace std::string_view_literals;
 
+constexpr std::string_view kExif = "Exif\0\0"sv;
+
 std::string_view from(std::string_view bytes, size_t at) {
   return bytes.substr(std::min(at, bytes.size()));
 }
@@ -39,7 +41,6 @@ int orientation_in(std::string_view exif) {
 
 // Segments of a marker and a length, up to the one that starts the pixels.
 PhotoFacts jpeg_facts(std::string_view rest) {
-  constexpr std::string_view kExif = "Exif\0\0"sv;
   PhotoFacts facts;
   while (rest.starts_with('\xFF') && !rest.starts_with("\xFF\xDA")) {
     const size_t size = rest.starts_with("\xFF\xFF") ? 1 : 2 + number_at(rest, 2, 2);  // Padding.
@@ -62,10 +63,24 @@ PhotoFacts png_facts(std::string_view rest) {
   return {};
 }
 
+// Chunks of a name, a length, and the content, padded to an even size.
+PhotoFacts webp_facts(std::string_view rest) {
+  while (rest.size() >= 8) {
+    const size_t size = number_at(rest, 4, 4, false);
+    const std::string_view content = rest.substr(8, size);
+    if (rest.starts_with("EXIF")) {
+      return {orientation_in(from(content, content.starts_with(kExif) ? kExif.size() : 0))};
+    }
+    rest = from(from(rest, 8 + size % 2), size);
+  }
+  return {};
+}
+
 }  // namespace
 
 PhotoFacts photo_facts(std::string_view file) {
-  if (file.starts_with("\xFF\xD8")) return jpeg_facts(from(file, 2));
+  if (is_jpeg(file)) return jpeg_facts(from(file, 2));
+  if (is_webp(file)) return webp_facts(from(file, 12));
   return file.starts_with("\x89PNG") ? png_facts(from(file, 8)) : PhotoFacts();
 }
 

@@ -1,36 +1,35 @@
 #include "images/picture.h"
 
-#include <memory>
+#include <algorithm>
 #include <utility>
 
-#include "core/error.h"
-#include "core/files.h"
-#include "core/image.h"
 #include "core/limits.h"
 #include "core/text.h"
+#include "images/decoders.h"
 #include "images/photo-facts.h"
-#include "stb/stb_image.h"
 
 namespace thinkcap {
 namespace {
 
 // Resizing a thinner image can leave it no pixels at all, on which llama.cpp aborts.
-constexpr int64_t kMaxAspect = 200;
+constexpr uint64_t kMaxAspect = 200;
 
-Error damaged(const std::string& reason) {
-  return {ErrorCode::invalid_argument, "The image is damaged: " + reason + "."};
+const ImageDecoder& decoder_for(std::string_view file) {
+  if (is_jpeg(file)) return kJpegDecoder;
+  return is_webp(file) ? kWebpDecoder : kStbDecoder;
 }
 
 Error unreadable(std::string_view file) {
-  const std::string advice = " Convert it to PNG, JPEG, GIF or BMP.";
+  const std::string advice = " Convert it to JPEG, PNG or WebP.";
   const std::string_view head = file.substr(0, 256);
-  for (const auto& [sign, name] : {std::pair{"WEBPVP8", "WebP"},
-                                   {"ftypavif", "AVIF"},
-                                   {"ftyphei", "HEIC"},
-                                   {"ftypmif1", "HEIC"},
-                                   {"<svg", "SVG"},
-                                   {"%PDF", "PDF"},
-                                   {"WAVEfmt", "sound"}}) {
+  if (!contains(head, "ftypavif") && (contains(head, "ftyphei") || contains(head, "ftypmif1"))) {
+    return {ErrorCode::unsupported,
+            "The image is a HEIC file. Have the system convert it to JPEG: set the picker's "
+            "preferredAssetRepresentationMode to 'compatible' (PHPicker, expo-image-picker), or "
+            "save it as JPEG with expo-image-manipulator, UIImage's jpegData or Bitmap.compress."};
+  }
+  for (const auto& [sign, name] :
+       {std::pair{"ftypavif", "AVIF"}, {"<svg", "SVG"}, {"%PDF", "PDF"}, {"WAVEfmt", "sound"}}) {
     if (!contains(head, sign)) continue;
     return {ErrorCode::unsupported, std::string("The image is a ") + name + " file." + advice};
   }
@@ -39,8 +38,26 @@ Error unreadable(std::string_view file) {
                        : "The image is damaged, or in an unknown format." + advice};
 }
 
+void check_size(const ImageHeader& header) {
+  const auto [width, height] = header.size;
+  if (header.size.pixels() == 0) throw damaged_image("it has no pixels");
+  const size_t limit = header.is_decoded_whole ? limits::kImagePixels : limits::kPhotoPixels;
+  const bool is_thin = std::max(width, height) > kMaxAspect * std::min(width, height);
+  if (header.size.pixels() <= limit && !is_thin) return;
+  throw Error(ErrorCode::limit_exceeded,
+              "Expected an image of at most " + std::to_string(limit) + " pixels (limits." +
+                  (header.is_decoded_whole ? "imagePixels" : "photoPixels") + "), and at most " +
+                  std::to_string(kMaxAspect) + " times as long as wide, but received " +
+                  std::to_string(width) + " by " + std::to_string(height) + ".");
+}
+
+// From the stored size to the upright one, or back.
+Size turned(Size size, int orientation) {
+  return orientation >= 5 ? Size{size.height, size.width} : size;
+}
+
 // Where the stored pixel is that belongs at x and y of the upright picture.
-size_t source_of(const Picture& upright, int orientation, size_t x, size_t y) {
+size_t source_of(Size upright, int orientation, size_t x, size_t y) {
   const bool mirrors_x =
       orientation == 2 || orientation == 3 || orientation == 6 || orientation == 7;
   const bool mirrors_y =
@@ -52,52 +69,28 @@ size_t source_of(const Picture& upright, int orientation, size_t x, size_t y) {
 
 }  // namespace
 
-Picture measure_picture(std::string_view file) {
-  int width = 0;
-  int height = 0;
-  const int size = static_cast<int>(std::min(file.size(), limits::kImageBytes));
-  if (stbi_info_from_memory(bytes_of(file).data(), size, &width, &height, nullptr) == 0) {
-    throw unreadable(file);
-  }
-  // A BMP that is stored from the top down has a negative height.
-  const auto [shorter, longer] = std::minmax({int64_t{width}, std::abs(int64_t{height})});
-  if (shorter <= 0) throw damaged("it has no pixels");
-  if (std::cmp_greater(shorter * longer, limits::kImagePixels) || longer > kMaxAspect * shorter) {
-    throw Error(ErrorCode::limit_exceeded,
-                "Expected an image of at most " + std::to_string(limits::kImagePixels) +
-                    " pixels (limits.imagePixels), and at most " + std::to_string(kMaxAspect) +
-                    " times as long as wide, but received " + std::to_string(width) + " by " +
-                    std::to_string(height) + ".");
-  }
+Size measure_picture(std::string_view file) {
+  file = file.substr(0, limits::kImageBytes);
+  const std::optional<ImageHeader> header = decoder_for(file).measure(file);
+  if (!header) throw unreadable(file);
+  check_size(*header);
   const PhotoFacts facts = photo_facts(file);
-  if (facts.is_cut_off) throw damaged("it is cut off");
-  Picture picture{static_cast<uint32_t>(width), static_cast<uint32_t>(std::abs(height))};
-  if (facts.orientation >= 5) std::swap(picture.width, picture.height);
-  return picture;
+  if (facts.is_cut_off) throw damaged_image("it is cut off");
+  return turned(header->size, facts.orientation);
 }
 
-Picture decode_picture(std::string_view file) {
-  Picture picture = measure_picture(file);
-  const size_t pixels = size_t{picture.width} * picture.height;
-  int width = 0;
-  int height = 0;
-  const int size = static_cast<int>(std::min(file.size(), limits::kImageBytes));
-  const std::unique_ptr<uint8_t, void (*)(void*)> stored(
-      stbi_load_from_memory(bytes_of(file).data(), size, &width, &height, nullptr, 4),
-      stbi_image_free);
-  if (!stored) throw damaged(stbi_failure_reason() == nullptr ? "" : stbi_failure_reason());
-  if (std::cmp_not_equal(int64_t{width} * height, pixels)) throw damaged("its header is wrong");
-
+Picture decode_picture(std::string_view file, Size size) {
+  file = file.substr(0, limits::kImageBytes);
   const int orientation = photo_facts(file).orientation;
-  picture.rgb.resize(3 * pixels);
-  uint8_t* out = picture.rgb.data();
-  for (size_t y = 0; y < picture.height; ++y) {
-    for (size_t x = 0; x < picture.width; ++x) {
-      const uint8_t* rgba = stored.get() + 4 * source_of(picture, orientation, x, y);
-      for (int c = 0; c < 3; ++c) *out++ = 255 - (255 - rgba[c]) * rgba[3] / 255;
+  const Picture stored = decoder_for(file).decode(file, turned(size, orientation));
+  Picture upright{size, std::vector<uint8_t>(stored.rgb.size())};
+  auto out = upright.rgb.begin();
+  for (size_t y = 0; y < size.height; ++y) {
+    for (size_t x = 0; x < size.width; ++x) {
+      out = std::copy_n(&stored.rgb[3 * source_of(size, orientation, x, y)], 3, out);
     }
   }
-  return picture;
+  return upright;
 }
 
 }  // namespace thinkcap

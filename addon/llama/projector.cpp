@@ -2,11 +2,11 @@
 
 #include <array>
 #include <bit>
+#include <cmath>
 #include <mutex>
 
 #include "core/clock.h"
 #include "core/log.h"
-#include "images/picture.h"
 #include "llama-cpp.h"
 #include "llama/gguf-file.h"
 
@@ -19,12 +19,31 @@ constexpr double kWorkBetweenChecks = 4e9;
 // SmolVLM uses 4.
 constexpr uint64_t kMostTilesAcross = 32;
 
+// mtmd refuses a limit below a projector's own minimum.
+constexpr uint32_t kFewestTokensToMeasure = 256;
+
+// No projector makes use of more pixels than this for each token, or with its tiles.
+constexpr uint64_t kPixelsPerToken = uint64_t{48} * 48;
+constexpr uint64_t kPixelsForTiles = uint64_t{2048} * 2048;
+
+// Below this, a picture shows nothing.
+constexpr uint32_t kShortestLongSide = 64;
+
+Size with_long_side(Size size, uint32_t side) {
+  const uint64_t longer = std::max(size.width, size.height);
+  const auto scaled = [&](uint64_t length) {
+    return static_cast<uint32_t>(std::max<uint64_t>(1, (length * side + longer / 2) / longer));
+  };
+  return {scaled(size.width), scaled(size.height)};
+}
+
 GgufFile open_projector(const std::string& path) {
   static std::once_flag once;
   std::call_once(once, [] { mtmd_log_set(LogCapture::route, nullptr); });
   GgufFile file(path);
   if (file.number("clip.has_vision_encoder").value_or(0) == 0) {
-    throw file.error("it is no projector for images. Those have \"mmproj\" in their names.");
+    throw file.error(LoadFailure::unsupported,
+                     "it is no projector for images. Those have \"mmproj\" in their names.");
   }
   // mtmd divides the one by the other, and makes that many tiles.
   if (file.text("clip.projector_type") == "idefics3" &&
@@ -58,19 +77,25 @@ bool has_image_after(const mtmd_input_chunks* chunks, size_t index) {
 
 }  // namespace
 
-uint64_t projector_gpu_bytes(const std::string& path, const LoadSettings& settings) {
+uint64_t projector_bytes(const std::string& path, const LoadSettings& settings) {
   open_projector(path);
-  const mtmd_context_params params = params_for(settings);
+  mtmd_context_params params = params_for(settings);
+  params.image_max_tokens =
+      static_cast<int>(std::max(settings.image_tokens, kFewestTokensToMeasure));
   // mtmd replaces its logger while it measures. Two threads at once would never restore ours.
   static std::mutex logger_mutex;
   const std::lock_guard lock(logger_mutex);
   const AbortGuard guard;
-  return mtmd_get_memory_usage(path.c_str(), params).backend_mem_usage[params.device];
+  uint64_t bytes = 0;
+  for (const auto& [device, size] : mtmd_get_memory_usage(path.c_str(), params).backend_mem_usage) {
+    if (!params.use_gpu || device == params.device) bytes += size;
+  }
+  return bytes;
 }
 
 Projector::Projector(const std::string& path, llama_context* context, const LoadSettings& settings,
                      const ShouldStop& should_stop)
-    : context_(context), should_stop_(should_stop) {
+    : context_(context), should_stop_(should_stop), most_tokens_(settings.image_tokens) {
   const GgufFile file = open_projector(path);
   fingerprint_ = file.fingerprint(0);
 
@@ -85,7 +110,10 @@ Projector::Projector(const std::string& path, llama_context* context, const Load
   const LogCapture log;
   mtmd_.reset(mtmd_init_from_file(path.c_str(), llama_get_model(context), params));
   const std::string advice = " Use the projector that was published with this model.";
-  if (!mtmd_) throw file.error(log.first_error() + advice);
+  if (!mtmd_) throw file.error(LoadFailure::unsupported, log.first_error() + advice);
+  if (mtmd_decode_use_non_causal(mtmd_.get(), nullptr)) {  // It must see an image in one step.
+    most_tokens_ = std::min<size_t>(most_tokens_, llama_n_ubatch(context));
+  }
 }
 
 // ggml asks whether to stop after a node; if so, whether to go on.
@@ -105,7 +133,7 @@ bool Projector::on_node(const ggml_tensor& node, bool is_asking) {
 // A picture without pixels gives chunks of the right sizes, which is enough to count tokens.
 mtmd::input_chunks_ptr Projector::cut(const Picture& picture) const {
   const uint8_t* pixels = picture.rgb.empty() ? nullptr : picture.rgb.data();
-  const mtmd::bitmap_ptr bitmap(mtmd_bitmap_init(picture.width, picture.height, pixels));
+  const mtmd::bitmap_ptr bitmap(mtmd_bitmap_init(picture.size.width, picture.size.height, pixels));
   const mtmd_input_part part = {nullptr, bitmap.get()};
   const mtmd_input_part* parts = &part;
   mtmd::input_chunks_ptr chunks(mtmd_input_chunks_init());
@@ -118,8 +146,37 @@ mtmd::input_chunks_ptr Projector::cut(const Picture& picture) const {
   return chunks;
 }
 
+// mtmd's own limit holds only for some projectors, and only once the whole image is in memory.
+Size Projector::fitting_size(Size own) const {
+  const auto tokens_at = [&](uint32_t side) {
+    const mtmd::input_chunks_ptr chunks = cut({with_long_side(own, side)});
+    size_t count = 0;
+    for (size_t index = 0; index < mtmd_input_chunks_size(chunks.get()); ++index) {
+      count += mtmd_input_chunk_get_n_tokens(mtmd_input_chunks_get(chunks.get(), index));
+    }
+    return count;
+  };
+  const double most_pixels =
+      static_cast<double>(std::max(kPixelsForTiles, most_tokens_ * kPixelsPerToken));
+  const double scale = std::min(1.0, std::sqrt(most_pixels / static_cast<double>(own.pixels())));
+  auto longest = static_cast<uint32_t>(scale * std::max(own.width, own.height));
+  uint32_t fitting = std::min(longest, kShortestLongSide);
+  // Some projectors never take fewer tokens than the limit.
+  const size_t allowed = std::max(most_tokens_, tokens_at(fitting));
+  if (tokens_at(longest) <= allowed) return with_long_side(own, longest);
+  while (longest - fitting > 1) {
+    const uint32_t middle = (fitting + longest) / 2;
+    (tokens_at(middle) <= allowed ? fitting : longest) = middle;
+  }
+  return with_long_side(own, fitting);
+}
+
 void Projector::add_to(Prompt& prompt, const ImagePtr& image) const {
-  const mtmd::input_chunks_ptr chunks = cut(measure_picture(image->bytes));
+  const Size own = measure_picture(image->bytes);
+  const Size seen = fitting_size(own);
+  const uint64_t hash =
+      image->hash + (own.pixels() - seen.pixels());  // Each size is another image.
+  const mtmd::input_chunks_ptr chunks = cut({seen});
   const size_t start = prompt.tokens.size();
   for (size_t index = 0; index < mtmd_input_chunks_size(chunks.get()); ++index) {
     const mtmd_input_chunk* chunk = mtmd_input_chunks_get(chunks.get(), index);
@@ -133,14 +190,14 @@ void Projector::add_to(Prompt& prompt, const ImagePtr& image) const {
       continue;
     }
     if (mtmd_decode_use_non_causal(mtmd_.get(), chunk) && size > llama_n_ubatch(context_)) {
-      throw Error(ErrorCode::limit_exceeded,
-                  "This model must see an image's " + std::to_string(size) +
-                      " tokens in one step. Raise ubatch_size to that, or use a smaller image.");
+      throw Error(ErrorCode::limit_exceeded, "This model must see an image's " +
+                                                 std::to_string(size) +
+                                                 " tokens in one step. Raise ubatch_size to that.");
     }
     prompt.pieces.push_back({prompt.tokens.size(), size, image, index});
     const auto positions = static_cast<size_t>(mtmd_input_chunk_get_n_pos(chunk));
     for (size_t i = 0; i < size; ++i) {
-      prompt.tokens.push_back(image_token(*image, prompt.tokens.size() - start, i < positions));
+      prompt.tokens.push_back(image_token(hash, prompt.tokens.size() - start, i < positions));
     }
   }
 }
@@ -149,7 +206,8 @@ Vision::Evaluation Projector::evaluate(const ImagePiece& piece, int slot, size_t
   const Clock::time_point start = Clock::now();
   if (image_ != piece.image) {
     image_.reset();
-    chunks_ = cut(decode_picture(piece.image->bytes));
+    const std::string& file = piece.image->bytes;
+    chunks_ = cut(decode_picture(file, fitting_size(measure_picture(file))));
     image_ = piece.image;
   }
   const mtmd_input_chunk* chunk = mtmd_input_chunks_get(chunks_.get(), piece.index);

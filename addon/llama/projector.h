@@ -4,14 +4,15 @@
 
 #include "config/settings.h"
 #include "core/vision.h"
+#include "images/picture.h"
 #include "llama.h"
 #include "llama/abort-guard.h"
 #include "mtmd.h"
 
 namespace thinkcap {
 
-// What the projector would take on the main GPU, with the buffers for its largest image.
-uint64_t projector_gpu_bytes(const std::string& path, const LoadSettings& settings);
+// What the projector would take on its device, with the buffers for its largest image.
+uint64_t projector_bytes(const std::string& path, const LoadSettings& settings);
 
 // A projection model, through mtmd. It writes into the context of the model that it belongs to.
 class Projector final : public Vision {
@@ -28,13 +29,15 @@ class Projector final : public Vision {
   [[nodiscard]] uint64_t fingerprint() const { return fingerprint_; }
 
  private:
-  [[nodiscard]] mtmd::input_chunks_ptr cut(const struct Picture& picture) const;
+  [[nodiscard]] mtmd::input_chunks_ptr cut(const Picture& picture) const;
+  [[nodiscard]] Size fitting_size(Size own) const;
   bool encode(const mtmd_input_chunk* chunk);
   bool decode(const mtmd_input_chunk* chunk, int slot, llama_pos position);
   bool on_node(const ggml_tensor& node, bool is_asking);
 
   llama_context* context_;
   ShouldStop should_stop_;
+  size_t most_tokens_;  // Of one image.
   uint64_t fingerprint_ = 0;
   mtmd::context_ptr mtmd_;
   double unchecked_work_ = 0;

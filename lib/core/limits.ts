@@ -17,6 +17,8 @@ export const limits = Object.freeze({
   /** Bytes in one image's file, and in all the images that a prompt holds as bytes. */
   imageBytes: 50_000_000,
   imagePixels: 64_000_000,
+  /** In place of `imagePixels`, for a baseline JPEG or a lossy WebP, which is read row by row. */
+  photoPixels: 256_000_000,
   adapters: 16,
   /** Bytes in a file of training data. */
   datasetBytes: 256_000_000,

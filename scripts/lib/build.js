@@ -2,6 +2,7 @@
 const fs = require('node:fs')
 const os = require('node:os')
 const path = require('node:path')
+const { ensureDecoders } = require('./decoders')
 const { writeProtocol } = require('./protocol')
 const { ROOT, binOf, capture, run, step } = require('./shell')
 const { has, requireBuildTools } = require('./tools')
@@ -93,6 +94,7 @@ function prepareSources() {
   requireBuildTools()
   ensureInstalled()
   ensureVendored()
+  ensureDecoders()
   writeProtocol()
 }
 

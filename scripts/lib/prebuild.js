@@ -4,6 +4,7 @@ const path = require('node:path')
 const { promisify } = require('node:util')
 const { compile, compileTypeScript, ensureInstalled, prepareSources } = require('./build')
 const { presetSettings } = require('./presets')
+const { DECODERS } = require('./decoders')
 const { ROOT, SetupError, capture, step } = require('./shell')
 const { toolchainSettings } = require('./toolchains')
 const { SOURCE } = require('./vendor')
@@ -41,6 +42,12 @@ function licences() {
     'llama.cpp and ggml': path.join(SOURCE, 'LICENSE'),
     'JSON for Modern C++': path.join(SOURCE, 'licenses', 'LICENSE-jsonhpp'),
     xxHash: path.join(SOURCE, 'vendor', 'hash', 'xxhash', 'LICENSE'),
+    libwebp: path.join(DECODERS, 'libwebp', 'COPYING'),
+    'libjpeg-turbo, based in part on the work of the Independent JPEG Group': path.join(
+      DECODERS,
+      'libjpeg-turbo',
+      'LICENSE.md'
+    ),
     'node-addon-api': path.join(ROOT, 'node_modules', 'node-addon-api', 'LICENSE.md'),
     'node-api-headers': path.join(ROOT, 'node_modules', 'node-api-headers', 'LICENSE')
   }

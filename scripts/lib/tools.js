@@ -36,6 +36,12 @@ const TOOLS = {
     darwin: 'xcode-select --install',
     win32: 'it comes with Windows 10 and later'
   },
+  'cargo, which only downloads two image decoders': {
+    isThere: () => has('cargo'),
+    linux: 'sudo apt install cargo (cargo-web on Debian 12)',
+    darwin: 'brew install rust',
+    win32: 'winget install Rustlang.Rustup'
+  },
   'CMake 3.25 or later': {
     isThere: hasRecentCmake,
     linux: 'sudo apt install cmake',
