@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "reply/rules/answer-guard.h"
 #include "reply/rules/answer-loop.h"
+#include "reply/rules/bare-call.h"
 #include "reply/rules/caller.h"
 #include "reply/rules/cap.h"
 #include "reply/rules/doubt.h"
@@ -28,6 +29,12 @@ namespace {
 // A model that gets a tool's result as the user's words loses track in a free thought, and makes
 // its call again. So its thought begins with these words, and is then short.
 constexpr const char* kWordsAfterResult = "I've made the call and received its result, which";
+
+// Before a call, it doubts at length that a result will come back. `npm run bench -- acting`
+// measures a change.
+constexpr const char* kWordsBeforeCall =
+    "I must not guess facts: I'll call the listed tools for them, and answer once their results "
+    "are back. The calls that the request needs, with arguments that I already know, are";
 
 // Works out a reply's parts from its request, its prompt and their template.
 class Planner {
@@ -57,6 +64,7 @@ class Planner {
       rules.push_back(
           std::make_unique<ResultTagsRule>(vocab_, template_.tools().prompted()->layout()));
     }
+    if (wraps_results() && may_call()) rules.push_back(bare_call_rule());
     if (!format_.may_reason()) return rules;
     rules.push_back(std::make_unique<AnswerGuard>(room_));
     rules.push_back(std::make_unique<CallerRule>());
@@ -68,7 +76,11 @@ class Planner {
       rules.push_back(std::make_unique<NeedRule>(params_.need_threshold, opens_block()));
     }
     if (opens_block()) rules.push_back(std::make_unique<OpeningRule>());
-    if (recalls_result()) rules.push_back(std::make_unique<FirstWordsRule>(kWordsAfterResult));
+    if (recalls_result()) {
+      rules.push_back(std::make_unique<FirstWordsRule>(kWordsAfterResult));
+    } else if (may_call() && !prompt_.answers_tool && has_room_for(kWordsBeforeCall)) {
+      rules.push_back(std::make_unique<FirstWordsRule>(kWordsBeforeCall));
+    }
     if (const std::optional<std::string> call = call_not_to_repeat()) {
       rules.push_back(std::make_unique<RepeatedCallRule>(*call, constraint_->grammar));
     }
@@ -85,6 +97,10 @@ class Planner {
         sampling.logit_bias.push_back({token, bias});
       }
     }
+    if (params_.forbids_calls) {
+      if (const auto token = token_that_begins_calls())
+        sampling.logit_bias.push_back({*token, kRuledOut});
+    }
     int32_t count = 0;
     const Token* suppressed = llama_vocab_get_suppress_tokens(vocab_.handle(), &count);
     for (const Token token : std::span(suppressed, count)) {
@@ -97,24 +113,49 @@ class Planner {
   [[nodiscard]] bool is_capped() const { return params_.reasoning_budget >= 0; }
   [[nodiscard]] bool is_unopened() const { return prompt_.block == ReplyFormat::Block::unopened; }
 
+  // Only a token that begins nothing else: some formats begin calls and answers alike.
+  [[nodiscard]] std::optional<Token> token_that_begins_calls() const {
+    const std::string others = format_.lead + template_.format().open + template_.format().close;
+    for (const Token token : vocab_.encode_continuation(template_.tools().sample_text())) {
+      constexpr int kMarkup = LLAMA_TOKEN_ATTR_CONTROL | LLAMA_TOKEN_ATTR_USER_DEFINED;
+      const bool is_markup = (llama_vocab_get_attr(vocab_.handle(), token) & kMarkup) != 0;
+      const std::string_view text = llama_vocab_get_text(vocab_.handle(), token);
+      if (is_markup && !vocab_.is_end(token) && !contains(others, text)) return token;
+    }
+    return std::nullopt;
+  }
+
   [[nodiscard]] bool wraps_results() const {
     const PromptedCalls* calls = template_.tools().prompted();
     const bool has_tools = !request_.chat.tools.empty() || prompt_.answers_tool;
     return is_capped() && has_tools && calls != nullptr && calls->wraps_results();
   }
 
+  [[nodiscard]] bool may_call() const {
+    return constraint_ && constraint_->kind == Constraint::Kind::optional_call;
+  }
+
+  // After a result, such JSON is an echo of it, or the same call again.
+  [[nodiscard]] std::unique_ptr<Rule> bare_call_rule() const {
+    const std::string& opener = template_.tools().prompted()->layout().open;
+    return std::make_unique<BareCallRule>(prompt_.answers_tool ? "" : opener, request_.chat.tools);
+  }
+
   [[nodiscard]] bool recalls_result() const {
-    if (!prompt_.answers_tool || !wraps_results() || format_.is_continued) return false;
+    return prompt_.answers_tool && has_room_for(kWordsAfterResult);
+  }
+
+  [[nodiscard]] bool has_room_for(const char* first_words) const {
+    if (!wraps_results() || format_.is_continued) return false;
     const int longest_thought =
         std::min(params_.reasoning_budget, last_place_to_close() - opening_size());
-    return size_of(kWordsAfterResult) + closer().message_size() <= longest_thought;
+    return size_of(first_words) + closer().message_size() <= longest_thought;
   }
 
   // After a thought, such a model often makes its last call again.
   [[nodiscard]] std::optional<std::string> call_not_to_repeat() const {
-    const bool may_call = constraint_ && constraint_->kind == Constraint::Kind::optional_call;
     const bool may_think = params_.reasoning_budget != 0;
-    if (!may_call || !may_think || !prompt_.answers_tool || !wraps_results()) return std::nullopt;
+    if (!may_call() || !may_think || !prompt_.answers_tool || !wraps_results()) return std::nullopt;
     const ToolCall* call = finished_call_in(request_.chat.messages);
     if (call == nullptr) return std::nullopt;
     return template_.tools().prompted()->text_of(*call);

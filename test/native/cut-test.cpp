@@ -377,6 +377,29 @@ TEST(WrappedResults, AreNotFollowedByTheEndOfACallThatNeverBegan) {
   EXPECT_EQ(rig.run(after_results({.reasoning_budget = 0})).answer, ".");
 }
 
+TEST(PromptedCalls, BeginWithAThoughtOnWhatToCall) {
+  Rig rig(header_switch(), with_request_kinds());
+  rig.follow({{"", "<think>hm</think>"}, {"know, are", " none.</think>"}, {"</think>", "Hi."}});
+  Request request = Rig::asking("Echo", {.reasoning_budget = 300});
+  request.chat.tools = {kEcho};
+  const Reply reply = rig.run(request);
+  EXPECT_TRUE(reply.reasoning.starts_with("I must not guess")) << reply.raw;
+  EXPECT_EQ(reply.answer, "Hi.");
+}
+
+TEST(PromptedCalls, AreMadeEvenIfTheModelLeavesOutTheirTags) {
+  const std::string call = R"({"name": "echo", "arguments": {"a": "x"}})";
+  for (const auto& [json, calls] : {std::pair{call, 1}, {R"({"name": "Ann"})", 0}}) {
+    Rig rig(header_switch(), with_request_kinds());
+    rig.follow({{"", json}, {"<tool_call>\n", call + "</tool_call>"}});
+    Request request = Rig::asking("Echo", {.predict = 99, .reasoning_budget = 0});
+    request.chat.tools = {kEcho};
+    const Reply reply = rig.run(request);
+    EXPECT_EQ(reply.calls.size(), calls) << reply.raw;
+    EXPECT_EQ(reply.answer, calls == 0 ? json : "");
+  }
+}
+
 TEST(PromptedCalls, AreRefusedWhereTheTemplateNamesNoFormat) {
   Rig rig(replaced(header_switch(), R"({"name": NAME, "arguments": OBJECT})", "?"), whole_tags());
   Request request = Rig::asking("Echo");

@@ -2,17 +2,13 @@
 
 #include <algorithm>
 
+#include "chat/call-text.h"
 #include "sampling/candidates.h"
 
 namespace thinkcap {
 namespace {
 
 constexpr size_t kCandidates = 128;
-
-std::string without_spaces(std::string text) {
-  std::erase_if(text, is_space);
-  return text;
-}
 
 }  // namespace
 
