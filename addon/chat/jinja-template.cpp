@@ -96,7 +96,7 @@ JinjaTemplate::JinjaTemplate(const llama_model* model, const std::string& source
   } catch (const std::exception& cause) {
     const std::string reason = std::string(" is not valid Jinja: ") + cause.what();
     if (!source.empty()) throw Error(ErrorCode::invalid_argument, "chat_template" + reason);
-    throw Error(ErrorCode::model_load_failed,
+    throw Error(LoadFailure::unsupported,
                 "The model's chat template" + reason + "\nPass another as config.chat_template.");
   }
   has_unknown_format_ = try_render(*this, sample_chat()).empty();

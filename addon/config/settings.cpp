@@ -2,20 +2,21 @@
 
 #include <algorithm>
 
+#include "config/memory-plan.h"
 #include "core/error.h"
 
 namespace thinkcap {
 namespace {
 
-constexpr uint32_t kDefaultContext = 4096;
+constexpr uint32_t kAssumedTrainedContext = 4096;
 constexpr uint32_t kMinContext = 8;
 constexpr uint32_t kDefaultBatch = 512;
 constexpr uint32_t kLongestDraft = 7;
 
-uint32_t slot_context_of(const LoadOptions& options, const ModelFacts& model,
-                         std::vector<std::string>& warnings) {
-  const uint32_t trained = model.trained_context == 0 ? kDefaultContext : model.trained_context;
-  if (!options.context_size) return std::min(trained, kDefaultContext);
+uint32_t given_context(const LoadOptions& options, const ModelFacts& model,
+                       std::vector<std::string>& warnings) {
+  const uint32_t trained =
+      model.trained_context == 0 ? kAssumedTrainedContext : model.trained_context;
   const uint32_t total = *options.context_size == 0 ? trained : *options.context_size;
   const uint32_t each = total / options.parallel;
   if (each < kMinContext) {
@@ -55,10 +56,12 @@ LoadSettings resolve_settings(const LoadOptions& options, const ModelFacts& mode
   settings.may_repack = !options.is_finetuning;
   // A mapped file that is overwritten ends the process. On a phone only the app can do that, and
   // mapped weights count less against its allowance.
-  const bool copies = options.load_mode == "auto" && platform == Platform::desktop;
+  const bool copies = options.load_mode == "auto" && is_desktop(platform);
   settings.load_mode = copies ? "none" : options.load_mode;
   settings.slots = options.parallel;
-  settings.slot_context = slot_context_of(options, model, settings.warnings);
+  settings.slot_context = options.context_size
+                              ? given_context(options, model, settings.warnings)
+                              : default_context(settings, model, cpu_among(devices), platform);
 
   // One step is one physical batch, so the smaller of the two sizes applies. Each slot needs a
   // token of it.
@@ -66,6 +69,10 @@ LoadSettings resolve_settings(const LoadOptions& options, const ModelFacts& mode
   const uint32_t batch = std::min(
       {physical, options.batch_size.value_or(physical), settings.slot_context * settings.slots});
   settings.batch_size = std::max({batch, settings.slots, uint32_t{2}});
+
+  const uint32_t usual_image_tokens =
+      std::min(settings.slot_context / 4, std::max(settings.batch_size, kDefaultBatch));
+  settings.image_tokens = options.image_tokens.value_or(usual_image_tokens);
 
   place_layers(settings, options, model, measure);
 

@@ -23,7 +23,7 @@ int fast_cores(const CpuFacts& cpu) {
 int choose_threads(std::optional<int> wanted, const CpuFacts& cpu, Platform platform,
                    std::vector<std::string>& warnings) {
   const int fast = fast_cores(cpu);
-  const int usual = platform == Platform::desktop ? fast : std::min(fast, kMostOnAPhone);
+  const int usual = is_desktop(platform) ? fast : std::min(fast, kMostOnAPhone);
   const int threads = std::clamp(wanted.value_or(usual), 1, cpu.usable_cores);
   if (wanted > threads) {
     warnings.push_back("threads is lowered from " + std::to_string(*wanted) + " to " +

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <new>
+#include <optional>
 #include <stdexcept>
 #include <string>
 
@@ -13,19 +14,31 @@ class Error : public std::runtime_error {
  public:
   Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
 
+  // A MODEL_LOAD_FAILED.
+  Error(LoadFailure reason, const std::string& message)
+      : std::runtime_error(message), code_(ErrorCode::model_load_failed), reason_(reason) {}
+
   // Keeps one of our own errors as it is, and gives a library's exception the fallback code.
   static Error from(const std::exception& cause, ErrorCode fallback) {
     const auto* own = dynamic_cast<const Error*>(&cause);
     if (own != nullptr) return *own;
-    if (dynamic_cast<const std::bad_alloc*>(&cause) == nullptr) return {fallback, cause.what()};
-    return {fallback == ErrorCode::invalid_argument ? ErrorCode::backend_failed : fallback,
-            "Memory ran out. Free some, or use a smaller model, ctx_size or prompt."};
+    const bool is_memory = dynamic_cast<const std::bad_alloc*>(&cause) != nullptr;
+    const std::string message =
+        is_memory ? "Memory ran out. Free some, or use a smaller model, ctx_size or prompt."
+                  : cause.what();
+    if (fallback == ErrorCode::model_load_failed) {
+      return {is_memory ? LoadFailure::out_of_memory : LoadFailure::damaged, message};
+    }
+    const bool is_not_input = is_memory && fallback == ErrorCode::invalid_argument;
+    return {is_not_input ? ErrorCode::backend_failed : fallback, message};
   }
 
   [[nodiscard]] ErrorCode code() const { return code_; }
+  [[nodiscard]] std::optional<LoadFailure> reason() const { return reason_; }
 
  private:
   ErrorCode code_;
+  std::optional<LoadFailure> reason_;
 };
 
 }  // namespace thinkcap

@@ -1,5 +1,6 @@
 #include "core/log.h"
 
+#include <algorithm>
 #include <mutex>
 #include <utility>
 
@@ -47,6 +48,14 @@ LogCapture::LogCapture(LogSink sink)
 }
 
 LogCapture::~LogCapture() { innermost = outer_; }
+
+LoadFailure LogCapture::load_failure() const {
+  const auto mentions = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(words, [&](auto each) { return contains(first_error_, each); });
+  };
+  if (mentions({"alloc", "OutOf", "out of memory"})) return LoadFailure::out_of_memory;
+  return mentions({"unknown", "support"}) ? LoadFailure::unsupported : LoadFailure::damaged;
+}
 
 std::string LogCapture::first_error() const {
   if (first_error_.empty()) return "llama.cpp gave no reason";

@@ -28,6 +28,9 @@ class LogCapture {
   // llama.cpp reports most failures as a null pointer, after it has logged the cause.
   [[nodiscard]] std::string first_error() const;
 
+  // What kind of cause that is, for a load.
+  [[nodiscard]] LoadFailure load_failure() const;
+
   // The callback for llama.cpp's logs.
   static void route(ggml_log_level ggml_level, const char* text, void* user_data);
 

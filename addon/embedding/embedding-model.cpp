@@ -18,35 +18,23 @@ constexpr size_t kMostSequences = 64;
 constexpr size_t kCpuBatch = 128;
 
 ModelFile inspect_embedder(const LoadOptions& options, std::optional<Pooling> pooling) {
-  ModelFile file = inspect_model(options.model_paths);
+  ModelFile file = inspect_model(open_shards(options.model_paths));
   const std::string failure = "Cannot load " + file.paths[0] + ": ";
   if (pooling && (pooling == Pooling::rank) != (file.pooling == Pooling::rank)) {
-    throw Error(ErrorCode::model_load_failed,
+    throw Error(LoadFailure::unsupported,
                 failure + "pooling is 'rank' for a reranker, and only for one. Leave it out.");
   }
   if (file.lacks_pooler) {
-    throw Error(ErrorCode::model_load_failed,
+    throw Error(LoadFailure::unsupported,
                 failure +
                     "its converter has dropped this reranker's pooler (cls.weight), so its "
                     "scores would be wrong. Use a file that has it, or another reranker.");
   }
   if (pooling) file.pooling = pooling;
   if (file.pooling) return file;
-  throw Error(ErrorCode::model_load_failed,
+  throw Error(LoadFailure::unsupported,
               failure + "it is a chat model (" + file.facts.architecture +
                   "). Use an embedding model, or set config.pooling if it was trained as one.");
-}
-
-// Unlike a language model's, the context cannot exceed the trained one, as position embeddings are
-// a fixed table.
-size_t context_size_of(const LoadOptions& options, const ModelFacts& facts) {
-  const uint32_t trained = facts.trained_context == 0 ? kDefaultContext : facts.trained_context;
-  const uint32_t wanted = options.context_size.value_or(std::min(trained, kDefaultContext));
-  if (wanted <= trained) return wanted == 0 ? trained : wanted;
-  throw Error(ErrorCode::invalid_argument,
-              "Expected at most " + std::to_string(trained) +
-                  ", the model's trained context, for ctx_size but received " +
-                  std::to_string(wanted) + ".");
 }
 
 enum llama_pooling_type type_of(Pooling pooling) {
@@ -64,10 +52,20 @@ void normalize(std::span<float> vector) {
 
 }  // namespace
 
+uint32_t embedder_context(const LoadOptions& options, const ModelFacts& facts) {
+  const uint32_t trained = facts.trained_context == 0 ? kDefaultContext : facts.trained_context;
+  const uint32_t wanted = options.context_size.value_or(std::min(trained, kDefaultContext));
+  if (wanted <= trained) return wanted == 0 ? trained : wanted;
+  throw Error(ErrorCode::invalid_argument,
+              "Expected at most " + std::to_string(trained) +
+                  ", the model's trained context, for ctx_size but received " +
+                  std::to_string(wanted) + ".");
+}
+
 EmbeddingModel::EmbeddingModel(const LoadOptions& options, std::optional<Pooling> pooling,
                                const LoadProgress& on_progress, ShouldStop should_stop)
     : LoadedWeights(inspect_embedder(options, pooling), options, on_progress),
-      context_size_(context_size_of(options, file.facts)),
+      context_size_(embedder_context(options, file.facts)),
       most_sequences_(is_recurrent(weights.get()) ? 1 : std::min(kMostSequences, context_size_)),
       encoder_(weights.get(), file.pooling == Pooling::rank, context_size_),
       should_stop_(std::move(should_stop)) {
@@ -85,7 +83,7 @@ EmbeddingModel::EmbeddingModel(const LoadOptions& options, std::optional<Pooling
   const LogCapture log;
   context_.reset(llama_init_from_model(weights.get(), params));
   if (!context_) {
-    throw Error(ErrorCode::model_load_failed,
+    throw Error(log.load_failure(),
                 "Cannot make a context: " + log.first_error() + ". A smaller ctx_size may fit.");
   }
   llama_attach_threadpool(context_.get(), threadpool.handle(), nullptr);

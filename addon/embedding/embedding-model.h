@@ -6,6 +6,10 @@
 
 namespace thinkcap {
 
+// Unlike a language model's, the context cannot exceed the trained one, as position embeddings are
+// a fixed table.
+uint32_t embedder_context(const LoadOptions& options, const ModelFacts& facts);
+
 // An embedding model or a reranker, with its context.
 class EmbeddingModel : public LoadedWeights {
  public:

@@ -1,12 +1,25 @@
 #include "engine/engine.h"
 
+#include "cache/conversation.h"
 #include "core/log.h"
 #include "engine/embedder-session.h"
+#include "engine/inspection.h"
 #include "engine/llm-session.h"
 #include "engine/model-info.h"
 #include "llama/abort-guard.h"
 
 namespace thinkcap {
+namespace {
+
+void inspect_for(const Caller& caller, const InspectCommand& command) {
+  try {
+    caller.resolve(inspect(command.options));
+  } catch (const std::exception& cause) {
+    throw Error::from(cause, ErrorCode::model_load_failed);
+  }
+}
+
+}  // namespace
 
 Engine::Engine(Notify notify) : notify_(std::move(notify)), thread_([this] { work(); }) {}
 
@@ -68,6 +81,11 @@ void Engine::execute(const Command& command) {
     if (const auto given = command.as<LoadEmbedderCommand>()) {
       return load<EmbedderSession>(command.caller, given->verbosity, given->options,
                                    given->pooling);
+    }
+    if (const auto given = command.as<InspectCommand>()) return inspect_for(command.caller, *given);
+    if (const auto given = command.as<ReadConversationCommand>()) {
+      const SavedConversation saved = read_conversation(conversation_path(given->path), "");
+      return command.caller.resolve(to_json(saved.chat));
     }
     if (!session_) throw Error(ErrorCode::not_loaded, "The model is not loaded. Call load().");
     session_->execute(command);

@@ -3,10 +3,11 @@
 #include <cmath>
 
 #include "chat/template-source.h"
+#include "config/memory-plan.h"
 #include "core/checksum.h"
 #include "core/files.h"
-#include "training/training-files.h"
 #include "llama/backend-libraries.h"
+#include "training/training-files.h"
 
 namespace thinkcap {
 namespace {
@@ -76,9 +77,11 @@ Finetuning::Finetuning(Caller caller, const LoadedModel& model, const FinetuneCo
       command, warn);
 
   // A second copy: the loaded weights may be repacked, or on a GPU.
-  const std::shared_lock held = hold_backends();
   const LoadOptions on_cpu{.wants_gpu = false, .is_finetuning = true};
-  const LoadSettings settings = resolve_settings(on_cpu, model.file.facts, model.devices);
+  const std::vector<DeviceFacts> devices = devices_for(on_cpu);  // With the memory that is left.
+  const std::shared_lock held = hold_backends();
+  const LoadSettings settings = with_weights_fitted(
+      resolve_settings(on_cpu, model.file.facts, devices), model.file.facts, cpu_among(devices));
   weights_ = load_weights(model.file, settings, [&](float) { return is_wanted(); });
   trainer_ = std::make_unique<Trainer>(weights_.get(), model.file.fingerprint, options,
                                        std::move(data), model.threadpool, should_stop);

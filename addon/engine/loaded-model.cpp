@@ -4,8 +4,9 @@
 #include <utility>
 
 #include "chat/template-source.h"
+#include "config/memory-plan.h"
 #include "llama/backend-libraries.h"
-#include "llama/gpu-memory.h"
+#include "llama/footprint.h"
 #include "speculation/model-drafter.h"
 #include "speculation/ngram-drafter.h"
 
@@ -13,9 +14,9 @@ namespace thinkcap {
 namespace {
 
 ModelFile inspect_language_model(const std::vector<std::string>& paths) {
-  ModelFile file = inspect_model(paths);
+  ModelFile file = inspect_model(open_shards(paths));
   if (!file.pooling) return file;
-  throw Error(ErrorCode::model_load_failed,
+  throw Error(LoadFailure::unsupported,
               "Cannot load " + file.paths[0] + ": it is an embedding model (" +
                   file.facts.architecture +
                   "), which cannot write text. Use a chat model, or load it with Embedder.");
@@ -34,8 +35,9 @@ std::unique_ptr<DraftModel> load_draft(const LoadedModel& target, LoadOptions op
   options.context_size = target.settings.slot_context * target.settings.slots;
   const std::vector<DeviceFacts> devices = devices_for(options);  // With the memory that is left.
   const std::shared_lock held = hold_backends();
-  LoadSettings settings =
-      resolve_settings(options, file.facts, devices, gpu_memory_meter(file, ""));
+  LoadSettings settings = with_weights_fitted(
+      resolve_settings(options, file.facts, devices, gpu_memory_meter(file, "")), file.facts,
+      cpu_among(devices));
   settings.keeps_whole_window = true;
   settings.draft_length = 0;
   const LoadProgress checks_for_cancel = [&](float) { return on_progress(1); };

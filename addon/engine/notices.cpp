@@ -2,7 +2,9 @@
 
 namespace thinkcap {
 
-void Caller::reject(const Error& error) const { update(Failure{error.code(), error.what()}); }
+void Caller::reject(const Error& error) const {
+  update(Failure{error.code(), error.what(), error.reason()});
+}
 
 void Caller::emit(const Event& event) const {
   const auto pass_on = [this]<typename Each>(const Each& each) {

@@ -11,16 +11,17 @@ namespace {
 // llama.cpp aborts on a value of the wrong type, and on tensors that it cannot multiply.
 void check_adapter(const GgufFile& adapter, const ModelFile& model) {
   if (adapter.text("general.type") != "adapter" || adapter.text("adapter.type") != "lora") {
-    throw adapter.error("it is not a LoRA adapter.");
+    throw adapter.error(LoadFailure::unsupported, "it is not a LoRA adapter.");
   }
   const std::string architecture = adapter.text("general.architecture");
   if (architecture != model.facts.architecture) {
-    throw adapter.error("it is an adapter for a " + architecture + " model, and " + model.paths[0] +
-                        " is a " + model.facts.architecture + " model.");
+    throw adapter.error(LoadFailure::unsupported, "it is an adapter for a " + architecture +
+                                                      " model, and " + model.paths[0] + " is a " +
+                                                      model.facts.architecture + " model.");
   }
   if (adapter.has_other_type("adapter.lora.alpha", GGUF_TYPE_FLOAT32) ||
       adapter.weight_bytes() == 0 || !adapter.holds_only_weights()) {
-    throw adapter.error("the adapter is damaged.");
+    throw adapter.error(LoadFailure::damaged, "the adapter is damaged.");
   }
 }
 
@@ -33,7 +34,8 @@ Adapters::Adapters(const std::vector<AdapterOption>& options, const ModelFile& f
     check_adapter(adapter, file);
     const LogCapture log;
     if (!adapters_.emplace_back(llama_adapter_lora_init(model, path.c_str()))) {
-      throw adapter.error("it is not an adapter for " + file.paths[0] + ": " + log.first_error());
+      throw adapter.error(LoadFailure::unsupported,
+                          "it is not an adapter for " + file.paths[0] + ": " + log.first_error());
     }
     scales_.push_back(scale);
     fingerprint_ = checksum(bytes_of(std::span(&scale, 1)), adapter.fingerprint(fingerprint_));
@@ -45,7 +47,7 @@ void Adapters::apply_to(llama_context* context) {
   for (const llama_adapter_lora_ptr& adapter : adapters_) handles.push_back(adapter.get());
   if (handles.empty()) return;
   if (llama_set_adapters_lora(context, handles.data(), handles.size(), scales_.data()) != 0) {
-    throw Error(ErrorCode::model_load_failed, "llama.cpp cannot apply these adapters together.");
+    throw Error(LoadFailure::unsupported, "llama.cpp cannot apply these adapters together.");
   }
 }
 

@@ -9,6 +9,7 @@
 #include "core/utf8.h"
 #include "ggml-cpp.h"
 #include "llama/backend-libraries.h"
+#include "llama/system-memory.h"
 
 namespace thinkcap {
 namespace {
@@ -69,6 +70,11 @@ DeviceFacts facts_of(ggml_backend_dev_t device, Backend backend) {
                     .name = trim(to_valid_utf8(ggml_backend_dev_description(device))),
                     .total_memory = total,
                     .free_memory = free};
+  if (backend == Backend::cpu) {  // ggml takes all of the machine's memory as free.
+    const SystemMemory memory = system_memory();
+    facts.free_memory = std::clamp<uint64_t>(memory.available, 1, std::max<size_t>(total, 1));
+    facts.most_memory = std::max<uint64_t>(memory.most, 1);
+  }
   for (const std::string_view type : kKvTypes) {
     if (can_write(device, kv_type_named(std::string(type)))) facts.kv_types.emplace(type);
   }

@@ -15,7 +15,7 @@ size_t count_shared_tokens(const ModelFile& file, const llama_model* draft,
                            const llama_model* target) {
   const std::string failure = "Cannot use " + file.paths[0] + " as files.draftModel: ";
   if (is_recurrent(draft)) {
-    throw Error(ErrorCode::model_load_failed,
+    throw Error(LoadFailure::unsupported,
                 failure + "its state is recurrent, and cannot be rolled back after a wrong draft.");
   }
   const llama_vocab* ours = llama_model_get_vocab(draft);
@@ -28,7 +28,7 @@ size_t count_shared_tokens(const ModelFile& file, const llama_model* draft,
     same += text == llama_vocab_get_text(theirs, token) ? 1 : 0;
   }
   if (same < kLeastAgreement * larger) {
-    throw Error(ErrorCode::model_load_failed,
+    throw Error(LoadFailure::unsupported,
                 failure + "it shares only " + std::to_string(same) + " of " +
                     std::to_string(larger) +
                     " tokens with the model. Use a smaller model of the same family.");

@@ -19,6 +19,10 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kDownloadAgain = " Download it again.";
 
+bool is_safetensors(const std::string& head) {
+  return head.size() > 9 && head[7] == 0 && head[8] == '{';
+}
+
 // Recognizes the usual results of a failed download.
 std::string describe_other_file(const std::string& head) {
   if (head.empty()) return "the file is empty." + std::string(kDownloadAgain);
@@ -29,16 +33,16 @@ std::string describe_other_file(const std::string& head) {
   if (head.starts_with("version https://git-lfs")) {
     return "it is a Git LFS pointer, not a GGUF file. Run `git lfs pull`.";
   }
-  if (head.size() > 9 && head[7] == 0 && head[8] == '{') {
+  if (is_safetensors(head)) {
     return "it is a safetensors file, not a GGUF file. Convert it, or download a GGUF.";
   }
   return "it is not a GGUF file.";
 }
 
 template <typename T>
-uint32_t largest(const void* data, size_t count) {
+std::vector<uint32_t> widened(const void* data, size_t count) {
   const std::span values(static_cast<const T*>(data), count);
-  return values.empty() ? 0 : static_cast<uint32_t>(std::ranges::max(values));
+  return {values.begin(), values.end()};
 }
 
 }  // namespace
@@ -48,14 +52,15 @@ GgufFile::GgufFile(std::string path) : path_(std::move(path)) {
   const LogCapture log;
   header_.reset(gguf_init_from_file(path_.c_str(), {.no_alloc = true, .ctx = nullptr}));
   if (!header_) {
-    throw error("its GGUF header is cut off or damaged (" + log.first_error() + ")." +
-                std::string(kDownloadAgain));
+    throw error(LoadFailure::damaged, "its GGUF header is cut off or damaged (" +
+                                          log.first_error() + ")." + std::string(kDownloadAgain));
   }
   const uint64_t size = size_of(path_of(path_));
   const uint64_t needed = gguf_get_data_offset(header_.get()) + weight_bytes();
   if (weight_bytes() > 0 && size < needed) {
-    throw error("the file is cut off, with " + std::to_string(size) + " of " +
-                std::to_string(needed) + " bytes." + std::string(kDownloadAgain));
+    throw error(LoadFailure::damaged, "the file is cut off, with " + std::to_string(size) + " of " +
+                                          std::to_string(needed) + " bytes." +
+                                          std::string(kDownloadAgain));
   }
   check_fractions();
 }
@@ -72,27 +77,34 @@ void GgufFile::check_fractions() const {
   }
 }
 
-Error GgufFile::error(const std::string& reason) const {
-  return {ErrorCode::model_load_failed, "Cannot load " + path_ + ": " + reason};
+Error GgufFile::error(LoadFailure reason, const std::string& cause) const {
+  return {reason, "Cannot load " + path_ + ": " + cause};
 }
 
 Error GgufFile::damaged_at(const std::string& name) const {
-  return error("its header is damaged at " + name + "." + std::string(kDownloadAgain));
+  return error(LoadFailure::damaged,
+               "its header is damaged at " + name + "." + std::string(kDownloadAgain));
 }
 
 void GgufFile::check_beginning() const {
   std::error_code failure;
   const fs::file_status status = fs::status(path_of(path_), failure);
-  if (status.type() == fs::file_type::not_found) throw error("no such file. Check the path.");
-  if (failure) throw error(failure.message() + ".");
-  if (fs::is_directory(status)) throw error("it is a directory. Name the .gguf file in it.");
-  if (!fs::is_regular_file(status)) throw error("it is not a regular file.");
+  if (status.type() == fs::file_type::not_found)
+    throw error(LoadFailure::not_found, "no such file. Check the path.");
+  if (failure) throw error(LoadFailure::not_found, failure.message() + ".");
+  if (fs::is_directory(status))
+    throw error(LoadFailure::not_found, "it is a directory. Name the .gguf file in it.");
+  if (!fs::is_regular_file(status))
+    throw error(LoadFailure::not_found, "it is not a regular file.");
 
   std::ifstream file(path_of(path_), std::ios::binary);
-  if (!file) throw error("it cannot be opened for reading. Check its permissions.");
+  if (!file)
+    throw error(LoadFailure::not_found, "it cannot be opened for reading. Check its permissions.");
   std::string head(64, '\0');
   head.resize(file.read(head.data(), std::ssize(head)).gcount());
-  if (!head.starts_with(GGUF_MAGIC)) throw error(describe_other_file(head));
+  if (!head.starts_with(GGUF_MAGIC))
+    throw error(is_safetensors(head) ? LoadFailure::unsupported : LoadFailure::damaged,
+                describe_other_file(head));
 }
 
 std::string GgufFile::text(const std::string& key) const {
@@ -102,26 +114,31 @@ std::string GgufFile::text(const std::string& key) const {
 }
 
 std::optional<uint32_t> GgufFile::number(const std::string& key) const {
+  const std::vector<uint32_t> all = numbers(key);
+  return all.empty() ? std::nullopt : std::optional(std::ranges::max(all));
+}
+
+std::vector<uint32_t> GgufFile::numbers(const std::string& key) const {
   const gguf_context* header = header_.get();
   const int64_t id = gguf_find_key(header, key.c_str());
-  if (id < 0) return std::nullopt;
+  if (id < 0) return {};
   const bool is_list = gguf_get_kv_type(header, id) == GGUF_TYPE_ARRAY;
   const gguf_type type = is_list ? gguf_get_arr_type(header, id) : gguf_get_kv_type(header, id);
-  if (type == GGUF_TYPE_STRING) return std::nullopt;
+  if (type == GGUF_TYPE_STRING) return {};
   const void* data = is_list ? gguf_get_arr_data(header, id) : gguf_get_val_data(header, id);
   const size_t count = is_list ? gguf_get_arr_n(header, id) : 1;
   switch (type) {
     case GGUF_TYPE_BOOL:
-      return largest<uint8_t>(data, count);
+      return widened<uint8_t>(data, count);
     case GGUF_TYPE_UINT16:
-      return largest<uint16_t>(data, count);
+      return widened<uint16_t>(data, count);
     case GGUF_TYPE_INT32:
     case GGUF_TYPE_UINT32:
-      return largest<uint32_t>(data, count);
+      return widened<uint32_t>(data, count);
     case GGUF_TYPE_UINT64:
-      return largest<uint64_t>(data, count);
+      return widened<uint64_t>(data, count);
     default:
-      return std::nullopt;
+      return {};
   }
 }
 
@@ -142,6 +159,26 @@ uint64_t GgufFile::weight_bytes() const {
   const int64_t last = gguf_get_n_tensors(header_.get()) - 1;
   if (last < 0) return 0;
   return gguf_get_tensor_offset(header_.get(), last) + gguf_get_tensor_size(header_.get(), last);
+}
+
+uint64_t GgufFile::bytes_of_tensor(const char* name) const {
+  const int64_t id = gguf_find_tensor(header_.get(), name);
+  return id < 0 ? 0 : gguf_get_tensor_size(header_.get(), id);
+}
+
+size_t GgufFile::vocabulary_size() const {
+  const int64_t id = gguf_find_key(header_.get(), "tokenizer.ggml.tokens");
+  const bool is_list = id >= 0 && gguf_get_kv_type(header_.get(), id) == GGUF_TYPE_ARRAY;
+  return is_list ? gguf_get_arr_n(header_.get(), id) : 0;
+}
+
+uint64_t GgufFile::parameters() const {
+  uint64_t count = 0;
+  for (int64_t i = 0; i < gguf_get_n_tensors(header_.get()); ++i) {
+    const ggml_type type = gguf_get_tensor_type(header_.get(), i);
+    count += gguf_get_tensor_size(header_.get(), i) / ggml_type_size(type) * ggml_blck_size(type);
+  }
+  return count;
 }
 
 bool GgufFile::read_into(ggml_tensor* tensor) const {

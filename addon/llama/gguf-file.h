@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/error.h"
 #include "ggml-cpp.h"
@@ -21,6 +22,9 @@ class GgufFile {
   // Booleans count as numbers. Of a list with one number per layer, the largest.
   [[nodiscard]] std::optional<uint32_t> number(const std::string& key) const;
 
+  // Such a list whole, or a single number. Empty if there is neither.
+  [[nodiscard]] std::vector<uint32_t> numbers(const std::string& key) const;
+
   [[nodiscard]] bool has_other_type(const std::string& key, gguf_type type) const;
 
   [[nodiscard]] bool has_tensor(const char* name) const {
@@ -31,12 +35,15 @@ class GgufFile {
   [[nodiscard]] bool holds_only_weights() const;
 
   [[nodiscard]] uint64_t weight_bytes() const;
+  [[nodiscard]] uint64_t bytes_of_tensor(const char* name) const;  // 0 if there is none.
+  [[nodiscard]] size_t vocabulary_size() const;
+  [[nodiscard]] uint64_t parameters() const;
   [[nodiscard]] uint64_t fingerprint(uint64_t seed) const;
 
   // Fills a tensor from the one of its name. False if there is none of its size.
   bool read_into(ggml_tensor* tensor) const;
 
-  [[nodiscard]] Error error(const std::string& reason) const;
+  [[nodiscard]] Error error(LoadFailure reason, const std::string& cause) const;
   [[nodiscard]] Error damaged_at(const std::string& name) const;
 
  private:

@@ -69,9 +69,9 @@ LlamaDecoder::LlamaDecoder(llama_model* model, const LoadSettings& settings,
   const LogCapture log;
   context_.reset(llama_init_from_model(model, params));
   if (!context_ || memory() == nullptr) {
-    throw Error(ErrorCode::model_load_failed,
-                "Cannot make a context of " + std::to_string(params.n_ctx) +
-                    " tokens: " + log.first_error() + ". A smaller ctx_size may fit.");
+    throw Error(log.load_failure(), "Cannot make a context of " + std::to_string(params.n_ctx) +
+                                        " tokens: " + log.first_error() +
+                                        ". A smaller ctx_size may fit.");
   }
   llama_attach_threadpool(context_.get(), threadpool.handle(), nullptr);
 }

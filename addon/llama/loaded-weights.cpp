@@ -1,8 +1,9 @@
 #include "llama/loaded-weights.h"
 
+#include "config/memory-plan.h"
 #include "llama/backend-libraries.h"
 #include "llama/devices.h"
-#include "llama/gpu-memory.h"
+#include "llama/footprint.h"
 
 namespace thinkcap {
 
@@ -18,8 +19,9 @@ LoadedWeights::LoadedWeights(ModelFile inspected, const LoadOptions& options,
     : file(std::move(inspected)),
       devices(devices_for(options)),
       backends_held(hold_backends()),
-      settings(resolve_settings(options, file.facts, devices,
-                                gpu_memory_meter(file, options.projector_path))),
+      settings(with_weights_fitted(resolve_settings(options, file.facts, devices,
+                                                    gpu_memory_meter(file, options.projector_path)),
+                                   file.facts, cpu_among(devices))),
       weights(load_weights(file, settings, on_progress)),
       vocab(llama_model_get_vocab(weights.get())),
       threadpool(options.threads, settings.warnings) {}

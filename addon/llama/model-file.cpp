@@ -1,10 +1,10 @@
 #include "llama/model-file.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "llama-arch.h"
 #include "llama.h"
-#include "llama/gguf-file.h"
 
 namespace thinkcap {
 namespace {
@@ -13,8 +13,8 @@ std::vector<std::string> sibling_shards(const GgufFile& shard, int count) {
   std::string prefix(shard.path().size() + 1, '\0');
   const int index = static_cast<int>(shard.number("split.no").value_or(0));
   if (llama_split_prefix(prefix.data(), prefix.size(), shard.path().c_str(), index, count) == 0) {
-    throw shard.error("it is one of " + std::to_string(count) +
-                      " shards. List them all in files.model.");
+    throw shard.error(LoadFailure::not_found, "it is one of " + std::to_string(count) +
+                                                  " shards. List them all in files.model.");
   }
   std::vector<std::string> paths;
   for (int i = 0; i < count; ++i) {
@@ -25,30 +25,18 @@ std::vector<std::string> sibling_shards(const GgufFile& shard, int count) {
   return paths;
 }
 
-std::vector<GgufFile> open_shards(const std::vector<std::string>& paths) {
-  std::vector<GgufFile> shards(paths.begin(), paths.end());
-  const uint32_t count = std::max(1U, shards[0].number("split.count").value_or(1));
-  if (shards.size() == 1 && count > 1) {
-    const std::vector<std::string> all = sibling_shards(shards[0], static_cast<uint16_t>(count));
-    shards = std::vector<GgufFile>(all.begin(), all.end());
-  }
-  if (shards.size() != count) {
-    throw shards[0].error("the model has " + std::to_string(count) +
-                          " file(s), but files.model lists " + std::to_string(shards.size()) + ".");
-  }
-  std::ranges::sort(shards, {}, [](const GgufFile& each) { return each.number("split.no"); });
-  return shards;
-}
-
 void check_is_model(const GgufFile& file, const std::string& architecture) {
-  if (architecture.empty()) throw file.error("its header names no architecture.");
+  if (architecture.empty())
+    throw file.error(LoadFailure::damaged, "its header names no architecture.");
   if (architecture == "clip" || file.text("general.type") == "adapter") {
     throw file.error(
+        LoadFailure::unsupported,
         "it is a projector or an adapter. Name the language model that it belongs to.");
   }
   if (llm_arch_is_diffusion(llm_arch_from_string(architecture))) {
-    throw file.error("it is a diffusion model (" + architecture +
-                     "), which does not write token by token. Use a chat model.");
+    throw file.error(LoadFailure::unsupported,
+                     "it is a diffusion model (" + architecture +
+                         "), which does not write token by token. Use a chat model.");
   }
 }
 
@@ -65,6 +53,15 @@ std::optional<Pooling> pooling_of(const GgufFile& file, const std::string& archi
   return std::nullopt;
 }
 
+uint64_t cached_heads_of(const GgufFile& file, const ModelFacts& facts) {
+  const std::string prefix = facts.architecture + ".";
+  std::vector<uint32_t> heads = file.numbers(prefix + "attention.head_count_kv");
+  if (heads.empty()) heads = file.numbers(prefix + "attention.head_count");
+  if (heads.size() != 1) return std::reduce(heads.begin(), heads.end(), uint64_t{0});
+  const uint32_t interval = file.number(prefix + "full_attention_interval").value_or(1);
+  return uint64_t{heads[0]} * facts.layers / std::max(interval, 1U);
+}
+
 ModelFacts facts_of(const GgufFile& file) {
   ModelFacts facts{.architecture = file.text("general.architecture")};
   const auto number = [&](const char* key, uint32_t fallback) {
@@ -79,13 +76,29 @@ ModelFacts facts_of(const GgufFile& file) {
   const uint32_t head_size = heads == 0 ? 0 : number("embedding_length", 0) / heads;
   facts.key_size = number("attention.key_length", head_size);
   facts.value_size = number("attention.value_length", head_size);
+  facts.cached_heads = cached_heads_of(file, facts);
   return facts;
 }
 
 }  // namespace
 
-ModelFile inspect_model(const std::vector<std::string>& paths) {
-  const std::vector<GgufFile> shards = open_shards(paths);
+std::vector<GgufFile> open_shards(const std::vector<std::string>& paths) {
+  std::vector<GgufFile> shards(paths.begin(), paths.end());
+  const uint32_t count = std::max(1U, shards[0].number("split.count").value_or(1));
+  if (shards.size() == 1 && count > 1) {
+    const std::vector<std::string> all = sibling_shards(shards[0], static_cast<uint16_t>(count));
+    shards = std::vector<GgufFile>(all.begin(), all.end());
+  }
+  if (shards.size() != count) {
+    throw shards[0].error(LoadFailure::not_found, "the model has " + std::to_string(count) +
+                                                      " file(s), but files.model lists " +
+                                                      std::to_string(shards.size()) + ".");
+  }
+  std::ranges::sort(shards, {}, [](const GgufFile& each) { return each.number("split.no"); });
+  return shards;
+}
+
+ModelFile inspect_model(const std::vector<GgufFile>& shards) {
   ModelFile model{.facts = facts_of(shards[0])};
   check_is_model(shards[0], model.facts.architecture);
   const auto has_tensor = [&](const char* name) {
@@ -99,9 +112,13 @@ ModelFile inspect_model(const std::vector<std::string>& paths) {
   for (const GgufFile& shard : shards) {
     model.paths.push_back(shard.path());
     weight_bytes += shard.weight_bytes();
+    model.table_bytes += shard.bytes_of_tensor("per_layer_token_embd.weight");
     model.fingerprint = shard.fingerprint(model.fingerprint);
   }
-  if (weight_bytes == 0) throw shards[0].error("it has a header but no weights.");
+  if (weight_bytes == 0)
+    throw shards[0].error(LoadFailure::damaged, "it has a header but no weights.");
+  model.facts.weight_bytes = weight_bytes - model.table_bytes;
+  model.vocabulary_size = shards[0].vocabulary_size();
   return model;
 }
 

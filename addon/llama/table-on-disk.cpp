@@ -96,7 +96,7 @@ std::shared_ptr<void> read_table_on_demand(llama_model& model, const ModelFile& 
         *table, path,
         gguf_get_data_offset(header.get()) + gguf_get_tensor_offset(header.get(), index));
   }
-  throw Error(ErrorCode::model_load_failed, file.paths[0] + " changed while it was being loaded.");
+  throw Error(LoadFailure::damaged, file.paths[0] + " changed while it was being loaded.");
 }
 
 }  // namespace thinkcap

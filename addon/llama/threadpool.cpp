@@ -57,7 +57,7 @@ Threadpool::Threadpool(std::optional<int> size, std::vector<std::string>& warnin
   pool_.reset(cpu_function<decltype(ggml_threadpool_new)>("ggml_threadpool_new")(&params),
               cpu_function<decltype(ggml_threadpool_free)>("ggml_threadpool_free"));
   if (pool_) return;
-  throw Error(ErrorCode::model_load_failed,
+  throw Error(LoadFailure::out_of_memory,
               "The system refuses to start " + std::to_string(size_) + " threads. Lower threads.");
 }
 

@@ -1,5 +1,8 @@
 #include "llama/weights.h"
 
+#include <algorithm>
+#include <array>
+
 #include "core/error.h"
 #include "core/log.h"
 #include "llama/table-on-disk.h"
@@ -39,7 +42,20 @@ llama_model_ptr load_without_weights(const ModelFile& file, const LoadSettings& 
   llama_model_params params = llama_model_default_params();
   params.no_alloc = true;
   params.load_mode = LLAMA_LOAD_MODE_NONE;
-  return load_onto_devices(file, settings, params);
+  // Building the tokenizer would take most of the time. Only its size matters here.
+  std::array<llama_model_kv_override, 3> overrides{};
+  const std::string size_key = file.facts.architecture + ".vocab_size";
+  overrides[0].tag = LLAMA_KV_OVERRIDE_TYPE_STR;
+  std::ranges::copy("tokenizer.ggml.model", overrides[0].key);
+  std::ranges::copy("none", overrides[0].val_str);
+  overrides[1].tag = LLAMA_KV_OVERRIDE_TYPE_INT;
+  overrides[1].val_i64 = static_cast<int64_t>(file.vocabulary_size);
+  size_key.copy(overrides[1].key, sizeof(overrides[1].key) - 1);
+  params.kv_overrides = overrides.data();
+  const LogCapture log;
+  llama_model_ptr model = load_onto_devices(file, settings, params);
+  if (model) return model;
+  throw Error(log.load_failure(), "Cannot load " + file.paths[0] + ": " + log.first_error());
 }
 
 Weights load_weights(const ModelFile& file, const LoadSettings& settings,
@@ -63,10 +79,10 @@ Weights load_weights(const ModelFile& file, const LoadSettings& settings,
   llama_model_ptr model = load_onto_devices(file, settings, params);
   if (is_cancelled) throw Error(ErrorCode::cancelled, "Loading was cancelled.");
   const std::string failure = "Cannot load " + file.paths[0] + ": ";
-  if (!model) throw Error(ErrorCode::model_load_failed, failure + log.first_error());
+  if (!model) throw Error(log.load_failure(), failure + log.first_error());
   if (llama_model_has_encoder(model.get()) || !llama_model_has_decoder(model.get()) ||
       llama_vocab_type(llama_model_get_vocab(model.get())) == LLAMA_VOCAB_TYPE_NONE) {
-    throw Error(ErrorCode::model_load_failed,
+    throw Error(LoadFailure::unsupported,
                 failure + "a " + file.facts.architecture +
                     " model does not write text token by token from a prompt. Use a chat model.");
   }

@@ -17,7 +17,7 @@ using Weights = std::shared_ptr<llama_model>;
 Weights load_weights(const ModelFile& file, const LoadSettings& settings,
                      const LoadProgress& on_progress);
 
-// The same model with no tensor allocated or read, for measuring. Null if it cannot be loaded.
+// The same model with no tensor allocated or read, for measuring. Throws MODEL_LOAD_FAILED.
 llama_model_ptr load_without_weights(const ModelFile& file, const LoadSettings& settings);
 
 }  // namespace thinkcap

@@ -28,6 +28,24 @@ struct LoadCommand {
   }
 };
 
+struct InspectCommand {
+  static constexpr std::string_view kType = "inspect";
+  LoadOptions options{};
+  template <typename Self, typename Visit>
+  static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("options", self.options);
+  }
+};
+
+struct ReadConversationCommand {
+  static constexpr std::string_view kType = "read-conversation";
+  std::string path{};
+  template <typename Self, typename Visit>
+  static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("path", self.path);
+  }
+};
+
 // What goes into a conversation's file after a run.
 enum class Saving : uint8_t {
   nothing,

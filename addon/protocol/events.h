@@ -31,15 +31,27 @@ constexpr std::array<std::string_view, 13> names_of(ErrorCode /*any*/) {
   return {"INVALID_ARGUMENT", "NOT_LOADED", "MODEL_LOAD_FAILED", "BACKEND_UNAVAILABLE", "UNSUPPORTED_KV_CACHE_TYPE", "UNSUPPORTED", "INVALID_GRAMMAR", "CONTEXT_OVERFLOW", "LIMIT_EXCEEDED", "RUN_BUSY", "CANCELLED", "CACHE_FAILED", "BACKEND_FAILED"};
 }
 
+enum class LoadFailure : uint8_t {
+  out_of_memory,
+  not_found,
+  damaged,
+  unsupported,
+};
+constexpr std::array<std::string_view, 4> names_of(LoadFailure /*any*/) {
+  return {"out-of-memory", "not-found", "damaged", "unsupported"};
+}
+
 struct Failure {
   static constexpr std::string_view kType = "error";
   ErrorCode code{};
   std::string message{};
+  std::optional<LoadFailure> reason{};
   bool operator==(const Failure&) const = default;
   template <typename Self, typename Visit>
   static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
     visit("code", self.code);
     visit("message", self.message);
+    visit("reason", self.reason);
   }
 };
 

@@ -82,6 +82,7 @@ struct LoadOptions {
   bool is_finetuning{};
   // If unset: on the CPU, or with a draft model.
   std::optional<bool> speculates{};
+  std::optional<uint32_t> image_tokens{};
   uint32_t n_discarded{};
   std::string system_prompt{};
   std::string chat_template{};
@@ -113,6 +114,7 @@ struct LoadOptions {
     visit("cache_type_v", self.cache_type_v);
     visit("is_finetuning", self.is_finetuning);
     visit("speculates", self.speculates);
+    visit("image_tokens", self.image_tokens);
     visit("n_discarded", self.n_discarded);
     visit("system_prompt", self.system_prompt);
     visit("chat_template", self.chat_template);
@@ -222,6 +224,60 @@ struct WeightsInfo {
     visit("bytes", self.bytes);
     visit("quantization", self.quantization);
     visit("trainedContext", self.trained_context);
+  }
+};
+
+enum class FileKind : uint8_t {
+  chat,
+  embedding,
+  reranker,
+  projector,
+  adapter,
+  other,
+};
+constexpr std::array<std::string_view, 6> names_of(FileKind /*any*/) {
+  return {"chat", "embedding", "reranker", "projector", "adapter", "other"};
+}
+
+struct MemoryEstimate {
+  // The bytes that a load adds to the process, once the context is full.
+  size_t needed{};
+  // What the process may still take, within its limits. With a dedicated GPU, its free memory too.
+  size_t available{};
+  bool fits{};
+  bool operator==(const MemoryEstimate&) const = default;
+  template <typename Self, typename Visit>
+  static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("needed", self.needed);
+    visit("available", self.available);
+    visit("fits", self.fits);
+  }
+};
+
+// What a GGUF file is.
+struct Inspection {
+  FileKind kind{};
+  std::string architecture{};
+  std::string name{};
+  size_t parameters{};
+  size_t bytes{};
+  std::string quantization{};
+  uint32_t trained_context{};
+  // In tokens, for all parallel runs together, as a load would choose it now.
+  uint32_t context_size{};
+  MemoryEstimate memory{};
+  bool operator==(const Inspection&) const = default;
+  template <typename Self, typename Visit>
+  static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("kind", self.kind);
+    visit("architecture", self.architecture);
+    visit("name", self.name);
+    visit("parameters", self.parameters);
+    visit("bytes", self.bytes);
+    visit("quantization", self.quantization);
+    visit("trainedContext", self.trained_context);
+    visit("contextSize", self.context_size);
+    visit("memory", self.memory);
   }
 };
 

@@ -99,6 +99,8 @@ struct GenerationParams {
   // With 'required': the only tool that may be called.
   std::string tool_name{};
   bool parallel_tool_calls{};
+  // With 'none': the model may not even write a call as its answer.
+  bool forbids_calls{};
   bool remove_thinking_from_context{};
   // How many alternatives to report for each token. If unset, nothing is reported.
   std::optional<size_t> logprobs{};
@@ -123,6 +125,7 @@ struct GenerationParams {
     visit("tool_choice", self.tool_choice);
     visit("tool_name", self.tool_name);
     visit("parallel_tool_calls", self.parallel_tool_calls);
+    visit("forbids_calls", self.forbids_calls);
     visit("remove_thinking_from_context", self.remove_thinking_from_context);
     visit("logprobs", self.logprobs);
   }

@@ -136,7 +136,7 @@ const COMMANDS = {
   info: {
     words: '[MODEL]',
     mostWords: 1,
-    doc: 'Lists the devices, and what a model is, can do and would run with',
+    doc: "Lists the devices, what a model is and whether it fits, or which of a repository's files do",
     flags: [...LOADING, 'json']
   },
   tune: {

@@ -86,16 +86,16 @@ export function sessionOf(flags: Flags, defaults: Config = {}): Session {
   }
 }
 
-export async function whileLoaded(
+export async function whileLoaded<Value>(
   model: Pick<Llm, 'load' | 'unload'>,
   flags: Flags,
-  action: () => Promise<void> | void
-): Promise<void> {
+  action: () => Promise<Value> | Value
+): Promise<Value> {
   await interruptible((signal) =>
     model.load({ signal, onDownload: flags.quiet ? undefined : downloadMeter() })
   )
   try {
-    await action()
+    return await action()
   } finally {
     await model.unload()
   }

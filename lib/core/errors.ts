@@ -2,6 +2,8 @@ import type * as native from '../protocol/events'
 
 export type ErrorCode = native.ErrorCode | 'SCHEMA_MISMATCH'
 
+export type LoadFailure = native.LoadFailure | 'network' | 'disk'
+
 /** What the model wrote against a schema, and where it went wrong. */
 export interface Mismatch {
   /** The answer, or the call's arguments. */
@@ -23,10 +25,17 @@ export class LlmError extends Error {
   declare readonly path?: string
   /** With `SCHEMA_MISMATCH`: the keyword that the value breaks. */
   declare readonly keyword?: string
+  /** With `MODEL_LOAD_FAILED`: the kind of cause. */
+  declare readonly reason?: LoadFailure
 
-  constructor(code: ErrorCode, message: string, options?: { cause?: unknown }) {
+  constructor(
+    code: ErrorCode,
+    message: string,
+    options?: { cause?: unknown; reason?: LoadFailure | undefined }
+  ) {
     super(message, options)
     this.code = code
+    if (options?.reason) this.reason = options.reason
   }
 }
 

@@ -72,6 +72,14 @@ function withoutHeads(models: string[]): string[] {
   return others.length > 0 ? others : models
 }
 
+/** As the file's name gives it, such as `Q4_K_M`. Empty if it gives none. */
+export function quantizationIn(file: string): string {
+  const types = baseOf(file).match(
+    /(?<=^|[-._])([IT]?Q\d(_[0-9A-Z]{1,3})*|B?F16|F32|MXFP4(_MOE)?)(?=[-.])/gi
+  )
+  return types?.at(-1)?.toUpperCase() ?? ''
+}
+
 export function shardsOf(file: string): string[] {
   const count = SHARD.exec(file)?.[2]
   if (count === undefined) return [file]
@@ -90,13 +98,15 @@ export function chooseFiles({ repo, choice }: HubName, files: string[]): string[
       offered.length > 0
         ? `Name one of: ${offered.slice(0, 40).join(', ')}.`
         : 'Choose a repository that has GGUF files.'
-    return new LlmError('MODEL_LOAD_FAILED', `${repo} has ${problem}. ${advice}`)
+    return new LlmError('MODEL_LOAD_FAILED', `${repo} has ${problem}. ${advice}`, {
+      reason: 'not-found'
+    })
   }
   const [file] = found
   const which = choice ? ` for ${show(choice)}` : ''
   if (models.length === 0 && !file && files.some((each) => each.endsWith('.safetensors'))) {
     const message = `${repo} has the model as safetensors, not as GGUF. Look for a repository named like ${repo.split('/')[1]}-GGUF, or under "Quantizations" on the model's page.`
-    return new LlmError('MODEL_LOAD_FAILED', message)
+    return new LlmError('MODEL_LOAD_FAILED', message, { reason: 'unsupported' })
   }
   if (file === undefined) return fail(`no model${which}`, models)
   if (found.length > 1) return fail(`several models${which}`, found)
@@ -104,5 +114,7 @@ export function chooseFiles({ repo, choice }: HubName, files: string[]): string[
   const present = new Set(files)
   const missing = shards.find((shard) => !present.has(shard))
   if (missing === undefined) return shards
-  return new LlmError('MODEL_LOAD_FAILED', `${repo} lacks the shard ${missing}.`)
+  return new LlmError('MODEL_LOAD_FAILED', `${repo} lacks the shard ${missing}.`, {
+    reason: 'not-found'
+  })
 }

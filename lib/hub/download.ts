@@ -144,5 +144,5 @@ export async function download(job: Download): Promise<void> {
     if (await hasRightChecksum(job)) return fs.renameSync(partial, job.blob)
     fs.rmSync(partial)
   }
-  throw new Error(`the checksum of ${job.file.path} is wrong`)
+  throw Object.assign(new Error(`the checksum of ${job.file.path} is wrong`), { isDamage: true })
 }

@@ -1,4 +1,6 @@
 // thinkcap/hub: models by name. docs/models.md describes it.
+import * as fs from 'fs'
+import * as path from 'path'
 import { LlmError, reasonOf } from '../core/errors'
 import { checkWanted } from '../core/trigger'
 import type { Signal } from '../core/types'
@@ -6,7 +8,7 @@ import { type DownloadProgress, HUB, type HubOptions } from '../options/hub'
 import { type HubName, parseName } from '../options/hub-name'
 import { boolean, callback, signal } from '../options/kinds'
 import { readOptions, type Table } from '../options/table'
-import { chooseFiles } from './choice'
+import { chooseFiles, modelsAmong, quantizationIn, shardsOf } from './choice'
 import { type Downloaded, findCached, listDownloads, removeDownload } from './downloads'
 import { RepoCache, sizeOf } from './repo-cache'
 import { type HubSettings, settingsOf } from './settings'
@@ -31,6 +33,37 @@ const PULL = {
   signal: { kind: signal },
   update: { kind: boolean }
 } satisfies Table
+
+export interface RepositoryFile {
+  /** As `load`, `pull` and `Llm.inspect` take it. */
+  name: string
+  /** Its path in the repository. Of a model in shards, the first's. */
+  file: string
+  /** From the file's name, such as `Q4_K_M`. Empty if that gives none. */
+  quantization: string
+  /** Of all its shards. */
+  bytes: number
+}
+
+function urlOf(hub: HubSettings, { repo }: HubName, commit: string, file: string): string {
+  return `${hub.endpoint}/${repo}/resolve/${commit}/${file.split('/').map(encodeURIComponent).join('/')}`
+}
+
+function failureOf(model: string, cause: unknown): LlmError {
+  if (cause instanceof LlmError) return cause
+  const { status, syscall, code, isDamage } = Object(cause)
+  const isDisk = code === 'ENOSPC' || (syscall ?? Object(cause).operation) !== undefined
+  const isMissing = [401, 403, 404].includes(status)
+  const reason = isDamage ? 'damaged' : isMissing ? 'not-found' : isDisk ? 'disk' : 'network'
+  return new LlmError('MODEL_LOAD_FAILED', `Cannot get ${model.trim()}: ${reasonOf(cause)}.`, {
+    cause,
+    reason
+  })
+}
+
+function checkOnline(hub: HubSettings): void {
+  if (hub.isOffline) throw new Error(`offline mode is on, and it is not in ${hub.cacheDir}`)
+}
 
 async function fetchModel(
   hub: HubSettings,
@@ -63,9 +96,13 @@ async function fetchModel(
       shown = before + bytes
       onProgress?.({ file: file.path, done: shown, total })
     }
-    const resource = file.path.split('/').map(encodeURIComponent).join('/')
-    const url = `${hub.endpoint}/${name.repo}/resolve/${commit}/${resource}`
-    const job = { hub, url, file, blob: cache.blobOf(file), report }
+    const job = {
+      hub,
+      url: urlOf(hub, name, commit, file.path),
+      file,
+      blob: cache.blobOf(file),
+      report
+    }
     await locked(cache.lockOf(file), job, async () => {
       if (!isThere(file)) await download(job)
       cache.link(commit, file)
@@ -91,12 +128,91 @@ export async function pull(model: string, options?: PullOptions): Promise<string
     const cache = new RepoCache(hub.cacheDir, name.repo)
     const cached = update && !hub.isOffline ? null : findCached(cache, name)
     if (cached) return cached.files.map((file) => cache.pathOf(cached.commit, file))
-    if (hub.isOffline) throw new Error(`offline mode is on, and it is not in ${hub.cacheDir}`)
+    checkOnline(hub)
     return await fetchModel(hub, cache, name, onProgress)
   } catch (error) {
-    if (error instanceof LlmError) throw error
-    const message = `Cannot get ${model.trim()}: ${reasonOf(error)}.`
-    throw new LlmError('MODEL_LOAD_FAILED', message, { cause: error })
+    throw failureOf(model, error)
+  }
+}
+
+type RequestOptions = HubOptions & Pick<PullOptions, 'signal'>
+
+function hubFor(options: unknown): HubSettings {
+  const { signal, ...given } = readOptions(
+    { ...HUB, signal: PULL.signal },
+    options,
+    "the hub's options"
+  )
+  checkWanted('download', signal)
+  return settingsOf(given, { signal })
+}
+
+/** The models that a repository has, smallest first. */
+export async function files(
+  repository: string,
+  options?: RequestOptions
+): Promise<RepositoryFile[]> {
+  const name = parseName(repository)
+  const { listingOf } = require('./listing') as typeof import('./listing')
+  try {
+    const hub = hubFor(options)
+    checkOnline(hub)
+    const sizes = new Map((await listingOf(hub, name)).files.map(({ path, size }) => [path, size]))
+    const revision = name.revision === 'main' ? '' : `@${name.revision}`
+    const models = modelsAmong([...sizes.keys()]).map((file) => ({
+      name: `hf:${name.repo}${revision}:${file}`,
+      file,
+      quantization: quantizationIn(file),
+      bytes: shardsOf(file).reduce((sum, shard) => sum + (sizes.get(shard) ?? 0), 0)
+    }))
+    return models.sort((a, b) => a.bytes - b.bytes)
+  } catch (error) {
+    throw failureOf(repository, error)
+  }
+}
+
+/** @internal */
+export function isDownloaded(model: string): boolean {
+  const name = parseName(model)
+  return findCached(new RepoCache(hubFor({}).cacheDir, name.repo), name) !== null
+}
+
+/** @internal Files that begin as the model's do: those in the cache, or else ones to clean up. */
+export async function headersOf(
+  model: string,
+  options: RequestOptions
+): Promise<{ paths: string[]; cleanUp(): void }> {
+  const name = parseName(model)
+  let folder: string | undefined
+  const cleanUp = (): void => {
+    if (folder) fs.rmSync(folder, { recursive: true, force: true })
+  }
+  try {
+    const hub = hubFor(options)
+    const cache = new RepoCache(hub.cacheDir, name.repo)
+    const cached = findCached(cache, name)
+    if (cached)
+      return { paths: cached.files.map((file) => cache.pathOf(cached.commit, file)), cleanUp }
+    checkOnline(hub)
+    const { listingOf } = require('./listing') as typeof import('./listing')
+    const { fetchHeader } = require('./header') as typeof import('./header')
+    const { commit, files } = await listingOf(hub, name)
+    const chosen = chooseFiles(
+      name,
+      files.map((file) => file.path)
+    )
+    if (chosen instanceof LlmError) throw chosen
+    const own = path.join(hub.cacheDir, `.thinkcap-headers-${Math.random().toString(36).slice(2)}`)
+    folder = own
+    fs.mkdirSync(own, { recursive: true })
+    const targetOf = (file: string): string => path.join(own, path.basename(file))
+    for (const file of files.filter((each) => chosen.includes(each.path))) {
+      await fetchHeader(hub, urlOf(hub, name, commit, file.path), file, targetOf(file.path))
+    }
+    return { paths: chosen.map(targetOf), cleanUp }
+  } catch (error) {
+    cleanUp()
+    throw failureOf(model, error)
   }
 }
 

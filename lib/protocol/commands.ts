@@ -12,6 +12,16 @@ export interface LoadCommand {
   verbosity: Int
 }
 
+export interface InspectCommand {
+  type: 'inspect'
+  options: LoadOptions
+}
+
+export interface ReadConversationCommand {
+  type: 'read-conversation'
+  path: string
+}
+
 /** What goes into a conversation's file after a run. */
 export type Saving = 'nothing' | 'messages' | 'everything'
 

@@ -16,10 +16,13 @@ export type ErrorCode =
   | 'CACHE_FAILED'
   | 'BACKEND_FAILED'
 
+export type LoadFailure = 'out-of-memory' | 'not-found' | 'damaged' | 'unsupported'
+
 export interface Failure {
   type: 'error'
   code: ErrorCode
   message: string
+  reason?: LoadFailure
 }
 
 export type LogLevel = 'error' | 'warn' | 'info' | 'debug'

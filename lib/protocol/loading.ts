@@ -49,6 +49,7 @@ export interface LoadOptions {
   is_finetuning: boolean
   /** If unset: on the CPU, or with a draft model. */
   speculates: boolean | undefined
+  image_tokens: Uint | undefined
   n_discarded: Uint
   system_prompt: string
   chat_template: string
@@ -109,6 +110,30 @@ export interface WeightsInfo {
   quantization: string
   /** In tokens. */
   trainedContext: Uint
+}
+
+export type FileKind = 'chat' | 'embedding' | 'reranker' | 'projector' | 'adapter' | 'other'
+
+export interface MemoryEstimate {
+  /** The bytes that a load adds to the process, once the context is full. */
+  needed: Count
+  /** What the process may still take, within its limits. With a dedicated GPU, its free memory too. */
+  available: Count
+  fits: boolean
+}
+
+/** What a GGUF file is. */
+export interface Inspection {
+  kind: FileKind
+  architecture: string
+  name: string
+  parameters: Count
+  bytes: Count
+  quantization: string
+  trainedContext: Uint
+  /** In tokens, for all parallel runs together, as a load would choose it now. */
+  contextSize: Uint
+  memory: MemoryEstimate
 }
 
 export interface ModelInfo {

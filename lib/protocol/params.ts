@@ -60,6 +60,8 @@ export interface GenerationParams {
   /** With 'required': the only tool that may be called. */
   tool_name: string
   parallel_tool_calls: boolean
+  /** With 'none': the model may not even write a call as its answer. */
+  forbids_calls: boolean
   remove_thinking_from_context: boolean
   /** How many alternatives to report for each token. If unset, nothing is reported. */
   logprobs: Count | undefined

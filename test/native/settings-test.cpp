@@ -224,12 +224,12 @@ TEST(Threads, AreOneForEachFastCoreAndAtMostFourOnAPhone) {
   EXPECT_EQ(threads({{4, 0xd05}, {2, 0xd0b}, {2, 0xd44}}), 4) << "Tensor G1";
   EXPECT_EQ(threads({{2, 0xd80}, {5, 0xd81}, {1, 0xd82}}), 4) << "Snapdragon 8 Gen 3";
   EXPECT_EQ(threads({{8, 0xd03}}), 4) << "Helio G35";
-  EXPECT_EQ(threads({{4, 0xd05}, {4, 0xd0b}}, Platform::desktop), 4) << "RK3588";
-  EXPECT_EQ(threads({{16, 0xd0c}}, Platform::desktop), 16) << "Graviton 2";
+  EXPECT_EQ(threads({{4, 0xd05}, {4, 0xd0b}}, Platform::linux_desktop), 4) << "RK3588";
+  EXPECT_EQ(threads({{16, 0xd0c}}, Platform::linux_desktop), 16) << "Graviton 2";
   EXPECT_EQ(threads({{6, 0xd05}, {2, 0xd0b}}, Platform::android, 6), 6);
   EXPECT_EQ(choose_threads({}, {6, 2, {}}, Platform::ios, warnings), 2) << "A17 Pro";
   EXPECT_TRUE(warnings.empty());
-  EXPECT_EQ(choose_threads(8, {1, 8, {}}, Platform::desktop, warnings), 1);
+  EXPECT_EQ(choose_threads(8, {1, 8, {}}, Platform::linux_desktop, warnings), 1);
   EXPECT_EQ(warnings.size(), 1);
 }
 

@@ -14,7 +14,10 @@ function residentBytes() {
 }
 
 test('repacked weights leave the mapped file', { skip, timeout: 300_000 }, async (t) => {
-  const model = await load(t, file, { device: 'cpu', chat_template: '{{ messages[-1].content }}' })
+  const model = await load(t, file, {
+    load_mode: 'mmap',
+    chat_template: '{{ messages[-1].content }}'
+  })
   await ask(model, 'Once', { predict: 4 })
   // Norms and embeddings are still read there.
   const share = residentBytes() / fs.statSync(file).size

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "config/settings.h"
+
+// What follows from the memory that there is, by the model's header alone.
+namespace thinkcap {
+
+// For each run, when ctx_size is not set. `settings` has the placement, the cache and the slots.
+uint32_t default_context(const LoadSettings& settings, const ModelFacts& model,
+                         const DeviceFacts& cpu, Platform platform);
+
+// Throws MODEL_LOAD_FAILED if the system would end the process while the weights load. Where they
+// are mapped, the result can have them stay in the file instead.
+LoadSettings with_weights_fitted(LoadSettings settings, const ModelFacts& model,
+                                 const DeviceFacts& cpu);
+
+}  // namespace thinkcap

@@ -1,0 +1,127 @@
+#include "llama/system-memory.h"
+
+#include <algorithm>
+#include <fstream>
+#include <optional>
+#include <sstream>
+#include <string>
+
+#include "config/facts.h"
+
+#if defined(_WIN32)
+#include <windows.h>
+#elif defined(__APPLE__) && TARGET_OS_IPHONE && !TARGET_OS_SIMULATOR
+#include <os/proc.h>
+#elif defined(__APPLE__)
+#include <sys/sysctl.h>
+#endif
+
+namespace thinkcap {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr uint64_t kNoLimit = UINT64_MAX;
+constexpr uint64_t kKilobyte = 1024;
+
+// The number on the first line that begins with `label`. Empty for "max" and "unlimited".
+std::optional<uint64_t> number_in(const fs::path& path, const std::string& label = "") {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    if (!line.starts_with(label)) continue;
+    uint64_t number = 0;
+    if (std::istringstream(line.substr(label.size())) >> number) return number;
+    break;
+  }
+  return std::nullopt;
+}
+
+uint64_t room_under(std::optional<uint64_t> limit, uint64_t used) {
+  return limit ? *limit - std::min(*limit, used) : kNoLimit;
+}
+
+struct CgroupFiles {
+  const char* mount;
+  const char* limit;
+  const char* usage;
+  const char* stat_prefix;
+};
+constexpr CgroupFiles kVersion1 = {"sys/fs/cgroup/memory", "memory.limit_in_bytes",
+                                   "memory.usage_in_bytes", "total_"};
+constexpr CgroupFiles kVersion2 = {"sys/fs/cgroup", "memory.max", "memory.current", ""};
+
+// Cached files count towards a group's usage, but give way. libuv's figure takes them as used, and
+// so would find no room after a download.
+uint64_t room_in_group(const fs::path& folder, const CgroupFiles& files) {
+  const auto stat = [&](const char* name) {
+    return number_in(folder / "memory.stat", std::string(files.stat_prefix) + name).value_or(0);
+  };
+  const uint64_t usage = number_in(folder / files.usage).value_or(0);
+  const uint64_t cached = stat("active_file ") + stat("inactive_file ");
+  return room_under(number_in(folder / files.limit), usage - std::min(usage, cached));
+}
+
+// A line is "id:controllers:path". Each group on the path may have a limit; a container sees its
+// own as the top one.
+uint64_t room_in_groups(const fs::path& root) {
+  uint64_t room = kNoLimit;
+  std::ifstream groups(root / "proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const bool is_version_2 = line.starts_with("0::/");
+    if (!is_version_2 && line.find(":memory:/") == std::string::npos) continue;
+    const CgroupFiles& files = is_version_2 ? kVersion2 : kVersion1;
+    fs::path folder = root / files.mount;
+    room = std::min(room, room_in_group(folder, files));
+    for (const fs::path& name : fs::path(line.substr(line.find(":/") + 2))) {
+      room = std::min(room, room_in_group(folder /= name, files));
+    }
+  }
+  return room;
+}
+
+uint64_t room_in_limit(const fs::path& root, const char* limit, const char* usage) {
+  return room_under(number_in(root / "proc/self/limits", limit),
+                    kKilobyte * number_in(root / "proc/self/status", usage).value_or(0));
+}
+
+}  // namespace
+
+SystemMemory linux_memory(const fs::path& root) {
+  const uint64_t allowed =
+      std::min({room_in_groups(root), room_in_limit(root, "Max address space", "VmSize:"),
+                room_in_limit(root, "Max data size", "VmData:")});
+  const auto bytes = [&](const char* label) {
+    return kKilobyte * number_in(root / "proc/meminfo", label).value_or(0);
+  };
+  if (bytes("MemAvailable:") == 0) return {allowed, allowed};
+  const uint64_t with_swap = bytes("MemAvailable:") + bytes("SwapFree:");
+  // Android ends apps in the background to make room.
+  const uint64_t most = kThisPlatform == Platform::android
+                            ? std::max(bytes("MemAvailable:"), bytes("MemTotal:") / 4 * 3)
+                            : with_swap;
+  return {std::min(allowed, bytes("MemAvailable:")), std::min(allowed, most)};
+}
+
+SystemMemory system_memory() {
+#if defined(_WIN32)
+  MEMORYSTATUSEX status{.dwLength = sizeof(status)};
+  GlobalMemoryStatusEx(&status);
+  // The second figure is what may still be committed, which a job's limit lowers.
+  return {std::min(status.ullAvailPhys, status.ullAvailPageFile), status.ullAvailPageFile};
+#elif defined(__APPLE__) && TARGET_OS_IPHONE && !TARGET_OS_SIMULATOR
+  const uint64_t allowance = os_proc_available_memory();
+  return {allowance, allowance};
+#elif defined(__APPLE__)
+  uint64_t total = 0;
+  size_t size = sizeof(total);
+  sysctlbyname("hw.memsize", &total, &size, nullptr, 0);
+  uint32_t percent_free = 50;  // As `memory_pressure` reports it.
+  size = sizeof(percent_free);
+  sysctlbyname("kern.memorystatus_level", &percent_free, &size, nullptr, 0);
+  return {total / 100 * percent_free, total};
+#else
+  return linux_memory("/");
+#endif
+}
+
+}  // namespace thinkcap

@@ -1,0 +1,106 @@
+// Memory under real limits, and models on a hub that are not downloaded.
+const test = require('brittle')
+const fs = require('node:fs')
+const path = require('node:path')
+const { files } = require('thinkcap/hub')
+const { randomModel } = require('../fixtures/models')
+const { Llm, ROOT, env, fileOf } = require('../helpers')
+const { startHub } = require('../helpers/hub')
+const { exec } = require('../helpers/processes')
+
+const MODEL = env('THINKCAP_TEST_MODEL')
+const FIT = [process.execPath, path.join(ROOT, 'test/fixtures/programs/fit.js'), MODEL]
+const COMMAND = [process.execPath, path.join(ROOT, 'dist/lib/cli/main.js')]
+const needsLinux = {
+  skip: process.platform !== 'linux' || (!MODEL && !env('CI')),
+  timeout: 120_000
+}
+
+// A child of this process's own control group. Null where the system does not let us make one.
+function newGroup() {
+  try {
+    const groups = fs.readFileSync('/proc/self/cgroup', 'utf8')
+    const [, first] = /:memory:(.*)/.exec(groups) ?? []
+    const own = first === undefined ? /^0::(.*)/m.exec(groups)[1] : `memory${first}`
+    const folder = path.join('/sys/fs/cgroup', own, `thinkcap-test-${process.pid}`)
+    fs.mkdirSync(folder)
+    process.on('exit', () => fs.rmdirSync(folder))
+    const limit = path.join(folder, first === undefined ? 'memory.max' : 'memory.limit_in_bytes')
+    return fs.existsSync(limit) ? { folder, limit } : null
+  } catch {
+    return null
+  }
+}
+const group = newGroup()
+
+async function fitUnder(setUp, mode = 'auto') {
+  const { stdout, stderr, code } = await exec([
+    'sh',
+    '-c',
+    `${setUp} && exec "$@"`,
+    'sh',
+    ...FIT,
+    mode
+  ])
+  return code === 0 ? JSON.parse(stdout) : { outcome: `exit ${code} ${stderr}` }
+}
+
+test("in a container's limit, a load is refused and not killed", {
+  ...needsLinux,
+  skip: needsLinux.skip || !group
+}, async (t) => {
+  const fitIn = (bytes, mode) => {
+    fs.writeFileSync(group.limit, String(bytes))
+    return fitUnder(`echo $$ > '${group.folder}/cgroup.procs'`, mode)
+  }
+  const tight = await fitIn(150e6)
+  t.alike([tight.fits, tight.available < 150e6, tight.outcome], [false, true, 'out-of-memory'])
+  t.is((await fitIn(150e6, 'mmap')).outcome, 'predictionLimit')
+  const roomy = await fitIn(500e6)
+  t.alike([roomy.fits, roomy.needed < 500e6, roomy.outcome], [true, true, 'predictionLimit'])
+})
+
+test("the process's own limit counts too", needsLinux, async (t) => {
+  const { available } = await fitUnder('ulimit -d 1000000')
+  t.ok(available > 0 && available < 1e9, `${available}`)
+})
+
+test('a name on the hub is inspected from its header alone', async (t) => {
+  const file = await fileOf(t, randomModel('llama', { layers: 12 }))
+  const content = fs.readFileSync(file)
+  const headerOnly = (response, all) => {
+    response.writeHead(206, { 'content-length': all.length }).write(all.subarray(0, 1e6))
+    return true
+  }
+  const served = {
+    'm-Q8_0.gguf': Buffer.concat([content, content]),
+    'm-Q4_0.gguf': content,
+    'mmproj-m.gguf': content
+  }
+  const { server, cache, env } = await startHub(t, served, { misbehave: headerOnly })
+  const options = { config: { device: 'cpu' }, hub: { endpoint: server.url, cacheDir: cache } }
+  const [remote, local] = [
+    await Llm.inspect('hf:owner/repo:Q4_0', options),
+    await Llm.inspect(file, options)
+  ]
+  t.alike({ ...remote, memory: remote.memory.needed }, { ...local, memory: local.memory.needed })
+  t.alike(fs.readdirSync(cache), [])
+
+  const listed = await files('hf:owner/repo', options.hub)
+  t.alike(
+    listed.map(({ quantization, bytes }) => [quantization, bytes / content.length]),
+    [
+      ['Q4_0', 1],
+      ['Q8_0', 2]
+    ]
+  )
+  const info = async (name) =>
+    (await exec([...COMMAND, 'info', name, '--device', 'cpu'], { env })).stdout
+  t.ok(/Q4_0 +fits .*\n +Q8_0 +fits /.test(await info('owner/repo')))
+  t.ok(/kind +chat\n.*memory .*: fits\n/s.test(await info('owner/repo:Q4_0')))
+
+  const reasonOf = (name) => Llm.inspect(name, options).catch((error) => error.reason)
+  t.is(await reasonOf('hf:owner/repo:Q2_K'), 'not-found')
+  server.close().closeAllConnections()
+  t.is(await reasonOf('hf:owner/repo:Q4_0'), 'network')
+})
