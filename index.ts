@@ -5,12 +5,22 @@ const Llm = Object.assign(api.Llm, {
   Llm: api.Llm,
   Embedder: api.Embedder,
   LlmError: api.LlmError,
-  limits: api.limits
+  limits: api.limits,
+  tool: api.tool
 })
 type Llm = api.Llm
 
 declare namespace Llm {
   export type Llm = api.Llm
+  export type ChatModel = api.ChatModel
+  export type ActOptions = api.ActOptions
+  export type ActEvent = api.ActEvent
+  export type ActResponse<Output = unknown> = api.ActResponse<Output>
+  export type ActResult<Output = unknown> = api.ActResult<Output>
+  export type ExecutableTool<Schema = unknown> = api.ExecutableTool<Schema>
+  export type ToolResult = api.ToolResult
+  export type Inspection = api.Inspection
+  export type InspectOptions = api.InspectOptions
   export type LlmError = api.LlmError
   export type ErrorCode = api.ErrorCode
   export type LlmOptions = api.LlmOptions

@@ -5,6 +5,7 @@ import { checkWanted, onAbort } from './core/trigger'
 import type { EmbedderInfo } from './core/types'
 import { Lifecycle } from './lifecycle'
 import { loadEmbedder } from './loading'
+import { binding } from './native/binding'
 import type { Engine } from './native/engine'
 import {
   type EmbedderOptions,
@@ -38,7 +39,7 @@ export class Embedder {
   constructor(options: EmbedderOptions) {
     const settings = readEmbedderOptions(options)
     this.#log = logTo(settings.logger)
-    this.#lifecycle = new Lifecycle(this.#log, async (engine, loadOptions) => {
+    this.#lifecycle = new Lifecycle(this.#log, binding, async (engine, loadOptions) => {
       return { engine, info: await loadEmbedder(engine, settings, loadOptions, this.#log) }
     })
   }

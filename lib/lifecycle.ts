@@ -2,7 +2,7 @@
 import { LlmError } from './core/errors'
 import type { Log } from './core/logger'
 import { checkWanted, Trigger } from './core/trigger'
-import { Engine } from './native/engine'
+import { Engine, type EngineBinding } from './native/engine'
 import { type LoadOptions, readLoadOptions } from './options/model'
 
 // A model that is dropped without `unload()` still gives its memory back.
@@ -16,6 +16,7 @@ function unloaderOf(model: WeakRef<{ unload(): Promise<void> }>): () => void {
 /** `Loaded` is what the model has to work with between a load and an unload. */
 export class Lifecycle<Loaded extends { engine: Engine }> {
   readonly #log: Log
+  readonly #binding: () => EngineBinding
   readonly #loadInto: (engine: Engine, options: LoadOptions) => Promise<Loaded>
   #engine: Engine | null = null
   #loading: Promise<void> | null = null
@@ -24,8 +25,13 @@ export class Lifecycle<Loaded extends { engine: Engine }> {
   #loaded: Loaded | null = null
   #isSuspended = false
 
-  constructor(log: Log, loadInto: (engine: Engine, options: LoadOptions) => Promise<Loaded>) {
+  constructor(
+    log: Log,
+    binding: () => EngineBinding,
+    loadInto: (engine: Engine, options: LoadOptions) => Promise<Loaded>
+  ) {
     this.#log = log
+    this.#binding = binding
     this.#loadInto = loadInto
   }
 
@@ -43,7 +49,7 @@ export class Lifecycle<Loaded extends { engine: Engine }> {
     const checked = readLoadOptions(options)
     if (this.#loading === null) {
       checkWanted('load', checked.signal)
-      this.#engine = new Engine(this.#log, unloaderOf(new WeakRef(this)))
+      this.#engine = new Engine(this.#binding(), this.#log, unloaderOf(new WeakRef(this)))
       collected.register(this, this.#engine, this.#engine)
       this.#loading = this.#load(this.#engine, checked)
     }

@@ -14,7 +14,7 @@ import type { LoadCommand } from './protocol/commands'
 import type { EmbedderLoadResult, LoadResult, Pooling, WeightsInfo } from './protocol/loading'
 
 /** From llama.cpp's description, such as "Q4_K - Medium", to the name that files have. */
-function quantizationOf(description: string): string {
+export function quantizationOf(description: string): string {
   return description
     .replace(/^(\(guessed\) )?(all )?| - [\d.]+ bpw.*| mix\b/g, '')
     .replace(/ - ([SML])[a-z]+$/, '_$1')

@@ -11,6 +11,8 @@ import type { TrainingFile } from './protocol/training'
 import { type Control, Response } from './response/response'
 import { checksOf } from './run-checks'
 
+type ReadFile = typeof import('./finetune/data').readTrainingFile
+
 /** The runs that a loaded model has taken on and not yet ended. */
 export class RunQueue {
   readonly engine: Engine
@@ -47,7 +49,10 @@ export class RunQueue {
     throw new LlmError('RUN_BUSY', 'The model is being finetuned. Await that, or call pause().')
   }
 
-  async finetune({ options, trainPath, validationPath }: FinetunePlan): Promise<FinetuneHandle> {
+  async finetune(
+    { options, trainPath, validationPath }: FinetunePlan,
+    read: ReadFile
+  ): Promise<FinetuneHandle> {
     this.#checkNotTraining()
     if (this.#active.size > 0) {
       throw new LlmError('RUN_BUSY', 'The model has unfinished runs. Await or cancel them first.')
@@ -57,15 +62,17 @@ export class RunQueue {
     const end = (): void => {
       this.#isTraining = false
     }
-    const files = this.#read([trainPath, validationPath])
+    const files = this.#read([trainPath, validationPath], read)
     files.catch(end)
     const [train, validation] = await files
     const command = { type: 'finetune', options, train, validation } as const
     return FinetuneHandle.start(this.engine, command, this.#log, end)
   }
 
-  #read([trainPath, validationPath]: [string, string]): Promise<[TrainingFile, TrainingFile]> {
-    const { readTrainingFile }: typeof import('./finetune/data') = require('./finetune/data')
+  #read(
+    [trainPath, validationPath]: [string, string],
+    readTrainingFile: ReadFile
+  ): Promise<[TrainingFile, TrainingFile]> {
     const checkCancel = (): void => {
       if (this.#reading?.isCancelled) throw new LlmError('CANCELLED', 'Finetuning was cancelled.')
     }

@@ -13,7 +13,7 @@ import type { CallOptions, LanguageModel, StreamPart, Warning } from './sdk'
 
 export { embeddingModel, rerankingModel } from './embedding'
 
-/** An `Llm`, or a worklet's client. */
+/** The part of a `ChatModel` that the provider uses. */
 export interface Model {
   load(options?: LoadOptions): Promise<void>
   run(prompt: Prompt, options?: RunOptions): Promise<Response>

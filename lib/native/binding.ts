@@ -1,4 +1,5 @@
 import { LlmError, reasonOf } from '../core/errors'
+import { onExit } from './runtime'
 
 /** addon/js/exports.cpp */
 export interface Binding {
@@ -25,8 +26,11 @@ require.addon = require('require-addon')
 let loaded: Binding | undefined
 
 export function binding(): Binding {
+  if (loaded) return loaded
   try {
-    loaded ??= require.addon('../../..', __filename)
+    loaded = require.addon('../../..', __filename)
+    // `process.exit()` skips native cleanup, and frees llama.cpp's globals under a working thread.
+    onExit(() => loaded?.shutDown())
     return loaded
   } catch (error) {
     const cause = error instanceof Error && error.cause ? `\n${reasonOf(error.cause)}` : ''

@@ -2,9 +2,12 @@ import { LlmError, reasonOf } from '../core/errors'
 import { Gathering } from '../core/gathering'
 import { toJson } from '../core/json'
 import type { Log } from '../core/logger'
-import { binding } from './binding'
+import type { Binding } from './binding'
 import type { Command, Notice, Update } from './messages'
 import { followRuntime } from './runtime'
+
+/** The part of the addon that one engine uses. */
+export type EngineBinding = Omit<Binding, 'devices' | 'shutDown'>
 
 /** Takes what a command leads to: updates, then one result or one error. */
 export interface Receiver {
@@ -32,6 +35,7 @@ function pendingOf(command: Command, receiver: Receiver): Pending {
 
 /** One native engine, from its start to its end. It keeps the process alive only while busy. */
 export class Engine {
+  readonly #binding: EngineBinding
   readonly #log: Log
   readonly #handle: number
   readonly #pending = new Map<number, Pending>()
@@ -46,10 +50,11 @@ export class Engine {
   #lastId = 0
 
   /** `onFailure` is called if the engine ends without having been closed. */
-  constructor(log: Log, onFailure: () => void) {
+  constructor(binding: EngineBinding, log: Log, onFailure: () => void) {
+    this.#binding = binding
     this.#onFailure = onFailure
     this.#log = log
-    this.#handle = binding().open((notices) => this.#receive(notices))
+    this.#handle = this.#binding.open((notices) => this.#receive(notices))
     this.#closed = new Promise((resolve) => {
       this.#onClosed = resolve
     })
@@ -65,7 +70,7 @@ export class Engine {
       return id
     }
     const { type, ...body } = command
-    binding().post(this.#handle, id, type, toJson(body))
+    this.#binding.post(this.#handle, id, type, toJson(body))
     this.#pending.set(id, pendingOf(command, receiver))
     this.#review()
     return id
@@ -111,7 +116,7 @@ export class Engine {
     this.#cancels.flush()
     if (this.#state === 'open') {
       this.#state = 'closing'
-      binding().close(this.#handle)
+      this.#binding.close(this.#handle)
       this.#review()
     }
     return this.#closed
@@ -135,7 +140,7 @@ export class Engine {
   }
 
   #review(): void {
-    binding().keepAlive(this.#handle, this.#expectsAnswer() || this.#state === 'closing')
+    this.#binding.keepAlive(this.#handle, this.#expectsAnswer() || this.#state === 'closing')
     if (this.#isAbandoned && this.#pending.size === 0) this.close()
   }
 
@@ -155,7 +160,10 @@ export class Engine {
     else if (notice.type === 'closed') this.#finish(notice.reason)
     else if (notice.type === 'result') this.#settle(notice.command)?.resolve(notice.value)
     else if (notice.type !== 'error') this.#pending.get(notice.command)?.receiver.update?.(notice)
-    else this.#settle(notice.command)?.reject(new LlmError(notice.code, notice.message))
+    else
+      this.#settle(notice.command)?.reject(
+        new LlmError(notice.code, notice.message, { reason: notice.reason })
+      )
   }
 
   #settle(id: number): Receiver | undefined {
@@ -170,7 +178,7 @@ export class Engine {
     this.#state = 'closed'
     if (isFailure) this.#onFailure()
     this.#unfollow()
-    binding().release(this.#handle)
+    this.#binding.release(this.#handle)
     for (const id of [...this.#pending.keys()]) {
       this.#settle(id)?.reject(
         new LlmError(

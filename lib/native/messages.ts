@@ -26,6 +26,8 @@ export interface NativeChat {
 
 export type Command =
   | commands.LoadCommand
+  | commands.InspectCommand
+  | commands.ReadConversationCommand
   | commands.RunCommand
   | commands.CountCommand
   | commands.RenderCommand

@@ -101,13 +101,13 @@ type ReasoningLimits = Pick<
 >
 
 /** Later layers override earlier ones. */
-export function limitsOf(layers: Layer[]): ReasoningLimits {
+export function limitsOf(layers: Layer[], isTimed = true): ReasoningLimits {
   const chosen = layers.reduce(budgetAfter, undefined)
   const level = layers.findLast((layer) => layer.reasoning_effort)?.reasoning_effort
   const given = level === 'none' || chosen === 0 ? undefined : level
   const isAuto = typeof chosen === 'object'
-  const max = isAuto ? boundOf(chosen, given) : (chosen ?? INT_MAX)
-  const seconds = isAuto ? chosen.seconds : undefined
+  const seconds = isAuto && isTimed ? chosen.seconds : undefined
+  const max = isAuto ? boundOf({ max: chosen.max, seconds }, given) : (chosen ?? INT_MAX)
   return {
     reasoning_budget: max,
     is_default_budget: chosen === undefined,

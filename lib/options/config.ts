@@ -74,8 +74,8 @@ export const LOADING = {
   /** A folder for compiled OpenCL kernels. Only the first OpenCL model of a process can set it. */
   openclCacheDir: { kind: path },
   /**
-   * Tokens of context, split evenly among parallel runs; 0 is as trained. By default 4,096 for each
-   * run, or as trained if that is less.
+   * Tokens of context, split evenly among parallel runs; 0 is as trained. By default it
+   * [follows the memory](models.md#the-default-context).
    */
   ctx_size: { kind: integer(0, 2 ** 24) },
   /** How many runs decode together. Further runs wait in a queue. */
@@ -107,6 +107,11 @@ export const LOADING = {
   speculative: { kind: speculative },
   /** [LoRA adapters](finetuning.md#adapters), each at scale 1 by default. */
   lora: { kind: adapters },
+  /**
+   * A larger [image](images.md) is scaled down to this many tokens. By default a quarter of a run's
+   * context, and at most one step.
+   */
+  image_max_tokens: { kind: integer(16) },
   /**
    * Above 0, a full context [slides](conversations.md#a-full-context) by at least this many tokens.
    */

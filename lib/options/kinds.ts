@@ -1,3 +1,4 @@
+import { invalid } from '../core/errors'
 import { isObject } from '../core/json'
 import { checkLimit } from '../core/limits'
 import type { Signal } from '../core/types'
@@ -92,4 +93,10 @@ export const signal: Kind<Signal, Signal> = {
     typeof value.removeEventListener === 'function'
       ? (value as unknown as Signal)
       : undefined
+}
+
+export function checkedKey(given: unknown, name = 'cacheKey'): string {
+  const key = path.parse(given, name)
+  if (!key) throw invalid(path.expects, name, given)
+  return key
 }

@@ -37,6 +37,13 @@ export interface LoadOptions {
   signal?: Signal | undefined
 }
 
+export interface InspectOptions extends Pick<LlmOptions, 'config' | 'hub'> {
+  /** Counts towards the memory. */
+  projectionModel?: string | undefined
+  /** Cancels the requests to the hub. */
+  signal?: Signal | undefined
+}
+
 export const paths: Kind<string | string[], string[]> = {
   expects: 'a file path or a list of them',
   parse(value, name) {
@@ -109,6 +116,26 @@ export function readModelOptions(input: unknown): ModelSettings {
     logger,
     rejectWhenBusy: opts?.rejectWhenBusy ?? false
   }
+}
+
+export function readInspectOptions(
+  model: unknown,
+  input: unknown
+): ModelSettings & Pick<InspectOptions, 'signal'> {
+  const table = {
+    config: MODEL.config,
+    hub: MODEL.hub,
+    projectionModel: { kind: path },
+    signal: LOAD.signal
+  }
+  const {
+    projectionModel,
+    signal,
+    config = {},
+    hub = {}
+  } = readOptions(table, input, "inspect's options")
+  const settings = readModelOptions({ files: { model, projectionModel } })
+  return { ...settings, hub, signal, loading: { ...settings.loading, ...keysIn(LOADING, config) } }
 }
 
 export function readLoadOptions(input: unknown): LoadOptions {

@@ -17,7 +17,8 @@ export function nativeLoadOptions(files: ModelFiles, loading: LoadingValues): Lo
   const { n_discarded, system_prompt, chat_template, reasoning_tags, tools_compact, ...own } =
     notCache
   // JavaScript acts on these itself.
-  const { lora, tools, verbosity, ...rest } = own
+  const { lora, tools, verbosity, ...notOwn } = own
+  const { image_max_tokens, ...rest } = notOwn
   allUsed(rest)
 
   const [start = '', end = ''] = reasoning_tags ?? []
@@ -41,6 +42,7 @@ export function nativeLoadOptions(files: ModelFiles, loading: LoadingValues): Lo
     cache_type_v,
     is_finetuning: false,
     speculates: speculative === undefined ? undefined : speculative !== 'off',
+    image_tokens: image_max_tokens,
     n_discarded,
     system_prompt: system_prompt ?? '',
     chat_template: chat_template ?? '',

@@ -3,6 +3,7 @@ import { toJson } from '../core/json'
 import type * as native from '../protocol/params'
 import { limitsOf } from './budget'
 import { GENERATION, type GenerationValues, settle } from './generation'
+import type { Step } from './run'
 import { allUsed, defaultsOf, type SettledOf } from './table'
 import { unusedVariables } from './template'
 
@@ -75,19 +76,36 @@ function paramsOf(values: Values, layers: GenerationValues[]): native.Generation
     tool_choice: typeof tool_choice === 'string' ? tool_choice : 'required',
     tool_name: typeof tool_choice === 'string' ? '' : tool_choice.name,
     parallel_tool_calls,
+    forbids_calls: false,
     remove_thinking_from_context,
     logprobs
+  }
+}
+
+/** A time limit and a required call are for a tool loop's first step, and its last must answer. */
+function changesFor(
+  { isFirst, isLast }: Step,
+  { tool_choice }: Values,
+  layers: GenerationValues[]
+): Partial<native.GenerationParams> {
+  const { reasoning_budget } = limitsOf(layers, false)
+  const later = { reasoning_budget, seconds_to_answer: undefined, tool_name: '' }
+  return {
+    ...(!isFirst && { ...later, tool_choice: tool_choice === 'none' ? 'none' : 'auto' }),
+    ...(isLast && { tool_choice: 'none', tool_name: '', forbids_calls: true })
   }
 }
 
 /** Later layers override earlier ones. */
 export function resolveParams(
   given: (GenerationValues | undefined)[],
-  { canReason, names }: TemplateFacts
+  { canReason, names }: TemplateFacts,
+  step?: Step
 ): { params: native.GenerationParams; warnings: string[]; answerSchema: unknown } {
-  const layers = given.map((layer) => settle(layer ?? {}))
+  const defaults = step ? [{ parallel_tool_calls: true }] : []
+  const layers = [...defaults, ...given].map((layer) => settle(layer ?? {}))
   const values: Values = Object.assign(defaultsOf(GENERATION), ...layers)
-  const params = paramsOf(values, layers)
+  const params = { ...paramsOf(values, layers), ...(step && changesFor(step, values, layers)) }
 
   const warnings = values.json_schema ? [...values.json_schema.warnings] : []
   if (names) warnings.push(...unusedVariables(params.template_variables, names))

@@ -10,6 +10,12 @@ import { resolveParams } from './native-params'
 import { type Prompt, readPrompt } from './prompt'
 import { nested, readOptions, type Table, type ValuesOf } from './table'
 
+/** @internal A run's place in a tool loop. */
+export interface Step {
+  isFirst: boolean
+  isLast: boolean
+}
+
 export interface RunOptions {
   /** For this run alone. */
   generationParams?: GenerationParams | undefined
@@ -28,6 +34,8 @@ export interface RunOptions {
   prefill?: boolean | undefined
   /** Fail with `RUN_BUSY` rather than wait for other runs. */
   rejectWhenBusy?: boolean | undefined
+  /** @internal Set by `act`. */
+  step?: Step
 }
 
 /** A run's options, from which the type of its `json_schema` is inferred. */
@@ -83,7 +91,7 @@ const COMPLETE = {
 /** A completion has no template, and so neither reasoning nor tools. */
 const NEEDS_TEMPLATE = /reasoning|thinking|tool|chat_template/
 
-type RunValues = ValuesOf<typeof RUN>
+type RunValues = ValuesOf<typeof RUN> & { step?: Step | undefined }
 
 /** A model's settings, and what its load resolved. Runs are checked before it is loaded too. */
 export interface Model extends ModelSettings {
@@ -122,7 +130,8 @@ function plan(model: Model, prompt: unknown, shared: RunValues, own: RunValues):
   }
   const { params, warnings, answerSchema } = resolveParams(
     [model.info?.sampling, model.generation, shared.generationParams, own.generationParams],
-    { canReason: model.info?.reasoning !== null, names: model.templateNames }
+    { canReason: model.info?.reasoning !== null, names: model.templateNames },
+    shared.step
   )
   return {
     input: {
@@ -153,7 +162,11 @@ function checkNothingMisplaced(input: unknown): void {
 
 function readRunOptions(input: unknown): RunValues {
   checkNothingMisplaced(input)
-  return readOptions(RUN, input, "run's options")
+  // It is no key of the table, as errors list those.
+  const { step, ...rest } = Object(input)
+  if (!isObject(step)) return readOptions(RUN, input, "run's options")
+  const place = { isFirst: step.isFirst === true, isLast: step.isLast === true }
+  return { ...readOptions(RUN, rest, "act's options"), step: place }
 }
 
 export function planCompletion(model: Model, given: unknown, options: unknown): RunPlan {

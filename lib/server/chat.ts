@@ -1,14 +1,15 @@
 // POST /v1/chat/completions
+
+import type { ChatModel } from '../chat-model'
 import type { JsonObject } from '../core/json'
-import type { Llm } from '../llm'
 import type { TokenLogprobs } from '../protocol/events'
 import { type ChoiceFormat, sendChoices } from './choices'
 import type { Exchange } from './exchange'
 import { chatParams, seedsOf } from './params'
 import { promptOf } from './prompt'
 
-export interface ChatModel {
-  model: Pick<Llm, 'run' | 'complete' | 'detokenize'>
+export interface Served {
+  model: Pick<ChatModel, 'run' | 'complete' | 'detokenize'>
   id: string
   /** For a request that says nothing about reasoning. */
   budget: unknown
@@ -55,7 +56,7 @@ function chatFormat(): ChoiceFormat {
 }
 
 export async function chat(
-  { model, id, budget }: ChatModel,
+  { model, id, budget }: Served,
   body: JsonObject,
   exchange: Exchange
 ): Promise<void> {

@@ -2,7 +2,7 @@
 import { invalid } from '../core/errors'
 import type { JsonObject } from '../core/json'
 import type { TokenLogprobs } from '../protocol/events'
-import type { ChatModel } from './chat'
+import type { Served } from './chat'
 import { type ChoiceFormat, sendChoices } from './choices'
 import type { Exchange } from './exchange'
 import { completionParams, seedsOf } from './params'
@@ -51,7 +51,7 @@ function promptsOf(given: unknown): unknown[] {
 }
 
 export async function completions(
-  { model, id }: ChatModel,
+  { model, id }: Served,
   body: JsonObject,
   exchange: Exchange
 ): Promise<void> {

@@ -1,7 +1,7 @@
+import type { ChatModel } from '../chat-model'
 import { invalid } from '../core/errors'
 import { isObject, listOf } from '../core/json'
 import type { Embedder } from '../embedder'
-import type { Llm } from '../llm'
 import { GENERATION, type GenerationParams } from '../options/generation'
 import { integer, type Kind, text } from '../options/kinds'
 import { defaultsOf, nested, readOptions, type SettledOf, type Table } from '../options/table'
@@ -9,7 +9,7 @@ import { defaultsOf, nested, readOptions, type SettledOf, type Table } from '../
 /** Loading and unloading the models is up to the app. */
 export interface HandlerOptions {
   /** For chats and completions. */
-  model?: Llm | undefined
+  model?: ChatModel | undefined
   /** For embeddings, and for reranking if there is no `reranker`. */
   embedder?: Embedder | undefined
   reranker?: Embedder | undefined
@@ -56,7 +56,7 @@ const key: Kind<string, string> = {
 }
 
 const HANDLER = {
-  model: { kind: instance<Llm>('an Llm', 'run') },
+  model: { kind: instance<ChatModel>('an Llm', 'run') },
   embedder: { kind: instance<Embedder>('an Embedder', 'embed') },
   reranker: { kind: instance<Embedder>('an Embedder', 'rank') },
   ids: {

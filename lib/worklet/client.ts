@@ -1,3 +1,7 @@
+import { type ActOptionsWith, ToolLoops } from '../act/loops'
+import type { ActResponse } from '../act/response'
+import type { ActPrompt } from '../act/tools'
+import type { ChatModel } from '../chat-model'
 import { invalid } from '../core/errors'
 import { Gathering } from '../core/gathering'
 import { isObject } from '../core/json'
@@ -7,7 +11,7 @@ import type { EmbedderInfo, ModelInfo, Signal } from '../core/types'
 import type { Ranked } from '../embedder'
 import { type EmbedOptions, readEmbedOptions } from '../options/embedder'
 import { signal as signalKind } from '../options/kinds'
-import { type LoadOptions, readLoadOptions } from '../options/model'
+import { type InspectOptions, type LoadOptions, readLoadOptions } from '../options/model'
 import type { Prompt, Tool } from '../options/prompt'
 import {
   type BatchItem,
@@ -18,6 +22,7 @@ import {
   type RunOptionsWith
 } from '../options/run'
 import type { SavedMessage } from '../options/saved-messages'
+import type { Inspection } from '../protocol/loading'
 import { BatchResponse } from '../response/batch-response'
 import { Feed } from '../response/feed'
 import { type Control, Response } from '../response/response'
@@ -54,9 +59,12 @@ function itemWithoutSignal(item: unknown): [unknown, Signal[]] {
  * A model at the other end of a stream. Its members mean what they do on `Llm`; or, if that is an
  * `Embedder`, on that.
  */
-export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo> {
+export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
+  implements ChatModel<Info>
+{
   readonly #channel: Channel<Notice>
   readonly #log: Log
+  readonly #loops: ToolLoops
   readonly #loads = new Map<number, LoadOptions>()
   /** By call and run. A notice can arrive before the answer that announces its run. */
   readonly #feeds = new Map<string, Feed<Notice>>()
@@ -68,11 +76,13 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo> {
   /** @internal */
   constructor(stream: Duplex, logger: Logger | undefined) {
     this.#log = logTo(logger)
+    this.#loops = new ToolLoops((prompt, options) => this.run(prompt, options), this.#log)
     this.#channel = new Channel(stream, (notice) => this.#take(notice))
     this.#channel.closed.then(() => {
       this.#isDropped = true
       this.#info = null
       for (const feed of this.#feeds.values()) feed.end(dropped())
+      this.#loops.cancelAll()
     })
   }
 
@@ -117,6 +127,13 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo> {
     return new BatchResponse(new Map(ids.map((name, run) => [name, follow(run)])), this.#log)
   }
 
+  act<Schemas extends readonly unknown[] | [], Schema>(
+    prompt: ActPrompt<Schemas> | string,
+    options?: ActOptionsWith<Schema>
+  ): Promise<ActResponse<OutputOf<Schema>>> {
+    return this.#loops.start(prompt, options) as Promise<ActResponse<OutputOf<Schema>>>
+  }
+
   async complete(text: string, options?: CompleteOptions): Promise<Response> {
     const [sent, signals] = withoutSignal(options)
     const id = ++this.#lastId
@@ -132,12 +149,25 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo> {
     return this.#evaluate('rank', [query, documents], options)
   }
 
-  unload(): Promise<void> {
-    return this.#tell('unload')
+  /** As `Llm.inspect`, at the other end. */
+  inspect(
+    model: string | readonly string[],
+    options?: Omit<InspectOptions, 'signal'>
+  ): Promise<Inspection> {
+    return this.#call('inspect', [model, options])
   }
 
-  cancel(): Promise<void> {
-    return this.#tell('cancel')
+  /** As `Llm.readConversation`, at the other end. */
+  readConversation(path: string): Promise<(SavedMessage | Tool)[]> {
+    return this.#call('readConversation', [path])
+  }
+
+  async unload(): Promise<void> {
+    await Promise.all([this.#loops.cancelAll(), this.#tell('unload')])
+  }
+
+  async cancel(): Promise<void> {
+    await Promise.all([this.#loops.cancelAll(), this.#tell('cancel')])
   }
 
   suspend(): Promise<void> {

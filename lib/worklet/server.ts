@@ -1,7 +1,7 @@
+import type { ChatModel } from '../chat-model'
 import { invalid, LlmError } from '../core/errors'
 import { Trigger } from '../core/trigger'
 import type { Embedder } from '../embedder'
-import type { Llm } from '../llm'
 import { BatchResponse } from '../response/batch-response'
 import type { Response } from '../response/response'
 import { type Answer, type Call, Channel, type Duplex, failureOf, type Started } from './channel'
@@ -24,14 +24,14 @@ const PLAIN = [
 /** One client's calls on a model. */
 class Server {
   readonly channel: Channel<Call>
-  readonly #model: Llm | Embedder
+  readonly #model: ChatModel | Embedder
   /** For the loads and the embedding calls that are under way. */
   readonly #signals = new Map<number, Trigger>()
   readonly #runs = new Map<string, Response>()
   /** Every run has its signal. */
   readonly #drop = new Trigger()
 
-  constructor(model: Llm | Embedder, stream: Duplex) {
+  constructor(model: ChatModel | Embedder, stream: Duplex) {
     this.#model = model
     this.channel = new Channel(stream, (call) => this.#answer(call))
   }
@@ -52,6 +52,9 @@ class Server {
 
   #perform({ id, method, args }: Call): unknown {
     if (PLAIN.some((name) => name === method)) return this.#call(method, args)
+    if (method === 'inspect' || method === 'readConversation') {
+      return this.#call(method, args, this.#model.constructor)
+    }
     if (method === 'load') return this.#load(id)
     if (method === 'cancel-load' || method === 'cancel-call')
       return this.#signals.get(Number(args[0]))?.abort()
@@ -63,9 +66,9 @@ class Server {
     throw new LlmError('UNSUPPORTED', `The worklet has no '${method}'. Give both ends one version.`)
   }
 
-  #call<Value>(method: string, args: unknown[]): Promise<Value> {
-    const member = Reflect.get(this.#model, method)
-    if (member) return Reflect.apply(member, this.#model, args)
+  #call<Value>(method: string, args: unknown[], owner: object = this.#model): Promise<Value> {
+    const member = Reflect.get(owner, method)
+    if (member) return Reflect.apply(member, owner, args)
     throw new LlmError(
       'UNSUPPORTED',
       `The model in the worklet is of a kind that has no ${method}().`
@@ -153,7 +156,7 @@ class Server {
  * Lets the other end of the stream use the model. Resolves once the stream has closed and its runs
  * have been cancelled; the model stays as it is.
  */
-export async function serve(model: Llm | Embedder, stream: Duplex): Promise<void> {
+export async function serve(model: ChatModel | Embedder, stream: Duplex): Promise<void> {
   if (typeof model?.load !== 'function') throw invalid('an Llm or an Embedder', 'the model', model)
   const server = new Server(model, stream)
   await server.channel.closed

@@ -68,6 +68,34 @@ test('it runs linked and bundled, as in a mobile app', options, async (t) => {
   t.is(exec(shipped, [BARE, bundle, path.join(app, 'model.gguf')], env), ANSWER)
 })
 
+test('thinkcap/testing loads in Jest and Vitest, with no binary', options, async (t) => {
+  const app = await appFromTarball(t, STAGED)
+  exec(app, [
+    'npm',
+    'install',
+    '--no-audit',
+    '--no-fund',
+    '--ignore-scripts',
+    'jest@30',
+    'vitest@3'
+  ])
+  fs.rmSync(path.join(app, 'node_modules/thinkcap/prebuilds'), { recursive: true })
+  const body = `test('a reply', async () => {
+    const model = scriptedModel([{ reasoning: 'Hm.', text: 'Yes.' }, new Error('Boom')])
+    await model.load()
+    expect((await (await model.act('Hi')).result()).text).toBe('Yes.')
+    await expect((await model.run('Hi')).result()).rejects.toThrow('Boom')
+  })`
+  for (const [runner, file, head, ...flags] of [
+    ['jest', 'a.test.js', "const { scriptedModel } = require('thinkcap/testing')"],
+    ['vitest', 'b.test.mjs', "import { scriptedModel } from 'thinkcap/testing'", 'run', '--globals']
+  ]) {
+    fs.writeFileSync(path.join(app, file), `${head}\n${body}`)
+    const output = exec(app, ['npx', runner, ...flags, file])
+    t.absent(output.startsWith('failed'), output)
+  }
+})
+
 test('a git URL builds from source', options, async (t) => {
   // What is committed, not the working tree.
   const repository = path.join(await t.tmp(), 'thinkcap')

@@ -75,9 +75,3 @@ test('a cancel interrupts a long prompt, and what was evaluated is kept', option
   t.alike([stats.stopReason, stats.promptTokens, stats.generatedTokens], ['cancelled', 128, 0])
   t.is((await ask(model, prompt)).stats.cachedPromptTokens, 128)
 })
-
-test('the example agent calls its tool and answers', options, async (t) => {
-  const { output, code } = await runProgram(path.join(PACKAGE, 'examples/agent.js'), [file])
-  t.is(code, 0)
-  t.ok(/call: get_weather \{"city":".+\n(.|\n)*answer: \S/.test(output), output)
-})

@@ -1,0 +1,75 @@
+import type { ActOptionsWith } from './act/loops'
+import type { ActResponse } from './act/response'
+import type { ActPrompt } from './act/tools'
+import type { ModelInfo } from './core/types'
+import type { LoadOptions } from './options/model'
+import type { Prompt, Tool } from './options/prompt'
+import type {
+  BatchItem,
+  CompleteOptions,
+  PromptOptions,
+  RunOptions,
+  RunOptionsWith
+} from './options/run'
+import type { SavedMessage } from './options/saved-messages'
+import type { BatchResponse } from './response/batch-response'
+import type { Response } from './response/response'
+import type { OutputOf } from './schema/standard'
+
+/** What `Llm`, a worklet's client and a scripted model share. Write an app against this. */
+export interface ChatModel<Info = ModelInfo> extends AsyncDisposable {
+  /** What was resolved at load. Null while the model is not loaded. */
+  readonly info: Info | null
+
+  /** Does nothing more if the model is loaded, or is being loaded. */
+  load(options?: LoadOptions): Promise<void>
+
+  /** Cancels the load or the runs, waits for conversations to be saved, and frees the memory. */
+  unload(): Promise<void>
+
+  /** Resolves as soon as the run is queued. What goes wrong after that, the response reports. */
+  run<Schema>(prompt: Prompt, options?: RunOptionsWith<Schema>): Promise<Response<OutputOf<Schema>>>
+  run(batch: readonly BatchItem[], options?: RunOptions): Promise<BatchResponse>
+
+  /** Runs the model, and the tools that it calls, in turn until it answers. */
+  act<Schemas extends readonly unknown[] | [], Schema>(
+    prompt: ActPrompt<Schemas> | string,
+    options?: ActOptionsWith<Schema>
+  ): Promise<ActResponse<OutputOf<Schema>>>
+
+  /** Continues a text, without the chat template. */
+  complete(text: string, options?: CompleteOptions): Promise<Response>
+
+  /** Cancels every run, tool loop and finetuning, and resolves when they have ended. */
+  cancel(): Promise<void>
+
+  /** Resolves when no decoding is in flight. Nothing more runs until `resume()`. */
+  suspend(): Promise<void>
+
+  /** Lets the runs go on after `suspend()`. */
+  resume(): Promise<void>
+
+  /** Drops a conversation from memory, once its runs have ended. Its file, if any, stays. */
+  forget(cacheKey: string): Promise<void>
+
+  /** A conversation as `run` takes it, once its runs have ended: its messages, then any tools. */
+  messages(cacheKey: string): Promise<(SavedMessage | Tool)[]>
+
+  /**
+   * Keeps a conversation's first `count` messages, once its runs have ended. A negative count
+   * removes that many from the end. What is removed leaves the conversation's file too.
+   */
+  rewind(cacheKey: string, count: number): Promise<void>
+
+  /** The names of control tokens in the text stay text, unless `special` is set. */
+  tokenize(text: string, options?: { special?: boolean }): Promise<number[]>
+
+  /** The text of token ids, with the names of any control tokens. */
+  detokenize(tokens: ArrayLike<number>): Promise<string>
+
+  /** How many tokens of context the prompt takes, with the chat template applied. */
+  countTokens(prompt: Prompt, options?: PromptOptions): Promise<number>
+
+  /** The text that the model would be given, up to its own first token. */
+  renderPrompt(prompt: Prompt, options?: PromptOptions): Promise<string>
+}

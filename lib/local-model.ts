@@ -1,0 +1,180 @@
+import { type ActOptionsWith, ToolLoops } from './act/loops'
+import type { ActResponse } from './act/response'
+import type { ActPrompt } from './act/tools'
+import type { ChatModel } from './chat-model'
+import { invalid } from './core/errors'
+import { checkLimit } from './core/limits'
+import { type Log, logTo } from './core/logger'
+import type { ModelInfo } from './core/types'
+import { Lifecycle } from './lifecycle'
+import type { Engine, EngineBinding } from './native/engine'
+import { boolean, checkedKey, integer } from './options/kinds'
+import type { LoadOptions, ModelSettings } from './options/model'
+import type { Prompt, Tool } from './options/prompt'
+import {
+  type BatchItem,
+  type CompleteOptions,
+  isBatch,
+  type Model,
+  type PromptOptions,
+  planBatch,
+  planCompletion,
+  planRun,
+  type RunOptions,
+  type RunOptionsWith
+} from './options/run'
+import { promptOf, type SavedMessage } from './options/saved-messages'
+import { readOptions } from './options/table'
+import { BatchResponse } from './response/batch-response'
+import type { Response } from './response/response'
+import { RunQueue } from './run-queue'
+import type { OutputOf } from './schema/standard'
+
+/** @internal Where a model's engine comes from. */
+export interface Host {
+  binding(): EngineBinding
+  load(
+    engine: Engine,
+    settings: ModelSettings,
+    options: LoadOptions,
+    log: Log
+  ): Promise<{ info: ModelInfo; templateNames: string[] | undefined }>
+}
+
+/** A model whose engine is in this process. `ChatModel` describes its members. */
+export class LocalModel implements ChatModel {
+  /** @internal */
+  protected readonly settings: ModelSettings
+  /** @internal */
+  protected readonly lifecycle: Lifecycle<RunQueue>
+  readonly #log: Log
+  readonly #loops: ToolLoops
+  #templateNames: string[] | undefined
+
+  /** @internal */
+  constructor(settings: ModelSettings, host: Host) {
+    this.settings = settings
+    this.#log = logTo(settings.logger)
+    this.#loops = new ToolLoops((prompt, options) => this.run(prompt, options), this.#log)
+    this.lifecycle = new Lifecycle(this.#log, host.binding, async (engine, loadOptions) => {
+      const { info, templateNames } = await host.load(engine, settings, loadOptions, this.#log)
+      this.#templateNames = templateNames
+      return new RunQueue(engine, info, this.#log)
+    })
+  }
+
+  get info(): ModelInfo | null {
+    return this.lifecycle.current?.info ?? null
+  }
+
+  load(options?: LoadOptions): Promise<void> {
+    return this.lifecycle.load(options)
+  }
+
+  async unload(): Promise<void> {
+    await Promise.all([this.#loops.cancelAll(), this.lifecycle.unload()])
+  }
+
+  run<Schema>(prompt: Prompt, options?: RunOptionsWith<Schema>): Promise<Response<OutputOf<Schema>>>
+  run(batch: readonly BatchItem[], options?: RunOptions): Promise<BatchResponse>
+  async run(input: unknown, options?: RunOptions): Promise<Response | BatchResponse> {
+    if (!isBatch(input)) {
+      const plan = planRun(this.#model(), input, options)
+      this.#loaded().check([plan])
+      return this.#loaded().start(plan)
+    }
+    const plans = planBatch(this.#model(), input, options)
+    const runs = this.#loaded()
+    runs.check([...plans.values()])
+    const responses = new Map([...plans].map(([id, plan]) => [id, runs.start(plan)]))
+    return new BatchResponse(responses, this.#log)
+  }
+
+  act<Schemas extends readonly unknown[] | [], Schema>(
+    prompt: ActPrompt<Schemas> | string,
+    options?: ActOptionsWith<Schema>
+  ): Promise<ActResponse<OutputOf<Schema>>> {
+    return this.#loops.start(prompt, options) as Promise<ActResponse<OutputOf<Schema>>>
+  }
+
+  async complete(text: string, options?: CompleteOptions): Promise<Response> {
+    const plan = planCompletion(this.#model(), text, options)
+    this.#loaded().check([plan])
+    return this.#loaded().start(plan)
+  }
+
+  async cancel(): Promise<void> {
+    await Promise.all([this.#loops.cancelAll(), this.lifecycle.current?.cancelAll()])
+  }
+
+  suspend(): Promise<void> {
+    return this.lifecycle.setSuspended(true)
+  }
+
+  resume(): Promise<void> {
+    return this.lifecycle.setSuspended(false)
+  }
+
+  async forget(cacheKey: string): Promise<void> {
+    const cache_key = checkedKey(cacheKey)
+    await this.#loaded().engine.ask({ type: 'forget', cache_key })
+  }
+
+  async messages(cacheKey: string): Promise<(SavedMessage | Tool)[]> {
+    const cache_key = checkedKey(cacheKey)
+    return promptOf(
+      await this.#loaded().engine.ask({ type: 'messages', cache_key, last: undefined })
+    )
+  }
+
+  async rewind(cacheKey: string, count: number): Promise<void> {
+    const cache_key = checkedKey(cacheKey)
+    const kept = integer(-(2 ** 31)).parse(count, 'count')
+    if (kept === undefined) throw invalid('a whole number', 'count', count)
+    await this.#loaded().engine.ask({ type: 'rewind', cache_key, count: kept })
+  }
+
+  async tokenize(text: string, options?: { special?: boolean }): Promise<number[]> {
+    if (typeof text !== 'string') throw invalid('a string', 'the text', text)
+    checkLimit('promptLength', text.length, 'characters in the text')
+    const { special = false } = readOptions({ special: { kind: boolean } }, options, 'the options')
+    return this.#loaded().engine.ask({ type: 'tokenize', text, special })
+  }
+
+  async detokenize(tokens: ArrayLike<number>): Promise<string> {
+    if (!Array.isArray(tokens) && !ArrayBuffer.isView(tokens)) {
+      throw invalid('a list of token ids', 'the tokens', tokens)
+    }
+    checkLimit('promptLength', tokens.length, 'tokens')
+    const id = integer(0)
+    const ids = Array.from(tokens, (token: unknown) => {
+      const parsed = id.parse(token, 'a token id')
+      if (parsed === undefined) throw invalid(id.expects, 'a token id', token)
+      return parsed
+    })
+    return this.#loaded().engine.ask({ type: 'detokenize', tokens: ids })
+  }
+
+  async countTokens(prompt: Prompt, options?: PromptOptions): Promise<number> {
+    const { input } = planRun(this.#model(), prompt, options)
+    return this.#loaded().engine.ask({ type: 'count', input })
+  }
+
+  async renderPrompt(prompt: Prompt, options?: PromptOptions): Promise<string> {
+    const { input, warnings } = planRun(this.#model(), prompt, options)
+    for (const warning of warnings) this.#log('warn', warning)
+    return this.#loaded().engine.ask({ type: 'render', input })
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.unload()
+  }
+
+  #model(): Model {
+    return { ...this.settings, info: this.info, templateNames: this.#templateNames }
+  }
+
+  #loaded(): RunQueue {
+    return this.lifecycle.required
+  }
+}

@@ -1,0 +1,116 @@
+// One run of a scripted model. A word counts as a token.
+import type { Update } from '../native/messages'
+import type { StoredChat } from '../options/saved-messages'
+import type { RunInput } from '../protocol/commands'
+import type { ChunkKind, ReasoningEnd, Stats, StopReason } from '../protocol/events'
+import type { WholeReply } from './script'
+
+type Stored = StoredChat['messages'][number]
+
+export const wordsOf = (text: string): string[] => text.match(/\s*\S+\s*|\s+/g) ?? []
+
+let lastCall = 0
+
+export class ScriptedRun {
+  isCancelled = false
+  finishesReasoning = false
+  readonly message: Stored = { role: 'assistant', content: '' }
+  readonly #input: RunInput
+  readonly #send: (update: Update) => void
+  readonly #pause: () => Promise<void>
+  #tokens = 0
+  #reasoningTokens = 0
+  #reasoningEnd: ReasoningEnd = null
+  #stop: StopReason = 'eos'
+
+  /** `pause` resolves when the next word is due. */
+  constructor(input: RunInput, send: (update: Update) => void, pause: () => Promise<void>) {
+    this.#input = input
+    this.#send = send
+    this.#pause = pause
+  }
+
+  get hasWritten(): boolean {
+    return this.#tokens > 0
+  }
+
+  async write({ reasoning, text, calls }: WholeReply): Promise<void> {
+    const { params, raw } = this.#input
+    if (reasoning !== '' && params.reasoning_budget !== 0 && !raw) await this.#think(reasoning)
+    await this.#answer(text)
+    if (params.tool_choice === 'none') return
+    for (const call of params.parallel_tool_calls ? calls : calls.slice(0, 1))
+      await this.#call(call)
+  }
+
+  stats(promptTokens: number): Stats {
+    return {
+      ...{ TTFT: 0, TPS: 0, ppTPS: 0, visionEncodeMs: 0, cachedPromptTokens: 0, trialTokens: 0 },
+      ...{ draftTokens: 0, acceptedDraftTokens: 0, contextSlides: 0 },
+      promptTokens,
+      generatedTokens: this.#tokens,
+      reasoningTokens: this.#reasoningTokens,
+      CacheTokens: promptTokens + this.#tokens,
+      stopReason: this.#stop,
+      reasoningEnd: this.#reasoningEnd
+    }
+  }
+
+  /** Waits for the next token. False if the run ends before it. */
+  async #mayGoOn(): Promise<boolean> {
+    if (this.#stop !== 'eos') return false
+    await this.#pause()
+    if (this.isCancelled) this.#stop = 'cancelled'
+    else if (this.#tokens === this.#input.params.predict) this.#stop = 'predictionLimit'
+    return this.#stop === 'eos'
+  }
+
+  #emit(kind: ChunkKind, text: string): void {
+    this.#tokens++
+    if (text !== '') this.#send({ type: 'chunk', kind, text })
+  }
+
+  async #think(reasoning: string): Promise<void> {
+    if (!(await this.#mayGoOn())) return
+    this.#emit('raw', '<think>')
+    let reason: ReasoningEnd = 'natural'
+    for (const word of wordsOf(reasoning)) {
+      if (!(await this.#mayGoOn())) return
+      if (this.#reasoningTokens === this.#input.params.reasoning_budget) reason = 'budget'
+      if (this.finishesReasoning) reason = 'caller'
+      if (reason !== 'natural') break
+      this.#reasoningTokens++
+      this.message.reasoning_content = (this.message.reasoning_content ?? '') + word
+      this.#emit('reasoning', word)
+    }
+    if (!(await this.#mayGoOn())) return
+    this.#emit('raw', '</think>')
+    this.#reasoningEnd = reason
+    this.#send({ type: 'reasoning-end', reason })
+  }
+
+  async #answer(text: string): Promise<void> {
+    const stops = this.#input.params.stop.map((each) => text.indexOf(each)).filter((at) => at >= 0)
+    for (const word of wordsOf(text.slice(0, Math.min(...stops)))) {
+      if (!(await this.#mayGoOn())) return
+      this.message.content += word
+      this.#emit('answer', word)
+    }
+    if (stops.length > 0 && this.#stop === 'eos') this.#stop = 'antiprompt'
+  }
+
+  async #call({
+    id = `call${String(++lastCall).padStart(5, '0')}`,
+    ...rest
+  }: WholeReply['calls'][number]): Promise<void> {
+    if (!(await this.#mayGoOn())) return
+    const call = { id, ...rest }
+    this.#emit(
+      'raw',
+      `<tool_call>{"name": "${call.name}", "arguments": ${call.arguments}}</tool_call>`
+    )
+    this.#send({ type: 'tool-call-delta', id, name: call.name, text: call.arguments })
+    this.#send({ type: 'tool-call', ...call })
+    this.message.tool_calls = [...(this.message.tool_calls ?? []), call]
+  }
+}
