@@ -15,11 +15,13 @@ const GROUPS = [
   'deciding',
   'deadlines',
   'memory',
+  'estimates',
   'serving',
   'isolation',
   'server',
   'embeddings',
   'structured',
+  'acting',
   'vision',
   'finetuning'
 ]

@@ -1,50 +1,100 @@
 // Models of real size with random weights. Speed and memory depend on a model's shape alone.
-const { createHash } = require('node:crypto')
 const fs = require('node:fs')
 const path = require('node:path')
 const { cacheFolder } = require('../../scripts/lib/folders')
-const { bytesOf, sizeOf, writeGguf } = require('../../scripts/models/gguf')
+const { writeGguf } = require('../../scripts/models/gguf')
 const { describe } = require('../../test/fixtures/architectures')
 const { vocabulary } = require('../../test/fixtures/vocabulary')
+const { randomTensor } = require('./random-tensor')
 
+/** @typedef {import('../../scripts/models/gguf').TensorType} TensorType */
+/**
+ * @typedef {object} Shape
+ * @property {string} architecture
+ * @property {{ vocabulary: number } & Record<string, number | number[] | boolean>} size
+ * @property {TensorType} type Of most matrices.
+ * @property {[RegExp, TensorType][]} [others]
+ */
+
+const TIED = { isTied: true, context: 65536 }
+const LFM2 = { ...TIED, width: 2048, heads: 32, kvHeads: 8, headSize: 64, vocabulary: 65536 }
+/** @type {[RegExp, TensorType]} */
+const Q6_EMBEDDINGS = [/^token_embd/, 'q6_K']
+
+/** @satisfies {Record<string, Shape>} */
 const SHAPES = {
   'smollm3-3b': {
     architecture: 'smollm3',
     size: {
+      ...TIED,
       layers: 36,
       width: 2048,
       hidden: 11008,
       heads: 16,
       kvHeads: 4,
       headSize: 128,
-      vocabulary: 128256,
-      context: 65536,
-      isTied: true
-    }
+      vocabulary: 128256
+    },
+    type: 'q4_0'
+  },
+  'qwen3.5-0.8b': {
+    architecture: 'qwen35',
+    size: {
+      ...{ ...TIED, layers: 24, width: 1024, hidden: 3584, vocabulary: 248320 },
+      ...{ heads: 8, kvHeads: 2, headSize: 256, interval: 4, stateHeads: 16, stateSize: 128 }
+    },
+    type: 'q4_K',
+    others: [Q6_EMBEDDINGS]
+  },
+  'lfm2.5-1.2b': {
+    architecture: 'lfm2',
+    size: { ...LFM2, layers: 16, hidden: 8192, attending: [2, 5, 8, 10, 12, 14] },
+    type: 'q4_K',
+    others: [Q6_EMBEDDINGS]
+  },
+  'gemma4-e2b': {
+    architecture: 'gemma4',
+    size: {
+      ...{ ...TIED, layers: 35, width: 1536, hidden: 6144, vocabulary: 262144, tableWidth: 256 },
+      ...{ heads: 8, kvHeads: 1, headSize: 512, windowHeadSize: 256, window: 512, sharing: 20 },
+      attending: [4, 9, 14, 19, 24, 29, 34]
+    },
+    type: 'q4_0',
+    others: [Q6_EMBEDDINGS, [/per_layer_model_proj/, 'bf16']]
+  },
+  // The first 8 of its 24 layers.
+  'lfm2-8b-a1b': {
+    architecture: 'lfm2moe',
+    size: {
+      ...{ ...LFM2, layers: 8, hidden: 7168, attending: [2, 6] },
+      ...{ denseLayers: 2, experts: 32, expertsUsed: 4, expertHidden: 1792 }
+    },
+    type: 'q4_K',
+    others: [Q6_EMBEDDINGS]
+  },
+  // The first 3 of its 24 layers.
+  'gpt-oss-20b': {
+    architecture: 'gpt-oss',
+    size: {
+      ...{ layers: 3, width: 2880, hidden: 2880, vocabulary: 201088, context: 65536 },
+      ...{ heads: 64, kvHeads: 8, headSize: 64, window: 128 },
+      ...{ experts: 32, expertsUsed: 4, expertHidden: 2880 }
+    },
+    type: 'q8_0',
+    others: [[/_exps/, 'mxfp4']]
   }
 }
 
-const Q4_0_BLOCK_BYTES = 18
-const SCALE = 0x1c00 // 1/256 as a float16, which keeps activations near 1.
-
-/**
- * @param {string} name
- * @param {number[]} shape
- * @returns {import('../../scripts/models/gguf').Tensor}
- */
-function randomTensor(name, shape) {
-  if (shape.length === 1) {
-    return { name, shape, type: 'f32', data: () => bytesOf(new Float32Array(shape[0]).fill(1)) }
+/** @param {number} size */
+function paddedTokenizer(size) {
+  const tokenizer = vocabulary().metadata
+  const pad = (/** @type {string} */ key, /** @type {(id: number) => unknown} */ filler) => {
+    const list = Object(tokenizer)[key][1]
+    while (list.length < size) list.push(filler(list.length))
   }
-  const data = () => {
-    const outputLength = sizeOf({ shape, type: 'q4_0' })
-    const bytes = createHash('shake128', { outputLength }).update(name).digest()
-    for (let at = 0; at < bytes.length; at += Q4_0_BLOCK_BYTES) {
-      bytes.writeUInt16LE(SCALE | (bytes.readUInt16LE(at) & 0x8000), at)
-    }
-    return bytes
-  }
-  return { name, shape, type: 'q4_0', data }
+  pad('tokenizer.ggml.tokens', (id) => `w${id}`)
+  pad('tokenizer.ggml.token_type', () => 1)
+  return tokenizer
 }
 
 /**
@@ -54,19 +104,23 @@ function randomTensor(name, shape) {
 function ensureShape(name) {
   const file = path.join(cacheFolder(), `shape-${name}.gguf`)
   if (fs.existsSync(file)) return file
-  const { architecture, size } = SHAPES[name]
+  const { architecture, size, type, others = [] } = /** @type {Shape} */ (SHAPES[name])
   const { metadata, shapes } = describe(architecture, size)
-  const tokenizer = vocabulary().metadata
-  const pad = (/** @type {string} */ key, /** @type {(id: number) => unknown} */ filler) => {
-    const list = Object(tokenizer)[key][1]
-    while (list.length < size.vocabulary) list.push(filler(list.length))
-  }
-  pad('tokenizer.ggml.tokens', (id) => `w${id}`)
-  pad('tokenizer.ggml.token_type', () => 1)
-  const tensors = Object.entries(shapes).map(([each, shape]) => randomTensor(each, shape))
+  const tensors = Object.entries(shapes).map(([each, shape]) => {
+    const isPlain = shape.length === 1 || /bias$|conv(1d)?\.weight|ffn_gate_inp/.test(each)
+    const own = others.find(([pattern]) => pattern.test(each))?.[1] ?? type
+    return randomTensor(each, shape, isPlain ? 'f32' : own)
+  })
   fs.mkdirSync(cacheFolder(), { recursive: true })
-  writeGguf(file, Object({ ...metadata, ...tokenizer }), tensors)
+  writeGguf(file, Object({ ...metadata, ...paddedTokenizer(size.vocabulary) }), tensors)
   return file
 }
 
-module.exports = { ensureShape }
+/** By name: the files of the models that cannot be had with their trained weights. */
+function ensureShapes() {
+  const names = /** @type {(keyof typeof SHAPES)[]} */ (Object.keys(SHAPES))
+  const others = names.filter((name) => name !== 'smollm3-3b')
+  return Object.fromEntries(others.map((name) => [name, ensureShape(name)]))
+}
+
+module.exports = { ensureShape, ensureShapes }

@@ -21,6 +21,9 @@ const TENSOR_TYPES = {
   f32: { id: 0, bytesPerWeight: 4 },
   q4_0: { id: 2, bytesPerWeight: 18 / 32 },
   q8_0: { id: 8, bytesPerWeight: 34 / 32 },
+  q4_K: { id: 12, bytesPerWeight: 144 / 256 },
+  q6_K: { id: 14, bytesPerWeight: 210 / 256 },
+  mxfp4: { id: 39, bytesPerWeight: 17 / 32 },
   bf16: { id: 30, bytesPerWeight: 2 }
 }
 
