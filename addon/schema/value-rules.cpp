@@ -79,9 +79,19 @@ std::string ValueRules::object(const Node& object) {
         {is_required ? required : Occurrence::optional, member(key(name), value(*schema))});
     names.push_back(name);
   }
-  if (const Node* others = additional_properties_of(object)) {
-    members.push_back({Occurrence::repeated, member(key_except(names), value(*others))});
+  const Node* others = additional_properties_of(object);
+  if (others == nullptr) return enclosed("{", gbnf_->members(members, comma()), "}");
+  const std::string other = member(key_except(names), value(*others));
+  // A model that does not see the schema would write keys of its own for ever, and never the
+  // required one that lets it end.
+  const auto is_unseen = [&](const Gbnf::Member& each) {
+    return order_ == Order::required_as_declared && each.occurrence == required;
+  };
+  if (std::ranges::any_of(members, is_unseen)) {
+    const std::string rest = gbnf_->rule(comma() + " " + other);
+    return enclosed("{", gbnf_->members(members, comma()) + " " + rest + "*", "}");
   }
+  members.push_back({Occurrence::repeated, other});
   return enclosed("{", gbnf_->members(members, comma()), "}");
 }
 
