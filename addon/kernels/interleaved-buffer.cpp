@@ -52,7 +52,9 @@ ggml_backend_buffer_t allocate(ggml_backend_buffer_type_t type, size_t size) {
   return buffer;
 }
 
-bool gains_from_interleaving(ggml_type type) {
+bool gains_from_interleaving(const ggml_tensor& op) {
+  const ggml_type type = op.src[0]->type;
+  if (op.op != GGML_OP_MUL_MAT) return op.op == GGML_OP_MUL_MAT_ID;
 #if defined(THINKCAP_NEON)
   if (type == GGML_TYPE_Q4_0) return false;  // ggml's own layout reads prompts faster.
 #endif
@@ -63,7 +65,7 @@ class InterleavedWeights final : public ggml::cpu::extra_buffer_type {
  public:
   bool supports_op(ggml_backend_dev_t /*device*/, const ggml_tensor* op) override {
     if (op->op == GGML_OP_GET_ROWS) return kGetRows.takes(*op);
-    if (op->op != GGML_OP_MUL_MAT || !gains_from_interleaving(op->src[0]->type)) return false;
+    if (!gains_from_interleaving(*op)) return false;
     ggml_backend_buffer_t input = op->src[1]->buffer;
     return is_interleaved(*op->src[0]) && kMatmul.takes(*op) &&
            (input == nullptr || ggml_backend_buffer_is_host(input));

@@ -35,14 +35,20 @@ inline Words load_shorts(const void* from) {
   return _mm256_cvtepu16_epi32(_mm_loadu_si128(static_cast<const __m128i*>(from)));
 }
 
+inline Words load_octets(const void* from) {
+  return _mm256_cvtepu8_epi32(_mm_loadl_epi64(static_cast<const __m128i*>(from)));
+}
+
 inline Words load_table(const void* sixteen_bytes) {
   return _mm256_broadcastsi128_si256(_mm_loadu_si128(static_cast<const __m128i*>(sixteen_bytes)));
 }
 
 inline Words look_up(Words table, Words indices) { return _mm256_shuffle_epi8(table, indices); }
 
+inline Reals as_reals(Words bits) { return _mm256_castsi256_ps(bits); }
 inline Reals splat_real(float value) { return splat(value); }
 inline void store_reals(float* to, Reals reals) { store(to, reals); }
+inline Floats folded(Reals reals) { return reals; }
 inline Reals load_half_reals(const char* from) { return load_halves(from); }
 
 // Reads four words of each row, and gives a vector for each of the four.

@@ -29,16 +29,27 @@ inline Words load_shorts(const void* from) {
   return _mm512_cvtepu16_epi32(_mm256_loadu_si256(static_cast<const __m256i*>(from)));
 }
 
+inline Words load_octets(const void* from) {
+  return _mm512_cvtepu8_epi32(_mm_loadu_si128(static_cast<const __m128i*>(from)));
+}
+
 inline Words load_table(const void* sixteen_bytes) {
   return _mm512_broadcast_i32x4(_mm_loadu_si128(static_cast<const __m128i*>(sixteen_bytes)));
 }
 
 inline Words look_up(Words table, Words indices) { return _mm512_shuffle_epi8(table, indices); }
 
+inline Reals as_reals(Words bits) { return _mm512_castsi512_ps(bits); }
 inline Reals splat_real(float value) { return _mm512_set1_ps(value); }
 inline void store_reals(float* to, Reals reals) { _mm512_storeu_ps(to, reals); }
 inline Reals multiply(Reals a, Reals b) { return _mm512_mul_ps(a, b); }
 inline Reals multiply_add(Reals a, Reals b, Reals c) { return _mm512_fmadd_ps(a, b, c); }
+
+// Keeps the sum of the lanes.
+inline Floats folded(Reals reals) {
+  const __m256d upper = _mm512_extractf64x4_pd(_mm512_castps_pd(reals), 1);
+  return _mm256_add_ps(_mm512_castps512_ps256(reals), _mm256_castpd_ps(upper));
+}
 
 inline Reals load_half_reals(const void* from) {
   return _mm512_cvtph_ps(_mm256_loadu_si256(static_cast<const __m256i*>(from)));

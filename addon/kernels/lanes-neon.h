@@ -39,6 +39,11 @@ inline Words load_shorts(const void* from) {
   return vreinterpretq_s32_u32(vmovl_u16(vreinterpret_u16_u8(bytes)));
 }
 
+inline Words load_octets(const void* from) {
+  const uint8x8_t bytes = vreinterpret_u8_s32(vdup_n_s32(word_at(from)));
+  return vreinterpretq_s32_u32(vmovl_u16(vget_low_u16(vmovl_u8(bytes))));
+}
+
 inline Words load_table(const void* sixteen_bytes) { return load_words(sixteen_bytes); }
 
 inline Words look_up(Words table, Words indices) {
@@ -46,10 +51,12 @@ inline Words look_up(Words table, Words indices) {
       vqtbl1q_u8(vreinterpretq_u8_s32(table), vreinterpretq_u8_s32(indices)));
 }
 
+inline Reals as_reals(Words bits) { return vreinterpretq_f32_s32(bits); }
 inline Reals splat_real(float value) { return vdupq_n_f32(value); }
 inline void store_reals(float* to, Reals reals) { vst1q_f32(to, reals); }
 inline Reals multiply(Reals a, Reals b) { return vmulq_f32(a, b); }
 inline Reals multiply_add(Reals a, Reals b, Reals c) { return vfmaq_f32(c, a, b); }
+inline Floats folded(Reals reals) { return {reals, vdupq_n_f32(0)}; }
 
 inline Reals load_half_reals(const void* from) {
   return vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8(static_cast<const uint8_t*>(from))));

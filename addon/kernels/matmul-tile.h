@@ -15,10 +15,9 @@ struct Tile {
   const char* weights;
   size_t weights_stride;  // From each group to the next.
   const InputBlock<Format>* inputs;
-  int64_t blocks;  // In a row, and in a token.
-  float* output;
+  int64_t blocks;         // In a row, and in a token.
+  float* const* outputs;  // For each token.
   size_t output_group_stride;
-  size_t output_token_stride;
   // While it computes, the tile prefetches weights that come later, in as many runs as it has
   // groups.
   const char* ahead;
@@ -42,9 +41,7 @@ class TileProduct {
       product.next_block();
     }
     THINKCAP_UNROLL for (int i = 0; i < kSums; ++i) {
-      store_reals(tile.output + i / kGroups * tile.output_token_stride +
-                      i % kGroups * tile.output_group_stride,
-                  sums[i]);
+      store_reals(tile.outputs[i / kGroups] + i % kGroups * tile.output_group_stride, sums[i]);
     }
   }
 

@@ -1,4 +1,4 @@
-// Quantized weights times any number of tokens.
+// Quantized weights, or those of experts, times any number of tokens.
 //
 // The threads first quantize the input together, and then share out the rows. For a few tokens the
 // work is reading the weights: a thread reads several distant runs of rows at once, with prefetch,
@@ -14,13 +14,16 @@
 
 #include "interleaved-buffer.h"
 #include "matmul-tile.h"
+#include "routing.h"
 
 namespace thinkcap::kernels {
 namespace {
 
-constexpr int kGroups = 2;           // In a tile.
-constexpr size_t kBytesAhead = 768;  // How far the prefetch runs in front.
+constexpr int kGroups = 2;  // In a tile.
+// How far the prefetch runs in front. Wider vectors take more bytes while memory answers.
+constexpr size_t kBytesAhead = sizeof(Words) == 64 ? 2048 : 768;
 constexpr int kPiecesForAThread = 4;
+constexpr int64_t kLargestPiece = 1 << 20;  // In bytes of weights.
 
 template <typename Format>
 using TileFunction = void (*)(const Tile<Format>&);
@@ -40,35 +43,35 @@ class Product {
   explicit Product(const ggml_tensor& op)
       : op_(op),
         weights_(*op.src[0]),
-        tokens_(ggml_nrows(&op)),
+        uses_(ggml_nrows(&op)),
         blocks_(weights_.ne[0] / Input::kValues),
         groups_(weights_.ne[1] / kGroupRows),
         group_size_(kGroupRows * weights_.nb[1]),
-        uses_panels_(tokens_ >= kSmallestPanelBatch || !is_interleaved(weights_)),
-        steps_(divide_up(groups_, kGroups)) {}
+        matrix_steps_(divide_up(groups_, kGroups)) {}
 
-  [[nodiscard]] size_t panel_size() const {
-    return uses_panels_ ? kGroups * blocks_ * Panel::kBytes : 0;
-  }
-
-  [[nodiscard]] size_t inputs_size() const { return tokens_ * blocks_ * sizeof(Input); }
+  [[nodiscard]] size_t scratch_size() const { return panel_size() + Routing::scratch_size(op_); }
+  [[nodiscard]] size_t inputs_size() const { return uses_ * blocks_ * sizeof(Input); }
 
   void compute(const ggml_compute_params& params) {
-    panel_ = scratch_of(params, params.ith, panel_size());
-    inputs_ = reinterpret_cast<Input*>(scratch_of(params, params.nth, panel_size()));
-    quantize(share_of({0, tokens_ * blocks_}, params));
+    panel_ = scratch_of(params, params.ith, scratch_size());
+    inputs_ = reinterpret_cast<Input*>(scratch_of(params, params.nth, scratch_size()));
+    const Routing routing(op_, panel_ + panel_size());
+    quantize(routing, share_of({0, uses_ * blocks_}, params));
     if (params.ith == 0) ggml_threadpool_chunk_set(params.threadpool, 0);
     ggml_barrier(params.threadpool);
 
     // Half of the steps are shared out evenly. The rest go in pieces to whichever thread is free,
-    // as cores differ in speed.
-    const int64_t even_steps = steps_ / 2;
-    compute_steps(share_of({0, even_steps}, params));
-    const int64_t piece = divide_up(steps_ - even_steps, kPiecesForAThread * params.nth);
+    // as cores differ in speed, and experts in their work.
+    const int64_t steps = matrix_steps_ * std::ssize(routing.shares());
+    const int64_t even_steps = steps / 2;
+    compute_steps(routing, share_of({0, even_steps}, params));
+    const int64_t piece =
+        std::min(divide_up(steps - even_steps, kPiecesForAThread * params.nth),
+                 std::max(kLargestPiece / static_cast<int64_t>(kGroups * group_size_), int64_t{1}));
     for (;;) {
       const int64_t first = even_steps + piece * ggml_threadpool_chunk_add(params.threadpool, 1);
-      if (first >= steps_) return;
-      compute_steps({first, std::min(first + piece, steps_)});
+      if (first >= steps) return;
+      compute_steps(routing, {first, std::min(first + piece, steps)});
     }
   }
 
@@ -76,55 +79,65 @@ class Product {
   using Input = InputBlock<Format>;
   using Panel = PanelBlock<Format>;
 
-  void quantize(Range blocks) {
-    const ggml_tensor& input = *op_.src[1];
+  [[nodiscard]] bool uses_panels(int64_t tokens) const {
+    return tokens >= kSmallestPanelBatch || !is_interleaved(weights_);
+  }
+
+  [[nodiscard]] size_t panel_size() const {
+    return uses_panels(uses_) ? kGroups * blocks_ * Panel::kBytes : 0;
+  }
+
+  void quantize(const Routing& routing, Range blocks) {
     for (int64_t next = blocks.begin; next < blocks.end;) {
-      const int64_t token = next / blocks_;
-      const int64_t matrix = token / input.ne[1];
-      const auto* values = reinterpret_cast<const float*>(
-          static_cast<const char*>(input.data) + token % input.ne[1] * input.nb[1] +
-          matrix % input.ne[2] * input.nb[2] + matrix / input.ne[2] * input.nb[3]);
-      for (const int64_t end = std::min(blocks.end, (token + 1) * blocks_); next < end; ++next) {
-        inputs_[next].quantize(values + (next - token * blocks_) * Input::kValues);
+      const int64_t use = next / blocks_;
+      const float* values = routing.input_of(use);
+      for (const int64_t end = std::min(blocks.end, (use + 1) * blocks_); next < end; ++next) {
+        inputs_[next].quantize(values + (next - use * blocks_) * Input::kValues);
       }
     }
   }
 
-  // A step takes one group from each of kGroups runs, which lie one after the other. Groups that
-  // are left over take a step each, in which the one group stands for all.
-  void compute_steps(Range steps) const {
+  // A step takes one group from each of a matrix's kGroups runs, which lie one after the other.
+  // Groups that are left over take a step together, in which each stands for all.
+  void compute_steps(const Routing& routing, Range steps) const {
     const int64_t run_length = groups_ / kGroups;
     for (int64_t step = steps.begin; step < steps.end; ++step) {
-      if (step < run_length) {
-        compute_groups(step, run_length);
+      const Routing::Share& share = routing.shares()[step / matrix_steps_];
+      if (step % matrix_steps_ < run_length) {
+        compute_groups(routing, share, step % matrix_steps_, run_length);
         continue;
       }
-      for (int64_t group = kGroups * run_length; group < groups_; ++group) compute_groups(group, 0);
+      for (int64_t group = kGroups * run_length; group < groups_; ++group) {
+        compute_groups(routing, share, group, 0);
+      }
     }
   }
 
-  void compute_groups(int64_t first, int64_t apart) const {
-    const char* weights = static_cast<const char*>(weights_.data) + first * group_size_;
-    const int64_t passes = divide_up(tokens_, kTileTokens);
+  void compute_groups(const Routing& routing, const Routing::Share& share, int64_t first,
+                      int64_t apart) const {
+    const char* weights = static_cast<const char*>(weights_.data) + share.matrix * weights_.nb[2] +
+                          first * group_size_;
+    const int64_t passes = divide_up(share.count, kTileTokens);
+    std::array<float*, kTileTokens> outputs{};
     Tile<Format> tile = {.weights = weights,
                          .weights_stride = apart * group_size_,
                          .inputs = inputs_,
                          .blocks = blocks_,
-                         .output = static_cast<float*>(op_.data) + first * kGroupRows,
+                         .outputs = outputs.data(),
                          .output_group_stride = static_cast<size_t>(apart * kGroupRows),
-                         .output_token_stride = static_cast<size_t>(op_.ne[0]),
                          // Of several passes, each prefetches its share of the next step's weights.
                          .ahead = weights + (passes == 1 ? kBytesAhead : group_size_),
                          .ahead_stride = apart * group_size_,
                          .ahead_step = static_cast<size_t>(divide_up(Format::kBytes, passes))};
-    if (uses_panels_) unpack(tile);
+    if (uses_panels(share.count)) unpack(tile);
     const auto& functions =
-        uses_panels_ ? kTileFunctions<Format, Panel> : kTileFunctions<Format, Format>;
-    for (int64_t pass = 0; pass < passes; ++pass) {
-      const int64_t tokens = (tokens_ + pass) / passes;
+        uses_panels(share.count) ? kTileFunctions<Format, Panel> : kTileFunctions<Format, Format>;
+    for (int64_t pass = 0, use = share.first; pass < passes; ++pass) {
+      const int64_t tokens = (share.count + pass) / passes;
+      tile.inputs = inputs_ + use * blocks_;
+      for (int64_t i = 0; i < tokens; ++i)
+        outputs[i] = routing.output_of(use++) + first * kGroupRows;
       functions[tokens - 1](tile);
-      tile.inputs += tokens * blocks_;
-      tile.output += tokens * tile.output_token_stride;
       tile.ahead += blocks_ * tile.ahead_step;
     }
   }
@@ -149,12 +162,11 @@ class Product {
 
   const ggml_tensor& op_;
   const ggml_tensor& weights_;
-  int64_t tokens_;
+  int64_t uses_;
   int64_t blocks_;  // In a row.
   int64_t groups_;
   size_t group_size_;
-  bool uses_panels_;
-  int64_t steps_;
+  int64_t matrix_steps_;
   char* panel_ = nullptr;
   Input* inputs_ = nullptr;
 };
@@ -166,16 +178,18 @@ bool takes(const ggml_tensor& op) {
   const ggml_tensor& weights = *op.src[0];
   const ggml_tensor& input = *op.src[1];
   const bool has_format = with_format(weights.type, []<typename Format>() {});
-  return has_format && ggml_is_matrix(&weights) && ggml_is_contiguous(&weights) &&
+  const bool has_experts = op.op == GGML_OP_MUL_MAT_ID;
+  return has_format && (has_experts || ggml_is_matrix(&weights)) && ggml_is_contiguous(&weights) &&
          weights.ne[1] % kGroupRows == 0 && input.type == GGML_TYPE_F32 &&
          input.nb[0] == sizeof(float) && ggml_is_contiguous(&op) &&
          (is_interleaved(weights) ||
-          (weights.extra == nullptr && ggml_nrows(&op) >= kSmallestFileBatch));
+          (weights.extra == nullptr && ggml_nrows(&op) >= kSmallestFileBatch * weights.ne[2]));
 }
 
 size_t scratch_size(const ggml_tensor& op) {
   size_t size = 0;
-  with_format(op.src[0]->type, [&]<typename Format>() { size = Product<Format>(op).panel_size(); });
+  with_format(op.src[0]->type,
+              [&]<typename Format>() { size = Product<Format>(op).scratch_size(); });
   return size;
 }
 

@@ -3,7 +3,7 @@
 // The layout of interleaved weights. The rows are in groups of kGroupRows, and a group takes the
 // same bytes as in the file. Within it, the rows' first blocks come first, then their second
 // blocks. Those are transposed: a vector with the first word of each, a vector with the second,
-// and after the words the 16-bit fields in the same way.
+// and after the words the shorter fields in the same way.
 
 #include <algorithm>
 
@@ -12,11 +12,11 @@
 namespace thinkcap::kernels {
 
 // One block of every row in a group. In the file, a row's block has `kWords` words at the byte
-// `kWordsAt`, and `kShorts` fields of 16 bits at `kShortsAt`.
-template <int kWords, int kWordsAt, int kShorts, int kShortsAt>
+// `kWordsAt`, and `kShorts` fields of `kShortBytes` at `kShortsAt`.
+template <int kWords, int kWordsAt, int kShorts, int kShortsAt, int kShortBytes = 2>
 class GroupBlock {
  public:
-  static constexpr size_t kFileBytes = 4 * kWords + 2 * kShorts;
+  static constexpr size_t kFileBytes = 4 * kWords + kShortBytes * kShorts;
   static constexpr size_t kBytes = kGroupRows * kFileBytes;
 
   explicit GroupBlock(const char* data) : data_(data) {}
@@ -31,19 +31,23 @@ class GroupBlock {
     }
     for (int field = 0; field < kShorts; ++field) {
       for (int row = 0; row < kGroupRows; ++row) {
-        std::memcpy(out + offset_of_short(field) + 2 * row,
-                    block + row * stride + kShortsAt + 2 * field, 2);
+        std::memcpy(out + offset_of_short(field) + kShortBytes * row,
+                    block + row * stride + kShortsAt + kShortBytes * field, kShortBytes);
       }
     }
   }
 
  protected:
   [[nodiscard]] Words word(int index) const { return load_words(data_ + index * sizeof(Words)); }
-  [[nodiscard]] Words integer(int field) const { return load_shorts(short_at(field)); }
+  [[nodiscard]] Words integer(int field) const {
+    return kShortBytes == 2 ? load_shorts(short_at(field)) : load_octets(short_at(field));
+  }
   [[nodiscard]] Reals half(int field) const { return load_half_reals(short_at(field)); }
 
  private:
-  static size_t offset_of_short(int field) { return kGroupRows * (4 * kWords + 2 * field); }
+  static size_t offset_of_short(int field) {
+    return kGroupRows * (4 * kWords + kShortBytes * field);
+  }
   [[nodiscard]] const char* short_at(int field) const { return data_ + offset_of_short(field); }
 
   const char* data_;

@@ -181,6 +181,27 @@ struct IQ4_XS : GroupBlock<33, 4, 2, 0> {
   }
 };
 
+// Four bits choose each weight from a table of doubled 4-bit floats. The scale is a byte, a float's
+// exponent.
+struct MXFP4 : GroupBlock<4, 1, 1, 0, 1> {
+  using GroupBlock::GroupBlock;
+  using Products = NarrowProducts;
+  static constexpr int kQuads = 8;
+  static constexpr int kSpanQuads = 8;
+  static constexpr int kOffset = 12;
+  static constexpr bool kHasScales = false;
+  static constexpr bool kHasMinimums = false;
+  static constexpr int8_t kTable[16] = {12, 13, 14, 15, 16, 18, 20, 24, 12, 11, 10, 9, 8, 6, 4, 0};
+
+  [[nodiscard]] Reals factor() const {
+    return multiply(as_reals(shift_left(integer(0), 23)), splat_real(0.5F));
+  }
+
+  [[nodiscard]] Words quad(int index) const {
+    return look_up(load_table(kTable), byte_bits(word(index % 4), index / 4 * 4, 4));
+  }
+};
+
 // A span's scale, as the format's products take it.
 template <typename Format>
 Words multiplier_of(const Format& block, int span) {
@@ -190,6 +211,7 @@ Words multiplier_of(const Format& block, int span) {
 static_assert(Q4_0::kFileBytes == sizeof(block_q4_0) && Q8_0::kFileBytes == sizeof(block_q8_0));
 static_assert(Q4_K::kFileBytes == sizeof(block_q4_K) && Q5_K::kFileBytes == sizeof(block_q5_K));
 static_assert(Q6_K::kFileBytes == sizeof(block_q6_K) && IQ4_XS::kFileBytes == sizeof(block_iq4_xs));
+static_assert(MXFP4::kFileBytes == sizeof(block_mxfp4));
 
 // Calls `action.operator()<Format>()` with the format of a type. False if the type has none.
 template <typename Action>
@@ -212,6 +234,9 @@ bool with_format(ggml_type type, Action action) {
       return true;
     case GGML_TYPE_IQ4_XS:
       action.template operator()<IQ4_XS>();
+      return true;
+    case GGML_TYPE_MXFP4:
+      action.template operator()<MXFP4>();
       return true;
     default:
       return false;

@@ -15,7 +15,8 @@ struct Type {
 
 const std::vector<Type> kTypes = {{GGML_TYPE_Q4_0, {0}},    {GGML_TYPE_Q8_0, {0}},
                                   {GGML_TYPE_Q4_K, {0, 2}}, {GGML_TYPE_Q5_K, {0, 2}},
-                                  {GGML_TYPE_Q6_K, {208}},  {GGML_TYPE_IQ4_XS, {0}}};
+                                  {GGML_TYPE_Q6_K, {208}},  {GGML_TYPE_IQ4_XS, {0}},
+                                  {GGML_TYPE_MXFP4, {}}};
 
 // Random bits. The first rows have all bytes alike, for the largest sums that the type allows.
 std::vector<char> weight_bytes(const Type& type, const ggml_tensor& weights) {
@@ -27,6 +28,7 @@ std::vector<char> weight_bytes(const Type& type, const ggml_tensor& weights) {
     bytes[i] = static_cast<char>(row < extremes.size() ? extremes[row] : random());
   }
   for (size_t block = 0; block < bytes.size(); block += ggml_type_size(type.type)) {
+    if (type.type == GGML_TYPE_MXFP4) bytes[block] = static_cast<char>(120 + random() % 10);
     for (const int at : type.factors_at) {
       const ggml_fp16_t factor = ggml_fp32_to_fp16(static_cast<float>(random() % 200) / 100 - 1);
       std::memcpy(&bytes[block + at], &factor, sizeof factor);
@@ -63,8 +65,19 @@ struct Product {
   std::string kernel;
   std::vector<float> result;
   bool is_supported = false;  // Whether llama.cpp would put the weights where they are.
-  double error = 0;           // The largest, as a share of the sum of the products' sizes.
+  double error = 0;           // The largest.
 };
+
+// As a share of the sum of the products' sizes.
+double error_of(float found, const float* weights, const float* values, int64_t width) {
+  double sum = 0;
+  double size = 1;
+  for (int64_t k = 0; k < width; ++k) {
+    sum += double{weights[k]} * values[k];
+    size += std::abs(double{weights[k]} * values[k]);
+  }
+  return std::isnan(found) ? INFINITY : std::abs(found - sum) / size;
+}
 
 Product multiply(const Type& type, const Shape& shape) {
   Graph graph;
@@ -90,16 +103,9 @@ Product multiply(const Type& type, const Shape& shape) {
   product.is_supported =
       ggml_backend_dev_supports_op(ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU), op);
   for (int i = 0; i < shape.rows * shape.tokens; ++i) {
-    double sum = 0;
-    double size = 1;
-    for (int64_t k = 0; k < width; ++k) {
-      const double term =
-          double{weights[i % shape.rows * width + k]} * input[i / shape.rows * stride + k];
-      sum += term;
-      size += std::abs(term);
-    }
-    const double error = std::abs(product.result[i] - sum) / size;
-    product.error = std::isnan(error) ? INFINITY : std::max(product.error, error);
+    const double error = error_of(product.result[i], &weights[i % shape.rows * width],
+                                  &input[i / shape.rows * stride], width);
+    product.error = std::max(product.error, error);
   }
   return product;
 }
@@ -150,6 +156,44 @@ TEST_P(Matmul, GivesATokenTheSameBitsInAnyBatchOnAnyThreads) {
     const Shape shape = {.rows = 400, .tokens = tokens, .threads = 1 + tokens % 3};
     const std::vector<float> first = multiply(GetParam(), shape).result;
     EXPECT_TRUE(std::equal(first.begin(), first.end(), all.begin())) << tokens << " tokens";
+  }
+}
+
+TEST_P(Matmul, MultipliesEachTokenByItsExperts) {
+  constexpr int kExperts = 5;
+  constexpr int kUsed = 2;
+  constexpr int kRows = 48;
+  const ggml_type type = GetParam().type;
+  const int64_t width = 2 * ggml_blck_size(type);
+  for (const auto& [tokens, inputs] : {std::pair{1, 1}, {3, kUsed}, {14, 1}, {110, kUsed}}) {
+    Graph graph;
+    ggml_context* ctx = graph.context();
+    ggml_tensor* w = ggml_new_tensor_3d(ctx, type, width, kRows, kExperts);
+    graph.allocate(graph.buffer_type("THINKCAP_INTERLEAVED"));
+    ggml_tensor* x = ggml_new_tensor_3d(ctx, GGML_TYPE_F32, width, inputs, tokens);
+    ggml_tensor* ranks = ggml_new_tensor_2d(ctx, GGML_TYPE_I32, kExperts, tokens);
+    ggml_tensor* op =
+        ggml_mul_mat_id(ctx, w, x, ggml_view_2d(ctx, ranks, kUsed, tokens, ranks->nb[1], 0));
+    graph.allocate();
+    const std::vector<char> bytes = weight_bytes(GetParam(), *w);
+    ggml_backend_tensor_set(w, bytes.data(), 0, bytes.size());
+    std::vector<float> weights(ggml_nelements(w));
+    ggml_get_type_traits(type)->to_float(bytes.data(), weights.data(), std::ssize(weights));
+    const std::vector<float> input = fill(x, input_values(*x));
+    std::vector<int32_t> ids(ggml_nelements(ranks));
+    // The last expert gets every token, and the one before it none.
+    for (int i = 0; i < std::ssize(ids); ++i) ids[i] = i % kExperts == 0 ? 4 : i / kExperts % 3;
+    ggml_backend_tensor_set(ranks, ids.data(), 0, ggml_nbytes(ranks));
+
+    EXPECT_EQ(graph.kernel_of(op), "matmul");
+    const std::vector<float> result = graph.compute(op, 1 + tokens % 3);
+    for (int i = 0; i < std::ssize(result); ++i) {
+      const int token = i / (kRows * kUsed);
+      const int place = i / kRows % kUsed;
+      const float* row = &weights[(ids[token * kExperts + place] * kRows + i % kRows) * width];
+      const float* values = &input[(token * inputs + place % inputs) * width];
+      ASSERT_LT(error_of(result[i], row, values, width), kTolerance) << tokens << " tokens";
+    }
   }
 }
 
