@@ -70,7 +70,7 @@ bool takes(const ggml_tensor& op) {
 
 }  // namespace
 
-const Kernel kGetRows = {"get-rows", takes, [](const ggml_tensor&) { return size_t{0}; }, run};
+const Kernel kGetRows = {"get-rows", takes, no_scratch, run};
 
 }  // namespace thinkcap::kernels
 

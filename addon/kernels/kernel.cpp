@@ -13,9 +13,16 @@ const Kernel* kernel_for(const ggml_tensor& op) {
   if (are_switched_off()) return nullptr;
 #if defined(THINKCAP_AVX2) || defined(THINKCAP_NEON)
   if (op.op == GGML_OP_FLASH_ATTN_EXT && kAttention.takes(op)) return &kAttention;
+  if (op.op == GGML_OP_SSM_CONV && kConvolution.takes(op)) return &kConvolution;
+  if (op.op == GGML_OP_CONCAT && kConvolutionInput.takes(op)) return &kConvolutionInput;
+  if (op.op == GGML_OP_SET_ROWS && kConvolutionSnapshots.takes(op)) return &kConvolutionSnapshots;
+  if (op.op == GGML_OP_RMS_NORM && kNorm.takes(op)) return &kNorm;
+  if (op.op == GGML_OP_UNARY && kTanh.takes(op)) return &kTanh;
 #endif
 #if defined(THINKCAP_LANES)
-  if (op.op == GGML_OP_MUL_MAT && kMatmul.takes(op)) return &kMatmul;
+  if ((op.op == GGML_OP_MUL_MAT || op.op == GGML_OP_MUL_MAT_ID) && kMatmul.takes(op))
+    return &kMatmul;
+  if (op.op == GGML_OP_GATED_DELTA_NET && kDeltaNet.takes(op)) return &kDeltaNet;
   if (op.op == GGML_OP_GET_ROWS && kGetRows.takes(op)) return &kGetRows;
 #endif
 #if defined(THINKCAP_AVX2)
@@ -51,6 +58,18 @@ bool compute(const ggml_compute_params* params, ggml_tensor* op) {
   const Kernel* kernel = kernel_for(*op);
   if (kernel != nullptr) kernel->compute(*params, *op);
   return kernel != nullptr;
+}
+
+int thinkcap_compute_together([[maybe_unused]] const ggml_cgraph* graph, [[maybe_unused]] int index,
+                              [[maybe_unused]] const ggml_compute_params* params) {
+#if defined(THINKCAP_LANES)
+  if (are_switched_off()) return 0;
+  const ggml_op op = graph->nodes[index]->op;
+  if (op == GGML_OP_GET_ROWS) return leave_states_in_cache(*graph, index);
+  if (op == GGML_OP_GATED_DELTA_NET) return delta_net_into_cache(*graph, index, *params);
+  if (op == GGML_OP_RMS_NORM) return weighted_norm(*graph, index, *params);
+#endif
+  return 0;
 }
 
 }  // namespace thinkcap::kernels

@@ -25,6 +25,13 @@ struct Kernel {
 bool plan(int threads, const ggml_tensor* op, size_t* size);
 bool compute(const ggml_compute_params* params, ggml_tensor* op);
 
+// It asks this before either. Returns how many of the graph's nodes, from `index` on, it has done.
+extern "C" int thinkcap_compute_together(const ggml_cgraph* graph, int index,
+                                         const ggml_compute_params* params);
+int leave_states_in_cache(const ggml_cgraph& graph, int index);
+int delta_net_into_cache(const ggml_cgraph& graph, int index, const ggml_compute_params& params);
+int weighted_norm(const ggml_cgraph& graph, int index, const ggml_compute_params& params);
+
 // The name of the kernel that takes an operation, or null. The backend exports it by this name.
 const char* thinkcap_kernel_name(const ggml_tensor* op);
 
@@ -32,10 +39,24 @@ const char* thinkcap_kernel_name(const ggml_tensor* op);
 bool are_switched_off();
 
 extern const Kernel kAttention;
+extern const Kernel kConvolution;
+extern const Kernel kConvolutionInput;
+extern const Kernel kConvolutionSnapshots;
+extern const Kernel kDeltaNet;
 extern const Kernel kGetRows;
 extern const Kernel kMatmul;
+extern const Kernel kNorm;
 extern const Kernel kOuterProduct;
 extern const Kernel kQ8Matmul;
+extern const Kernel kTanh;
+
+inline size_t no_scratch(const ggml_tensor& /*op*/) { return 0; }
+
+// A row of an f32 tensor.
+inline float* row_of(const ggml_tensor& tensor, int64_t i1, int64_t i2 = 0, int64_t i3 = 0) {
+  return reinterpret_cast<float*>(static_cast<char*>(tensor.data) + i1 * tensor.nb[1] +
+                                  i2 * tensor.nb[2] + i3 * tensor.nb[3]);
+}
 
 inline size_t whole_lines(size_t bytes) {
   return (bytes + kCacheLine - 1) / kCacheLine * kCacheLine;

@@ -53,6 +53,12 @@ inline void prefetch([[maybe_unused]] const char* address) {
 #endif
 }
 
+inline void prefetch_floats(const float* first, size_t count) {
+  for (size_t at = 0; at < count * sizeof(float); at += kCacheLine) {
+    prefetch(reinterpret_cast<const char*>(first) + at);
+  }
+}
+
 inline int32_t word_at(const void* address) {
   int32_t word = 0;
   std::memcpy(&word, address, sizeof word);
