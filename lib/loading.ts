@@ -85,6 +85,12 @@ export async function loadLlm(
   const loaded = await load<LoadResult>(engine, settings, options, log, commandOf)
   const { sampling, warnings } = samplingDefaults(loaded.sampling, settings.generation)
   for (const warning of warnings) log('warn', warning)
+  if (settings.loading.speculative === 'mtp' && loaded.info.speculative !== 'mtp') {
+    log(
+      'warn',
+      `The model has no head for multi-token prediction, so speculative is '${loaded.info.speculative}'.`
+    )
+  }
   const tools = loaded.info.tools && settings.loading.tools
   const info = { ...loaded.weights, ...loaded.info, tools, sampling }
   return { info, templateNames: loaded.templateNames }

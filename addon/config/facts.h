@@ -72,6 +72,7 @@ struct ModelFacts {
   uint32_t value_size = 0;
   uint64_t cached_heads = 0;  // The KV heads of all the layers that keep every token.
   uint64_t weight_bytes = 0;  // Without a table that stays on the disk.
+  bool has_head = false;      // For multi-token prediction, of a kind that we can run.
 
   [[nodiscard]] bool is_bitnet() const { return architecture == "bitnet" || has_ternary_weights; }
 };

@@ -81,6 +81,8 @@ LoadSettings resolve_settings(const LoadOptions& options, const ModelFacts& mode
   if (options.speculates.value_or(is_wanted) && !options.is_finetuning) {
     settings.draft_length = std::min(kLongestDraft, settings.batch_size / settings.slots - 1);
   }
+  settings.loads_head = model.has_head && options.uses_own_head && settings.draft_length > 0 &&
+                        options.draft_paths.empty();
   return settings;
 }
 

@@ -21,6 +21,7 @@ struct LoadSettings {
   uint32_t batch_size = 0;
   uint32_t draft_length = 0;
   uint32_t image_tokens = 0;
+  bool loads_head = false;          // For multi-token prediction.
   bool keeps_whole_window = false;  // Sliding-window layers keep every token, to allow rollback.
   bool may_repack = true;           // Repacked weights are faster, and have no backward pass.
   std::vector<std::string> warnings;

@@ -64,13 +64,13 @@ Inspection inspect(LoadOptions options) {
   const std::vector<GgufFile> shards = open_shards(options.model_paths);
   Inspection found = describe_header(shards);
   const std::vector<DeviceFacts> devices = devices_for(options);
-  if (const std::optional<FileKind> kind = kind_of_other_file(shards[0])) {
-    found.kind = *kind;
-    found.memory = estimate_of({.host = found.bytes}, {}, cpu_among(devices));
-    return found;
-  }
-
+  found.memory = estimate_of({.host = found.bytes}, {}, cpu_among(devices));
+  const std::optional<FileKind> other_kind = kind_of_other_file(shards[0]);
+  found.kind = other_kind.value_or(FileKind::other);
+  if (other_kind) return found;
   const ModelFile file = inspect_model(shards);
+  if (file.is_head_alone) return found;
+
   if (file.pooling) options.context_size = embedder_context(options, file.facts);
   const std::shared_lock held = hold_backends();
   const LoadSettings settings = resolve_settings(options, file.facts, devices,

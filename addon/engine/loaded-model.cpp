@@ -7,6 +7,7 @@
 #include "config/memory-plan.h"
 #include "llama/backend-libraries.h"
 #include "llama/footprint.h"
+#include "speculation/either-drafter.h"
 #include "speculation/model-drafter.h"
 #include "speculation/ngram-drafter.h"
 
@@ -24,12 +25,16 @@ ModelFile inspect_language_model(const std::vector<std::string>& paths) {
 
 ModelFile checked_file(const LoadOptions& options) {
   check_kv_type_names(options, options.backend);
-  return inspect_language_model(options.model_paths);
+  ModelFile file = inspect_language_model(options.model_paths);
+  if (!file.is_head_alone) return file;
+  throw Error(
+      LoadFailure::unsupported,
+      "Cannot load " + file.paths[0] +
+          ": it is a head for multi-token prediction. Name it as its model's files.draftModel.");
 }
 
-std::unique_ptr<DraftModel> load_draft(const LoadedModel& target, LoadOptions options,
-                                       const LoadProgress& on_progress,
-                                       const ShouldStop& should_stop) {
+void load_drafter(LoadedModel& target, LoadOptions options, const LoadProgress& on_progress,
+                  const ShouldStop& should_stop) {
   const ModelFile file = inspect_language_model(std::exchange(options.draft_paths, {}));
   options.projector_path.clear();
   options.context_size = target.settings.slot_context * target.settings.slots;
@@ -41,8 +46,15 @@ std::unique_ptr<DraftModel> load_draft(const LoadedModel& target, LoadOptions op
   settings.keeps_whole_window = true;
   settings.draft_length = 0;
   const LoadProgress checks_for_cancel = [&](float) { return on_progress(1); };
-  return std::make_unique<DraftModel>(file, settings, checks_for_cancel, target.weights.get(),
-                                      target.threadpool, should_stop);
+  settings.loads_head = file.is_head_alone;
+  if (file.is_head_alone) {
+    target.head =
+        std::make_unique<PredictionHead>(load_weights(file, settings, checks_for_cancel),
+                                         target.decoder, target.settings, target.threadpool);
+  } else {
+    target.draft = std::make_unique<DraftModel>(
+        file, settings, checks_for_cancel, target.weights.get(), target.threadpool, should_stop);
+  }
 }
 
 }  // namespace
@@ -59,14 +71,17 @@ LoadedModel::LoadedModel(const LoadOptions& options, const LoadProgress& on_prog
       chat_template(weights.get(), vocab, template_source(options.chat_template), projector.get(),
                     options.reasoning_tags) {
   adapters.apply_to(decoder.context());
+  if (settings.loads_head && decoder.shape().draft > 0) {
+    head = std::make_unique<PredictionHead>(weights, decoder, settings, threadpool);
+  }
   backends_held.unlock();
   const bool is_asked_for = options.speculates.value_or(!options.draft_paths.empty());
-  if (is_asked_for && decoder.shape().draft < settings.draft_length) {
+  if (is_asked_for && decoder.shape().draft == 0 && settings.draft_length > 0) {
     settings.warnings.emplace_back(
         "Speculation is off: this model's state is recurrent, and cannot be rolled back after a "
         "wrong draft.");
   } else if (!options.draft_paths.empty()) {
-    draft = load_draft(*this, options, on_progress, should_stop);
+    load_drafter(*this, options, on_progress, should_stop);
   }
 }
 
@@ -77,6 +92,11 @@ Drafters LoadedModel::make_drafters() const {
     if (draft) {
       drafters.push_back(std::make_unique<ModelDrafter>(draft->decoder, slot, draft->shared_tokens,
                                                         draft->relative_size));
+    } else if (head) {
+      drafters.push_back(std::make_unique<EitherDrafter>(
+          std::make_unique<NgramDrafter>(statistics),
+          std::make_unique<CostlyDrafter>(std::bind_front(&PredictionHead::guess, head.get(), slot),
+                                          head->cost())));
     } else {
       drafters.push_back(std::make_unique<NgramDrafter>(statistics));
     }

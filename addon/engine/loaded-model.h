@@ -6,6 +6,7 @@
 #include "llama/adapters.h"
 #include "llama/draft-model.h"
 #include "llama/loaded-weights.h"
+#include "llama/prediction-head.h"
 #include "llama/projector.h"
 #include "speculation/drafter.h"
 
@@ -28,6 +29,7 @@ struct LoadedModel : LoadedWeights {
   std::unique_ptr<Projector> projector;
   ChatTemplate chat_template;
   std::unique_ptr<DraftModel> draft;
+  std::unique_ptr<PredictionHead> head;
 };
 
 }  // namespace thinkcap

@@ -16,6 +16,7 @@ std::optional<ReasoningInfo> describe_reasoning(const ReplyFormat& found) {
 
 DraftSource draft_source_of(const LoadedModel& model) {
   if (model.decoder.shape().draft == 0) return DraftSource::off;
+  if (model.head) return DraftSource::mtp;
   return model.draft ? DraftSource::draft : DraftSource::ngram;
 }
 

@@ -16,7 +16,7 @@ size_t count_shared_tokens(const ModelFile& file, const llama_model* draft,
   const std::string failure = "Cannot use " + file.paths[0] + " as files.draftModel: ";
   if (is_recurrent(draft)) {
     throw Error(LoadFailure::unsupported,
-                failure + "its state is recurrent, and cannot be rolled back after a wrong draft.");
+                failure + "its state is recurrent, and cannot be rolled back token by token.");
   }
   const llama_vocab* ours = llama_model_get_vocab(draft);
   const llama_vocab* theirs = llama_model_get_vocab(target);

@@ -15,7 +15,7 @@ constexpr uint64_t kBytesPerWord = 260;          // The tokenizer, logits and ca
 
 llama_memory_breakdown measure_buffers(llama_model* model, const ModelFile& file,
                                        const LoadSettings& settings) {
-  llama_context_params params = context_params(settings, 1);
+  llama_context_params params = context_params(model, settings, 1);
   if (file.pooling) {  // An embedding model takes a whole text in one batch.
     params.embeddings = true;
     params.n_batch = params.n_ubatch = params.n_outputs_max = params.n_ctx;
@@ -41,6 +41,7 @@ Footprint footprint_of(llama_model* model, const ModelFile& file, const std::str
     (gpu == gpus.end() ? bytes.host : bytes.gpus[gpu - gpus.begin()]) += sizes.total();
   }
   bytes.host -= std::min(bytes.host, file.table_bytes);
+  bytes.host += settings.slots * recurrent_state_bytes(model);  // A checkpoint of each.
   if (projector_path.empty()) return bytes;
   (settings.is_projector_on_gpu ? bytes.gpus[settings.placement.main_gpu] : bytes.host) +=
       projector_bytes(projector_path, settings);

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "llama-context.h"
+#include "llama-model.h"
 #include "llama/devices.h"
 
 namespace thinkcap {
@@ -12,10 +13,35 @@ llama_state_seq_flags flags_of(Decoder::StatePart part) {
   return part == Decoder::StatePart::partial ? LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY : 0;
 }
 
+// To take a draft back, a recurrent layer keeps its state after each of the draft's tokens.
+uint32_t longest_draft(const llama_model* model, const LoadSettings& settings) {
+  if (!is_recurrent(model)) return settings.draft_length;
+  if (!llm_arch_supports_rs_rollback(model->arch)) return 0;
+  constexpr uint64_t kLeastRoom = 1 << 20;
+  const uint64_t room = std::max(llama_model_size(model) / 8, kLeastRoom);
+  const uint64_t fitting = room / std::max<uint64_t>(recurrent_state_bytes(model), 1);
+  // llama.cpp aborts unless a step is longer than a draft and its first token.
+  return std::min<uint64_t>({settings.draft_length, fitting, settings.batch_size - 2});
+}
+
 }  // namespace
 
-llama_context_params context_params(const LoadSettings& settings, int threads) {
+bool is_recurrent(const llama_model* model) {
+  return llama_model_is_recurrent(model) || llama_model_is_hybrid(model);
+}
+
+uint64_t recurrent_state_bytes(const llama_model* model) {
+  if (!is_recurrent(model)) return 0;
+  const llama_hparams& sizes = model->hparams;
+  uint64_t layers = 0;
+  for (uint32_t layer = 0; layer < sizes.n_layer(); ++layer) layers += sizes.is_recr(layer) ? 1 : 0;
+  return layers * (uint64_t{sizes.n_embd_r()} + sizes.n_embd_s()) * sizeof(float);
+}
+
+llama_context_params context_params(const llama_model* model, const LoadSettings& settings,
+                                    int threads) {
   llama_context_params params = llama_context_default_params();
+  params.n_rs_seq = is_recurrent(model) ? longest_draft(model, settings) : 0;
   params.n_ctx = settings.slot_context * settings.slots;
   params.n_seq_max = settings.slots;
   params.n_batch = params.n_ubatch = settings.batch_size;
@@ -33,10 +59,6 @@ llama_context_params context_params(const LoadSettings& settings, int threads) {
   return params;
 }
 
-bool is_recurrent(const llama_model* model) {
-  return llama_model_is_recurrent(model) || llama_model_is_hybrid(model);
-}
-
 LlamaDecoder::LlamaDecoder(llama_model* model, const LoadSettings& settings,
                            const Threadpool& threadpool, const ShouldStop& should_stop)
     : shape_{.slots = static_cast<int>(settings.slots),
@@ -45,19 +67,19 @@ LlamaDecoder::LlamaDecoder(llama_model* model, const LoadSettings& settings,
              .needs_checkpoints = is_recurrent(model) ||
                                   (llama_model_n_swa(model) > 0 && !settings.keeps_whole_window),
              // A sliding window keeps what its last batch pushed out, so a draft can go back.
-             .draft = is_recurrent(model) ? 0 : settings.draft_length,
+             .draft = longest_draft(model, settings),
              .can_be_interrupted = settings.gpu_layers >= 0,
              .can_be_lost = !settings.placement.gpus.empty()},
       vocab_size_(llama_vocab_n_tokens(llama_model_get_vocab(model))),
       should_stop_(should_stop) {
-  llama_context_params params = context_params(settings, threadpool.size());
+  llama_context_params params = context_params(model, settings, threadpool.size());
   params.abort_callback_data = this;
   params.abort_callback = [](void* data) {
     const auto& self = *static_cast<const LlamaDecoder*>(data);
     return self.is_interruptible_ && self.should_stop_();
   };
   // In a sliding window, a draft also changes which cells the later tokens get.
-  if (shape_.draft > 0 && settings.placement.gpus.empty() && !shape_.needs_checkpoints) {
+  if (shape_.draft > 0 && settings.placement.gpus.empty() && llama_model_n_swa(model) == 0) {
     params.cb_eval_user_data = this;
     params.cb_eval = [](ggml_tensor* op, bool /*is_asking*/, void* data) {
       auto& self = *static_cast<LlamaDecoder*>(data);
@@ -117,6 +139,7 @@ Decoder::Outcome LlamaDecoder::decode(std::span<const BatchEntry> batch, bool in
   }
   is_interruptible_ = is_inspecting_ = false;
   has_pending_shift_ = has_pending_shift_ && status != 0;
+  if (status == 0 && after_step_) after_step_(batch);
   if (status == 0) return Outcome::ok;
   return status == 2 ? Outcome::interrupted : Outcome::failed;
 }

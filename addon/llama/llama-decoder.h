@@ -10,10 +10,14 @@
 
 namespace thinkcap {
 
-// Whether any layer has recurrent state, which cannot be rolled back by a token.
+// Whether any layer has recurrent state, which only a snapshot or a checkpoint can roll back.
 bool is_recurrent(const llama_model* model);
 
-llama_context_params context_params(const LoadSettings& settings, int threads);
+// Of one slot.
+uint64_t recurrent_state_bytes(const llama_model* model);
+
+llama_context_params context_params(const llama_model* model, const LoadSettings& settings,
+                                    int threads);
 
 // A llama.cpp context, with one sequence per slot.
 class LlamaDecoder final : public Decoder {
@@ -37,6 +41,10 @@ class LlamaDecoder final : public Decoder {
 
   [[nodiscard]] llama_context* context() const { return context_.get(); }
 
+  // It is called after each decode that succeeds.
+  using AfterStep = std::function<void(std::span<const BatchEntry>)>;
+  void set_after_step(AfterStep action) { after_step_ = std::move(action); }
+
  private:
   // Where in a batch an entry's logits are.
   struct Rows {
@@ -50,6 +58,7 @@ class LlamaDecoder final : public Decoder {
   Shape shape_;
   size_t vocab_size_;
   ShouldStop should_stop_;
+  AfterStep after_step_;
   bool is_interruptible_ = false;
   GraphInspector inspector_;
   bool is_inspecting_ = false;

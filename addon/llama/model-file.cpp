@@ -108,6 +108,11 @@ ModelFile inspect_model(const std::vector<GgufFile>& shards) {
   const bool has_classifier = has_tensor("cls.output.weight");
   model.pooling = pooling_of(shards[0], model.facts.architecture, has_pooler || has_classifier);
   model.lacks_pooler = model.facts.architecture == "bert" && has_classifier && !has_pooler;
+  const std::string head =
+      "blk." + std::to_string(model.facts.layers - 1) + ".nextn.eh_proj.weight";
+  model.facts.has_head = model.facts.architecture.starts_with("qwen35") && has_tensor(head.c_str());
+  model.is_head_alone = model.facts.architecture == "gemma4-assistant" ||
+                        (model.facts.has_head && !has_tensor("blk.0.attn_norm.weight"));
   uint64_t weight_bytes = 0;
   for (const GgufFile& shard : shards) {
     model.paths.push_back(shard.path());

@@ -16,6 +16,7 @@ struct ModelFile {
   uint64_t fingerprint = 0;        // Of the headers, and a sample of each tensor's weights.
   std::optional<Pooling> pooling;  // Set for an embedding model or a reranker.
   bool lacks_pooler = false;       // A BERT reranker whose converter has dropped that layer.
+  bool is_head_alone = false;      // It drafts for another model, and cannot run by itself.
   uint64_t table_bytes = 0;        // Of a table that stays on the disk. See table-on-disk.h.
   size_t vocabulary_size = 0;
 };

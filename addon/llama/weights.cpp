@@ -32,6 +32,7 @@ llama_model_ptr load_onto_devices(const ModelFile& file, const LoadSettings& set
   params.main_gpu = placement.gpus.empty() ? -1 : static_cast<int32_t>(placement.main_gpu);
   params.split_mode = split_mode_of(placement.split_mode);
   params.tensor_split = shares.data();
+  params.load_mtp = settings.loads_head;
   params.use_extra_bufts = settings.may_repack;
   return llama_model_ptr(llama_model_load_from_splits(paths.data(), paths.size(), params));
 }

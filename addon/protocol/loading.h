@@ -82,6 +82,8 @@ struct LoadOptions {
   bool is_finetuning{};
   // If unset: on the CPU, or with a draft model.
   std::optional<bool> speculates{};
+  // Whether a model's own head for multi-token prediction drafts too.
+  bool uses_own_head{};
   std::optional<uint32_t> image_tokens{};
   uint32_t n_discarded{};
   std::string system_prompt{};
@@ -114,6 +116,7 @@ struct LoadOptions {
     visit("cache_type_v", self.cache_type_v);
     visit("is_finetuning", self.is_finetuning);
     visit("speculates", self.speculates);
+    visit("uses_own_head", self.uses_own_head);
     visit("image_tokens", self.image_tokens);
     visit("n_discarded", self.n_discarded);
     visit("system_prompt", self.system_prompt);
@@ -181,9 +184,10 @@ enum class DraftSource : uint8_t {
   off,
   ngram,
   draft,
+  mtp,
 };
-constexpr std::array<std::string_view, 3> names_of(DraftSource /*any*/) {
-  return {"off", "ngram", "draft"};
+constexpr std::array<std::string_view, 4> names_of(DraftSource /*any*/) {
+  return {"off", "ngram", "draft", "mtp"};
 }
 
 // What is known of any model that is loaded.

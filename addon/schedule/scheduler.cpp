@@ -280,6 +280,10 @@ bool Scheduler::add_drafts(const std::vector<Running*>& members,
     if (!is_one_token || !members[i]->job->has_sampled() || members[i]->needs_retry_alone)
       return false;
   }
+  // Slots that are not neighbours take separate passes, of which a later one can move an earlier
+  // one's recurrent state away from its snapshots.
+  const bool has_gaps = batch.back().slot - batch.front().slot >= std::ssize(batch);
+  if (has_gaps && decoder_->shape().needs_checkpoints) return false;
   std::vector<Chances> forecasts(members.size());
   std::ranges::transform(members, forecasts.begin(), [&](Running* member) {
     return member->job->forecast(decoder_->shape().draft);

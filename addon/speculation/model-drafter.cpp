@@ -10,38 +10,7 @@ namespace {
 // The small model reads a long prompt in pieces, between steps, so that it stalls no stream.
 constexpr size_t kCatchUp = 64;
 
-// While no drafts are wanted, it guesses once in this many steps, to learn whether it would be
-// right.
-constexpr size_t kStepsPerTrial = 8;
-
 }  // namespace
-
-// The slot stays as it is: each guess keeps the prefix that still matches.
-void ModelDrafter::restart(bool /*is_isolated*/) {
-  acceptance_ = {0.5, 8};
-  guess_.clear();
-  guessed_after_ = 0;
-  idle_steps_ = 0;
-}
-
-Chances ModelDrafter::forecast(TokenSpan sequence, size_t limit) {
-  const TokenSpan written = sequence.subspan(guessed_after_);
-  const size_t right = common_prefix(guess_, written);
-  for (size_t i = 0; i < right; ++i) acceptance_.record(true);
-  if (right < std::min(guess_.size(), written.size())) acceptance_.record(false);
-  guess_.clear();
-
-  Chances chances;
-  for (double chance = 1; chances.size() < limit;) chances.push_back(chance *= acceptance_.value());
-  return chances;
-}
-
-Tokens ModelDrafter::guess(TokenSpan sequence, size_t count) {
-  if (count == 0 && idle_steps_++ % kStepsPerTrial != 0) return {};
-  guess_ = best_after(sequence, std::max<size_t>(count, 1));
-  guessed_after_ = sequence.size();
-  return count == 0 ? Tokens() : guess_;
-}
 
 bool ModelDrafter::evaluate(TokenSpan tokens, bool wants_logits) {
   const BatchEntry entry = {slot_.id(), slot_.tokens().size(), tokens, wants_logits};

@@ -18,8 +18,8 @@ export interface ToolContext {
 }
 
 // biome-ignore lint/suspicious/noExplicitAny: a JSON Schema has no type to take the arguments' from.
-type ArgumentsOf<Schema> =
-  Schema extends StandardSchema<infer Output> ? Output : Record<string, any>
+type AnyArguments = Record<string, any>
+type ArgumentsOf<Schema> = Schema extends StandardSchema<infer Output> ? Output : AnyArguments
 
 export interface ExecutableTool<Schema = unknown> {
   type: 'function'

@@ -34,11 +34,13 @@ const cacheType: Kind<string, string> = {
   parse: (value) => wordOf(value)?.slice(0, 32) || undefined
 }
 
-const speculative: Kind<'off' | 'ngram' | 'draft' | (string & {}) | false, string> = {
-  expects: "'off', 'ngram' or 'draft'",
+const speculative: Kind<'off' | 'ngram' | 'draft' | 'mtp' | (string & {}) | false, string> = {
+  expects: "'off', 'ngram', 'draft' or 'mtp'",
   parse(value, name) {
     const isOff = boolean.parse(value, name) === false || wordOf(value) === 'none'
-    return isOff ? 'off' : oneOf('ngram', 'draft').parse(wordOf(value)?.replace('-', ''), name)
+    return isOff
+      ? 'off'
+      : oneOf('ngram', 'draft', 'mtp').parse(wordOf(value)?.replace('-', ''), name)
   }
 }
 

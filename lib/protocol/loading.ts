@@ -49,6 +49,8 @@ export interface LoadOptions {
   is_finetuning: boolean
   /** If unset: on the CPU, or with a draft model. */
   speculates: boolean | undefined
+  /** Whether a model's own head for multi-token prediction drafts too. */
+  uses_own_head: boolean
   image_tokens: Uint | undefined
   n_discarded: Uint
   system_prompt: string
@@ -84,7 +86,7 @@ export interface ReasoningInfo {
   forcedOpen: boolean
 }
 
-export type DraftSource = 'off' | 'ngram' | 'draft'
+export type DraftSource = 'off' | 'ngram' | 'draft' | 'mtp'
 
 /** What is known of any model that is loaded. */
 export interface WeightsInfo {

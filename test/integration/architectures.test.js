@@ -3,10 +3,20 @@ const test = require('brittle')
 const { randomModel } = require('../fixtures/models')
 const { EXACT, ask, load } = require('../helpers')
 
-const PROMPTS = ['One and the same start', 'One and the same start, and more', 'Something else']
-const config = { ...EXACT, predict: 16, reasoning_budget: 0, speculative: 'off' }
+const PROMPTS = [
+  'One and the same start',
+  `One and the same start, and ${'z'.repeat(40)}`,
+  'SOMETHING ELSE, 1234567890'
+]
+const config = {
+  ...EXACT,
+  predict: 16,
 
-for (const architecture of ['plamo2', 'cogvlm', 'gemma4']) {
+  reasoning_budget: 0,
+  speculative: 'off'
+}
+
+for (const architecture of ['plamo2', 'cogvlm', 'gemma4', 'qwen35', 'lfm2moe', 'gpt-oss']) {
   test(`${architecture} writes the same in parallel, and from a reused prefix`, async (t) => {
     const textsOn = async (more) => {
       const model = await load(t, randomModel(architecture), { ...config, ...more })

@@ -2,7 +2,7 @@
 const test = require('brittle')
 const Ajv = require('ajv')
 const path = require('path')
-const { PACKAGE, ROOT, ask, env, load, runProgram } = require('../helpers')
+const { ROOT, ask, env, load } = require('../helpers')
 
 const file = env('THINKCAP_TEST_MODEL')
 const options = { skip: !file && !env('CI'), timeout: 300_000 }

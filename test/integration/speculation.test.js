@@ -1,5 +1,5 @@
 const test = require('brittle')
-const { chain, randomModel, scriptedModel } = require('../fixtures/models')
+const { MODELS_WITH_HEADS, chain, randomModel, scriptedModel } = require('../fixtures/models')
 const { TEMPLATES } = require('../fixtures/vocabulary')
 const {
   EXACT,
@@ -51,6 +51,63 @@ for (const architecture of ['llama', 'gemma3']) {
     t.ok(wasted.stats.draftTokens < 20)
   })
 }
+
+for (const architecture of ['qwen35', 'lfm2', 'lfm2moe']) {
+  test(`${architecture}: a hybrid takes wrong drafts back, alone and in parallel`, async (t) => {
+    const settings = { ...SETTINGS, temp: 0.3, seed: 5, logit_bias: { a: 6, b: 6 } }
+    const resultsOn = async (config) => {
+      const model = await load(t, randomModel(architecture), { ...settings, ...config })
+      const chat = async (cacheKey, index) => {
+        await ask(model, cacheKey, { predict: 200 - 150 * (index % 2) }, { cacheKey })
+        return ask(model, 'More', { predict: 200 - 150 * (index % 2) }, { cacheKey })
+      }
+      return Promise.all(['one', 'two', 'three'].map(chat))
+    }
+    const expected = (await resultsOn({ speculative: 'off' })).map(({ reasoning }) => reasoning)
+    for (const parallel of [1, 3]) {
+      const results = await resultsOn({ parallel })
+      t.alike(
+        results.map(({ reasoning }) => reasoning),
+        expected
+      )
+      const total = (key) => results.reduce((sum, { stats }) => sum + stats[key], 0)
+      t.ok(
+        parallel > 1 ||
+          (total('acceptedDraftTokens') > 0 && total('acceptedDraftTokens') < total('draftTokens'))
+      )
+    }
+  })
+}
+
+for (const [architecture, sources] of Object.entries(MODELS_WITH_HEADS)) {
+  test(`${architecture}: a head for multi-token prediction drafts, and changes no text`, async (t) => {
+    const files = {}
+    for (const [key, source] of Object.entries(sources())) files[key] = await fileOf(t, source)
+    const loaded = (config) =>
+      load(t, files.model, { ...SETTINGS, temp: 1, seed: 5, ...config }, { files })
+    const [plain, drafting] = [await loaded({ speculative: 'off' }), await loaded({ parallel: 2 })]
+    t.alike([plain.info.speculative, drafting.info.speculative], ['off', 'mtp'])
+    for (const prompt of ['Hi', 'A long prompt. '.repeat(50)]) {
+      const [expected, found] = [await ask(plain, prompt), await ask(drafting, prompt)]
+      t.is(found.reasoning, expected.reasoning)
+      t.ok(found.stats.draftTokens < 60, 'a useless head is soon left alone')
+    }
+  })
+}
+
+test('a head needs its own model', async (t) => {
+  const { draftModel } = MODELS_WITH_HEADS.gemma4()
+  await fails(t, load(t, draftModel), 'MODEL_LOAD_FAILED', /files\.draftModel/)
+  await fails(
+    t,
+    withDraft(t, randomModel('llama'), draftModel),
+    'MODEL_LOAD_FAILED',
+    /another model/
+  )
+  const logger = recorder()
+  await load(t, randomModel('llama'), { speculative: 'mtp' }, { logger })
+  t.ok(/no head/.test(logger.lines.warn.join()))
+})
 
 test('parallel runs are drafted for together, and a conversation goes on', async (t) => {
   const target = randomModel('llama')
@@ -109,5 +166,5 @@ test('a draft model that cannot serve is refused, with the reason', async (t) =>
   const make = (files, speculative) => () => new Llm({ files, config: { speculative } })
   await fails(t, make(files, 'ngram'), 'INVALID_ARGUMENT', /both/)
   await fails(t, make({ model: 'a' }, 'draft'), 'INVALID_ARGUMENT', /files\.draftModel/)
-  await fails(t, make({ model: 'a' }, true), 'INVALID_ARGUMENT', /'off', 'ngram' or 'draft'/)
+  await fails(t, make({ model: 'a' }, true), 'INVALID_ARGUMENT', /'off', 'ngram', 'draft' or 'mtp'/)
 })
