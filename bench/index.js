@@ -6,6 +6,7 @@ const { ensureSmolLm } = require('../scripts/models/catalog')
 
 const GROUPS = [
   'generation',
+  'architectures',
   'parallel',
   'sampling',
   'peers',

@@ -3,7 +3,7 @@ const { createCipheriv, createHash } = require('node:crypto')
 const { sizeOf } = require('../../scripts/models/gguf')
 const { toHalf } = require('../../scripts/models/quantize')
 
-/** @typedef {import('../../scripts/models/gguf').TensorType} TensorType */
+/** @typedef {Exclude<import('../../scripts/models/gguf').TensorType, 'f16' | 'i32'>} TensorType */
 /** @typedef {(block: Buffer, at: number) => void} Scaler */
 
 /**

@@ -1,13 +1,14 @@
 // Models of real size with random weights. Speed and memory depend on a model's shape alone.
 const fs = require('node:fs')
 const path = require('node:path')
+const { gguf } = require('@huggingface/gguf')
 const { cacheFolder } = require('../../scripts/lib/folders')
 const { writeGguf } = require('../../scripts/models/gguf')
 const { describe } = require('../../test/fixtures/architectures')
 const { vocabulary } = require('../../test/fixtures/vocabulary')
 const { randomTensor } = require('./random-tensor')
 
-/** @typedef {import('../../scripts/models/gguf').TensorType} TensorType */
+/** @typedef {import('./random-tensor').TensorType} TensorType */
 /**
  * @typedef {object} Shape
  * @property {string} architecture
@@ -20,6 +21,17 @@ const TIED = { isTied: true, context: 65536 }
 const LFM2 = { ...TIED, width: 2048, heads: 32, kvHeads: 8, headSize: 64, vocabulary: 65536 }
 /** @type {[RegExp, TensorType]} */
 const Q6_EMBEDDINGS = [/^token_embd/, 'q6_K']
+
+/** @type {Shape} */
+const QWEN = {
+  architecture: 'qwen35',
+  size: {
+    ...{ ...TIED, layers: 24, width: 1024, hidden: 3584, vocabulary: 248320 },
+    ...{ heads: 8, kvHeads: 2, headSize: 256, interval: 4, stateHeads: 16, stateSize: 128 }
+  },
+  type: 'q4_K',
+  others: [Q6_EMBEDDINGS]
+}
 
 /** @satisfies {Record<string, Shape>} */
 const SHAPES = {
@@ -37,15 +49,8 @@ const SHAPES = {
     },
     type: 'q4_0'
   },
-  'qwen3.5-0.8b': {
-    architecture: 'qwen35',
-    size: {
-      ...{ ...TIED, layers: 24, width: 1024, hidden: 3584, vocabulary: 248320 },
-      ...{ heads: 8, kvHeads: 2, headSize: 256, interval: 4, stateHeads: 16, stateSize: 128 }
-    },
-    type: 'q4_K',
-    others: [Q6_EMBEDDINGS]
-  },
+  'qwen3.5-0.8b': QWEN,
+  'qwen3.5-0.8b-mtp': { ...QWEN, size: { ...QWEN.size, layers: 25, hasHead: true } },
   'lfm2.5-1.2b': {
     architecture: 'lfm2',
     size: { ...LFM2, layers: 16, hidden: 8192, attending: [2, 5, 8, 10, 12, 14] },
@@ -119,8 +124,27 @@ function ensureShape(name) {
 /** By name: the files of the models that cannot be had with their trained weights. */
 function ensureShapes() {
   const names = /** @type {(keyof typeof SHAPES)[]} */ (Object.keys(SHAPES))
-  const others = names.filter((name) => name !== 'smollm3-3b')
+  const others = names.filter((name) => name !== 'smollm3-3b' && !name.endsWith('-mtp'))
   return Object.fromEntries(others.map((name) => [name, ensureShape(name)]))
 }
 
-module.exports = { ensureShape, ensureShapes }
+/**
+ * The bytes of weights that generating one token reads.
+ * @param {string} file
+ */
+async function bytesForAToken(file) {
+  const { metadata, tensorInfos, tensorDataOffset } = await gguf(file, { allowLocalFile: true })
+  const end = fs.statSync(file).size - Number(tensorDataOffset)
+  const value = (/** @type {string} */ key) =>
+    Object(metadata)[`${metadata['general.architecture']}.${key}`]
+  const isTied = tensorInfos.every(({ name }) => name !== 'output.weight')
+  return tensorInfos.reduce((sum, { name, offset }, index) => {
+    const bytes = Number(tensorInfos[index + 1]?.offset ?? end) - Number(offset)
+    const isTable =
+      name.startsWith('per_layer_token') || (name.startsWith('token_embd.') && !isTied)
+    const share = name.includes('_exps') ? value('expert_used_count') / value('expert_count') : 1
+    return sum + (isTable ? 0 : share * bytes)
+  }, 0)
+}
+
+module.exports = { bytesForAToken, ensureShape, ensureShapes }

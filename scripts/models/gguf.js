@@ -3,7 +3,7 @@ const fs = require('fs')
 
 const ALIGNMENT = 32
 
-/** @typedef {'u16' | 'u32' | 'i32' | 'f32' | 'bool' | 'string'} ValueType */
+/** @typedef {'u16' | 'u32' | 'u64' | 'i32' | 'f32' | 'bool' | 'string'} ValueType */
 /** @typedef {number | boolean | string} Scalar */
 /** @typedef {Record<string, [ValueType, Scalar | Scalar[]]>} Metadata */
 /** @typedef {keyof typeof TENSOR_TYPES} TensorType */
@@ -16,9 +16,11 @@ const ALIGNMENT = 32
  *   A large tensor comes in parts, so that little is in memory at a time.
  */
 
-const VALUE_TYPES = { u16: 2, u32: 4, i32: 5, f32: 6, bool: 7, string: 8, list: 9 }
+const VALUE_TYPES = { u16: 2, u32: 4, i32: 5, f32: 6, bool: 7, string: 8, list: 9, u64: 10 }
 const TENSOR_TYPES = {
   f32: { id: 0, bytesPerWeight: 4 },
+  i32: { id: 26, bytesPerWeight: 4 },
+  f16: { id: 1, bytesPerWeight: 2 },
   q4_0: { id: 2, bytesPerWeight: 18 / 32 },
   q8_0: { id: 8, bytesPerWeight: 34 / 32 },
   q4_K: { id: 12, bytesPerWeight: 144 / 256 },
@@ -45,6 +47,7 @@ function scalar(type, value) {
     const text = Buffer.from(String(value))
     return Buffer.concat([u64(text.length), text])
   }
+  if (type === 'u64') return u64(Number(value))
   const Type = {
     u16: Uint16Array,
     u32: Uint32Array,

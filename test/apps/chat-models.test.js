@@ -68,7 +68,7 @@ const weather = (execute, parameters = z.object({ city: z.string() })) =>
 const rolesOf = (messages) => messages.flatMap(({ role }) => role ?? [])
 
 for (const [kind, make] of Object.entries(KINDS)) {
-  async function loaded(t, behaviour) {
+  const loaded = async (t, behaviour) => {
     const model = await make(t, behaviour)
     t.teardown(() => model.unload())
     await fails(t, model.run('Hi'), 'NOT_LOADED')
