@@ -52,7 +52,7 @@ jobs:
         run: |
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
           apt-get update
-          apt-get install -y ccache cmake ninja-build libgtest-dev
+          apt-get install -y cargo-web ccache cmake ninja-build libgtest-dev
       - name: Install micromamba, for the tools from conda-forge
         if: runner.os == 'Linux'
         uses: mamba-org/setup-micromamba@v2
