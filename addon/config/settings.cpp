@@ -76,7 +76,7 @@ LoadSettings resolve_settings(const LoadOptions& options, const ModelFacts& mode
 
   place_layers(settings, options, model, measure);
 
-  // Drafts have crashed a Vulkan driver, so a GPU gets them only when asked.
+  // A GPU compiles shaders for each length of draft, and what it gains is not measured.
   const bool is_wanted = settings.placement.gpus.empty() || !options.draft_paths.empty();
   if (options.speculates.value_or(is_wanted) && !options.is_finetuning) {
     settings.draft_length = std::min(kLongestDraft, settings.batch_size / settings.slots - 1);

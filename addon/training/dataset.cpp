@@ -75,9 +75,10 @@ void DatasetReader::add_chat(const TrainingChat& given, Dataset& dataset) const 
     Tokens tokens = chat_template->render_finished(so_far);
     // The last token is only predicted.
     if (options->fits_chats && tokens.size() > kLongestFittedChat + 1) {
-      throw std::invalid_argument(
-          "the chat has " + std::to_string(tokens.size()) + " tokens or more, and more than " +
-          std::to_string(kLongestFittedChat) + " take much memory. Set contextLength to keep it, or to cut it.");
+      throw std::invalid_argument("the chat has " + std::to_string(tokens.size()) +
+                                  " tokens or more, and more than " +
+                                  std::to_string(kLongestFittedChat) +
+                                  " take much memory. Set contextLength to keep it, or to cut it.");
     }
     is_cut = !options->fits_chats && tokens.size() > options->context + 1;
     if (is_cut) tokens.resize(options->context + 1);

@@ -62,6 +62,12 @@ test(`${backend}: a context slide survives`, options, async (t) => {
   await survivesASlide(t, await onGpu(t))
 })
 
+test(`${backend}: drafts survive, though they make the GPU's buffers grow`, options, async (t) => {
+  const model = await onGpu(t, { speculative: 'ngram' })
+  await survivesASlide(t, model)
+  t.ok((await ask(model, 'Hi', { predict: 60 })).stats.draftTokens > 0)
+})
+
 if (backend === 'vulkan') {
   test('vulkan: it is the default, and q8_0 KV works across a slide', options, async (t) => {
     const quantized = { cache_type_k: 'q8_0', cache_type_v: 'q8_0' }
