@@ -112,7 +112,8 @@ std::string ValueRules::items(const Node& array, const std::string& separator,
            (most == INT32_MAX ? "" : std::to_string(most - spelled_out)) + "}";
   }
   for (int i = spelled_out - 1; i >= 0; --i) {
-    body = gbnf_->rule((i > 0 ? separator + " " : "") + item(*item_of(array, i)) + " " + body);
+    const std::string own = (i > 0 ? separator + " " : "") + item(*item_of(array, i)) + " ";
+    body = gbnf_->rule(body.insert(0, own));
     if (i >= least) body += "?";
   }
   return body;

@@ -15,9 +15,8 @@ constexpr size_t kLongestLookAhead = 24;
 BareCallRule::BareCallRule(std::string opener, const std::vector<Tool>& tools)
     : opener_(std::move(opener)) {
   for (const Tool& tool : tools) {
-    for (const std::string quote : {"\"", "'"}) {
-      signs_.push_back("name" + quote + ":" + quote + tool.name + quote);
-    }
+    signs_.push_back(R"(name":")" + tool.name + '"');
+    signs_.push_back("name':'" + tool.name + "'");
   }
 }
 
