@@ -36,6 +36,19 @@ foreach(backend IN LISTS THINKCAP_CPU_BACKENDS)
     COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>)
 endforeach()
 
+# iOS loads no libraries by name, so ggml is built for the oldest iPhone, and our kernels ask first.
+if(THINKCAP_ASKS_FOR_DOTPROD)
+  set_source_files_properties(${kernel_sources} TARGET_DIRECTORY ggml-cpu PROPERTIES
+    COMPILE_OPTIONS -march=armv8-a+dotprod
+    COMPILE_DEFINITIONS THINKCAP_ASKS_FOR_DOTPROD)
+endif()
+
+# ggml would start Metal with its registry. addon/llama/backend-libraries.cpp does so on demand.
+if(TARGET ggml-metal)
+  set_source_files_properties("${THINKCAP_LLAMA_DIR}/ggml/src/ggml-backend-reg.cpp"
+    TARGET_DIRECTORY ggml PROPERTIES COMPILE_OPTIONS -UGGML_USE_METAL)
+endif()
+
 set(common "${THINKCAP_LLAMA_DIR}/common")
 include("${common}/parsers/sources.cmake")
 file(GLOB chat_sources "${common}/chat*.cpp" "${common}/jinja/*.cpp" "${common}/json*.cpp")

@@ -1,11 +1,28 @@
 #include <cstdlib>
 #include <string_view>
 
+#ifdef THINKCAP_ASKS_FOR_DOTPROD
+#include <sys/sysctl.h>
+#endif
+
 #include "kernel.h"
 #include "lanes.h"
 
 namespace thinkcap::kernels {
 namespace {
+
+// iOS has one CPU backend for every iPhone. Only our kernels are compiled with dotprod there, which
+// came with the A13.
+bool can_run_here() {
+#ifdef THINKCAP_ASKS_FOR_DOTPROD
+  int has_dotprod = 0;
+  size_t size = sizeof has_dotprod;
+  sysctlbyname("hw.optional.arm.FEAT_DotProd", &has_dotprod, &size, nullptr, 0);
+  return has_dotprod != 0;
+#else
+  return true;
+#endif
+}
 
 const Kernel* kernel_for(const ggml_tensor& op) {
   // Not to be switched off, as ggml has no kernel for some of what it takes.
@@ -36,7 +53,7 @@ const Kernel* kernel_for(const ggml_tensor& op) {
 bool are_switched_off() {
   static const bool is_off = [] {
     const char* value = std::getenv("THINKCAP_KERNELS");
-    return value != nullptr && std::string_view(value) == "off";
+    return (value != nullptr && std::string_view(value) == "off") || !can_run_here();
   }();
   return is_off;
 }

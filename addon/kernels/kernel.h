@@ -35,7 +35,7 @@ int weighted_norm(const ggml_cgraph& graph, int index, const ggml_compute_params
 // The name of the kernel that takes an operation, or null. The backend exports it by this name.
 const char* thinkcap_kernel_name(const ggml_tensor* op);
 
-// By THINKCAP_KERNELS=off, for comparing with ggml's own kernels.
+// By THINKCAP_KERNELS=off, for comparing with ggml's own kernels; or on an iPhone that is too old.
 bool are_switched_off();
 
 extern const Kernel kAttention;
