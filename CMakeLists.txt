@@ -36,7 +36,7 @@ target_include_directories(thinkcap-engine PUBLIC addon)
 target_include_directories(thinkcap-engine SYSTEM PUBLIC "${THINKCAP_LLAMA_DIR}/src")
 target_compile_features(thinkcap-engine PUBLIC cxx_std_20)
 target_link_libraries(thinkcap-engine PUBLIC llama-chat llama-vision webp-decoder jpeg-decoder)
-set_source_files_properties(addon/engine/loaded-model.cpp PROPERTIES
+set_source_files_properties(addon/engine/loaded-model.cpp addon/gpu/records.cpp PROPERTIES
   COMPILE_DEFINITIONS THINKCAP_ENGINE_ID="${THINKCAP_ENGINE_ID}")
 set_source_files_properties(addon/llama/backend-libraries.cpp PROPERTIES
   COMPILE_DEFINITIONS THINKCAP_CPU_VARIANTS="${THINKCAP_CPU_VARIANTS}")

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "protocol/loading.h"
+
+// What is remembered of drivers between runs of an app. Without a folder that can be written to,
+// nothing is, and nothing fails.
+namespace thinkcap {
+
+// The options' folder, else the system's for caches. Empty if there is none.
+std::filesystem::path records_folder(const LoadOptions& options);
+
+// The attempts at something that may crash the process.
+class Attempts {
+ public:
+  static constexpr int64_t kDay = int64_t{24} * 60 * 60;
+
+  // A crash counts for `memory` seconds.
+  Attempts(const std::filesystem::path& folder, const std::string& subject, int64_t memory);
+
+  // True after a crash. An attempt that merely never ended may have been killed, or may have hung,
+  // so it takes two of those, and they count for a day.
+  [[nodiscard]] bool have_crashed() const;
+
+  void make(const std::function<void()>& attempt) const;
+
+ private:
+  std::filesystem::path file_;
+  int64_t memory_;
+};
+
+// The result of a check: empty text if it passed, else its problem.
+class KnownResult {
+ public:
+  KnownResult(const std::filesystem::path& folder, const std::string& subject);
+
+  [[nodiscard]] std::optional<std::string> recall() const;
+  void remember(const std::string& problem) const;
+
+ private:
+  std::filesystem::path file_;
+};
+
+}  // namespace thinkcap
