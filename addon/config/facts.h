@@ -54,6 +54,7 @@ struct DeviceFacts {
   std::set<std::string> kv_types;  // Those that it can write into a cache.
   std::function<bool(const AttentionShape&)> has_flash_attention = [](auto&) { return true; };
   uint64_t most_memory = 0;  // The CPU's alone: see SystemMemory. 0 if it is not known.
+  std::string driver;        // Its version.
 };
 
 // It is listed last.

@@ -12,6 +12,7 @@ namespace thinkcap {
 // Everything that is decided before the weights load.
 struct LoadSettings {
   Placement placement;
+  std::optional<GpuCheck> gpu_check;
   int gpu_layers = 0;  // Negative: all.
   bool is_projector_on_gpu = false;
   AttentionSettings attention;

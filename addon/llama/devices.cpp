@@ -54,8 +54,8 @@ bool has_flash_attention(ggml_backend_dev_t device, const AttentionShape& shape)
   };
   ggml_tensor* attention =
       ggml_flash_attn_ext(context.get(), tensor(GGML_TYPE_F32, shape.key_size, 1),
-                          tensor(kv_type_named(shape.key_type), shape.key_size, kCells),
-                          tensor(kv_type_named(shape.value_type), shape.value_size, kCells),
+                          tensor(tensor_type_named(shape.key_type), shape.key_size, kCells),
+                          tensor(tensor_type_named(shape.value_type), shape.value_size, kCells),
                           tensor(GGML_TYPE_F16, kCells, 1), 1, 0, 0);
   return ggml_backend_dev_supports_op(device, attention);
 }
@@ -76,7 +76,7 @@ DeviceFacts facts_of(ggml_backend_dev_t device, Backend backend) {
     facts.most_memory = std::max<uint64_t>(memory.most, 1);
   }
   for (const std::string_view type : kKvTypes) {
-    if (can_write(device, kv_type_named(std::string(type)))) facts.kv_types.emplace(type);
+    if (can_write(device, tensor_type_named(std::string(type)))) facts.kv_types.emplace(type);
   }
   facts.has_flash_attention = [device](const AttentionShape& shape) {
     return has_flash_attention(device, shape);
@@ -85,14 +85,6 @@ DeviceFacts facts_of(ggml_backend_dev_t device, Backend backend) {
 }
 
 }  // namespace
-
-ggml_type kv_type_named(const std::string& name) {
-  for (int type = 0; type < GGML_TYPE_COUNT; ++type) {
-    const char* known = ggml_type_name(static_cast<ggml_type>(type));
-    if (known != nullptr && name == known) return static_cast<ggml_type>(type);
-  }
-  throw std::invalid_argument("unknown tensor type " + name);
-}
 
 std::vector<DeviceFacts> list_devices(const std::vector<Backend>& gpu_backends) {
   load_backends(gpu_backends);

@@ -4,6 +4,7 @@
 
 #include "config/facts.h"
 #include "ggml-backend.h"
+#include "gpu/workload.h"
 
 namespace thinkcap {
 
@@ -11,7 +12,5 @@ inline const std::vector<Backend> kGpuBackends = {Backend::vulkan, Backend::meta
 
 // The usable devices of these backends, and last the CPU.
 std::vector<DeviceFacts> list_devices(const std::vector<Backend>& gpu_backends = kGpuBackends);
-
-ggml_type kv_type_named(const std::string& name);
 
 }  // namespace thinkcap

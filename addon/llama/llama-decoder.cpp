@@ -50,8 +50,8 @@ llama_context_params context_params(const llama_model* model, const LoadSettings
   params.n_threads = params.n_threads_batch = threads;
   params.flash_attn_type = settings.attention.flash_attention ? LLAMA_FLASH_ATTN_TYPE_ENABLED
                                                               : LLAMA_FLASH_ATTN_TYPE_DISABLED;
-  params.type_k = kv_type_named(settings.attention.cache_type_k);
-  params.type_v = kv_type_named(settings.attention.cache_type_v);
+  params.type_k = tensor_type_named(settings.attention.cache_type_k);
+  params.type_v = tensor_type_named(settings.attention.cache_type_v);
   params.kv_unified = false;  // So that one slot can neither crowd out nor shift another.
   params.swa_full = settings.keeps_whole_window;
   params.op_offload = !settings.placement.gpus.empty();

@@ -17,6 +17,11 @@ export interface InspectCommand {
   options: LoadOptions
 }
 
+export interface DoctorCommand {
+  type: 'doctor'
+  options: LoadOptions
+}
+
 export interface ReadConversationCommand {
   type: 'read-conversation'
   path: string

@@ -31,6 +31,7 @@ export interface LoadOptions {
   split_mode: SplitMode | undefined
   tensor_split: Float[]
   opencl_cache_dir: string
+  gpu_check_dir: string
   /** 0: as trained. */
   context_size: Uint | undefined
   /** @default 1 */
@@ -79,6 +80,45 @@ export interface Device {
   freeMemory: Count
 }
 
+export type GpuCheck = 'passed' | 'failed' | 'crashed-before'
+
+/** What the doctor finds of one device. */
+export interface DeviceFindings {
+  device: Device
+  /** The version of its driver, or of the system if it has none of its own. */
+  driver: string
+  /** Null for the CPU, which the others are compared with. */
+  check: GpuCheck | null
+  /** Why it has not passed. */
+  problem: string
+  /** The milliseconds that its check takes once the shaders are compiled. */
+  checkMs: Float
+  /** How fast it reads Q4_0 weights for one token, which limits generation. 0 unless it passed. */
+  gigabytesPerSecond: Float
+  /** How fast it multiplies them for a batch, which limits prompts. */
+  gigaflops: Float
+}
+
+/** A backend of this build that does not start. */
+export interface MissingBackend {
+  backend: Backend
+  problem: string
+}
+
+export interface Findings {
+  system: string
+  threads: Int
+  devices: DeviceFindings[]
+  missingBackends: MissingBackend[]
+}
+
+/** The GPU has failed, and the model goes on in a new context. */
+export interface GpuLost {
+  type: 'gpu-lost'
+  /** The name of the CPU, if the model has had to move there. */
+  cpu: string | undefined
+}
+
 export interface ReasoningInfo {
   startTag: string
   endTag: string
@@ -98,6 +138,8 @@ export interface WeightsInfo {
   gpus: string[]
   /** How many of the model's layers are on a GPU. */
   gpuLayers: Int
+  /** Whether the GPU's results equal the CPU's. Null if there was no GPU to check. */
+  gpuCheck: GpuCheck | null
   /** How many CPU threads compute. */
   threads: Int
   /** As llama.cpp names it, such as `qwen3`. */
