@@ -38,8 +38,13 @@ target_compile_features(thinkcap-engine PUBLIC cxx_std_20)
 target_link_libraries(thinkcap-engine PUBLIC llama-chat llama-vision webp-decoder jpeg-decoder)
 set_source_files_properties(addon/engine/loaded-model.cpp addon/gpu/records.cpp PROPERTIES
   COMPILE_DEFINITIONS THINKCAP_ENGINE_ID="${THINKCAP_ENGINE_ID}")
-set_source_files_properties(addon/llama/backend-libraries.cpp PROPERTIES
-  COMPILE_DEFINITIONS THINKCAP_CPU_VARIANTS="${THINKCAP_CPU_VARIANTS}")
+foreach(backend vulkan opencl metal)
+  if(TARGET ggml-${backend})
+    string(APPEND gpu_backends "${backend},")
+  endif()
+endforeach()
+set_property(SOURCE addon/llama/backend-libraries.cpp PROPERTY COMPILE_DEFINITIONS
+  THINKCAP_CPU_VARIANTS="${THINKCAP_CPU_VARIANTS}" THINKCAP_GPU_BACKENDS="${gpu_backends}")
 if(NOT MSVC)
   target_compile_options(thinkcap-engine PUBLIC -Wall -Wextra -Wno-missing-field-initializers)
   # GCC 12 sees overlapping copies inside std::string (GCC bug 105329).

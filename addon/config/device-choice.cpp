@@ -19,8 +19,14 @@ Devices filter(const Devices& devices, Test test) {
   return kept;
 }
 
+// Before the A14, Apple's GPUs lack the instructions that ggml multiplies matrices with. Its flash
+// attention asks for just those.
+bool is_too_old(const DeviceFacts& device) {
+  return device.backend == Backend::metal && !device.has_flash_attention({64, 64, "f16", "f16"});
+}
+
 Devices of_backend(const Devices& devices, Backend backend) {
-  return filter(devices, [&](const DeviceFacts& each) { return each.backend == backend; });
+  return filter(devices, [&](const DeviceFacts& each) { return each.backend == backend && !is_too_old(each); });
 }
 
 // Names look like "QUALCOMM Adreno(TM) 750". The X series, in laptops, came after the 700s.
@@ -50,6 +56,10 @@ Devices named_choice(Backend backend, const Devices& devices, const ModelFacts& 
   }
   Devices gpus = of_backend(devices, backend);
   if (!gpus.empty()) return gpus;
+  if (std::ranges::any_of(devices, is_too_old)) {
+    throw Error(ErrorCode::backend_unavailable,
+                "Metal needs an A14 or a later chip. Use backend: 'auto' to fall back to the CPU.");
+  }
   throw Error(ErrorCode::backend_unavailable,
               "Found no device for backend '" + name_of(backend) +
                   "'. Its driver may be missing, or this build may lack it: Llm.devices() lists "

@@ -1,6 +1,8 @@
 #include "engine/inspection.h"
 
 #include "embedding/embedding-model.h"
+#include "gpu/check.h"
+#include "gpu/records.h"
 #include "llama-arch.h"
 #include "llama/abort-guard.h"
 #include "llama/backend-libraries.h"
@@ -63,7 +65,10 @@ Inspection inspect(LoadOptions options) {
   const AbortGuard guard;
   const std::vector<GgufFile> shards = open_shards(options.model_paths);
   Inspection found = describe_header(shards);
-  const std::vector<DeviceFacts> devices = devices_for(options);
+  std::vector<DeviceFacts> devices = devices_for(options);
+  std::erase_if(devices, [&](const DeviceFacts& each) {
+    return has_crashed_before(each, records_folder(options));
+  });
   found.memory = estimate_of({.host = found.bytes}, {}, cpu_among(devices));
   const std::optional<FileKind> other_kind = kind_of_other_file(shards[0]);
   found.kind = other_kind.value_or(FileKind::other);

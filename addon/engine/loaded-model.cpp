@@ -6,7 +6,7 @@
 #include "chat/template-source.h"
 #include "config/memory-plan.h"
 #include "llama/backend-libraries.h"
-#include "llama/footprint.h"
+#include "llama/checked-settings.h"
 #include "speculation/either-drafter.h"
 #include "speculation/model-drafter.h"
 #include "speculation/ngram-drafter.h"
@@ -38,11 +38,9 @@ void load_drafter(LoadedModel& target, LoadOptions options, const LoadProgress& 
   const ModelFile file = inspect_language_model(std::exchange(options.draft_paths, {}));
   options.projector_path.clear();
   options.context_size = target.settings.slot_context * target.settings.slots;
-  const std::vector<DeviceFacts> devices = devices_for(options);  // With the memory that is left.
+  // The devices are listed again, with the memory that is left.
+  LoadSettings settings = checked_settings(options, file, devices_for(options));
   const std::shared_lock held = hold_backends();
-  LoadSettings settings = with_weights_fitted(
-      resolve_settings(options, file.facts, devices, gpu_memory_meter(file, "")), file.facts,
-      cpu_among(devices));
   settings.keeps_whole_window = true;
   settings.draft_length = 0;
   const LoadProgress checks_for_cancel = [&](float) { return on_progress(1); };

@@ -56,6 +56,7 @@ WeightsInfo describe_weights(const LoadedWeights& model) {
       .device = device.name,
       .gpus = gpus,
       .gpu_layers = settings.gpu_layers < 0 ? layers : std::min(layers, settings.gpu_layers),
+      .gpu_check = settings.gpu_check,
       .threads = model.threadpool.size(),
       .architecture = model.file.facts.architecture,
       .name = name_in(weights),

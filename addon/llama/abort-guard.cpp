@@ -16,9 +16,11 @@ thread_local bool is_guarded = false;
 // The message is "path:line: condition".
 void on_abort(const char* message) {
   const std::string text = message;
-  if (is_guarded) {
-    const size_t name = text.find_last_of("/\\", text.find(": ")) + 1;
-    throw std::runtime_error("it fails a check of llama.cpp's, " + text.substr(name));
+  const std::string failure = text.substr(text.find_last_of("/\\", text.find(": ")) + 1);
+  const bool is_of_gpu = failure.starts_with("ggml-opencl") || failure.starts_with("ggml-vulkan") ||
+                         failure.starts_with("ggml-metal");
+  if (is_guarded || is_of_gpu) {
+    throw std::runtime_error("it fails a check of llama.cpp's, " + failure);
   }
   std::fprintf(stderr, "%s\n", message);  // The process is about to abort.
 }

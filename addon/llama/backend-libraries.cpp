@@ -1,8 +1,8 @@
 #include "llama/backend-libraries.h"
 
 #include <algorithm>
+#include <map>
 #include <mutex>
-#include <set>
 #include <sstream>
 
 #ifdef _WIN32
@@ -14,7 +14,16 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "core/path.h"
+#include "core/text.h"
+#include "ggml-cpp.h"
+#include "gpu/records.h"
 #include "llama.h"
+#include "llama/abort-guard.h"
+#include "llama/system-version.h"
+
+#ifdef GGML_USE_METAL
+#include "ggml-metal.h"
+#endif
 
 // From vendor/patches.
 extern "C" {
@@ -29,7 +38,13 @@ namespace fs = std::filesystem;
 // Best first, with commas between. Empty in a build that links its backends in.
 constexpr std::string_view kCpuVariants = THINKCAP_CPU_VARIANTS;
 
+// A driver's version is unknown until it has started, so this is how an update gets its chance.
+constexpr int64_t kMemoryOfCrashAtStart = 30 * Attempts::kDay;
+
 std::shared_mutex registry_mutex;
+
+std::mutex starts_mutex;
+std::map<Backend, std::optional<StartFailure>> starts;
 
 #ifdef _WIN32
 constexpr std::string_view kExtension = ".dll";
@@ -57,27 +72,78 @@ fs::path own_binary() {
 }
 #endif
 
-bool load_library(const std::string& name) {
+// Returns the system's reasons if it does not load, without the names of any folders.
+std::optional<std::string> load_library(const std::string& name) {
   const std::string file = "libthinkcap-" + name + std::string(kExtension);
-  return std::ranges::any_of(library_folders(), [&](const fs::path& folder) {
-    return ggml_backend_load(text_of(folder / file).c_str()) != nullptr;
-  });
+  std::vector<std::string> reasons;
+  for (const fs::path& folder : library_folders()) {
+    const LogCapture log;
+    const std::string path = text_of(folder / file);
+    if (ggml_backend_load(path.c_str()) != nullptr) return std::nullopt;
+    std::string reason = log.first_error();
+    for (size_t at = reason.find(path); at != std::string::npos; at = reason.find(path)) {
+      reason.replace(at, path.size(), file);
+    }
+    std::error_code ignored;
+    if (fs::exists(folder / file, ignored)) return reason;
+    reasons.push_back(std::move(reason));
+  }
+  return reasons.back();  // On Android the libraries are inside the app's archive.
 }
 
 void start_llama() {
   // ggml asks each library whether the processor has what it needs.
   std::istringstream variants{std::string(kCpuVariants)};
+  std::optional<std::string> problem;
   for (std::string name; std::getline(variants, name, ',');) {
-    if (load_library("cpu-" + name)) break;
+    problem = load_library("cpu-" + name);
+    if (!problem) break;
   }
   // With no backend at all, llama_backend_init would search the working folder for one.
-  if (ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU) == nullptr) {
+  if (problem) {
     throw Error(ErrorCode::backend_unavailable,
                 "None of the libthinkcap-cpu libraries loads from " +
-                    text_of(own_binary().parent_path()) +
-                    " or its thinkcap folder. Ship that folder with the addon.");
+                    text_of(own_binary().parent_path()) + " or its thinkcap folder (" + *problem +
+                    "). Ship that folder with the addon.");
   }
   llama_backend_init();
+}
+
+bool is_in_this_build(Backend backend) {
+  return contains(THINKCAP_GPU_BACKENDS, name_of(backend));
+}
+
+// Vulkan and OpenCL set a device up when they are first asked what it can do.
+void wake(ggml_backend_dev_t device) {
+  const ggml_context_ptr context(ggml_init({4 * ggml_tensor_overhead(), nullptr, true}));
+  ggml_tensor* row = ggml_new_tensor_1d(context.get(), GGML_TYPE_F32, 32);
+  ggml_backend_dev_supports_op(device, ggml_add(context.get(), row, row));
+}
+
+std::optional<std::string> start_driver([[maybe_unused]] Backend backend) {
+  const size_t known = ggml_backend_dev_count();
+  std::optional<std::string> problem;
+  try {
+#ifdef GGML_USE_METAL
+    ggml_backend_register(ggml_backend_metal_reg());
+#else
+    problem = load_library(name_of(backend));
+#endif
+    for (size_t i = known; i < ggml_backend_dev_count(); ++i) wake(ggml_backend_dev_get(i));
+  } catch (const std::exception& failure) {
+    problem = failure.what();
+  }
+  return problem;
+}
+
+std::optional<StartFailure> start_gpu_backend(Backend backend, const fs::path& records) {
+  const Attempts attempts(records, name_of(backend) + system_version(), kMemoryOfCrashAtStart);
+  if (attempts.have_crashed()) return StartFailure{"its driver has crashed at an earlier start", true};
+  const std::unique_lock lock(registry_mutex);
+  const AbortGuard guard;
+  std::optional<std::string> problem;
+  attempts.make([&] { problem = start_driver(backend); });
+  return problem ? std::optional(StartFailure{*problem}) : std::nullopt;
 }
 
 }  // namespace
@@ -91,21 +157,22 @@ std::vector<fs::path> library_folders() {
 #endif
 }
 
-void load_backends(const std::vector<Backend>& gpu_backends) {
-  static std::mutex once_mutex;
-  static std::set<Backend> tried;
-  const std::lock_guard once(once_mutex);
-  // A library that is missing, or that the machine cannot run, is no error worth reporting.
+void load_backends(const std::vector<Backend>& gpu_backends, const fs::path& records) {
+  const std::lock_guard lock(starts_mutex);
+  // A library that is missing, or that the machine cannot run, is no error for the app's log.
   const LogCapture silence(LogCapture::kMuted);
 
-  if (!tried.contains(Backend::cpu)) start_llama();
-  tried.insert(Backend::cpu);
+  if (!starts.contains(Backend::cpu)) start_llama();
+  starts.try_emplace(Backend::cpu);
   for (const Backend backend : gpu_backends) {
-    if (kCpuVariants.empty() || backend == Backend::metal || !tried.insert(backend).second)
-      continue;
-    const std::unique_lock lock(registry_mutex);
-    load_library(name_of(backend));
+    if (!is_in_this_build(backend) || starts.contains(backend)) continue;
+    starts[backend] = start_gpu_backend(backend, records);
   }
+}
+
+std::optional<StartFailure> start_failure_of(Backend backend) {
+  const std::lock_guard lock(starts_mutex);
+  return starts.contains(backend) ? starts[backend] : std::nullopt;
 }
 
 std::shared_lock<std::shared_mutex> hold_backends() { return std::shared_lock(registry_mutex); }

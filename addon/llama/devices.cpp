@@ -1,15 +1,19 @@
 #include "llama/devices.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
+#include "config/device-choice.h"
 #include "config/kv-types.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "core/utf8.h"
 #include "ggml-cpp.h"
+#include "gpu/records.h"
 #include "llama/backend-libraries.h"
 #include "llama/system-memory.h"
+#include "llama/system-version.h"
 
 namespace thinkcap {
 namespace {
@@ -60,6 +64,17 @@ bool has_flash_attention(ggml_backend_dev_t device, const AttentionShape& shape)
   return ggml_backend_dev_supports_op(device, attention);
 }
 
+// Metal's driver is a part of the system.
+std::string driver_of(ggml_backend_dev_t device) {
+  using Version = void(ggml_backend_dev_t, char* text, size_t size);  // From vendor/patches.
+  auto* version = reinterpret_cast<Version*>(ggml_backend_reg_get_proc_address(
+      ggml_backend_dev_backend_reg(device), "thinkcap_driver_version"));
+  if (version == nullptr) return system_version();
+  std::array<char, 1024> text{};
+  version(device, text.data(), text.size() - 1);
+  return trim(to_valid_utf8(text.data()));
+}
+
 DeviceFacts facts_of(ggml_backend_dev_t device, Backend backend) {
   size_t free = 0;
   size_t total = 0;
@@ -69,7 +84,8 @@ DeviceFacts facts_of(ggml_backend_dev_t device, Backend backend) {
                     .id = ggml_backend_dev_name(device),
                     .name = trim(to_valid_utf8(ggml_backend_dev_description(device))),
                     .total_memory = total,
-                    .free_memory = free};
+                    .free_memory = free,
+.driver = driver_of(device)};
   if (backend == Backend::cpu) {  // ggml takes all of the machine's memory as free.
     const SystemMemory memory = system_memory();
     facts.free_memory = std::clamp<uint64_t>(memory.available, 1, std::max<size_t>(total, 1));
@@ -86,8 +102,14 @@ DeviceFacts facts_of(ggml_backend_dev_t device, Backend backend) {
 
 }  // namespace
 
-std::vector<DeviceFacts> list_devices(const std::vector<Backend>& gpu_backends) {
-  load_backends(gpu_backends);
+std::vector<Backend> backends_for(const LoadOptions& options) {
+  if (!options.wants_gpu || options.gpu_layers == 0) return {};
+  return options.backend ? std::vector{*options.backend} : automatic_backends(kThisPlatform);
+}
+
+std::vector<DeviceFacts> list_devices(const std::vector<Backend>& gpu_backends, const LoadOptions& options) {
+  if (!options.opencl_cache_dir.empty()) set_opencl_cache(options.opencl_cache_dir);
+  load_backends(gpu_backends, records_folder(options));
   const LogCapture silence;
   const auto lock = hold_backends();
   std::vector<DeviceFacts> devices;

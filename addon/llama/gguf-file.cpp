@@ -181,6 +181,41 @@ uint64_t GgufFile::parameters() const {
   return count;
 }
 
+std::vector<WeightSample> GgufFile::sample_weights() const {
+  // Adreno's own kernels begin at this many rows.
+  constexpr int64_t kMostRows = 512;
+  constexpr int64_t kMostExperts = 4;
+  constexpr int64_t kSmallestSide = 32;
+  const gguf_context* header = header_.get();
+  std::ifstream file(path_of(path_), std::ios::binary);
+  std::vector<WeightSample> samples;
+  for (int64_t id = 0; id < gguf_get_n_tensors(header); ++id) {
+    const std::string_view name = gguf_get_tensor_name(header, id);
+    const int64_t* sizes = gguf_get_tensor_ne(header, id);
+    const int64_t experts = contains(name, "_exps.") ? std::min(sizes[2], kMostExperts) : 1;
+    WeightSample sample{gguf_get_tensor_type(header, id), sizes[0],
+                        std::min(sizes[1], kMostRows / std::max<int64_t>(experts, 1)), experts};
+    const bool is_multiplied = name.ends_with(".weight") && !name.starts_with("per_layer_token");
+    const bool is_new = std::ranges::none_of(samples, [&](const WeightSample& each) {
+      return each.type == sample.type && each.experts == experts;
+    });
+    if (!is_multiplied || !is_new || experts < 1 || std::min(sizes[0], sizes[1]) < kSmallestSide) continue;
+    sample.bytes.resize(ggml_row_size(sample.type, sample.width) * sample.rows * experts);
+    const size_t offset = gguf_get_data_offset(header) + gguf_get_tensor_offset(header, id);
+    file.seekg(static_cast<std::streamoff>(offset))
+        .read(reinterpret_cast<char*>(sample.bytes.data()), std::ssize(sample.bytes));
+    samples.push_back(std::move(sample));
+  }
+  return samples;
+}
+
+bool GgufFile::has_tensor_like(std::string_view part_of_name) const {
+  for (int64_t id = 0; id < gguf_get_n_tensors(header_.get()); ++id) {
+    if (contains(gguf_get_tensor_name(header_.get(), id), part_of_name)) return true;
+  }
+  return false;
+}
+
 bool GgufFile::read_into(ggml_tensor* tensor) const {
   const gguf_context* header = header_.get();
   const int64_t id = gguf_find_tensor(header, tensor->name);

@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "ggml-cpp.h"
+#include "gpu/workload.h"
 
 namespace thinkcap {
 
@@ -39,6 +40,11 @@ class GgufFile {
   [[nodiscard]] size_t vocabulary_size() const;
   [[nodiscard]] uint64_t parameters() const;
   [[nodiscard]] uint64_t fingerprint(uint64_t seed) const;
+
+  // The first rows of one matrix of each type, and of one set of experts of each.
+  [[nodiscard]] std::vector<WeightSample> sample_weights() const;
+
+  [[nodiscard]] bool has_tensor_like(std::string_view part_of_name) const;
 
   // Fills a tensor from the one of its name. False if there is none of its size.
   bool read_into(ggml_tensor* tensor) const;

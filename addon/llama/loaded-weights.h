@@ -3,6 +3,7 @@
 #include <shared_mutex>
 
 #include "core/vocab.h"
+#include "llama/devices.h"
 #include "llama/threadpool.h"
 #include "llama/weights.h"
 
@@ -15,14 +16,11 @@ struct LoadedWeights {
 
   ModelFile file;
   std::vector<DeviceFacts> devices;
-  std::shared_lock<std::shared_mutex> backends_held;  // To be unlocked once the contexts are made.
   LoadSettings settings;
+  std::shared_lock<std::shared_mutex> backends_held;  // To be unlocked once the contexts are made.
   Weights weights;
   Vocab vocab;
   Threadpool threadpool;
 };
-
-// Starting a GPU driver takes time and memory, and a bad one can crash. So only those asked for.
-std::vector<DeviceFacts> devices_for(const LoadOptions& options);
 
 }  // namespace thinkcap

@@ -76,6 +76,11 @@ export const LOADING = {
   /** A folder for compiled OpenCL kernels. Only the first OpenCL model of a process can set it. */
   openclCacheDir: { kind: path },
   /**
+   * A folder for the results of [GPU checks](backends.md#the-check). By default one in
+   * `openclCacheDir`, else in the system's folder for caches.
+   */
+  gpuCheckDir: { kind: path },
+  /**
    * Tokens of context, split evenly among parallel runs; 0 is as trained. By default it
    * [follows the memory](models.md#the-default-context).
    */

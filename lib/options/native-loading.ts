@@ -18,7 +18,7 @@ export function nativeLoadOptions(files: ModelFiles, loading: LoadingValues): Lo
     notCache
   // JavaScript acts on these itself.
   const { lora, tools, verbosity, ...notOwn } = own
-  const { image_max_tokens, ...rest } = notOwn
+  const { image_max_tokens, gpuCheckDir, ...rest } = notOwn
   allUsed(rest)
 
   const [start = '', end = ''] = reasoning_tags ?? []
@@ -31,6 +31,7 @@ export function nativeLoadOptions(files: ModelFiles, loading: LoadingValues): Lo
     split_mode,
     tensor_split: tensor_split ?? [],
     opencl_cache_dir: openclCacheDir ?? '',
+    gpu_check_dir: gpuCheckDir ?? '',
     context_size: ctx_size,
     parallel,
     threads,
