@@ -7,6 +7,7 @@ import { FinetuneHandle } from './finetune/handle'
 import type { FinetunePlan } from './finetune/options'
 import type { Engine } from './native/engine'
 import type { RunPlan } from './options/run'
+import type { GpuLost } from './protocol/loading'
 import type { TrainingFile } from './protocol/training'
 import { type Control, Response } from './response/response'
 import { checksOf } from './run-checks'
@@ -16,7 +17,7 @@ type ReadFile = typeof import('./finetune/data').readTrainingFile
 /** The runs that a loaded model has taken on and not yet ended. */
 export class RunQueue {
   readonly engine: Engine
-  readonly info: ModelInfo
+  info: ModelInfo
   readonly #log: Log
   readonly #active = new Map<Response, RunPlan>()
   #isTraining = false
@@ -27,6 +28,15 @@ export class RunQueue {
     this.engine = engine
     this.info = info
     this.#log = log
+    engine.onGpuLost = (loss) => this.#noteLoss(loss)
+  }
+
+  #noteLoss({ cpu }: GpuLost): void {
+    const place = cpu ? 'on the CPU, until it is loaded again' : 'in a new context'
+    this.#log('warn', `${this.info.device} has failed. The model goes on ${place}.`)
+    if (!cpu) return
+    const onCpu = { backend: 'cpu', device: cpu, gpuLayers: 0, gpuCheck: 'failed' } as const
+    this.info = { ...this.info, ...onCpu, gpus: [] }
   }
 
   /** Throws unless all of the runs may go ahead. */
@@ -99,12 +109,11 @@ export class RunQueue {
 
   start(plan: RunPlan): Response {
     for (const warning of plan.warnings) this.#log('warn', warning)
-    const backendDevice = this.info.backend === 'cpu' ? 'cpu' : 'gpu'
     const onEnd = (ended: Response): void => void this.#active.delete(ended)
     const hasLogprobs = plan.input.params.logprobs !== undefined
     const response = new Response({ ...plan, hasLogprobs, log: this.#log, onEnd }, (receiver) => {
       const resolve = (stats: unknown): void =>
-        receiver.resolve({ ...(stats as object), backendDevice })
+        receiver.resolve({ ...(stats as object), backendDevice: this.info.backend === 'cpu' ? 'cpu' : 'gpu' })
       const run = this.engine.send({ type: 'run', input: plan.input }, { ...receiver, resolve })
       const control: Control = (type) =>
         type === 'cancel' ? this.engine.cancel(run) : this.engine.tell({ type, run })

@@ -18,6 +18,10 @@ class SlotPool {
   Slot& acquire(TokenSpan sequence, bool has_slid);
   void release(Slot& slot);
 
+  void note_loss() {
+    for (Slot& slot : slots_) slot.note_loss();
+  }
+
  private:
   Slot& choose(TokenSpan sequence, bool has_slid);
 

@@ -79,6 +79,13 @@ void Slot::recover() {
                                                     : tokens_.size());
 }
 
+void Slot::note_loss() {
+  const size_t history_end = history_end_;
+  draft_.clear();
+  return_to(0);
+  history_end_ = history_end;
+}
+
 void Slot::return_to(size_t length) {
   forget_beyond(length);
   const bool is_restored =

@@ -78,6 +78,9 @@ class Slot {
   // After a decode that failed or was interrupted, and may have added some tokens.
   void recover();
 
+  // After the decoder has started afresh. A run that has the slot evaluates its tokens again.
+  void note_loss();
+
   // Keeping the logits at a prompt's end makes the same prompt and seed give the same reply.
   // Evaluating the last token again, alone, would round differently.
   void keep_logits(std::span<const float> logits, size_t length);

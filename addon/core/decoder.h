@@ -54,6 +54,10 @@ class Decoder {
   // the KV cache.
   virtual Outcome decode(std::span<const BatchEntry> batch, bool interruptible) = 0;
 
+  // For a decoder that can be lost, after a failure: starts afresh, on the CPU if need be. Every KV
+  // cache is then empty. Throws if even that fails.
+  virtual void start_afresh() {}
+
   // For an entry of the last batch, after `drafted` tokens of its draft. The caller may change
   // them.
   virtual std::span<float> logits(size_t entry, size_t drafted) = 0;

@@ -35,6 +35,7 @@ LlmSession::LlmSession(const LoadOptions& options, const LoadProgress& on_progre
                  inbox->post([failure] { std::rethrow_exception(failure); });
                }),
       conversations_(decoder_, builder_, *host_.inbox, {model_.identity(), options.tools_compact}) {
+  model_.on_gpu_lost = host_.on_gpu_lost;
 }
 
 void LlmSession::execute(const Command& command) {

@@ -5,6 +5,7 @@
 
 #include "chat/template-source.h"
 #include "config/memory-plan.h"
+#include "gpu/check.h"
 #include "llama/backend-libraries.h"
 #include "llama/checked-settings.h"
 #include "speculation/either-drafter.h"
@@ -13,6 +14,9 @@
 
 namespace thinkcap {
 namespace {
+
+// A GPU that fails again sooner is given up, as each failure costs a whole prefill.
+constexpr size_t kStepsToRegainTrust = 64;
 
 ModelFile inspect_language_model(const std::vector<std::string>& paths) {
   ModelFile file = inspect_model(open_shards(paths));
@@ -67,8 +71,9 @@ LoadedModel::LoadedModel(const LoadOptions& options, const LoadProgress& on_prog
                     : std::make_unique<Projector>(options.projector_path, decoder.context(),
                                                   settings, should_stop)),
       chat_template(weights.get(), vocab, template_source(options.chat_template), projector.get(),
-                    options.reasoning_tags) {
+                    options.reasoning_tags), adapter_options_(options.adapters) {
   adapters.apply_to(decoder.context());
+  decoder.set_restart([this](size_t steps_with_logits) { restart(steps_with_logits); });
   if (settings.loads_head && decoder.shape().draft > 0) {
     head = std::make_unique<PredictionHead>(weights, decoder, settings, threadpool);
   }
@@ -81,6 +86,46 @@ LoadedModel::LoadedModel(const LoadOptions& options, const LoadProgress& on_prog
   } else if (!options.draft_paths.empty()) {
     load_drafter(*this, options, on_progress, should_stop);
   }
+}
+
+void LoadedModel::restart(size_t steps_with_logits) {
+  const std::shared_lock held = hold_backends();
+  const AbortGuard guard;
+  for (const DeviceFacts& gpu : settings.placement.gpus) distrust(gpu);
+  if (head) head->give_up();
+  decoder.set_after_step({});
+  if (!std::exchange(has_restarted_, true) || steps_with_logits >= kStepsToRegainTrust) {
+    try {
+      open_context(weights.get(), settings);
+      return on_gpu_lost({});
+    } catch (const std::exception&) {
+      // The GPU is lost for good.
+    }
+  }
+  move_to_cpu();
+  on_gpu_lost({.cpu = cpu_among(devices).name});
+}
+
+void LoadedModel::open_context(llama_model* model, const LoadSettings& where) {
+  decoder.open(model, where, threadpool);
+  adapters.apply_to(decoder.context());
+  if (projector) projector->move_to(decoder.context(), where);
+}
+
+void LoadedModel::move_to_cpu() {
+  if (inspect_language_model(file.paths).fingerprint != file.fingerprint) {
+    throw Error(ErrorCode::backend_failed, "the GPU is lost, and the model's file has changed.");
+  }
+  decoder.close();
+  free_weights_on_gpus(*weights);
+  LoadSettings on_cpu = settings;
+  on_cpu.placement = {};
+  on_cpu.gpu_layers = 0;
+  on_cpu.is_projector_on_gpu = on_cpu.loads_head = false;
+  on_cpu = with_weights_fitted(std::move(on_cpu), file.facts, cpu_among(devices));
+  weights_on_cpu = load_weights(file, on_cpu, [](float) { return true; });
+  adapters = Adapters(adapter_options_, file, weights_on_cpu.get());
+  open_context(weights_on_cpu.get(), on_cpu);
 }
 
 Drafters LoadedModel::make_drafters() const {

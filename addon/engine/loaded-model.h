@@ -24,12 +24,24 @@ struct LoadedModel : LoadedWeights {
   // They borrow the draft model, if there is one.
   [[nodiscard]] Drafters make_drafters() const;
 
+  // The decode thread calls it when the decoder has started afresh.
+  std::function<void(const GpuLost&)> on_gpu_lost = [](const GpuLost&) {};
+
+  Weights weights_on_cpu;  // Once a GPU is lost for good.
   Adapters adapters;
   LlamaDecoder decoder;
   std::unique_ptr<Projector> projector;
   ChatTemplate chat_template;
   std::unique_ptr<DraftModel> draft;
   std::unique_ptr<PredictionHead> head;
+
+ private:
+  void restart(size_t steps_with_logits);
+  void open_context(llama_model* model, const LoadSettings& where);
+  void move_to_cpu();
+
+  std::vector<AdapterOption> adapter_options_;
+  bool has_restarted_ = false;
 };
 
 }  // namespace thinkcap

@@ -35,6 +35,7 @@ struct SessionHost {
   Inbox* inbox;  // The engine thread's.
   LogSink log;
   std::function<bool()> is_open;
+  std::function<void(const GpuLost&)> on_gpu_lost;
 };
 
 // A loaded model, and the work on it. It lives on the engine's thread.

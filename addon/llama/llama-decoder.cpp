@@ -1,5 +1,9 @@
 #include "llama/llama-decoder.h"
 
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
 #include "core/error.h"
 #include "core/log.h"
 #include "llama-context.h"
@@ -67,11 +71,21 @@ LlamaDecoder::LlamaDecoder(llama_model* model, const LoadSettings& settings,
              .needs_checkpoints = is_recurrent(model) ||
                                   (llama_model_n_swa(model) > 0 && !settings.keeps_whole_window),
              // A sliding window keeps what its last batch pushed out, so a draft can go back.
-             .draft = longest_draft(model, settings),
-             .can_be_interrupted = settings.gpu_layers >= 0,
-             .can_be_lost = !settings.placement.gpus.empty()},
+             .draft = longest_draft(model, settings)},
       vocab_size_(llama_vocab_n_tokens(llama_model_get_vocab(model))),
       should_stop_(should_stop) {
+  open(model, settings, threadpool);
+}
+
+void LlamaDecoder::start_afresh() {
+  close();
+  has_pending_shift_ = false;
+  restart_(std::exchange(steps_with_logits_, 0));
+}
+
+void LlamaDecoder::open(llama_model* model, const LoadSettings& settings, const Threadpool& threadpool) {
+  shape_.can_be_interrupted = settings.gpu_layers >= 0;
+  shape_.can_be_lost = !settings.placement.gpus.empty();
   llama_context_params params = context_params(model, settings, threadpool.size());
   params.abort_callback_data = this;
   params.abort_callback = [](void* data) {
@@ -132,16 +146,26 @@ Decoder::Outcome LlamaDecoder::decode(std::span<const BatchEntry> batch, bool in
                            positions.data(), counts.data(), sequences.data(), outputs.data()});
     // A GPU works on after llama_decode returns. The scheduler counts on steps being over.
     llama_synchronize(context_.get());
+    if (status == 0 && shape_.can_be_lost && !gave_numbers(batch)) status = -1;
+    if (status == 0 && after_step_) after_step_(batch);
   } catch (const Error&) {
     throw;  // The model's file is gone, and with it the model.
   } catch (const std::exception&) {
-    status = -1;  // Vulkan throws when it loses its device or runs out of memory.
+    status = -1;  // A GPU is lost, or has run out of memory.
   }
   is_interruptible_ = is_inspecting_ = false;
   has_pending_shift_ = has_pending_shift_ && status != 0;
-  if (status == 0 && after_step_) after_step_(batch);
+  if (std::ranges::any_of(batch, &BatchEntry::wants_logits)) ++steps_with_logits_;
   if (status == 0) return Outcome::ok;
   return status == 2 ? Outcome::interrupted : Outcome::failed;
+}
+
+// A GPU's sums can overflow where the CPU's do not. That spreads to all of a token's logits.
+bool LlamaDecoder::gave_numbers(std::span<const BatchEntry> batch) {
+  for (size_t entry = 0; entry < batch.size(); ++entry) {
+    if (batch[entry].wants_logits && std::isnan(logits(entry, 0)[0])) return false;
+  }
+  return true;
 }
 
 std::span<float> LlamaDecoder::logits(size_t entry, size_t drafted) {
@@ -178,7 +202,11 @@ bool LlamaDecoder::shift(int slot, size_t from, size_t count) {
 
 Bytes LlamaDecoder::save(int slot, StatePart part) {
   // llama.cpp would leave the keys at their old positions until the next decode.
-  if (has_pending_shift_ && !context_->memory_update(false)) return {};
+  try {
+    if (has_pending_shift_ && !context_->memory_update(false)) return {};
+  } catch (const std::exception&) {
+    return {};  // The next decode finds the GPU lost.
+  }
   has_pending_shift_ = false;
   Bytes state(llama_state_seq_get_size_ext(context_.get(), slot, flags_of(part)));
   state.resize(llama_state_seq_get_data_ext(context_.get(), state.data(), state.size(), slot,

@@ -32,6 +32,7 @@ class LlamaDecoder final : public Decoder {
   [[nodiscard]] Shape shape() const override { return shape_; }
   [[nodiscard]] bool is_batch_invariant() const override { return inspector_.is_batch_invariant(); }
   Outcome decode(std::span<const BatchEntry> batch, bool interruptible) override;
+  void start_afresh() override;
   std::span<float> logits(size_t entry, size_t drafted) override;
   std::span<float> logits_at_fork(size_t entry) override;
   bool truncate(int slot, size_t length) override;
@@ -45,6 +46,14 @@ class LlamaDecoder final : public Decoder {
   using AfterStep = std::function<void(std::span<const BatchEntry>)>;
   void set_after_step(AfterStep action) { after_step_ = std::move(action); }
 
+  // It is what `start_afresh` does, once the old context is freed. It must call `open`. Its argument
+  // is how many steps have given logits since the last time.
+  void set_restart(std::function<void(size_t)> action) { restart_ = std::move(action); }
+
+  // Makes the context. Throws MODEL_LOAD_FAILED.
+  void open(llama_model* model, const LoadSettings& settings, const Threadpool& threadpool);
+  void close() { context_.reset(); }
+
  private:
   // Where in a batch an entry's logits are.
   struct Rows {
@@ -53,12 +62,15 @@ class LlamaDecoder final : public Decoder {
   };
 
   std::span<float> logits_in(size_t row);
+  bool gave_numbers(std::span<const BatchEntry> batch);
   [[nodiscard]] llama_memory_t memory() const { return llama_get_memory(context_.get()); }
 
   Shape shape_;
   size_t vocab_size_;
   ShouldStop should_stop_;
   AfterStep after_step_;
+  std::function<void(size_t)> restart_;
+  size_t steps_with_logits_ = 0;
   bool is_interruptible_ = false;
   GraphInspector inspector_;
   bool is_inspecting_ = false;

@@ -93,7 +93,13 @@ void PredictionHead::add(Token token, size_t position, int slot, const float* st
 }
 
 bool PredictionHead::evaluate() {
-  const bool is_done = llama_process(context_.get(), LLAMA_PROCESS_TYPE_DECODE, batch_.get()) == 0;
+  bool is_done = false;
+  try {
+    is_done = llama_process(context_.get(), LLAMA_PROCESS_TYPE_DECODE, batch_.get()) == 0;
+    llama_synchronize(context_.get());
+  } catch (const std::exception&) {
+    is_done = false;  // The model's next step finds the GPU lost.
+  }
   llama_batch_ext_clear(batch_.get());
   return is_done;
 }
@@ -113,7 +119,13 @@ void PredictionHead::catch_up(int slot, size_t end) {
   backlog.seen = std::max(kept, backlog.first) >= end || evaluate() ? end : 0;
 }
 
+void PredictionHead::give_up() {
+  batch_.reset();
+  context_.reset();
+}
+
 Tokens PredictionHead::guess(int slot, TokenSpan sequence, size_t count) {
+  if (!context_) return {};
   Backlog& backlog = backlogs_[slot];
   size_t position = positions_in(sequence) - 1;
   if (position <= backlog.first || position > backlog.first + backlog.tokens.size()) return {};

@@ -24,6 +24,9 @@ class PredictionHead {
   // The target must have evaluated all of `sequence` but its last token. Empty if it cannot guess.
   Tokens guess(int slot, TokenSpan sequence, size_t count);
 
+  // For when the target's context is gone. It guesses nothing from then on.
+  void give_up();
+
  private:
   using State = std::vector<float>;
 

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <mutex>
+#include <utility>
 
 #include "core/clock.h"
 #include "core/log.h"
@@ -95,12 +96,16 @@ uint64_t projector_bytes(const std::string& path, const LoadSettings& settings) 
 
 Projector::Projector(const std::string& path, llama_context* context, const LoadSettings& settings,
                      const ShouldStop& should_stop)
-    : context_(context), should_stop_(should_stop), most_tokens_(settings.image_tokens) {
-  const GgufFile file = open_projector(path);
-  fingerprint_ = file.fingerprint(0);
+    : path_(path), context_(context), step_size_(llama_n_ubatch(context)), is_on_gpu_(settings.is_projector_on_gpu), should_stop_(should_stop), most_tokens_(settings.image_tokens),
+    fingerprint_(open_projector(path).fingerprint(0)), mtmd_(load(settings)), encoder_(mtmd_) {
+  if (mtmd_decode_use_non_causal(mtmd_.get(), nullptr)) {  // It must see an image in one step.
+    most_tokens_ = std::min(most_tokens_, step_size_);
+  }
+}
 
+std::shared_ptr<mtmd_context> Projector::load(const LoadSettings& settings) {
   mtmd_context_params params = params_for(settings);
-  params.n_threads = llama_n_threads(context);
+  params.n_threads = llama_n_threads(context_);
   params.print_timings = false;
   params.warmup = false;  // It would reserve memory for the largest image.
   params.cb_eval_user_data = this;
@@ -108,12 +113,17 @@ Projector::Projector(const std::string& path, llama_context* context, const Load
     return static_cast<Projector*>(self)->on_node(*node, is_asking);
   };
   const LogCapture log;
-  mtmd_.reset(mtmd_init_from_file(path.c_str(), llama_get_model(context), params));
+  mtmd::context_ptr loaded(mtmd_init_from_file(path_.c_str(), llama_get_model(context_), params));
+  if (loaded) return loaded;
   const std::string advice = " Use the projector that was published with this model.";
-  if (!mtmd_) throw file.error(LoadFailure::unsupported, log.first_error() + advice);
-  if (mtmd_decode_use_non_causal(mtmd_.get(), nullptr)) {  // It must see an image in one step.
-    most_tokens_ = std::min<size_t>(most_tokens_, llama_n_ubatch(context));
-  }
+  throw GgufFile(path_).error(LoadFailure::unsupported, log.first_error() + advice);
+}
+
+void Projector::move_to(llama_context* context, const LoadSettings& settings) {
+  context_ = context;
+  if (!std::exchange(is_on_gpu_, settings.is_projector_on_gpu)) return;
+  encoder_.reset();
+  encoder_ = load(settings);
 }
 
 // ggml asks whether to stop after a node; if so, whether to go on.
@@ -189,7 +199,7 @@ void Projector::add_to(Prompt& prompt, const ImagePtr& image) const {
       append(prompt.tokens, {tokens, size});
       continue;
     }
-    if (mtmd_decode_use_non_causal(mtmd_.get(), chunk) && size > llama_n_ubatch(context_)) {
+    if (mtmd_decode_use_non_causal(mtmd_.get(), chunk) && size > step_size_) {
       throw Error(ErrorCode::limit_exceeded, "This model must see an image's " +
                                                  std::to_string(size) +
                                                  " tokens in one step. Raise ubatch_size to that.");
@@ -228,7 +238,7 @@ Vision::Evaluation Projector::evaluate(const ImagePiece& piece, int slot, size_t
 // guard throws.
 bool Projector::encode(const mtmd_input_chunk* chunk) {
   graph_guard_.emplace();
-  const bool is_encoded = mtmd_encode_chunk(mtmd_.get(), chunk) == 0;
+  const bool is_encoded = mtmd_encode_chunk(encoder_.get(), chunk) == 0;
   graph_guard_.reset();
   return is_encoded;
 }
@@ -236,7 +246,7 @@ bool Projector::encode(const mtmd_input_chunk* chunk) {
 bool Projector::decode(const mtmd_input_chunk* chunk, int slot, llama_pos position) {
   const size_t size = mtmd_input_chunk_get_n_tokens(chunk);
   const size_t width = llama_model_n_embd_inp(llama_get_model(context_));
-  const float* rows = mtmd_get_output_embd(mtmd_.get());
+  const float* rows = mtmd_get_output_embd(encoder_.get());
   const auto place_of = [&](size_t row) -> std::array<llama_pos, 4> {
     if (!mtmd_decode_use_mrope(mtmd_.get())) return {position + static_cast<llama_pos>(row)};
     const auto [t, x, y, z] =
@@ -251,7 +261,7 @@ bool Projector::decode(const mtmd_input_chunk* chunk, int slot, llama_pos positi
     const llama_batch_ext_ptr batch(llama_batch_ext_init(context_));
     for (size_t row = 0; row < size && is_done;) {
       llama_batch_ext_clear(batch.get());
-      for (const size_t end = std::min<size_t>(size, row + llama_n_ubatch(context_)); row < end;
+      for (const size_t end = std::min<size_t>(size, row + step_size_); row < end;
            ++row) {
         const int32_t at =
             llama_batch_ext_add_embd(batch.get(), slot, {rows + row * width, 1, width});

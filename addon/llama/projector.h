@@ -26,20 +26,28 @@ class Projector final : public Vision {
   void add_to(Prompt& prompt, const ImagePtr& image) const override;
   Evaluation evaluate(const ImagePiece& piece, int slot, size_t position) override;
 
+  // Writes into another context from now on, and encodes on the settings' device.
+  void move_to(llama_context* context, const LoadSettings& settings);
+
   [[nodiscard]] uint64_t fingerprint() const { return fingerprint_; }
 
  private:
+  std::shared_ptr<mtmd_context> load(const LoadSettings& settings);
   [[nodiscard]] mtmd::input_chunks_ptr cut(const Picture& picture) const;
   [[nodiscard]] Size fitting_size(Size own) const;
   bool encode(const mtmd_input_chunk* chunk);
   bool decode(const mtmd_input_chunk* chunk, int slot, llama_pos position);
   bool on_node(const ggml_tensor& node, bool is_asking);
 
+  std::string path_;
   llama_context* context_;
+  size_t step_size_;
+  bool is_on_gpu_;
   ShouldStop should_stop_;
   size_t most_tokens_;  // Of one image.
   uint64_t fingerprint_ = 0;
-  mtmd::context_ptr mtmd_;
+  std::shared_ptr<mtmd_context> mtmd_;     // Other threads cut images with it, so it never changes.
+  std::shared_ptr<mtmd_context> encoder_;  // The same, until a GPU is lost.
   double unchecked_work_ = 0;
   bool was_interrupted_ = false;
   std::optional<AbortGuard> graph_guard_;  // From the building of a graph to its first node.

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
+#include "../ggml/src/ggml-backend-impl.h"
 #include "core/error.h"
 #include "core/log.h"
+#include "llama-model.h"
 #include "llama/table-on-disk.h"
 
 namespace thinkcap {
@@ -57,6 +60,21 @@ llama_model_ptr load_without_weights(const ModelFile& file, const LoadSettings& 
   llama_model_ptr model = load_onto_devices(file, settings, params);
   if (model) return model;
   throw Error(log.load_failure(), "Cannot load " + file.paths[0] + ": " + log.first_error());
+}
+
+// llama.cpp keeps the buffers to itself, so they stay in its list, with nothing more to free.
+void free_weights_on_gpus(llama_model& model) {
+  for (const auto& [name, tensor] : model.tensors_by_name) {
+    ggml_backend_buffer_t buffer = tensor->buffer;
+    ggml_backend_dev_t device = buffer == nullptr ? nullptr : buffer->buft->device;
+    if (device == nullptr || ggml_backend_dev_type(device) == GGML_BACKEND_DEVICE_TYPE_CPU) continue;
+    if (ggml_backend_buffer_is_host(buffer) || buffer->iface.free_buffer == nullptr) continue;
+    try {
+      std::exchange(buffer->iface.free_buffer, nullptr)(buffer);
+    } catch (const std::exception&) {
+      // The driver has kept it.
+    }
+  }
 }
 
 Weights load_weights(const ModelFile& file, const LoadSettings& settings,

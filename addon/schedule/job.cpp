@@ -53,18 +53,17 @@ TokenSpan Job::pending_text() const {
   return pending().first(piece->at - std::min(piece->at, slot_->tokens().size()));
 }
 
-void Job::evaluate_image(Vision& vision) {
+Decoder::Outcome Job::evaluate_image(Vision& vision) {
   const ImagePiece& piece = *next_piece();
   // A hash collision: another image's first placeholder ids are in the slot.
-  if (slot_->tokens().size() > piece.at) return slot_->rewind(piece.at);
+  if (slot_->tokens().size() > piece.at) {
+    slot_->rewind(piece.at);
+    return Decoder::Outcome::ok;
+  }
   const auto [outcome, milliseconds] = vision.evaluate(piece, slot_->id(), slot_->position());
   stats_.vision_encode_ms += milliseconds;
-  if (outcome == Decoder::Outcome::ok) return commit(piece.size, {});
-  if (outcome == Decoder::Outcome::interrupted) return;
-  slot_->recover();
-  throw Error(ErrorCode::backend_failed,
-              "The backend failed to evaluate an image, for lack of memory or as the projector is "
-              "damaged.");
+  if (outcome == Decoder::Outcome::ok) commit(piece.size, {});
+  return outcome;
 }
 
 Chances Job::forecast(size_t limit) {

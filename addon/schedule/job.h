@@ -73,7 +73,7 @@ class Job {
 
   // Those of them that come before the next image. If there are none, that image is due.
   [[nodiscard]] TokenSpan pending_text() const;
-  void evaluate_image(Vision& vision);
+  Decoder::Outcome evaluate_image(Vision& vision);
 
   // The chances of a draft of up to `limit` tokens after the pending ones; and the draft.
   Chances forecast(size_t limit);

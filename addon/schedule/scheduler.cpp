@@ -224,13 +224,20 @@ bool Scheduler::step_image(bool has_other_jobs) {
   });
   was_image_last_ = due != running_.end() && !(was_image_last_ && has_other_jobs);
   if (!was_image_last_) return false;
+  Decoder::Outcome outcome = Decoder::Outcome::ok;
   drive(*due, [&](Job& job) {
-    const size_t before = job.pending().size();
     computing_ = {&*due};
-    job.evaluate_image(*vision_);
-    interruptions_ = job.pending().size() == before && !job.is_done() ? interruptions_ + 1 : 0;
+    outcome = job.evaluate_image(*vision_);
+    const bool is_put_off = outcome == Decoder::Outcome::interrupted && !job.is_done();
+    interruptions_ = is_put_off ? interruptions_ + 1 : 0;
+    if (outcome != Decoder::Outcome::failed || decoder_->shape().can_be_lost) return;
+    job.slot()->recover();
+    throw Error(ErrorCode::backend_failed,
+                "The backend failed to evaluate an image, for lack of memory or as the projector "
+                "is damaged.");
   });
   computing_.clear();
+  if (outcome == Decoder::Outcome::failed && decoder_->shape().can_be_lost) start_afresh();
   retire_cancelled();
   return true;
 }
@@ -300,23 +307,20 @@ bool Scheduler::add_drafts(const std::vector<Running*>& members,
   return true;
 }
 
-// Tries one token in a slot whose run is about to fail anyway.
-bool Scheduler::has_lost_device(Slot& slot) {
-  if (!decoder_->shape().can_be_lost) return false;
-  slot.rewind(0);
-  slot.recover();
-  const Tokens token = {0};
-  const BatchEntry entry = {slot.id(), 0, token, false};
-  return decoder_->decode({&entry, 1}, false) != Decoder::Outcome::ok;
+// Each job still lists the tokens that it wants, so the next steps evaluate them again.
+void Scheduler::start_afresh() {
+  decoder_->start_afresh();
+  slots_.note_loss();
 }
 
 void Scheduler::handle_failure(const std::vector<Running*>& members, Decoder::Outcome outcome,
                                bool has_draft) {
   const bool has_failed = outcome == Decoder::Outcome::failed;
-  const bool is_own_failure = has_failed && members.size() == 1 && !has_draft;
-  if (is_own_failure && has_lost_device(*members[0]->job->slot())) {
-    throw Error(ErrorCode::backend_failed, "the GPU no longer computes anything.");
+  if (has_failed && decoder_->shape().can_be_lost) {
+    start_afresh();
+    return retire_cancelled();
   }
+  const bool is_own_failure = has_failed && members.size() == 1 && !has_draft;
   for (Running* member : members) {
     member->needs_retry_alone = has_failed;
     drive(*member, [&](Job& job) {

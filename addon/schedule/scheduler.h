@@ -32,7 +32,8 @@ class Scheduler {
   // For a job that waits for a KV state: see JobHooks::fetch_state. It starts with or without one.
   void restore(RequestId id, std::optional<Snapshot> snapshot);
 
-  // Admits, then decodes one batch or one piece of an image. Throws if the device is lost.
+  // Admits, then decodes one batch or one piece of an image. Throws if a GPU is lost, and the CPU
+  // cannot take over.
   void step();
 
   // A job that has a slot, or is next for a free one, ends with what it has. One that waits fails
@@ -94,7 +95,7 @@ class Scheduler {
   bool add_drafts(const std::vector<Running*>& members, std::vector<BatchEntry>& batch) const;
   void handle_failure(const std::vector<Running*>& members, Decoder::Outcome outcome,
                       bool has_draft);
-  bool has_lost_device(Slot& slot);
+  void start_afresh();
   void sweep();
 
   Decoder* decoder_;

@@ -2,6 +2,7 @@ import { LlmError, reasonOf } from '../core/errors'
 import { Gathering } from '../core/gathering'
 import { toJson } from '../core/json'
 import type { Log } from '../core/logger'
+import type { GpuLost } from '../protocol/loading'
 import type { Binding } from './binding'
 import type { Command, Notice, Update } from './messages'
 import { followRuntime } from './runtime'
@@ -35,6 +36,7 @@ function pendingOf(command: Command, receiver: Receiver): Pending {
 
 /** One native engine, from its start to its end. It keeps the process alive only while busy. */
 export class Engine {
+  onGpuLost = (_loss: GpuLost): void => {}
   readonly #binding: EngineBinding
   readonly #log: Log
   readonly #handle: number
@@ -157,6 +159,7 @@ export class Engine {
 
   #dispatch(notice: Notice): void {
     if (notice.type === 'log') this.#log(notice.level, notice.message)
+    else if (notice.type === 'gpu-lost') this.onGpuLost(notice)
     else if (notice.type === 'closed') this.#finish(notice.reason)
     else if (notice.type === 'result') this.#settle(notice.command)?.resolve(notice.value)
     else if (notice.type !== 'error') this.#pending.get(notice.command)?.receiver.update?.(notice)

@@ -2,7 +2,7 @@
 import type { RunEvent } from '../core/types'
 import type * as commands from '../protocol/commands'
 import type * as events from '../protocol/events'
-import type { LoadFraction } from '../protocol/loading'
+import type { GpuLost, LoadFraction } from '../protocol/loading'
 import type { TrainingUpdate } from '../protocol/training'
 
 /** `text` comes before the image. `data` is base64. */
@@ -62,6 +62,7 @@ export type Notice = { command: number } & (
   | Update
   | events.Failure
   | events.LogLine
+  | GpuLost
   | { type: 'result'; value: unknown }
   | { type: 'closed'; reason: string }
 )

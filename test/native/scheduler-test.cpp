@@ -108,16 +108,33 @@ TEST(Scheduler, KeepsAFailureInItsOwnSlot) {
   EXPECT_EQ(rig->replies[2].answer, cold_answer(*rig, Rig::asking("c", {.predict = 5})));
 }
 
-TEST(Scheduler, TellsALostGpuFromOneFailedRun) {
+TEST(Scheduler, ALostGpuCostsNoReply) {
+  for (int lost_at = 0; lost_at < 24; ++lost_at) {
+    SCOPED_TRACE("step " + std::to_string(lost_at));
+    const auto rig = make_rig({.slots = 2,
+                               .context = 256,
+                               .batch = 16,
+                               .needs_checkpoints = lost_at % 2 == 0,
+                               .can_be_lost = true});
+    int step = 0;
+    rig->decoder.outcome = [&](auto, bool) { return step++ == lost_at ? Outcome::failed : Outcome::ok; };
+    const Request first = Rig::asking("one question", {.predict = 30});
+    const Request second = Rig::asking("another", {.predict = 30});
+    const auto& beside = rig->submit(first);
+    EXPECT_EQ(rig->run(second).answer, cold_answer(*rig, second));
+    EXPECT_EQ(beside.answer, cold_answer(*rig, first));
+    EXPECT_EQ(rig->decoder.fresh_starts, 1);
+  }
+}
+
+TEST(Scheduler, FailsOnlyTheRunThatTheCpuCannotEvaluateEither) {
   const auto rig = make_rig({.slots = 1, .context = 256, .batch = 256, .can_be_lost = true});
-  int failures = 1;
+  rig->decoder.fresh_starts_on_gpu = 2;
+  int failures = 3;
   rig->decoder.outcome = [&](auto, bool) { return failures-- > 0 ? Outcome::failed : Outcome::ok; };
   EXPECT_TRUE(contains(rig->run(Rig::asking("a", {.predict = 1})).error->what(), "still usable"));
   const Request request = Rig::asking("b", {.predict = 3});
   EXPECT_EQ(rig->run(request).answer, cold_answer(*rig, request));
-  failures = 1000;
-  rig->submit(Rig::asking("c"));
-  EXPECT_THROW(rig->scheduler.step(), Error);
 }
 
 TEST(Scheduler, GivesEveryRunItsColdTextWhateverArrivesIsCancelledOrFails) {

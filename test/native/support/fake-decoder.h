@@ -17,6 +17,10 @@ class FakeDecoder final : public Decoder {
 
   [[nodiscard]] Shape shape() const override { return shape_; }
   Outcome decode(std::span<const BatchEntry> batch, bool interruptible) override;
+  void start_afresh() override {
+    for (Tokens& memory : memories) memory.clear();
+    shape_.can_be_lost = ++fresh_starts < fresh_starts_on_gpu;
+  }
   std::span<float> logits(size_t entry, size_t drafted) override {
     return logits_.at(entry).at(drafted);
   }
@@ -30,6 +34,8 @@ class FakeDecoder final : public Decoder {
   // Decides each decode's outcome. One that is not ok leaves half of its tokens in memory.
   std::function<Outcome(std::span<const BatchEntry>, bool interruptible)> outcome;
   bool can_shift = true;
+  int fresh_starts_on_gpu = 1000;
+  int fresh_starts = 0;
 
   std::vector<Tokens> memories;
   std::vector<std::vector<size_t>> batches;  // The size of each entry of each batch.
