@@ -19,6 +19,8 @@ declare namespace Llm {
   export type ActResult<Output = unknown> = api.ActResult<Output>
   export type ExecutableTool<Schema = unknown> = api.ExecutableTool<Schema>
   export type ToolResult = api.ToolResult
+  export type Diagnosis = api.Diagnosis
+  export type DoctorOptions = api.DoctorOptions
   export type Inspection = api.Inspection
   export type InspectOptions = api.InspectOptions
   export type LlmError = api.LlmError

@@ -16,6 +16,7 @@ export type {
   Stats,
   ToolCall
 } from './core/types'
+export type { Diagnosis } from './doctor'
 export { Embedder, type Ranked } from './embedder'
 export type { FinetuneHandle, FinetuneProgress, FinetuneResult } from './finetune/handle'
 export type { FinetuneOptions } from './finetune/options'
@@ -25,7 +26,7 @@ export type { Config } from './options/config'
 export type { EmbedderOptions, EmbedOptions } from './options/embedder'
 export type { GenerationParams } from './options/generation'
 export type { DownloadProgress, HubOptions } from './options/hub'
-export type { InspectOptions, LlmOptions, LoadOptions } from './options/model'
+export type { DoctorOptions, InspectOptions, LlmOptions, LoadOptions } from './options/model'
 export type { MediaMessage, Message, Prompt, Tool } from './options/prompt'
 export type { BatchItem, CompleteOptions, RunOptions } from './options/run'
 export type { SavedMessage } from './options/saved-messages'

@@ -14,7 +14,7 @@ import type { Inspection } from './protocol/loading'
 
 export type { Inspection }
 
-async function askNewEngine<Value>(command: Command): Promise<Value> {
+export async function askNewEngine<Value>(command: Command): Promise<Value> {
   const engine = new Engine(binding(), logTo(undefined), () => {})
   try {
     return await engine.ask(command)

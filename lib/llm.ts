@@ -1,12 +1,13 @@
 import { LlmError } from './core/errors'
 import type { Device } from './core/types'
+import { type Diagnosis, doctor } from './doctor'
 import type { FinetuneHandle } from './finetune/handle'
 import { type FinetuneOptions, planFinetune } from './finetune/options'
 import { type Inspection, inspect, readConversation } from './inspecting'
 import { loadLlm } from './loading'
 import { LocalModel } from './local-model'
 import { binding } from './native/binding'
-import { type InspectOptions, type LlmOptions, readModelOptions } from './options/model'
+import { type DoctorOptions, type InspectOptions, type LlmOptions, readModelOptions } from './options/model'
 import type { Tool } from './options/prompt'
 import type { SavedMessage } from './options/saved-messages'
 
@@ -22,6 +23,11 @@ export class Llm extends LocalModel {
     const devices = JSON.parse(binding().devices())
     if (Array.isArray(devices)) return devices
     throw new LlmError('BACKEND_UNAVAILABLE', devices)
+  }
+
+  /** Checks and times each device. `report` is text to paste into an issue. */
+  static doctor(options?: DoctorOptions): Promise<Diagnosis> {
+    return doctor(options)
   }
 
   /** What a file is, and what memory it will take. Of a name on the hub, it fetches only the header. */

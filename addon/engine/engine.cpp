@@ -2,6 +2,7 @@
 
 #include "cache/conversation.h"
 #include "core/log.h"
+#include "engine/doctor.h"
 #include "engine/embedder-session.h"
 #include "engine/inspection.h"
 #include "engine/llm-session.h"
@@ -83,6 +84,9 @@ void Engine::execute(const Command& command) {
                                    given->pooling);
     }
     if (const auto given = command.as<InspectCommand>()) return inspect_for(command.caller, *given);
+    if (const auto given = command.as<DoctorCommand>()) {
+      return command.caller.resolve(examine_devices(given->options));
+    }
     if (const auto given = command.as<ReadConversationCommand>()) {
       const SavedConversation saved = read_conversation(conversation_path(given->path), "");
       return command.caller.resolve(to_json(saved.chat));

@@ -139,6 +139,12 @@ const COMMANDS = {
     doc: "Lists the devices, what a model is and whether it fits, or which of a repository's files do",
     flags: [...LOADING, 'json']
   },
+  doctor: {
+    words: '',
+    mostWords: 0,
+    doc: 'Checks and times each device, with a model if one is named, and prints a report for an issue',
+    flags: ['model', 'set', 'json']
+  },
   tune: {
     words: 'QUESTIONS',
     mostWords: 1,

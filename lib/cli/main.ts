@@ -3,6 +3,7 @@
 import { LlmError, reasonOf } from '../core/errors'
 import { type Arguments, type CommandName, readArguments, UsageError } from './arguments'
 import { chat } from './chat'
+import { doctor } from './doctor'
 import { list, rm } from './downloads'
 import { info } from './info'
 import { pull } from './pull'
@@ -17,6 +18,7 @@ const COMMANDS: Record<CommandName, (args: Arguments) => Promise<void>> = {
   list,
   rm,
   info,
+  doctor,
   tune
 }
 

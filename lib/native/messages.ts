@@ -27,6 +27,7 @@ export interface NativeChat {
 export type Command =
   | commands.LoadCommand
   | commands.InspectCommand
+  | commands.DoctorCommand
   | commands.ReadConversationCommand
   | commands.RunCommand
   | commands.CountCommand

@@ -44,6 +44,11 @@ export interface InspectOptions extends Pick<LlmOptions, 'config' | 'hub'> {
   signal?: Signal | undefined
 }
 
+export interface DoctorOptions extends Pick<LlmOptions, 'config' | 'hub'> {
+  /** A model to load and time on each device that passes its check. */
+  model?: LlmOptions['files']['model'] | undefined
+}
+
 export const paths: Kind<string | string[], string[]> = {
   expects: 'a file path or a list of them',
   parse(value, name) {
@@ -136,6 +141,22 @@ export function readInspectOptions(
   } = readOptions(table, input, "inspect's options")
   const settings = readModelOptions({ files: { model, projectionModel } })
   return { ...settings, hub, signal, loading: { ...settings.loading, ...keysIn(LOADING, config) } }
+}
+
+/** Without a model, `paths` is empty. */
+export function readDoctorOptions(input: unknown): ModelSettings {
+  const table = { model: { kind: paths }, config: MODEL.config, hub: MODEL.hub }
+  const { model = [], config = {}, hub = {} } = readOptions(table, input, "doctor's options")
+  return {
+    paths: model,
+    draftPaths: [],
+    projectorPath: undefined,
+    hub,
+    loading: { ...defaultsOf(LOADING), ...keysIn(LOADING, config) },
+    generation: settle({}),
+    logger: undefined,
+    rejectWhenBusy: false
+  }
 }
 
 export function readLoadOptions(input: unknown): LoadOptions {
