@@ -17,28 +17,29 @@ SlotPool::SlotPool(Decoder& decoder) {
   for (Slot& slot : slots_) idle_.push_back(&slot);
 }
 
-Slot& SlotPool::choose(TokenSpan sequence, bool has_slid) {
+Slot& SlotPool::choose(TokenSpan sequence, const CacheScope& scope, bool has_slid) {
   Slot* continued = nullptr;
   for (Slot* slot : idle_) {
-    if (!slot->is_continued_by(sequence)) continue;
+    if (!slot->is_in(scope) || !slot->is_continued_by(sequence)) continue;
     if (continued == nullptr || slot->reusable(sequence) > continued->reusable(sequence)) {
       continued = slot;
     }
   }
   if (continued != nullptr) return *continued;
   for (Slot* slot : idle_) {
-    if (has_slid && slot->shift_to(sequence)) return *slot;
+    if (has_slid && slot->is_in(scope) && slot->shift_to(sequence)) return *slot;
   }
   return *idle_.front();
 }
 
-Slot& SlotPool::acquire(TokenSpan sequence, bool has_slid) {
-  Slot& slot = choose(sequence, has_slid);
+Slot& SlotPool::acquire(TokenSpan sequence, const CacheScope& scope, bool has_slid) {
+  Slot& slot = choose(sequence, scope, has_slid);
+  slot.enter(scope);
   // A slot that shares more is busy, or holds another conversation. Copy it rather than evict it.
   const Slot& best = *std::ranges::max_element(
-      slots_, {}, [&](const Slot& each) { return each.reusable(sequence); });
-  if (is_worth_copying(best.reusable(sequence) - slot.reusable(sequence), best)) {
-    slot.restore(best.snapshot());
+      slots_, {}, [&](const Slot& each) { return each.reusable(sequence, scope); });
+  if (is_worth_copying(best.reusable(sequence, scope) - slot.reusable(sequence), best)) {
+    slot.copy(best, scope);
   }
   std::erase(idle_, &slot);
   return slot;

@@ -15,7 +15,7 @@ class SlotPool {
   [[nodiscard]] size_t idle_count() const { return idle_.size(); }
 
   // `has_slid`: old turns were dropped from `sequence`, and a slot may still hold them.
-  Slot& acquire(TokenSpan sequence, bool has_slid);
+  Slot& acquire(TokenSpan sequence, const CacheScope& scope, bool has_slid);
   void release(Slot& slot);
 
   void note_loss() {
@@ -23,7 +23,7 @@ class SlotPool {
   }
 
  private:
-  Slot& choose(TokenSpan sequence, bool has_slid);
+  Slot& choose(TokenSpan sequence, const CacheScope& scope, bool has_slid);
 
   std::vector<Slot> slots_;
   std::vector<Slot*> idle_;  // Least recently used first.

@@ -31,6 +31,21 @@ size_t Slot::reusable(TokenSpan sequence) const {
   return lacks_logits ? reachable(shared - 1) : shared;
 }
 
+size_t Slot::reusable(TokenSpan sequence, const CacheScope& scope) const {
+  if (is_in(scope)) return reusable(sequence);
+  return reachable(common_prefix(tokens_, sequence.first(scope.public_tokens)));
+}
+
+void Slot::enter(const CacheScope& scope) {
+  if (!is_in(scope)) rewind(scope.public_tokens);
+  scope_ = scope.name;
+}
+
+void Slot::copy(const Slot& source, const CacheScope& scope) {
+  if (restore(source.snapshot())) scope_ = source.scope_;
+  enter(scope);
+}
+
 bool Slot::is_continued_by(TokenSpan sequence) const {
   return history_end_ > 0 && common_prefix(tokens_, sequence) >= history_end_;
 }

@@ -24,6 +24,13 @@ struct Snapshot {
   std::vector<Checkpoint> checkpoints;
 };
 
+// Runs share what is cached only within one scope, or how long a prompt takes would tell one user
+// what another has written.
+struct CacheScope {
+  std::string name;
+  size_t public_tokens = 0;  // The prompt's first tokens, which are the app's and no user's.
+};
+
 // One sequence's KV cache, with the list of tokens that it holds. The two always agree: where the
 // cache cannot be truncated, the slot restores a checkpoint, or else is cleared.
 class Slot {
@@ -38,6 +45,13 @@ class Slot {
 
   // How many of `sequence`'s tokens need no evaluation here.
   [[nodiscard]] size_t reusable(TokenSpan sequence) const;
+  [[nodiscard]] size_t reusable(TokenSpan sequence, const CacheScope& scope) const;
+
+  [[nodiscard]] bool is_in(const CacheScope& scope) const { return scope_ == scope.name; }
+
+  // Each keeps only what the scope may see.
+  void enter(const CacheScope& scope);
+  void copy(const Slot& source, const CacheScope& scope);
 
   // Whether `sequence` goes on from the last prompt, so that only a reply is lost by reusing it.
   [[nodiscard]] bool is_continued_by(TokenSpan sequence) const;
@@ -102,6 +116,7 @@ class Slot {
 
   Decoder* decoder_;
   int id_;
+  std::string scope_;
   Tokens tokens_;
   Tokens draft_;  // In the KV cache after `tokens_`. In reverse order.
   size_t lag_ = 0;

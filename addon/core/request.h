@@ -15,6 +15,7 @@ struct Request {
   Chat chat;
   GenerationParams params;
   std::string cache_key;
+  std::string cache_scope;
   Saving saving = Saving::nothing;
   bool prefill_only = false;
   bool continues_reply = false;

@@ -10,6 +10,7 @@ Request request_of(RunInput input, const Command& command) {
           .chat = chat_from_json(input.chat, true),
           .params = std::move(input.params),
           .cache_key = std::move(input.cache_key),
+          .cache_scope = std::move(input.cache_scope),
           .saving = input.saving,
           .prefill_only = input.prefill_only,
           .continues_reply = input.continues_reply,

@@ -130,7 +130,7 @@ void LoadedModel::move_to_cpu() {
 
 Drafters LoadedModel::make_drafters() const {
   Drafters drafters;
-  const auto statistics = std::make_shared<NgramDrafter::SharedStatistics>();
+  const auto statistics = std::make_shared<NgramDrafter::Scopes>();
   for (int slot = 0; decoder.shape().draft > 0 && slot < decoder.shape().slots; ++slot) {
     if (draft) {
       drafters.push_back(std::make_unique<ModelDrafter>(draft->decoder, slot, draft->shared_tokens,

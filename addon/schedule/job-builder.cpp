@@ -13,6 +13,7 @@ std::unique_ptr<Job> JobBuilder::build(const Request& request, JobHooks hooks) c
                        renderer_for(request));
   const bool has_slid = fit(window);
   Reply reply = reply_for(request, window.prompt());
+  CacheScope scope{request.cache_scope, public_tokens_of(request, window.prompt())};
   return std::make_unique<Job>(Job::Parts{
       .id = request.id,
       .received = request.received,
@@ -22,7 +23,22 @@ std::unique_ptr<Job> JobBuilder::build(const Request& request, JobHooks hooks) c
       .lacks_old_turns = has_slid || request.chat.window.skipped > 0,
       .reply = std::move(reply),
       .hooks = std::move(hooks),
+      .scope = std::move(scope),
   });
+}
+
+// What the template and config.system_prompt put before a chat's first message. Of the request,
+// only the thinking switch goes into it.
+size_t JobBuilder::public_tokens_of(const Request& request, const Prompt& prompt) const {
+  if (request.cache_scope.empty() || request.raw) return 0;
+  const Chat anyones{.messages = {{.role = "user", .content = "\uFFFC"}}, .header = request.chat.header};
+  try {
+    const PromptStyle style{.thinking = style_of(request.params).thinking};
+    const Prompt sample = template_->render(with_system_prompt(anyones), style);
+    return std::min(common_prefix(sample.tokens, prompt.tokens), prompt.tokens.size() - 1);
+  } catch (const Error&) {
+    return 0;  // The template insists on something that the request has.
+  }
 }
 
 Reply JobBuilder::reply_for(const Request& request, const Prompt& prompt) const {

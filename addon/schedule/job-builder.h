@@ -36,6 +36,7 @@ class JobBuilder {
  private:
   [[nodiscard]] Chat with_system_prompt(Chat chat) const;
   [[nodiscard]] HistoryWindow::Render renderer_for(const Request& request) const;
+  [[nodiscard]] size_t public_tokens_of(const Request& request, const Prompt& prompt) const;
   bool fit(HistoryWindow& window) const;
   [[nodiscard]] Reply reply_for(const Request& request, const Prompt& prompt) const;
 

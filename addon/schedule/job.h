@@ -46,12 +46,14 @@ class Job {
     bool lacks_old_turns;  // This run or an earlier one of its conversation has slid.
     Reply reply;
     JobHooks hooks;
+    CacheScope scope;
   };
 
   explicit Job(Parts parts);
 
   [[nodiscard]] RequestId id() const { return parts_.id; }
   [[nodiscard]] TokenSpan sequence() const { return sequence_; }
+  [[nodiscard]] const CacheScope& scope() const { return parts_.scope; }
   [[nodiscard]] bool lacks_old_turns() const { return parts_.lacks_old_turns; }
   [[nodiscard]] bool has_sampled() const { return first_token_.has_value(); }
   [[nodiscard]] bool is_in_prompt() const { return !has_sampled() && !pending().empty(); }

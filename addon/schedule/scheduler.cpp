@@ -76,7 +76,7 @@ void Scheduler::admit() {
     waiting_.pop_front();
     Slot* slot = nullptr;
     try {
-      slot = &slots_.acquire(job->sequence(), job->lacks_old_turns());
+      slot = &slots_.acquire(job->sequence(), job->scope(), job->lacks_old_turns());
     } catch (const std::exception& cause) {
       job->fail(Error::from(cause, ErrorCode::backend_failed));
       continue;
@@ -104,7 +104,7 @@ void Scheduler::start(std::unique_ptr<Job> job, Slot& slot, std::optional<Snapsh
   drive(running_.back(), [&](Job& started) {
     started.start(slot, drafters_.empty()
                             ? Speculation()
-                            : Speculation(*drafters_[slot.id()], needs_repeatable_drafts(started)));
+                            : Speculation(*drafters_[slot.id()], {started.scope().name, needs_repeatable_drafts(started)}));
   });
   sweep();
   std::ranges::sort(running_, {}, [](const Running& each) { return each.job->slot()->id(); });

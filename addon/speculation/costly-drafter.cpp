@@ -16,10 +16,10 @@ size_t steps_between_trials(double acceptance) {
 
 }  // namespace
 
-void CostlyDrafter::restart(bool is_isolated) {
+void CostlyDrafter::restart(const DraftScope& scope) {
   guess_.clear();
   guessed_after_ = 0;
-  if (!is_isolated) return;
+  if (!scope.is_isolated) return;
   acceptance_ = kFirstAcceptance;
   steps_to_trial_ = 0;
 }

@@ -15,7 +15,7 @@ class CostlyDrafter : public Drafter {
 
   CostlyDrafter(Guess guess, double cost) : best_after_(std::move(guess)), cost_(cost) {}
 
-  void restart(bool is_isolated) override;
+  void restart(const DraftScope& scope) override;
   Chances forecast(TokenSpan sequence, size_t limit) override;
   Tokens guess(TokenSpan sequence, size_t count) override;
   [[nodiscard]] double cost() const override { return cost_; }

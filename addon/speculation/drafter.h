@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "core/token.h"
@@ -10,14 +11,19 @@ namespace thinkcap {
 // For each token of a draft, the chance that it and all before it are right.
 using Chances = std::vector<double>;
 
+// Whom a run's guesses may learn from.
+struct DraftScope {
+  std::string name;          // See CacheScope.
+  bool is_isolated = false;  // They depend on no other run at all.
+};
+
 // Guesses the next tokens of one slot's run. A wrong guess costs time, and changes nothing else.
 class Drafter {
  public:
   virtual ~Drafter() = default;
 
-  // Call this unless the next sequence extends the last one. If `is_isolated`, the guesses do not
-  // depend on any other run.
-  virtual void restart(bool is_isolated) = 0;
+  // Call this unless the next sequence extends the last one.
+  virtual void restart(const DraftScope& scope) = 0;
 
   // For at most `limit` tokens after `sequence`. It is quick, and is called before every step.
   virtual Chances forecast(TokenSpan sequence, size_t limit) = 0;

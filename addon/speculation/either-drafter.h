@@ -12,9 +12,9 @@ class EitherDrafter final : public Drafter {
   EitherDrafter(std::unique_ptr<Drafter> free, std::unique_ptr<Drafter> costly)
       : free_(std::move(free)), costly_(std::move(costly)) {}
 
-  void restart(bool is_isolated) override {
-    free_->restart(is_isolated);
-    costly_->restart(is_isolated);
+  void restart(const DraftScope& scope) override {
+    free_->restart(scope);
+    costly_->restart(scope);
   }
 
   Chances forecast(TokenSpan sequence, size_t limit) override {

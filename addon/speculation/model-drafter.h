@@ -17,6 +17,11 @@ class ModelDrafter final : public CostlyDrafter {
   ModelDrafter(const ModelDrafter&) = delete;
   ModelDrafter& operator=(const ModelDrafter&) = delete;
 
+  void restart(const DraftScope& scope) override {
+    slot_.enter({scope.name});
+    CostlyDrafter::restart(scope);
+  }
+
  private:
   Tokens best_after(TokenSpan sequence, size_t count);
   bool evaluate(TokenSpan tokens, bool wants_logits);

@@ -10,6 +10,8 @@ namespace {
 // About 10 MB, from some 70,000 tokens of replies. The table then starts afresh.
 constexpr size_t kMostReplyNgrams = 250'000;
 
+constexpr size_t kMostScopes = 8;
+
 constexpr int kRateMemory = 64;
 constexpr double kLeastChance = 0.05;
 
@@ -38,12 +40,24 @@ NgramDrafter::SharedStatistics::SharedStatistics() {
   }
 }
 
-void NgramDrafter::restart(bool is_isolated) {
+std::shared_ptr<NgramDrafter::SharedStatistics> NgramDrafter::Scopes::statistics_of(const std::string& scope) {
+  const auto known = std::ranges::find(latest_, scope, [](auto& each) { return each.first; });
+  if (known == latest_.end()) {
+    latest_.emplace_front(scope, std::make_shared<SharedStatistics>());
+  } else {
+    latest_.splice(latest_.begin(), latest_, known);
+  }
+  if (latest_.size() > kMostScopes) latest_.pop_back();
+  return latest_.front().second;
+}
+
+void NgramDrafter::restart(const DraftScope& scope) {
   for (size_t i = 1; i < reply_.size(); ++i) {
     if (shared_->replies.size() > kMostReplyNgrams) shared_->replies = {};
     shared_->replies.add(TokenSpan(reply_).first(i), reply_[i]);
   }
-  statistics_ = is_isolated ? std::make_shared<SharedStatistics>() : shared_;
+  shared_ = scopes_->statistics_of(scope.name);
+  statistics_ = scope.is_isolated ? std::make_shared<SharedStatistics>() : shared_;
   run_ = {};
   indexed_ = 0;
   reply_.clear();

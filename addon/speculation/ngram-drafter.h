@@ -1,5 +1,7 @@
 #pragma once
 
+#include <list>
+
 #include "speculation/drafter.h"
 #include "speculation/hit-rate.h"
 #include "speculation/ngram-table.h"
@@ -10,7 +12,7 @@ namespace thinkcap {
 // run, or in the model's earlier replies. It learns how far to trust each kind of match.
 class NgramDrafter final : public Drafter {
  public:
-  // What the runs of one model have in common.
+  // What the runs of one scope have in common.
   struct SharedStatistics {
     SharedStatistics();
 
@@ -19,11 +21,19 @@ class NgramDrafter final : public Drafter {
     HitRate rates[2][2][NgramTable::kLengths.size()][NgramTable::kSupports];
   };
 
-  explicit NgramDrafter(
-      std::shared_ptr<SharedStatistics> shared = std::make_shared<SharedStatistics>())
-      : shared_(std::move(shared)), statistics_(shared_) {}
+  // Those of the scopes that were last in use, for all the drafters of one model.
+  class Scopes {
+   public:
+    std::shared_ptr<SharedStatistics> statistics_of(const std::string& scope);
 
-  void restart(bool is_isolated) override;
+   private:
+    std::list<std::pair<std::string, std::shared_ptr<SharedStatistics>>> latest_;
+  };
+
+  explicit NgramDrafter(std::shared_ptr<Scopes> scopes = std::make_shared<Scopes>())
+      : scopes_(std::move(scopes)), shared_(scopes_->statistics_of("")), statistics_(shared_) {}
+
+  void restart(const DraftScope& scope) override;
   Chances forecast(TokenSpan sequence, size_t limit) override;
   Tokens guess(TokenSpan sequence, size_t count) override;
   [[nodiscard]] double cost() const override { return 0; }
@@ -37,6 +47,7 @@ class NgramDrafter final : public Drafter {
   [[nodiscard]] std::vector<Candidate> candidates_after(TokenSpan before) const;
   void learn(TokenSpan sequence);
 
+  std::shared_ptr<Scopes> scopes_;
   std::shared_ptr<SharedStatistics> shared_;
   std::shared_ptr<SharedStatistics> statistics_;  // The shared one, or an isolated run's own.
   NgramTable run_;

@@ -13,7 +13,7 @@ double expected_tokens(const Chances& chances) {
 }  // namespace
 
 void Speculation::restart() {
-  if (is_on()) drafter_->restart(is_isolated_);
+  if (is_on()) drafter_->restart(scope_);
 }
 
 void Speculation::note(Token sampled, Tokens fixed) {

@@ -10,7 +10,7 @@ namespace thinkcap {
 class Speculation {
  public:
   Speculation() = default;  // Never drafts.
-  Speculation(Drafter& drafter, bool is_isolated) : drafter_(&drafter), is_isolated_(is_isolated) {
+  Speculation(Drafter& drafter, DraftScope scope) : drafter_(&drafter), scope_(std::move(scope)) {
     restart();
   }
 
@@ -31,7 +31,7 @@ class Speculation {
   HitRate& rate_of_fixed(size_t index) { return index + 1 < fixed_.size() ? inner_ : last_; }
 
   Drafter* drafter_ = nullptr;
-  bool is_isolated_ = false;
+  DraftScope scope_;
   Tokens fixed_;
   HitRate inner_{0.95, 32};
   HitRate last_{0.6, 32};

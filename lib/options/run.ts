@@ -28,6 +28,8 @@ export interface RunOptions {
    * state.
    */
   saveCacheToDisk?: boolean | 'messages' | undefined
+  /** Such as a user's id. Runs share cached prompts and learnt n-grams only within one scope. */
+  cacheScope?: string | undefined
   /** Continue the last assistant message, instead of writing a new one. */
   continueReply?: boolean | undefined
   /** Evaluate the prompt, and generate nothing. */
@@ -50,7 +52,7 @@ export type PromptOptions = Pick<
 >
 
 export interface CompleteOptions
-  extends Pick<RunOptions, 'generationParams' | 'signal' | 'rejectWhenBusy'> {
+  extends Pick<RunOptions, 'generationParams' | 'signal' | 'rejectWhenBusy' | 'cacheScope'> {
   /** The text after the gap. With it, the model fills in the middle. */
   suffix?: string | undefined
   /**
@@ -74,6 +76,7 @@ const RUN = {
   generationParams: { kind: nested(GENERATION) },
   signal: { kind: signal },
   cacheKey: { kind: path },
+  cacheScope: { kind: text },
   saveCacheToDisk: { kind: saving },
   continueReply: { kind: boolean },
   prefill: { kind: boolean },
@@ -84,6 +87,7 @@ const COMPLETE = {
   generationParams: RUN.generationParams,
   signal: RUN.signal,
   rejectWhenBusy: RUN.rejectWhenBusy,
+  cacheScope: RUN.cacheScope,
   suffix: { kind: text },
   special: { kind: boolean }
 } satisfies Table
@@ -113,6 +117,7 @@ export interface RunPlan {
 function plan(model: Model, prompt: unknown, shared: RunValues, own: RunValues): RunPlan {
   const {
     cacheKey,
+    cacheScope = '',
     saveCacheToDisk = 'nothing',
     prefill,
     continueReply,
@@ -138,6 +143,7 @@ function plan(model: Model, prompt: unknown, shared: RunValues, own: RunValues):
       chat,
       params,
       cache_key: cacheKey ?? '',
+      cache_scope: cacheScope,
       saving: saveCacheToDisk,
       continues_reply: continueReply ?? false,
       raw: undefined,
@@ -185,6 +191,7 @@ export function planCompletion(model: Model, given: unknown, options: unknown): 
       chat: { messages: [], tools: [] },
       params,
       cache_key: '',
+      cache_scope: values.cacheScope ?? '',
       saving: 'nothing',
       prefill_only: false,
       continues_reply: false,

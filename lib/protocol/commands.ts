@@ -43,6 +43,7 @@ export interface RunInput {
   chat: Json<NativeChat>
   params: GenerationParams
   cache_key: string
+  cache_scope: string
   saving: Saving
   prefill_only: boolean
   continues_reply: boolean

@@ -49,20 +49,21 @@ TEST(NgramDrafter, PrefersTheLongerMatchAndThenTheCommonestFollower) {
   EXPECT_EQ(after("a", 3), "");
 }
 
-TEST(NgramDrafter, GuessesFromEarlierRepliesButNotFromTheirPromptsNorInIsolation) {
-  const auto statistics = std::make_shared<NgramDrafter::SharedStatistics>();
+TEST(NgramDrafter, GuessesFromEarlierRepliesButNotFromTheirPromptsNorInIsolationOrAnotherScope) {
+  const auto statistics = std::make_shared<NgramDrafter::Scopes>();
   NgramDrafter first(statistics);
   guess(first, "secret?");
   guess(first, "secret?Wait, no");
-  first.restart(false);
-  const auto after = [&](const std::string& text, bool is_isolated) {
+  first.restart({});
+  const auto after = [&](const std::string& text, const DraftScope& scope) {
     NgramDrafter second(statistics);
-    second.restart(is_isolated);
+    second.restart(scope);
     return guess(second, text);
   };
-  EXPECT_EQ(after("Wai", false), "t");
-  EXPECT_EQ(after("sec", false), "");
-  EXPECT_EQ(after("Wai", true), "");
+  EXPECT_EQ(after("Wai", {}), "t");
+  EXPECT_EQ(after("sec", {}), "");
+  EXPECT_EQ(after("Wai", {.is_isolated = true}), "");
+  EXPECT_EQ(after("Wai", {.name = "another"}), "");
 }
 
 TEST(Speculation, DraftsTheSameForASeedWhereDraftsChangeTheRounding) {
