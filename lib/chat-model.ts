@@ -37,8 +37,8 @@ export interface ChatModel<Info = ModelInfo> extends AsyncDisposable {
     options?: ActOptionsWith<Schema>
   ): Promise<ActResponse<OutputOf<Schema>>>
 
-  /** Continues a text, without the chat template. */
-  complete(text: string, options?: CompleteOptions): Promise<Response>
+  /** Continues a text or a list of token ids, without the chat template. */
+  complete(text: string | readonly number[], options?: CompleteOptions): Promise<Response>
 
   /** Cancels every run, tool loop and finetuning, and resolves when they have ended. */
   cancel(): Promise<void>

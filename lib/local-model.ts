@@ -25,6 +25,7 @@ import {
 } from './options/run'
 import { promptOf, type SavedMessage } from './options/saved-messages'
 import { readOptions } from './options/table'
+import { readTokens } from './options/tokens'
 import { BatchResponse } from './response/batch-response'
 import type { Response } from './response/response'
 import { RunQueue } from './run-queue'
@@ -97,7 +98,7 @@ export class LocalModel implements ChatModel {
     return this.#loops.start(prompt, options) as Promise<ActResponse<OutputOf<Schema>>>
   }
 
-  async complete(text: string, options?: CompleteOptions): Promise<Response> {
+  async complete(text: string | readonly number[], options?: CompleteOptions): Promise<Response> {
     const plan = planCompletion(this.#model(), text, options)
     this.#loaded().check([plan])
     return this.#loaded().start(plan)
@@ -142,16 +143,7 @@ export class LocalModel implements ChatModel {
   }
 
   async detokenize(tokens: ArrayLike<number>): Promise<string> {
-    if (!Array.isArray(tokens) && !ArrayBuffer.isView(tokens)) {
-      throw invalid('a list of token ids', 'the tokens', tokens)
-    }
-    checkLimit('promptLength', tokens.length, 'tokens')
-    const id = integer(0)
-    const ids = Array.from(tokens, (token: unknown) => {
-      const parsed = id.parse(token, 'a token id')
-      if (parsed === undefined) throw invalid(id.expects, 'a token id', token)
-      return parsed
-    })
+    const ids = readTokens(tokens)
     return this.#loaded().engine.ask({ type: 'detokenize', tokens: ids })
   }
 

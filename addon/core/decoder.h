@@ -24,6 +24,7 @@ struct BatchEntry {
   bool wants_logits;  // For the last token.
   TokenSpan draft;    // Guesses of what follows, each with logits. `truncate` takes them back.
   size_t fork = 0;    // If not 0, logits are also wanted after this many of the tokens.
+  bool wants_all_logits = false;
 };
 
 // A model with one KV cache per slot. It is all that the scheduler knows of llama.cpp.
@@ -36,6 +37,7 @@ class Decoder {
     // Recurrent state and sliding windows cannot be truncated; only a checkpoint rolls them back.
     bool needs_checkpoints = false;
     size_t draft = 0;                // The longest draft of an entry.
+    size_t logits = 2;  // The most tokens of an entry that wants all logits.
     bool can_be_interrupted = true;  // Only work on the CPU can.
     bool can_be_lost = false;        // A GPU that has failed once may fail from then on.
   };
@@ -61,7 +63,9 @@ class Decoder {
   // For an entry of the last batch, after `drafted` tokens of its draft. The caller may change
   // them.
   virtual std::span<float> logits(size_t entry, size_t drafted) = 0;
-  virtual std::span<float> logits_at_fork(size_t entry) = 0;
+
+  // The same after `count` of its tokens, at a fork or where all logits were wanted.
+  virtual std::span<float> logits_within(size_t entry, size_t count) = 0;
 
   // Keeps the first `length` positions. Always works for 0; otherwise it may return false.
   virtual bool truncate(int slot, size_t length) = 0;

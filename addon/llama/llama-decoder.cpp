@@ -28,6 +28,11 @@ uint32_t longest_draft(const llama_model* model, const LoadSettings& settings) {
   return std::min<uint64_t>({settings.draft_length, fitting, settings.batch_size - 2});
 }
 
+// Of one entry. It has a draft or a fork or is scored, and no draft is longer.
+uint32_t most_logits(const LoadSettings& settings) {
+  return std::clamp<uint32_t>(settings.batch_size / settings.slots, 2, 8);
+}
+
 }  // namespace
 
 bool is_recurrent(const llama_model* model) {
@@ -49,8 +54,8 @@ llama_context_params context_params(const llama_model* model, const LoadSettings
   params.n_ctx = settings.slot_context * settings.slots;
   params.n_seq_max = settings.slots;
   params.n_batch = params.n_ubatch = settings.batch_size;
-  // Spares a buffer of logits for a whole batch. An entry has a draft or a fork, never both.
-  params.n_outputs_max = settings.slots * (1 + std::max<uint32_t>(settings.draft_length, 1));
+  // Spares a buffer of logits for a whole batch.
+  params.n_outputs_max = settings.slots * most_logits(settings);
   params.n_threads = params.n_threads_batch = threads;
   params.flash_attn_type = settings.attention.flash_attention ? LLAMA_FLASH_ATTN_TYPE_ENABLED
                                                               : LLAMA_FLASH_ATTN_TYPE_DISABLED;
@@ -71,7 +76,8 @@ LlamaDecoder::LlamaDecoder(llama_model* model, const LoadSettings& settings,
              .needs_checkpoints = is_recurrent(model) ||
                                   (llama_model_n_swa(model) > 0 && !settings.keeps_whole_window),
              // A sliding window keeps what its last batch pushed out, so a draft can go back.
-             .draft = longest_draft(model, settings)},
+             .draft = longest_draft(model, settings),
+.logits = most_logits(settings)},
       vocab_size_(llama_vocab_n_tokens(llama_model_get_vocab(model))),
       should_stop_(should_stop) {
   open(model, settings, threadpool);
@@ -121,12 +127,12 @@ Decoder::Outcome LlamaDecoder::decode(std::span<const BatchEntry> batch, bool in
   rows_.clear();
   for (const BatchEntry& entry : batch) {
     llama_seq_id& slot = slots[rows_.size()] = entry.slot;
-    const size_t fork_row = tokens.size() + entry.fork - 1;
+    const size_t first = tokens.size();
     append(tokens, entry.tokens);
-    outputs.resize(tokens.size());
-    outputs.back() = entry.wants_logits ? 1 : 0;
-    if (entry.fork > 0) outputs[fork_row] = 1;
-    rows_.push_back({.last = tokens.size() - 1, .fork = fork_row});
+    outputs.resize(tokens.size(), entry.wants_all_logits ? 1 : 0);
+    if (entry.wants_logits) outputs.back() = 1;
+    if (entry.fork > 0) outputs[first + entry.fork - 1] = 1;
+    rows_.push_back({.first = first, .last = tokens.size() - 1});
     append(tokens, entry.draft);
     outputs.resize(tokens.size(), 1);
     sequences.resize(tokens.size(), &slot);
@@ -172,8 +178,8 @@ std::span<float> LlamaDecoder::logits(size_t entry, size_t drafted) {
   return logits_in(rows_.at(entry).last + drafted);
 }
 
-std::span<float> LlamaDecoder::logits_at_fork(size_t entry) {
-  return logits_in(rows_.at(entry).fork);
+std::span<float> LlamaDecoder::logits_within(size_t entry, size_t count) {
+  return logits_in(rows_.at(entry).first + count - 1);
 }
 
 std::span<float> LlamaDecoder::logits_in(size_t row) {

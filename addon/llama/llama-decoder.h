@@ -34,7 +34,7 @@ class LlamaDecoder final : public Decoder {
   Outcome decode(std::span<const BatchEntry> batch, bool interruptible) override;
   void start_afresh() override;
   std::span<float> logits(size_t entry, size_t drafted) override;
-  std::span<float> logits_at_fork(size_t entry) override;
+  std::span<float> logits_within(size_t entry, size_t count) override;
   bool truncate(int slot, size_t length) override;
   bool shift(int slot, size_t from, size_t count) override;
   Bytes save(int slot, StatePart part) override;
@@ -57,8 +57,8 @@ class LlamaDecoder final : public Decoder {
  private:
   // Where in a batch an entry's logits are.
   struct Rows {
+    size_t first;
     size_t last;
-    size_t fork;
   };
 
   std::span<float> logits_in(size_t row);

@@ -37,7 +37,7 @@ Constraint constraint_of(const CallFormat& calls, bool is_required, const Vocab&
 }
 
 ReplyFormat format_for(const ReplyFormat& usual, const Request& request, const Prompt& prompt) {
-  if (request.raw) return {};
+  if (request.raw) return {.raw_stops = request.params.stop};
   const bool is_made_to_reason =
       (request.params.force_reasoning == true && usual.has_likely_tags) ||
       prompt.block == ReplyFormat::Block::open;

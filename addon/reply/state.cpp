@@ -37,7 +37,9 @@ std::string ReplyState::visible_bytes(Token token, bool is_forced) const {
   // A template may close its block with a token that otherwise ends the generation.
   if (vocab().is_end(token) && !is_forced) return "";
   std::string bytes = vocab().piece(token);
-  return vocab().is_control(token) && !tracker_.needs_control_token(bytes) ? "" : bytes;
+  if (!vocab().is_control(token) || tracker_.needs_control_token(bytes)) return bytes;
+  const auto names_it = [&](const std::string& stop) { return contains(stop, bytes); };
+  return std::ranges::any_of(format().raw_stops, names_it) ? bytes : "";
 }
 
 ReasoningTracker ReplyState::preview(Token token, Segments& out) const {

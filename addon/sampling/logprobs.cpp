@@ -9,21 +9,21 @@
 
 namespace thinkcap {
 
-TokenLogprobs LogprobLog::entry_for(Token token) const {
+TokenLogprobs logprobs_of(Token token, std::span<const float> logits, size_t alternatives, const Vocab& vocab) {
   constexpr double kImpossible = -9999;  // JSON has no infinity. This is OpenAI's stand-in.
-  const float highest = std::ranges::max(logits_);
+  const float highest = std::ranges::max(logits);
   double total = 0;
-  for (const float logit : logits_) total += std::exp(logit - highest);
+  for (const float logit : logits) total += std::exp(logit - highest);
   const auto chance_of = [&](Token each) {
-    const std::string piece = vocab_->piece(each);
+    const std::string piece = vocab.piece(each);
     const std::span<const uint8_t> bytes = bytes_of(piece);
     return TokenChance{to_valid_utf8(piece),
-                       std::max(kImpossible, logits_[each] - highest - std::log(total)),
+                       std::max(kImpossible, logits[each] - highest - std::log(total)),
                        {bytes.begin(), bytes.end()}};
   };
   TokenLogprobs entry{.chosen = chance_of(token)};
   Candidates best;
-  if (alternatives_ > 0) select_best(logits_, alternatives_, best);
+  if (alternatives > 0) select_best(logits, alternatives, best);
   for (const llama_token_data& each : best) entry.top.push_back(chance_of(each.id));
   return entry;
 }

@@ -14,6 +14,10 @@ std::unique_ptr<Job> JobBuilder::build(const Request& request, JobHooks hooks) c
   const bool has_slid = fit(window);
   Reply reply = reply_for(request, window.prompt());
   CacheScope scope{request.cache_scope, public_tokens_of(request, window.prompt())};
+  std::optional<PromptScorer> scorer;
+  if (request.raw && request.raw->is_scored) {
+    scorer.emplace(*vocab_, request.params.logprobs.value_or(0), window.prompt().added_tokens);
+  }
   return std::make_unique<Job>(Job::Parts{
       .id = request.id,
       .received = request.received,
@@ -24,6 +28,7 @@ std::unique_ptr<Job> JobBuilder::build(const Request& request, JobHooks hooks) c
       .reply = std::move(reply),
       .hooks = std::move(hooks),
       .scope = std::move(scope),
+      .scorer = scorer,
   });
 }
 

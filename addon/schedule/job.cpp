@@ -32,9 +32,11 @@ void Job::start(Slot& slot, Speculation speculation) {
   started_ = Clock::now();
   prepare_slide();
   follow_reply();
+  if (parts_.scorer) slot.rewind(0);  // A cache has no logits.
   slot.begin(sequence_, parts_.window.prompt());
   stats_.cached_prompt_tokens = std::min(slot.tokens().size(), prompt_size_);
   report_prefill(stats_.cached_prompt_tokens);
+  if (is_scoring() && parts_.scorer->next() == 0) emit(parts_.scorer->score(sequence_[0], {}));
 }
 
 TokenSpan Job::pending() const { return sequence().subspan(slot_->tokens().size()); }
@@ -85,6 +87,14 @@ void Job::commit(size_t count, TokenSpan draft) {
   stats_.prompt_tokens = done - stats_.cached_prompt_tokens;
   stats_.pp_tps = rate(stats_.prompt_tokens, seconds_since(started_));
   report_prefill(done);
+}
+
+void Job::score(size_t count, const std::function<std::span<float>(size_t)>& logits_within) {
+  const size_t end = slot_->tokens().size();
+  while (is_scoring() && parts_.scorer->next() <= end) {
+    const size_t place = parts_.scorer->next();
+    emit(parts_.scorer->score(sequence_[place], logits_within(place + count - end)));
+  }
 }
 
 void Job::report_prefill(size_t done) {

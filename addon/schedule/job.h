@@ -10,6 +10,7 @@
 #include "core/request.h"
 #include "core/vision.h"
 #include "reply/reply.h"
+#include "sampling/prompt-scorer.h"
 #include "speculation/speculation.h"
 
 namespace thinkcap {
@@ -47,6 +48,7 @@ class Job {
     Reply reply;
     JobHooks hooks;
     CacheScope scope;
+    std::optional<PromptScorer> scorer;
   };
 
   explicit Job(Parts parts);
@@ -87,6 +89,11 @@ class Job {
   // This is after how many of the first `count` pending tokens, or 0. Its logits save a decode.
   [[nodiscard]] size_t fork_within(size_t count) const;
   void keep_logits_at_fork(std::span<const float> logits);
+
+  // Whether it wants the logits of all its pending tokens; and after a commit of `count` of them,
+  // what it does with those.
+  [[nodiscard]] bool is_scoring() const { return parts_.scorer && parts_.scorer->next() < prompt_size_ && !has_sampled(); }
+  void score(size_t count, const std::function<std::span<float>(size_t count)>& logits_within);
 
   // After a decode of the first `count` pending tokens, and of a draft.
   void commit(size_t count, TokenSpan draft);

@@ -140,7 +140,9 @@ void Scheduler::step() {
     members[i]->needs_retry_alone = false;
     drive(*members[i], [&](Job& job) {
       job.commit(batch[i].tokens.size(), batch[i].draft);
-      if (batch[i].fork > 0 && !job.is_done()) job.keep_logits_at_fork(decoder_->logits_at_fork(i));
+      const auto logits_within = [&](size_t count) { return decoder_->logits_within(i, count); };
+      job.score(batch[i].tokens.size(), logits_within);
+      if (batch[i].fork > 0 && !job.is_done()) job.keep_logits_at_fork(logits_within(batch[i].fork));
       if (!job.has_sampled() && !job.is_done()) report_time_left(job, running_.size());
       if (!job.pending().empty() || job.is_done()) return;
       job.advance(decoder_->logits(i, 0));
@@ -249,7 +251,8 @@ std::vector<Scheduler::Running*> Scheduler::choose_batch(std::vector<BatchEntry>
 
   std::vector<Demand> demands;
   for (const auto& [job, needs_retry_alone] : candidates) {
-    const size_t pending = job->pending_text().size();
+    size_t pending = job->pending_text().size();
+    if (job->is_scoring()) pending = std::min(pending, decoder_->shape().logits);
     demands.push_back({.tokens = std::min(pending, job->slot()->room_before_checkpoint()),
                        .is_streaming = is_streaming(*job),
                        .deadline = job->reply().deadline(),
@@ -266,7 +269,8 @@ std::vector<Scheduler::Running*> Scheduler::choose_batch(std::vector<BatchEntry>
                      .position = job.slot()->position(),
                      .tokens = job.pending().first(shares[i]),
                      .wants_logits = shares[i] == job.pending().size(),
-                     .fork = job.fork_within(shares[i])});
+                     .fork = job.fork_within(shares[i]),
+.wants_all_logits = job.is_scoring()});
     members.push_back(&candidates[i]);
   }
   return members;

@@ -56,6 +56,7 @@ export type RunEvent =
   | events.ToolCallDelta
   | ({ type: 'tool-call' } & ToolCall)
   | events.TokenLogprobs
+  | events.PromptToken
 
 /** One token of the answer. */
 export interface Logprob {

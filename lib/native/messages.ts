@@ -55,6 +55,7 @@ export type Update =
   | events.ToolCall
   | events.ToolCallDelta
   | events.TokenLogprobs
+  | events.PromptToken
   // Only a worklet sends this, having made it from the others.
   | { type: 'event'; event: RunEvent }
 

@@ -9,6 +9,7 @@ import type { ModelSettings } from './model'
 import { resolveParams } from './native-params'
 import { type Prompt, readPrompt } from './prompt'
 import { nested, readOptions, type Table, type ValuesOf } from './table'
+import { isTokenList, readTokens } from './tokens'
 
 /** @internal A run's place in a tool loop. */
 export interface Step {
@@ -59,6 +60,8 @@ export interface CompleteOptions
    * Whether the names of control tokens in the text are those tokens. By default they stay text.
    */
   special?: boolean | undefined
+  /** Report each token of the text, with its logprob, as a `prompt-token` event. */
+  scorePrompt?: boolean | undefined
 }
 
 export type BatchItem = Prompt | { id?: string; prompt: Prompt; runOptions?: RunOptions }
@@ -89,7 +92,8 @@ const COMPLETE = {
   rejectWhenBusy: RUN.rejectWhenBusy,
   cacheScope: RUN.cacheScope,
   suffix: { kind: text },
-  special: { kind: boolean }
+  special: { kind: boolean },
+  scorePrompt: { kind: boolean }
 } satisfies Table
 
 /** A completion has no template, and so neither reasoning nor tools. */
@@ -176,11 +180,15 @@ function readRunOptions(input: unknown): RunValues {
 }
 
 export function planCompletion(model: Model, given: unknown, options: unknown): RunPlan {
-  const start = text.parse(given, 'the text')
-  if (start === undefined) throw invalid(text.expects, 'the text', given)
+  const tokens = isTokenList(given) ? readTokens(given) : undefined
+  const start = tokens ? '' : text.parse(given, 'the text')
+  if (start === undefined) throw invalid('a string or a list of token ids', 'the text', given)
   checkNothingMisplaced(options)
   const values = readOptions(COMPLETE, options, "complete's options")
-  const { suffix, special = false, generationParams = {} } = values
+  const { suffix, special = false, scorePrompt = false, generationParams = {} } = values
+  if (scorePrompt && suffix !== undefined) {
+    throw new LlmError('INVALID_ARGUMENT', 'A text with a suffix cannot be scored. Leave one out.')
+  }
   const { params, warnings, answerSchema } = resolveParams(
     [model.info?.sampling, model.generation, generationParams, { tool_choice: 'none' }],
     { canReason: true }
@@ -195,7 +203,7 @@ export function planCompletion(model: Model, given: unknown, options: unknown): 
       saving: 'nothing',
       prefill_only: false,
       continues_reply: false,
-      raw: { text: start, suffix, special }
+      raw: { text: start, tokens, suffix, special, is_scored: scorePrompt }
     },
     signals: values.signal ? [values.signal] : [],
     rejectWhenBusy: values.rejectWhenBusy ?? model.rejectWhenBusy,

@@ -33,10 +33,14 @@ export type Saving = 'nothing' | 'messages' | 'everything'
 /** Text to continue, without a chat template. */
 export interface RawText {
   text: string
+  /** In place of the text, and with nothing added. */
+  tokens: Int[] | undefined
   /** What follows the text that is to be written. */
   suffix: string | undefined
   /** Whether the names of control tokens are those tokens. */
   special: boolean
+  /** Whether to report the chance of each of its tokens. */
+  is_scored: boolean
 }
 
 export interface RunInput {

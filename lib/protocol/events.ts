@@ -128,3 +128,12 @@ export interface TokenLogprobs {
   /** The likeliest tokens in its place, best first. */
   top: TokenChance[]
 }
+
+/** One token of a text that `complete` was asked to score. */
+export interface PromptToken {
+  type: 'prompt-token'
+  token: string
+  /** Null for the first, unless the model puts a token of its own before a text. */
+  logprob: number | null
+  top: TokenChance[]
+}

@@ -166,6 +166,9 @@ export class Response<Output = unknown> extends BaseResponse<
       })
     } else if (update.type === 'logprob') {
       this.typedEvents.push({ type: update.type, chosen: update.chosen, top: update.top })
+    } else if (update.type === 'prompt-token') {
+      const { type, token, logprob, top } = update
+      this.typedEvents.push({ type, token, logprob, top })
     } else if (update.type === 'event' && update.event.type === 'tool-call') {
       const { type, ...call } = update.event
       this.#calls.push(call)

@@ -122,7 +122,8 @@ export class ScriptedEngine implements Omit<Binding, 'devices' | 'shutDown'> {
   }
 
   #withHistory({ cache_key, chat, raw }: RunInput): StoredChat {
-    if (raw) return { messages: [{ role: 'user', content: raw.text }], tools: [] }
+    const content = raw?.tokens?.map((token) => String.fromCodePoint(token)).join('') ?? raw?.text
+    if (content !== undefined) return { messages: [{ role: 'user', content }], tools: [] }
     return extended(this.#chatOf(cache_key), chat)
   }
 

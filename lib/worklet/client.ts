@@ -134,11 +134,11 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
     return this.#loops.start(prompt, options) as Promise<ActResponse<OutputOf<Schema>>>
   }
 
-  async complete(text: string, options?: CompleteOptions): Promise<Response> {
+  async complete(text: string | readonly number[], options?: CompleteOptions): Promise<Response> {
     const [sent, signals] = withoutSignal(options)
     const id = ++this.#lastId
     const started = await this.#call<Started>('complete', [text, sent], id)
-    return this.#follow(id, 0, started, { prompt: text, options: [sent], signals })
+    return this.#follow(id, 0, started, { prompt: '', options: [sent], signals })
   }
 
   embed(texts: readonly string[], options?: EmbedOptions): Promise<Float32Array[]> {
