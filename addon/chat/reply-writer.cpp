@@ -51,7 +51,7 @@ void ReplyWriter::switch_to(Chunk kind) {
 void ReplyWriter::emit(Chunk kind, std::string text) {
   if (text.empty()) return;
   if (kind == Chunk::reasoning) message_.reasoning += text;
-  if (kind == Chunk::answer || kind == Chunk::late_answer) message_.content += text;
+  if (kind == Chunk::answer || kind == Chunk::late_answer || kind == Chunk::cut_call) message_.content += text;
   events_.emplace_back(TextChunk{kind, std::move(text)});
 }
 
@@ -87,8 +87,9 @@ void ReplyWriter::resolve_withheld(bool is_cut) {
   const bool is_doubtful = parsed && !parsed->calls.empty() && is_cut && !is_in_call_;
   const bool is_lost =
       parsed && parsed->calls.empty() && parsed->content.empty() && message_.content.empty();
+  const Chunk rest = is_cut && (is_in_call_ || is_doubtful) ? Chunk::cut_call : Chunk::late_answer;
   if (!parsed || is_doubtful || is_lost) {
-    return emit(Chunk::late_answer, to_valid_utf8(withheld_.substr(begun_)));
+    return emit(rest, to_valid_utf8(withheld_.substr(begun_)));
   }
 
   if (parsed->calls.empty() || !is_blank(parsed->content)) {
@@ -96,7 +97,7 @@ void ReplyWriter::resolve_withheld(bool is_cut) {
   }
   if (single_call_ && parsed->calls.size() > 1) parsed->calls.resize(1);
   message_.tool_calls = calls_.finish(parsed->calls, events_);
-  emit(Chunk::late_answer, trim(to_valid_utf8(withheld_.substr(length))));
+  emit(rest, trim(to_valid_utf8(withheld_.substr(length))));
 }
 
 std::vector<Event> ReplyWriter::take_events() { return std::exchange(events_, {}); }

@@ -38,6 +38,7 @@ class ReplyWriter {
   std::vector<Event> take_events();
 
   [[nodiscard]] bool has_stopped() const { return stops_.has_stopped(); }
+  [[nodiscard]] const std::optional<std::string>& stop_string() const { return stops_.found(); }
   [[nodiscard]] const Message& message() const { return message_; }
 
  private:

@@ -6,15 +6,16 @@
 namespace thinkcap {
 
 std::string StopFilter::feed(std::string_view text) {
-  if (has_stopped_) return "";
+  if (found_) return "";
   held_ += text;
 
   size_t first = std::string::npos;
-  for (const std::string& stop : stops_) first = std::min(first, held_.find(stop));
-  if (first != std::string::npos) {
-    has_stopped_ = true;
-    return flush().substr(0, first);
+  for (const std::string& stop : stops_) {
+    if (held_.find(stop) >= first) continue;
+    first = held_.find(stop);
+    found_ = stop;
   }
+  if (found_) return flush().substr(0, first);
 
   size_t safe = 0;
   const auto begins_here = [&](const std::string& stop) {

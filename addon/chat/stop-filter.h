@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,12 +18,13 @@ class StopFilter {
   // Returns what was held back.
   std::string flush();
 
-  [[nodiscard]] bool has_stopped() const { return has_stopped_; }
+  [[nodiscard]] bool has_stopped() const { return found_.has_value(); }
+  [[nodiscard]] const std::optional<std::string>& found() const { return found_; }
 
  private:
   std::vector<std::string> stops_;
   std::string held_;
-  bool has_stopped_ = false;
+  std::optional<std::string> found_;
 };
 
 }  // namespace thinkcap

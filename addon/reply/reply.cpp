@@ -68,6 +68,7 @@ void Reply::finish(Stats& stats) {
   if (parts_.logprobs) parts_.logprobs->note_segments(rest);
   parts_.writer.write(rest, ReasoningEnd::none);
   parts_.writer.finish(stats.stop_reason != StopReason::eos);
+  stats.stop_string = parts_.writer.stop_string();
   stats.reasoning_tokens = state().thought().tokens();
   stats.reasoning_end = state().in_block() ? ReasoningEnd::none : state().end_reason();
 }

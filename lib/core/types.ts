@@ -52,7 +52,8 @@ export type RunEvent =
   | { type: 'prefill'; done: number; total: number }
   | { type: 'reasoning'; text: string }
   | { type: 'reasoning-end'; reason: ReasoningEnd }
-  | { type: 'text'; text: string }
+  /** `isCutCall`: the text is the markup of a call that the reply's end broke off. */
+  | { type: 'text'; text: string; isCutCall?: true }
   | events.ToolCallDelta
   | ({ type: 'tool-call' } & ToolCall)
   | events.TokenLogprobs

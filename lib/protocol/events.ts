@@ -68,6 +68,8 @@ export interface Stats {
   contextSlides: Count
   /** Why the run ended. `'antiprompt'` is a stop string, and `'loop'` an answer that repeats itself. */
   stopReason: StopReason
+  /** The stop string that ended it, if one did. */
+  stopString?: string
   /** How the last reasoning block ended. Null if there was none, or the run ended inside it. */
   reasoningEnd: ReasoningEnd
 }
@@ -80,10 +82,10 @@ export interface PrefillProgress {
 
 /**
  * The raw output is the chunks of the first three kinds, in order. 'raw' is tags, markup and tool
- * calls. 'late-answer' went out as 'raw', and turned out to be part of the answer. 'block-break'
- * separates two blocks in the reasoning.
+ * calls. 'late-answer' went out as 'raw', and turned out to be part of the answer. So did 'cut-call',
+ * a call that the reply's end broke off. 'block-break' separates two blocks in the reasoning.
  */
-export type ChunkKind = 'reasoning' | 'answer' | 'raw' | 'late-answer' | 'block-break'
+export type ChunkKind = 'reasoning' | 'answer' | 'raw' | 'late-answer' | 'cut-call' | 'block-break'
 
 export interface TextChunk {
   type: 'chunk'

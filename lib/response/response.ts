@@ -34,6 +34,7 @@ const CHUNKS: Record<ChunkKind, { isRaw: boolean; event?: 'reasoning' | 'text' }
   answer: { isRaw: true, event: 'text' },
   raw: { isRaw: true },
   'late-answer': { isRaw: false, event: 'text' },
+  'cut-call': { isRaw: false, event: 'text' },
   'block-break': { isRaw: false, event: 'reasoning' }
 }
 
@@ -149,7 +150,8 @@ export class Response<Output = unknown> extends BaseResponse<
     if (update.type === 'chunk') {
       const { isRaw, event } = CHUNKS[update.kind]
       if (isRaw) this.chunks.push(update.text)
-      if (event) this.typedEvents.push({ type: event, text: update.text })
+      const mark = update.kind === 'cut-call' && { isCutCall: true as const }
+      if (event) this.typedEvents.push({ type: event, text: update.text, ...mark })
     } else if (update.type === 'tool-call') {
       const { id, name, arguments: argumentsText } = update
       this.#calls.push({ id, name, arguments: JSON.parse(argumentsText), argumentsText })
