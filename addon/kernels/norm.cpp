@@ -5,23 +5,21 @@
 #if defined(THINKCAP_AVX2) || defined(THINKCAP_NEON)
 
 #include <cmath>
+#include <numeric>
 
 namespace thinkcap::kernels {
 namespace {
 
-constexpr int kSums = 4;
+constexpr int kSums = 32;
 
+// In doubles, as ggml does. The order then leaves no trace in the result, so that a seed gives the
+// same text with this kernel and without.
 float mean_square(const float* values, int64_t size) {
-  Floats sums[kSums] = {};
-  for (int64_t at = 0; at < size; at += kSums * kLanes) {
-    THINKCAP_UNROLL for (int i = 0; i < kSums; ++i) {
-      const Floats each = load(values + at + i * kLanes);
-      sums[i] = multiply_add(each, each, sums[i]);
-    }
+  double sums[kSums] = {};
+  for (int64_t at = 0; at < size; at += kSums) {
+    for (int i = 0; i < kSums; ++i) sums[i] += values[at + i] * values[at + i];
   }
-  float totals[kSums];
-  store_sums(totals, sums[0], sums[1], sums[2], sums[3]);
-  return (totals[0] + totals[1] + totals[2] + totals[3]) / static_cast<float>(size);
+  return static_cast<float>(std::reduce(sums, sums + kSums) / static_cast<double>(size));
 }
 
 // `weights` may be null.
@@ -47,7 +45,7 @@ void normalize(const ggml_compute_params& params, const ggml_tensor& norm, const
 
 bool takes(const ggml_tensor& op) {
   return op.src[0]->type == GGML_TYPE_F32 && op.src[0]->nb[0] == sizeof(float) &&
-         op.ne[0] % (kSums * kLanes) == 0;
+         op.ne[0] % kSums == 0;
 }
 
 }  // namespace
