@@ -36,6 +36,9 @@ constexpr const char* kWordsBeforeCall =
     "I must not guess facts: I'll call the listed tools for them, and answer once their results "
     "are back. The calls that the request needs, with arguments that I already know, are";
 
+// Asked "What is my name?", a model that thinks freely may take the user's name for its own.
+constexpr const char* kWordsOfRecall = "Okay, looking back at their earlier messages, the user said";
+
 // Works out a reply's parts from its request, its prompt and their template.
 class Planner {
  public:
@@ -78,8 +81,10 @@ class Planner {
     if (opens_block()) rules.push_back(std::make_unique<OpeningRule>());
     if (recalls_result()) {
       rules.push_back(std::make_unique<FirstWordsRule>(kWordsAfterResult));
-    } else if (may_call() && !prompt_.answers_tool && has_room_for(kWordsBeforeCall)) {
+    } else if (may_call() && !prompt_.answers_tool && wraps_results() && has_room_for(kWordsBeforeCall)) {
       rules.push_back(std::make_unique<FirstWordsRule>(kWordsBeforeCall));
+    } else if (recalls_user()) {
+      rules.push_back(std::make_unique<FirstWordsRule>(kWordsOfRecall));
     }
     if (const std::optional<std::string> call = call_not_to_repeat()) {
       rules.push_back(std::make_unique<RepeatedCallRule>(*call, constraint_->grammar));
@@ -142,11 +147,15 @@ class Planner {
   }
 
   [[nodiscard]] bool recalls_result() const {
-    return prompt_.answers_tool && has_room_for(kWordsAfterResult);
+    return prompt_.answers_tool && wraps_results() && has_room_for(kWordsAfterResult);
+  }
+
+  [[nodiscard]] bool recalls_user() const {
+    return params_.need_threshold > 0 && asks_about_user(request_.chat.messages) && has_room_for(kWordsOfRecall);
   }
 
   [[nodiscard]] bool has_room_for(const char* first_words) const {
-    if (!wraps_results() || format_.is_continued) return false;
+    if (format_.is_continued) return false;
     const int longest_thought =
         std::min(params_.reasoning_budget, last_place_to_close() - opening_size());
     return size_of(first_words) + closer().message_size() <= longest_thought;
