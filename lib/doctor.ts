@@ -86,7 +86,10 @@ function deviceLines({ device, check, problem, ...found }: Diagnosis['devices'][
       : `Q4_0 weights: ${found.gigabytesPerSecond.toFixed(1)} GB/s for one token, ${found.gigaflops.toFixed(0)} GFLOPS for a batch`,
     ...trialLines(found.trial)
   ]
-  return [`${device.backend}: ${device.name}`, ...details.filter(Boolean).map((line) => `  ${line}`)]
+  return [
+    `${device.backend}: ${device.name}`,
+    ...details.filter(Boolean).map((line) => `  ${line}`)
+  ]
 }
 
 function reportOf(found: Omit<Diagnosis, 'report'>): string {

@@ -7,7 +7,12 @@ import { type Inspection, inspect, readConversation } from './inspecting'
 import { loadLlm } from './loading'
 import { LocalModel } from './local-model'
 import { binding } from './native/binding'
-import { type DoctorOptions, type InspectOptions, type LlmOptions, readModelOptions } from './options/model'
+import {
+  type DoctorOptions,
+  type InspectOptions,
+  type LlmOptions,
+  readModelOptions
+} from './options/model'
 import type { Tool } from './options/prompt'
 import type { SavedMessage } from './options/saved-messages'
 

@@ -113,7 +113,10 @@ export class RunQueue {
     const hasLogprobs = plan.input.params.logprobs !== undefined
     const response = new Response({ ...plan, hasLogprobs, log: this.#log, onEnd }, (receiver) => {
       const resolve = (stats: unknown): void =>
-        receiver.resolve({ ...(stats as object), backendDevice: this.info.backend === 'cpu' ? 'cpu' : 'gpu' })
+        receiver.resolve({
+          ...(stats as object),
+          backendDevice: this.info.backend === 'cpu' ? 'cpu' : 'gpu'
+        })
       const run = this.engine.send({ type: 'run', input: plan.input }, { ...receiver, resolve })
       const control: Control = (type) =>
         type === 'cancel' ? this.engine.cancel(run) : this.engine.tell({ type, run })

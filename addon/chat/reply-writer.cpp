@@ -51,7 +51,8 @@ void ReplyWriter::switch_to(Chunk kind) {
 void ReplyWriter::emit(Chunk kind, std::string text) {
   if (text.empty()) return;
   if (kind == Chunk::reasoning) message_.reasoning += text;
-  if (kind == Chunk::answer || kind == Chunk::late_answer || kind == Chunk::cut_call) message_.content += text;
+  if (kind == Chunk::answer || kind == Chunk::late_answer || kind == Chunk::cut_call)
+    message_.content += text;
   events_.emplace_back(TextChunk{kind, std::move(text)});
 }
 

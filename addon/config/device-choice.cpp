@@ -26,7 +26,9 @@ bool is_too_old(const DeviceFacts& device) {
 }
 
 Devices of_backend(const Devices& devices, Backend backend) {
-  return filter(devices, [&](const DeviceFacts& each) { return each.backend == backend && !is_too_old(each); });
+  return filter(devices, [&](const DeviceFacts& each) {
+    return each.backend == backend && !is_too_old(each);
+  });
 }
 
 // Names look like "QUALCOMM Adreno(TM) 750". The X series, in laptops, came after the 700s.

@@ -79,7 +79,7 @@ struct Prompt {
   // Where the history ends and the header of the new reply begins. Later turns of the same chat
   // share the tokens before it, even if the template rewrites the reply.
   size_t history_end = 0;
-  size_t added_tokens = 0;  // Before a raw text's own.
+  size_t added_tokens = 0;        // Before a raw text's own.
   bool answers_tool = false;      // The last message is a tool's result.
   bool header_disagrees = false;  // The kept header has the thinking switch the other way.
   ReplyFormat::Block block = ReplyFormat::Block::unopened;

@@ -37,7 +37,7 @@ class Decoder {
     // Recurrent state and sliding windows cannot be truncated; only a checkpoint rolls them back.
     bool needs_checkpoints = false;
     size_t draft = 0;                // The longest draft of an entry.
-    size_t logits = 2;  // The most tokens of an entry that wants all logits.
+    size_t logits = 2;               // The most tokens of an entry that wants all logits.
     bool can_be_interrupted = true;  // Only work on the CPU can.
     bool can_be_lost = false;        // A GPU that has failed once may fail from then on.
   };

@@ -43,7 +43,8 @@ struct ReplyFormat {
   Block block = Block::unopened;
   // The prompt ends with a reply's beginning: in its thought if the block is open, else its answer.
   bool is_continued = false;
-  std::vector<std::string> raw_stops;  // A completion's stop strings, which may name control tokens.
+  std::vector<std::string>
+      raw_stops;  // A completion's stop strings, which may name control tokens.
   std::vector<std::string> call_openers;  // Text with which a tool call begins.
   bool calls_end_reasoning = false;       // A call may begin without the end tag before it.
 

@@ -59,10 +59,11 @@ double products_per_second(ggml_backend_t backend, const WeightSample& weights, 
 void time_device(const DeviceFacts& device, int threads, DeviceFindings& findings) {
   constexpr int64_t kBatch = 128;
   constexpr int64_t kRowsBeyondCaches = 65536;
-  const ggml_backend_ptr backend = start_backend(ggml_backend_dev_by_name(device.id.c_str()), threads);
+  const ggml_backend_ptr backend =
+      start_backend(ggml_backend_dev_by_name(device.id.c_str()), threads);
   const WeightSample large = random_weights(GGML_TYPE_Q4_0, kRowsBeyondCaches);
-  findings.gigabytes_per_second = static_cast<float>(
-      products_per_second(backend.get(), large, 1) * static_cast<double>(large.bytes.size()) / 1e9);
+  findings.gigabytes_per_second = static_cast<float>(products_per_second(backend.get(), large, 1) *
+                                                     static_cast<double>(large.bytes.size()) / 1e9);
   const WeightSample layer = random_weights(GGML_TYPE_Q4_0, kWidth);
   findings.gigaflops = static_cast<float>(products_per_second(backend.get(), layer, kBatch) * 2 *
                                           kWidth * kWidth * kBatch / 1e9);
@@ -70,7 +71,9 @@ void time_device(const DeviceFacts& device, int threads, DeviceFindings& finding
 
 void check_device(const DeviceFacts& gpu, const LoadOptions& options, DeviceFindings& findings) {
   const Workload workload = usual_workload();
-  const auto check = [&] { return check_gpu(gpu, workload, records_folder(options), Recall::nothing); };
+  const auto check = [&] {
+    return check_gpu(gpu, workload, records_folder(options), Recall::nothing);
+  };
   GpuVerdict verdict = check();
   if (verdict.check == GpuCheck::passed) {
     const Clock::time_point start = Clock::now();
@@ -86,7 +89,8 @@ void check_device(const DeviceFacts& gpu, const LoadOptions& options, DeviceFind
 Findings examine_devices(const LoadOptions& options) {
   const std::vector<DeviceFacts> devices = list_devices(kGpuBackends, options);
   std::vector<std::string> ignored;
-  Findings found{.system = system_version(), .threads = Threadpool(options.threads, ignored).size()};
+  Findings found{.system = system_version(),
+                 .threads = Threadpool(options.threads, ignored).size()};
   for (const Backend backend : kGpuBackends) {
     const std::optional<StartFailure> failure = start_failure_of(backend);
     if (failure) found.missing_backends.push_back({backend, failure->problem});

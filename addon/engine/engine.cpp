@@ -52,7 +52,8 @@ void Engine::work() {
   try {
     serve();
   } catch (const std::exception& cause) {
-    // Runs contain their own failures, so not even the CPU can go on, or the scheduler is out of memory.
+    // Runs contain their own failures, so not even the CPU can go on, or the scheduler is out of
+    // memory.
     reason = cause.what();
     log(LogLevel::error, "The engine stopped: " + reason);
   }
@@ -113,7 +114,7 @@ void Engine::load(const Caller& caller, int verbosity, const Arguments&... argum
       .inbox = &inbox_,
       .log = [this](LogLevel level, const std::string& line) { log(level, line); },
       .is_open = [this] { return !is_closing_; },
-.on_gpu_lost = [this](const GpuLost& loss) { Caller(notify_, 0).update(loss); }};
+      .on_gpu_lost = [this](const GpuLost& loss) { Caller(notify_, 0).update(loss); }};
   try {
     const AbortGuard guard;
     auto session = std::make_unique<Kind>(arguments..., on_progress, host);

@@ -71,7 +71,8 @@ LoadedModel::LoadedModel(const LoadOptions& options, const LoadProgress& on_prog
                     : std::make_unique<Projector>(options.projector_path, decoder.context(),
                                                   settings, should_stop)),
       chat_template(weights.get(), vocab, template_source(options.chat_template), projector.get(),
-                    options.reasoning_tags), adapter_options_(options.adapters) {
+                    options.reasoning_tags),
+      adapter_options_(options.adapters) {
   adapters.apply_to(decoder.context());
   decoder.set_restart([this](size_t steps_with_logits) { restart(steps_with_logits); });
   if (settings.loads_head && decoder.shape().draft > 0) {

@@ -62,8 +62,8 @@ bool TrialGraph::runs_on(ggml_backend_dev_t device) const {
 // As llama.cpp chooses it: the first of the device's extra types that takes the operation.
 ggml_backend_buffer_type_t TrialGraph::repacking_type() const {
   ggml_backend_dev_t device = ggml_backend_get_device(backend_);
-  const auto extra_types = function_of<ggml_backend_dev_get_extra_bufts_t>(
-      device, "ggml_backend_dev_get_extra_bufts");
+  const auto extra_types =
+      function_of<ggml_backend_dev_get_extra_bufts_t>(device, "ggml_backend_dev_get_extra_bufts");
   if (extra_types == nullptr) return nullptr;
   ggml_tensor* weights = ggml_get_first_tensor(weights_context_.get());
   for (ggml_backend_buffer_type_t* type = extra_types(device); *type != nullptr; ++type) {

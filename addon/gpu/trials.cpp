@@ -79,10 +79,11 @@ ggml_tensor* attention(TrialGraph& graph, const Workload& workload, int64_t toke
 
 Trial attention_trial(const Workload& workload, int64_t tokens) {
   const auto& [key_size, value_size, key_type, value_type] = *workload.attention;
-  Trial trial{.name = std::string(workload.has_flash_attention ? "flash " : "") +
-                      "attention with heads of " + std::to_string(key_size) + " " + key_type +
-                      " and " + std::to_string(value_size) + " " + value_type + for_tokens(tokens),
-              .build = [&, tokens](TrialGraph& graph) { return attention(graph, workload, tokens); }};
+  Trial trial{
+      .name = std::string(workload.has_flash_attention ? "flash " : "") +
+              "attention with heads of " + std::to_string(key_size) + " " + key_type + " and " +
+              std::to_string(value_size) + " " + value_type + for_tokens(tokens),
+      .build = [&, tokens](TrialGraph& graph) { return attention(graph, workload, tokens); }};
   if (ggml_is_quantized(tensor_type_named(key_type)) ||
       ggml_is_quantized(tensor_type_named(value_type))) {
     trial.tolerance = kQuantizedCacheTolerance;

@@ -57,7 +57,7 @@ bool gains_from_interleaving(const ggml_tensor& op) {
   if (op.op != GGML_OP_MUL_MAT) return op.op == GGML_OP_MUL_MAT_ID;
 #if defined(THINKCAP_NEON)
   if (ggml_cpu_has_dotprod() == 0) return true;  // On iOS, ggml's own kernels are the slow ones.
-  if (type == GGML_TYPE_Q4_0) return false;  // ggml's own layout reads prompts faster.
+  if (type == GGML_TYPE_Q4_0) return false;      // ggml's own layout reads prompts faster.
 #endif
   return type != GGML_TYPE_Q8_0;  // It has nothing to unpack.
 }

@@ -109,9 +109,7 @@ void start_llama() {
   llama_backend_init();
 }
 
-bool is_in_this_build(Backend backend) {
-  return contains(THINKCAP_GPU_BACKENDS, name_of(backend));
-}
+bool is_in_this_build(Backend backend) { return contains(THINKCAP_GPU_BACKENDS, name_of(backend)); }
 
 // Vulkan and OpenCL set a device up when they are first asked what it can do.
 void wake(ggml_backend_dev_t device) {
@@ -138,7 +136,8 @@ std::optional<std::string> start_driver([[maybe_unused]] Backend backend) {
 
 std::optional<StartFailure> start_gpu_backend(Backend backend, const fs::path& records) {
   const Attempts attempts(records, name_of(backend) + system_version(), kMemoryOfCrashAtStart);
-  if (attempts.have_crashed()) return StartFailure{"its driver has crashed at an earlier start", true};
+  if (attempts.have_crashed())
+    return StartFailure{"its driver has crashed at an earlier start", true};
   const std::unique_lock lock(registry_mutex);
   const AbortGuard guard;
   std::optional<std::string> problem;

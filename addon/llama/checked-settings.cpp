@@ -26,7 +26,8 @@ Workload workload_of(const ModelFile& model, const AttentionSettings& attention)
       workload.has_convolutions = true;
     }
     if (shard.has_tensor_like(".ssm_beta.") || shard.has_tensor_like(".ssm_ba.")) {
-      workload.delta_net_size = shards[0].number(facts.architecture + ".ssm.state_size").value_or(0);
+      workload.delta_net_size =
+          shards[0].number(facts.architecture + ".ssm.state_size").value_or(0);
     }
   }
   return workload;
@@ -66,7 +67,8 @@ LoadSettings checked_settings(LoadOptions options, const ModelFile& file,
     // Under 'auto', a machine without some driver is nothing to speak of.
     const std::optional<StartFailure> failure = start_failure_of(backend);
     if (!failure || !(options.backend || failure->has_crashed_before)) continue;
-    refusals.add("Backend '" + name_of(backend) + "'", {GpuCheck::crashed_before, failure->problem});
+    refusals.add("Backend '" + name_of(backend) + "'",
+                 {GpuCheck::crashed_before, failure->problem});
   }
 
   const std::shared_lock held = hold_backends();

@@ -85,7 +85,7 @@ DeviceFacts facts_of(ggml_backend_dev_t device, Backend backend) {
                     .name = trim(to_valid_utf8(ggml_backend_dev_description(device))),
                     .total_memory = total,
                     .free_memory = free,
-.driver = driver_of(device)};
+                    .driver = driver_of(device)};
   if (backend == Backend::cpu) {  // ggml takes all of the machine's memory as free.
     const SystemMemory memory = system_memory();
     facts.free_memory = std::clamp<uint64_t>(memory.available, 1, std::max<size_t>(total, 1));
@@ -107,7 +107,8 @@ std::vector<Backend> backends_for(const LoadOptions& options) {
   return options.backend ? std::vector{*options.backend} : automatic_backends(kThisPlatform);
 }
 
-std::vector<DeviceFacts> list_devices(const std::vector<Backend>& gpu_backends, const LoadOptions& options) {
+std::vector<DeviceFacts> list_devices(const std::vector<Backend>& gpu_backends,
+                                      const LoadOptions& options) {
   if (!options.opencl_cache_dir.empty()) set_opencl_cache(options.opencl_cache_dir);
   load_backends(gpu_backends, records_folder(options));
   const LogCapture silence;

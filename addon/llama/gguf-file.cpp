@@ -199,7 +199,8 @@ std::vector<WeightSample> GgufFile::sample_weights() const {
     const bool is_new = std::ranges::none_of(samples, [&](const WeightSample& each) {
       return each.type == sample.type && each.experts == experts;
     });
-    if (!is_multiplied || !is_new || experts < 1 || std::min(sizes[0], sizes[1]) < kSmallestSide) continue;
+    if (!is_multiplied || !is_new || experts < 1 || std::min(sizes[0], sizes[1]) < kSmallestSide)
+      continue;
     sample.bytes.resize(ggml_row_size(sample.type, sample.width) * sample.rows * experts);
     const size_t offset = gguf_get_data_offset(header) + gguf_get_tensor_offset(header, id);
     file.seekg(static_cast<std::streamoff>(offset))

@@ -77,7 +77,7 @@ LlamaDecoder::LlamaDecoder(llama_model* model, const LoadSettings& settings,
                                   (llama_model_n_swa(model) > 0 && !settings.keeps_whole_window),
              // A sliding window keeps what its last batch pushed out, so a draft can go back.
              .draft = longest_draft(model, settings),
-.logits = most_logits(settings)},
+             .logits = most_logits(settings)},
       vocab_size_(llama_vocab_n_tokens(llama_model_get_vocab(model))),
       should_stop_(should_stop) {
   open(model, settings, threadpool);
@@ -89,7 +89,8 @@ void LlamaDecoder::start_afresh() {
   restart_(std::exchange(steps_with_logits_, 0));
 }
 
-void LlamaDecoder::open(llama_model* model, const LoadSettings& settings, const Threadpool& threadpool) {
+void LlamaDecoder::open(llama_model* model, const LoadSettings& settings,
+                        const Threadpool& threadpool) {
   shape_.can_be_interrupted = settings.gpu_layers >= 0;
   shape_.can_be_lost = !settings.placement.gpus.empty();
   llama_context_params params = context_params(model, settings, threadpool.size());

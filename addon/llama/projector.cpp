@@ -96,8 +96,15 @@ uint64_t projector_bytes(const std::string& path, const LoadSettings& settings) 
 
 Projector::Projector(const std::string& path, llama_context* context, const LoadSettings& settings,
                      const ShouldStop& should_stop)
-    : path_(path), context_(context), step_size_(llama_n_ubatch(context)), is_on_gpu_(settings.is_projector_on_gpu), should_stop_(should_stop), most_tokens_(settings.image_tokens),
-    fingerprint_(open_projector(path).fingerprint(0)), mtmd_(load(settings)), encoder_(mtmd_) {
+    : path_(path),
+      context_(context),
+      step_size_(llama_n_ubatch(context)),
+      is_on_gpu_(settings.is_projector_on_gpu),
+      should_stop_(should_stop),
+      most_tokens_(settings.image_tokens),
+      fingerprint_(open_projector(path).fingerprint(0)),
+      mtmd_(load(settings)),
+      encoder_(mtmd_) {
   if (mtmd_decode_use_non_causal(mtmd_.get(), nullptr)) {  // It must see an image in one step.
     most_tokens_ = std::min(most_tokens_, step_size_);
   }
@@ -261,8 +268,7 @@ bool Projector::decode(const mtmd_input_chunk* chunk, int slot, llama_pos positi
     const llama_batch_ext_ptr batch(llama_batch_ext_init(context_));
     for (size_t row = 0; row < size && is_done;) {
       llama_batch_ext_clear(batch.get());
-      for (const size_t end = std::min<size_t>(size, row + step_size_); row < end;
-           ++row) {
+      for (const size_t end = std::min<size_t>(size, row + step_size_); row < end; ++row) {
         const int32_t at =
             llama_batch_ext_add_embd(batch.get(), slot, {rows + row * width, 1, width});
         is_done =

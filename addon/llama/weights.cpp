@@ -67,7 +67,8 @@ void free_weights_on_gpus(llama_model& model) {
   for (const auto& [name, tensor] : model.tensors_by_name) {
     ggml_backend_buffer_t buffer = tensor->buffer;
     ggml_backend_dev_t device = buffer == nullptr ? nullptr : buffer->buft->device;
-    if (device == nullptr || ggml_backend_dev_type(device) == GGML_BACKEND_DEVICE_TYPE_CPU) continue;
+    if (device == nullptr || ggml_backend_dev_type(device) == GGML_BACKEND_DEVICE_TYPE_CPU)
+      continue;
     if (ggml_backend_buffer_is_host(buffer) || buffer->iface.free_buffer == nullptr) continue;
     try {
       std::exchange(buffer->iface.free_buffer, nullptr)(buffer);

@@ -37,7 +37,8 @@ constexpr const char* kWordsBeforeCall =
     "are back. The calls that the request needs, with arguments that I already know, are";
 
 // Asked "What is my name?", a model that thinks freely may take the user's name for its own.
-constexpr const char* kWordsOfRecall = "Okay, looking back at their earlier messages, the user said";
+constexpr const char* kWordsOfRecall =
+    "Okay, looking back at their earlier messages, the user said";
 
 // Works out a reply's parts from its request, its prompt and their template.
 class Planner {
@@ -81,7 +82,8 @@ class Planner {
     if (opens_block()) rules.push_back(std::make_unique<OpeningRule>());
     if (recalls_result()) {
       rules.push_back(std::make_unique<FirstWordsRule>(kWordsAfterResult));
-    } else if (may_call() && !prompt_.answers_tool && wraps_results() && has_room_for(kWordsBeforeCall)) {
+    } else if (may_call() && !prompt_.answers_tool && wraps_results() &&
+               has_room_for(kWordsBeforeCall)) {
       rules.push_back(std::make_unique<FirstWordsRule>(kWordsBeforeCall));
     } else if (recalls_user()) {
       rules.push_back(std::make_unique<FirstWordsRule>(kWordsOfRecall));
@@ -151,7 +153,8 @@ class Planner {
   }
 
   [[nodiscard]] bool recalls_user() const {
-    return params_.need_threshold > 0 && asks_about_user(request_.chat.messages) && has_room_for(kWordsOfRecall);
+    return params_.need_threshold > 0 && asks_about_user(request_.chat.messages) &&
+           has_room_for(kWordsOfRecall);
   }
 
   [[nodiscard]] bool has_room_for(const char* first_words) const {

@@ -9,7 +9,8 @@
 
 namespace thinkcap {
 
-TokenLogprobs logprobs_of(Token token, std::span<const float> logits, size_t alternatives, const Vocab& vocab) {
+TokenLogprobs logprobs_of(Token token, std::span<const float> logits, size_t alternatives,
+                          const Vocab& vocab) {
   constexpr double kImpossible = -9999;  // JSON has no infinity. This is OpenAI's stand-in.
   const float highest = std::ranges::max(logits);
   double total = 0;

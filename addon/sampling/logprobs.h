@@ -10,7 +10,8 @@
 
 namespace thinkcap {
 
-TokenLogprobs logprobs_of(Token token, std::span<const float> logits, size_t alternatives, const Vocab& vocab);
+TokenLogprobs logprobs_of(Token token, std::span<const float> logits, size_t alternatives,
+                          const Vocab& vocab);
 
 // The log probabilities of the tokens that make up an answer. A token's bytes may be held back
 // until it is clear that they are neither a tag nor a stop string, and its entry waits with them.

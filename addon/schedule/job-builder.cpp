@@ -36,7 +36,8 @@ std::unique_ptr<Job> JobBuilder::build(const Request& request, JobHooks hooks) c
 // only the thinking switch goes into it.
 size_t JobBuilder::public_tokens_of(const Request& request, const Prompt& prompt) const {
   if (request.cache_scope.empty() || request.raw) return 0;
-  const Chat anyones{.messages = {{.role = "user", .content = "\uFFFC"}}, .header = request.chat.header};
+  const Chat anyones{.messages = {{.role = "user", .content = "\uFFFC"}},
+                     .header = request.chat.header};
   try {
     const PromptStyle style{.thinking = style_of(request.params).thinking};
     const Prompt sample = template_->render(with_system_prompt(anyones), style);

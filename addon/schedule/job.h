@@ -92,7 +92,9 @@ class Job {
 
   // Whether it wants the logits of all its pending tokens; and after a commit of `count` of them,
   // what it does with those.
-  [[nodiscard]] bool is_scoring() const { return parts_.scorer && parts_.scorer->next() < prompt_size_ && !has_sampled(); }
+  [[nodiscard]] bool is_scoring() const {
+    return parts_.scorer && parts_.scorer->next() < prompt_size_ && !has_sampled();
+  }
   void score(size_t count, const std::function<std::span<float>(size_t count)>& logits_within);
 
   // After a decode of the first `count` pending tokens, and of a draft.

@@ -102,9 +102,10 @@ void Scheduler::start(std::unique_ptr<Job> job, Slot& slot, std::optional<Snapsh
   if (snapshot) slot.restore(std::move(*snapshot));
   running_.push_back({std::move(job)});
   drive(running_.back(), [&](Job& started) {
-    started.start(slot, drafters_.empty()
-                            ? Speculation()
-                            : Speculation(*drafters_[slot.id()], {started.scope().name, needs_repeatable_drafts(started)}));
+    started.start(slot, drafters_.empty() ? Speculation()
+                                          : Speculation(*drafters_[slot.id()],
+                                                        {started.scope().name,
+                                                         needs_repeatable_drafts(started)}));
   });
   sweep();
   std::ranges::sort(running_, {}, [](const Running& each) { return each.job->slot()->id(); });
@@ -142,7 +143,8 @@ void Scheduler::step() {
       job.commit(batch[i].tokens.size(), batch[i].draft);
       const auto logits_within = [&](size_t count) { return decoder_->logits_within(i, count); };
       job.score(batch[i].tokens.size(), logits_within);
-      if (batch[i].fork > 0 && !job.is_done()) job.keep_logits_at_fork(logits_within(batch[i].fork));
+      if (batch[i].fork > 0 && !job.is_done())
+        job.keep_logits_at_fork(logits_within(batch[i].fork));
       if (!job.has_sampled() && !job.is_done()) report_time_left(job, running_.size());
       if (!job.pending().empty() || job.is_done()) return;
       job.advance(decoder_->logits(i, 0));
@@ -270,7 +272,7 @@ std::vector<Scheduler::Running*> Scheduler::choose_batch(std::vector<BatchEntry>
                      .tokens = job.pending().first(shares[i]),
                      .wants_logits = shares[i] == job.pending().size(),
                      .fork = job.fork_within(shares[i]),
-.wants_all_logits = job.is_scoring()});
+                     .wants_all_logits = job.is_scoring()});
     members.push_back(&candidates[i]);
   }
   return members;

@@ -40,7 +40,8 @@ NgramDrafter::SharedStatistics::SharedStatistics() {
   }
 }
 
-std::shared_ptr<NgramDrafter::SharedStatistics> NgramDrafter::Scopes::statistics_of(const std::string& scope) {
+std::shared_ptr<NgramDrafter::SharedStatistics> NgramDrafter::Scopes::statistics_of(
+    const std::string& scope) {
   const auto known = std::ranges::find(latest_, scope, [](auto& each) { return each.first; });
   if (known == latest_.end()) {
     latest_.emplace_front(scope, std::make_shared<SharedStatistics>());

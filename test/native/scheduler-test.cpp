@@ -117,7 +117,9 @@ TEST(Scheduler, ALostGpuCostsNoReply) {
                                .needs_checkpoints = lost_at % 2 == 0,
                                .can_be_lost = true});
     int step = 0;
-    rig->decoder.outcome = [&](auto, bool) { return step++ == lost_at ? Outcome::failed : Outcome::ok; };
+    rig->decoder.outcome = [&](auto, bool) {
+      return step++ == lost_at ? Outcome::failed : Outcome::ok;
+    };
     const Request first = Rig::asking("one question", {.predict = 30});
     const Request second = Rig::asking("another", {.predict = 30});
     const auto& beside = rig->submit(first);

@@ -24,7 +24,9 @@ class FakeDecoder final : public Decoder {
   std::span<float> logits(size_t entry, size_t drafted) override {
     return logits_.at(entry).at(drafted);
   }
-  std::span<float> logits_within(size_t entry, size_t /*count*/) override { return fork_logits_.at(entry); }
+  std::span<float> logits_within(size_t entry, size_t /*count*/) override {
+    return fork_logits_.at(entry);
+  }
   bool truncate(int slot, size_t length) override;
   bool shift(int slot, size_t from, size_t count) override;
   Bytes save(int slot, StatePart part) override;

@@ -12,10 +12,12 @@ void record(Reply& reply, const Event& event) {
   if (const auto* chunk = std::get_if<TextChunk>(&event)) {
     using Kind = ChunkKind;
     EXPECT_EQ(chunk->text, to_valid_utf8(chunk->text));
-    if (chunk->kind != Kind::late_answer && chunk->kind != Kind::cut_call && chunk->kind != Kind::block_break)
+    if (chunk->kind != Kind::late_answer && chunk->kind != Kind::cut_call &&
+        chunk->kind != Kind::block_break)
       reply.raw += chunk->text;
     if (chunk->kind == Kind::reasoning) reply.reasoning += chunk->text;
-    if (chunk->kind == Kind::answer || chunk->kind == Kind::late_answer || chunk->kind == Kind::cut_call)
+    if (chunk->kind == Kind::answer || chunk->kind == Kind::late_answer ||
+        chunk->kind == Kind::cut_call)
       reply.answer += chunk->text;
   } else if (const auto* end = std::get_if<ReasoningEnded>(&event)) {
     reply.block_ends.push_back(end->reason);
