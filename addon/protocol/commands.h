@@ -37,6 +37,15 @@ struct InspectCommand {
   }
 };
 
+struct DoctorCommand {
+  static constexpr std::string_view kType = "doctor";
+  LoadOptions options{};
+  template <typename Self, typename Visit>
+  static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("options", self.options);
+  }
+};
+
 struct ReadConversationCommand {
   static constexpr std::string_view kType = "read-conversation";
   std::string path{};
@@ -59,16 +68,22 @@ constexpr std::array<std::string_view, 3> names_of(Saving /*any*/) {
 // Text to continue, without a chat template.
 struct RawText {
   std::string text{};
+  // In place of the text, and with nothing added.
+  std::optional<std::vector<int32_t>> tokens{};
   // What follows the text that is to be written.
   std::optional<std::string> suffix{};
   // Whether the names of control tokens are those tokens.
   bool special{};
+  // Whether to report the chance of each of its tokens.
+  bool is_scored{};
   bool operator==(const RawText&) const = default;
   template <typename Self, typename Visit>
   static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
     visit("text", self.text);
+    visit("tokens", self.tokens);
     visit("suffix", self.suffix);
     visit("special", self.special);
+    visit("is_scored", self.is_scored);
   }
 };
 
@@ -76,6 +91,7 @@ struct RunInput {
   common_json chat{};
   GenerationParams params{};
   std::string cache_key{};
+  std::string cache_scope{};
   Saving saving{};
   bool prefill_only{};
   bool continues_reply{};
@@ -86,6 +102,7 @@ struct RunInput {
     visit("chat", self.chat);
     visit("params", self.params);
     visit("cache_key", self.cache_key);
+    visit("cache_scope", self.cache_scope);
     visit("saving", self.saving);
     visit("prefill_only", self.prefill_only);
     visit("continues_reply", self.continues_reply);

@@ -132,6 +132,8 @@ struct Stats {
   size_t context_slides{};
   // Why the run ended. `'antiprompt'` is a stop string, and `'loop'` an answer that repeats itself.
   StopReason stop_reason{};
+  // The stop string that ended it, if one did.
+  std::optional<std::string> stop_string{};
   // How the last reasoning block ended. Null if there was none, or the run ended inside it.
   ReasoningEnd reasoning_end{};
   bool operator==(const Stats&) const = default;
@@ -151,6 +153,7 @@ struct Stats {
     visit("CacheTokens", self.cache_tokens);
     visit("contextSlides", self.context_slides);
     visit("stopReason", self.stop_reason);
+    visit("stopString", self.stop_string);
     visit("reasoningEnd", self.reasoning_end);
   }
 };
@@ -168,17 +171,18 @@ struct PrefillProgress {
 };
 
 // The raw output is the chunks of the first three kinds, in order. 'raw' is tags, markup and tool
-// calls. 'late-answer' went out as 'raw', and turned out to be part of the answer. 'block-break'
-// separates two blocks in the reasoning.
+// calls. 'late-answer' went out as 'raw', and turned out to be part of the answer. So did 'cut-call',
+// a call that the reply's end broke off. 'block-break' separates two blocks in the reasoning.
 enum class ChunkKind : uint8_t {
   reasoning,
   answer,
   raw,
   late_answer,
+  cut_call,
   block_break,
 };
-constexpr std::array<std::string_view, 5> names_of(ChunkKind /*any*/) {
-  return {"reasoning", "answer", "raw", "late-answer", "block-break"};
+constexpr std::array<std::string_view, 6> names_of(ChunkKind /*any*/) {
+  return {"reasoning", "answer", "raw", "late-answer", "cut-call", "block-break"};
 }
 
 struct TextChunk {
@@ -259,6 +263,22 @@ struct TokenLogprobs {
   template <typename Self, typename Visit>
   static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
     visit("chosen", self.chosen);
+    visit("top", self.top);
+  }
+};
+
+// One token of a text that `complete` was asked to score.
+struct PromptToken {
+  static constexpr std::string_view kType = "prompt-token";
+  std::string token{};
+  // Null for the first, unless the model puts a token of its own before a text.
+  std::optional<double> logprob{};
+  std::vector<TokenChance> top{};
+  bool operator==(const PromptToken&) const = default;
+  template <typename Self, typename Visit>
+  static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("token", self.token);
+    visit("logprob", self.logprob, nullptr);
     visit("top", self.top);
   }
 };

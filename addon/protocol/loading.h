@@ -68,6 +68,7 @@ struct LoadOptions {
   std::optional<SplitMode> split_mode{};
   std::vector<float> tensor_split{};
   std::string opencl_cache_dir{};
+  std::string gpu_check_dir{};
   // 0: as trained.
   std::optional<uint32_t> context_size{};
   uint32_t parallel = 1;
@@ -105,6 +106,7 @@ struct LoadOptions {
     visit("split_mode", self.split_mode);
     visit("tensor_split", self.tensor_split);
     visit("opencl_cache_dir", self.opencl_cache_dir);
+    visit("gpu_check_dir", self.gpu_check_dir);
     visit("context_size", self.context_size);
     visit("parallel", self.parallel);
     visit("threads", self.threads);
@@ -166,6 +168,82 @@ struct Device {
   }
 };
 
+enum class GpuCheck : uint8_t {
+  passed,
+  failed,
+  crashed_before,
+};
+constexpr std::array<std::string_view, 3> names_of(GpuCheck /*any*/) {
+  return {"passed", "failed", "crashed-before"};
+}
+
+// What the doctor finds of one device.
+struct DeviceFindings {
+  Device device{};
+  // The version of its driver, or of the system if it has none of its own.
+  std::string driver{};
+  // Null for the CPU, which the others are compared with.
+  std::optional<GpuCheck> check{};
+  // Why it has not passed.
+  std::string problem{};
+  // The milliseconds that its check takes once the shaders are compiled.
+  float check_ms{};
+  // How fast it reads Q4_0 weights for one token, which limits generation. 0 unless it passed.
+  float gigabytes_per_second{};
+  // How fast it multiplies them for a batch, which limits prompts.
+  float gigaflops{};
+  bool operator==(const DeviceFindings&) const = default;
+  template <typename Self, typename Visit>
+  static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("device", self.device);
+    visit("driver", self.driver);
+    visit("check", self.check, nullptr);
+    visit("problem", self.problem);
+    visit("checkMs", self.check_ms);
+    visit("gigabytesPerSecond", self.gigabytes_per_second);
+    visit("gigaflops", self.gigaflops);
+  }
+};
+
+// A backend of this build that does not start.
+struct MissingBackend {
+  Backend backend{};
+  std::string problem{};
+  bool operator==(const MissingBackend&) const = default;
+  template <typename Self, typename Visit>
+  static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("backend", self.backend);
+    visit("problem", self.problem);
+  }
+};
+
+struct Findings {
+  std::string system{};
+  int32_t threads{};
+  std::vector<DeviceFindings> devices{};
+  std::vector<MissingBackend> missing_backends{};
+  bool operator==(const Findings&) const = default;
+  template <typename Self, typename Visit>
+  static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("system", self.system);
+    visit("threads", self.threads);
+    visit("devices", self.devices);
+    visit("missingBackends", self.missing_backends);
+  }
+};
+
+// The GPU has failed, and the model goes on in a new context.
+struct GpuLost {
+  static constexpr std::string_view kType = "gpu-lost";
+  // The name of the CPU, if the model has had to move there.
+  std::optional<std::string> cpu{};
+  bool operator==(const GpuLost&) const = default;
+  template <typename Self, typename Visit>
+  static void visit_fields([[maybe_unused]] Self& self, [[maybe_unused]] Visit visit) {
+    visit("cpu", self.cpu);
+  }
+};
+
 struct ReasoningInfo {
   std::string start_tag{};
   std::string end_tag{};
@@ -200,6 +278,8 @@ struct WeightsInfo {
   std::vector<std::string> gpus{};
   // How many of the model's layers are on a GPU.
   int32_t gpu_layers{};
+  // Whether the GPU's results equal the CPU's. Null if there was no GPU to check.
+  std::optional<GpuCheck> gpu_check{};
   // How many CPU threads compute.
   int32_t threads{};
   // As llama.cpp names it, such as `qwen3`.
@@ -221,6 +301,7 @@ struct WeightsInfo {
     visit("device", self.device);
     visit("gpus", self.gpus);
     visit("gpuLayers", self.gpu_layers);
+    visit("gpuCheck", self.gpu_check, nullptr);
     visit("threads", self.threads);
     visit("architecture", self.architecture);
     visit("name", self.name);
