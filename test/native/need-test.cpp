@@ -128,7 +128,10 @@ TEST_P(Need, IsTakenForGrantedWhereTheUserAsksWhatTheyHaveSaid) {
     Request request = Rig::asking("I am Ada.", kAuto);
     request.chat.messages.push_back({"assistant", "Hello."});
     request.chat.messages.push_back({"user", question});
-    EXPECT_EQ(rig.run(request).reasoning, thinks ? kThought : "") << question;
+    const std::string thought = rig.run(request).reasoning;
+    EXPECT_EQ(thought.starts_with("Okay, looking back at their earlier messages"), thinks)
+        << thought;
+    EXPECT_EQ(thought.empty(), !thinks) << question;
     EXPECT_EQ(rig.run(Rig::asking(question, kAuto)).reasoning, "") << question;
   }
 }

@@ -22,7 +22,7 @@ function isClean(t, { text, stats }, expected) {
 test("the README's example is cut, and answers cleanly", options, async (t) => {
   const model = await loadReasoner(t)
   t.alike([model.info.sampling.temp, model.info.sampling.top_p], [0.6, 0.95])
-  const result = await ask(model, 'Is 391 prime?', { reasoning_budget: 128 })
+  const result = await ask(model, 'Is 391 prime?', { reasoning_budget: 128, predict: -1 })
   t.is(result.stats.reasoningEnd, 'budget')
   t.ok(result.stats.reasoningTokens > 64 && result.stats.reasoningTokens <= 128)
   isClean(t, result, /\b17\b[\s\S]*\b23\b/)
