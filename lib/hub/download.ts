@@ -1,5 +1,5 @@
 // One file into the cache: resumed, verified, and by one process at a time.
-import { createHash } from 'crypto'
+import { createHash, type Hash } from 'crypto'
 import * as fs from 'fs'
 import * as path from 'path'
 import { checkWanted } from '../core/trigger'
@@ -102,9 +102,12 @@ async function appendRest({ hub, url, file, blob, report }: Download): Promise<v
   }
 }
 
-async function hasRightChecksum({ hub, file, blob }: Download): Promise<boolean> {
-  const hash = createHash(file.oid.length === 64 ? 'sha256' : 'sha1')
-  if (file.oid.length !== 64) hash.update(`blob ${file.size}\0`)
+/** Large files are named by their SHA-256, and others as git names them. */
+function hashFor({ oid, size }: RemoteFile): Hash {
+  return oid.length === 64 ? createHash('sha256') : createHash('sha1').update(`blob ${size}\0`)
+}
+
+async function hasRightChecksum({ hub, file, blob }: Download, hash: Hash): Promise<boolean> {
   const handle = await fs.promises.open(partialOf(blob), 'r')
   try {
     const buffer = Buffer.alloc(1 << 20)
@@ -136,12 +139,13 @@ export async function download(job: Download): Promise<void> {
   checkRoom(job)
   // What an earlier process left may be damaged, so a wrong checksum gets one retry from the start.
   for (let attempt = 0; attempt < 2; attempt++) {
+    const hash = hashFor(job.file) // First, as on Bare its package may be missing.
     await withRetries(
       job.hub,
       () => appendRest(job),
       () => sizeOf(partial)
     )
-    if (await hasRightChecksum(job)) return fs.renameSync(partial, job.blob)
+    if (await hasRightChecksum(job, hash)) return fs.renameSync(partial, job.blob)
     fs.rmSync(partial)
   }
   throw Object.assign(new Error(`the checksum of ${job.file.path} is wrong`), { isDamage: true })
