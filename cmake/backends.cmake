@@ -72,7 +72,11 @@ foreach(name base vulkan opencl ${THINKCAP_CPU_BACKENDS})
   # Versioned names need symbolic links, which npm leaves out of a package.
   set_property(TARGET ggml-${name} PROPERTY VERSION)
   set_property(TARGET ggml-${name} PROPERTY SOVERSION)
+  set(folder thinkcap)
+  if(ANDROID AND name STREQUAL "vulkan")
+    set(folder optional) # 'auto' never takes it there, and bare-link leaves this folder out.
+  endif()
   install(TARGETS ggml-${name}
-    LIBRARY DESTINATION thinkcap COMPONENT thinkcap
-    RUNTIME DESTINATION thinkcap COMPONENT thinkcap)
+    LIBRARY DESTINATION ${folder} COMPONENT thinkcap
+    RUNTIME DESTINATION ${folder} COMPONENT thinkcap)
 endforeach()

@@ -145,6 +145,12 @@ const COMMANDS = {
     doc: 'Checks and times each device, with a model if one is named, and prints a report for an issue',
     flags: ['model', 'set', 'json']
   },
+  platforms: {
+    words: '[HOST...]',
+    mostWords: Number.POSITIVE_INFINITY,
+    doc: 'Lists the binaries that this copy has, with their sizes. Fails if it lacks one that is named',
+    flags: ['json']
+  },
   tune: {
     words: 'QUESTIONS',
     mostWords: 1,

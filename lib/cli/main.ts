@@ -6,6 +6,7 @@ import { chat } from './chat'
 import { doctor } from './doctor'
 import { list, rm } from './downloads'
 import { info } from './info'
+import { platforms } from './platforms'
 import { pull } from './pull'
 import { run } from './run'
 import { tune } from './tune'
@@ -19,6 +20,7 @@ const COMMANDS: Record<CommandName, (args: Arguments) => Promise<void>> = {
   rm,
   info,
   doctor,
+  platforms,
   tune
 }
 

@@ -16,6 +16,7 @@ async function stagePackage(target = HOST, name = 'package') {
   await prebuild(target, folder)
   for (const part of [
     'package.json',
+    'app.plugin.js',
     '.npmrc',
     'LICENSE',
     'README.md',

@@ -180,7 +180,8 @@ test('chat answers each line of a pipe, and goes on from its file', async (t) =>
   t.is(fs.readFileSync(saved, 'utf8'), 'My notes')
 })
 
-const onTerminal = { skip: !(process.platform === 'linux' && has('script')) && !process.env.CI }
+// The flags are those of util-linux's `script`. That of macOS takes no input from a pipe.
+const onTerminal = { skip: process.platform !== 'linux' || !(has('script') || process.env.CI) }
 
 function inTerminal(args, env) {
   const line = `stty rows 24 cols 80; exec ${[...COMMAND, ...args].map((each) => `'${each}'`).join(' ')}`
@@ -236,4 +237,13 @@ test('pull prints paths, and info tells of devices and of a model', async (t) =>
   )
   const { devices, model } = JSON.parse((await thinkcap('info', ['--json'])).stdout)
   t.alike([devices.at(-1).backend, model.threads], ['cpu', 1])
+})
+
+test('platforms lists the binaries, and fails for one that is missing', async (t) => {
+  const host = `${process.platform}-${process.arch}`
+  const [{ bytes }] = JSON.parse((await exec([...COMMAND, 'platforms', '--json', host])).stdout)
+  t.ok(bytes >= fs.statSync(path.join(ROOT, 'prebuilds', host, 'thinkcap.bare')).size)
+  const { code, stderr } = await exec([...COMMAND, 'platforms', host, 'android-arm'])
+  t.is(code, 1)
+  t.ok(stderr.includes('no binary for android-arm,'), stderr)
 })
