@@ -54,8 +54,16 @@ jobs:
           apt-get update
           apt-get install -y cargo-web ccache cmake ninja-build libgtest-dev
       - name: Install micromamba, for the tools from conda-forge
-        if: runner.os == 'Linux'
         uses: mamba-org/setup-micromamba@v2
+
+      # An app has one libc++_shared.so, which is React Native's.
+      - name: Install React Native's version of the NDK
+        if: startsWith(matrix.target, 'android')
+        env:
+          NDK: 28.2.13676358
+        run: |
+          "$ANDROID_HOME/cmdline-tools/latest/bin/sdkmanager" "ndk;$NDK"
+          echo "ANDROID_NDK_HOME=$ANDROID_HOME/ndk/$NDK" >> "$GITHUB_ENV"
 
       # The NDK has no OpenCL. This loader is only linked against; phones bring their own.
       - name: Build OpenCL's loader for Android
@@ -106,7 +114,7 @@ jobs:
       - uses: actions/download-artifact@v8
         with:
           path: prebuilds
-      - run: npm install && npm run prepare && npm pack
+      - run: npm run release
       - uses: actions/upload-artifact@v7
         with:
           name: tarball

@@ -8,16 +8,16 @@ const PRESETS = JSON.parse(
   fs.readFileSync(path.join(ROOT, 'CMakePresets.json'), 'utf8')
 ).configurePresets
 
+const PLATFORMS = PRESETS.filter((each) => !each.hidden).map((each) => each.name)
+
 /**
  * @param {string} name A platform such as linux-x64.
  * @returns {Record<string, string>}
  */
 function presetSettings(name) {
   const preset = PRESETS.find((each) => each.name === name)
-  if (!preset) {
-    const names = PRESETS.filter((each) => !each.hidden).map((each) => each.name)
-    throw new SetupError(`Expected one of ${names.join(', ')} but received '${name}'.`)
-  }
+  if (!preset)
+    throw new SetupError(`Expected one of ${PLATFORMS.join(', ')} but received '${name}'.`)
   const own = Object.entries(preset.cacheVariables).map(([key, value]) => [
     key,
     value.replace(/\$\{sourceDir\}/, ROOT).replace(/\$env\{(\w+)\}/g, (_, variable) => {
@@ -28,4 +28,4 @@ function presetSettings(name) {
   return { ...(preset.inherits ? presetSettings(preset.inherits) : {}), ...Object.fromEntries(own) }
 }
 
-module.exports = { presetSettings }
+module.exports = { PLATFORMS, presetSettings }

@@ -28,3 +28,14 @@ test('Q8_0 scales each block to 127, and rounds halves away from zero', (t) => {
   )
   t.ok(bytes.subarray(34).every((byte) => byte === 0))
 })
+
+test('a release that lacks a platform is refused, and says which', (t) => {
+  const { status, stderr } = spawnSync(
+    process.execPath,
+    ['scripts/release.js', '--without', 'ios-arm64'],
+    { cwd: ROOT, encoding: 'utf8' }
+  )
+  t.is(status, 1)
+  t.ok(/Nothing was packed/.test(stderr) && /has only a local build/.test(stderr), stderr)
+  t.absent(/ios-arm64 has/.test(stderr))
+})
