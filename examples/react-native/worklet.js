@@ -1,8 +1,12 @@
-// Runs in the Bare worklet. docs/worklet.md says how to bundle it.
+// Runs in the Bare worklet.
 const Llm = require('thinkcap')
 const { serve } = require('thinkcap/worklet')
 
-const [name, cacheDir] = Bare.argv.slice(-2)
-const model = new Llm({ files: { model: name }, hub: { cacheDir } })
+const [name, folder] = Bare.argv.slice(-2)
+const model = new Llm({
+  files: { model: name },
+  hub: { cacheDir: `${folder}/models` },
+  config: { openclCacheDir: `${folder}/gpu` }
+})
 
 serve(model, globalThis.BareKit.IPC).then(() => model.unload())

@@ -1,10 +1,11 @@
 // The package as other code sees it.
 const test = require('brittle')
+const fs = require('node:fs')
 const path = require('node:path')
 const { binOf } = require('../../scripts/lib/shell')
-const { scriptedModel } = require('../fixtures/models')
-const { ROOT, THINKER, fileOf } = require('../helpers')
+const { ROOT } = require('../helpers')
 const { RUNTIMES, exec } = require('../helpers/processes')
+const { OUTCOME, recordExample } = require('../helpers/react-native')
 
 test('the types check from CommonJS and from an ES module', { timeout: 120_000 }, async (t) => {
   const flags =
@@ -26,8 +27,12 @@ test('every entry point has named imports on both runtimes', async (t) => {
 })
 
 test('the React Native example runs, with a Bare process for its worklet', async (t) => {
-  const script = path.join(ROOT, 'test/fixtures/programs/react-native.js')
-  const file = await fileOf(t, scriptedModel(THINKER))
-  const { stdout, stderr } = await exec([process.execPath, script, file, RUNTIMES.bare])
-  t.is(stdout + stderr, 'Forty-two.\n')
+  const app = await t.tmp()
+  fs.mkdirSync(path.join(app, 'node_modules'))
+  fs.symlinkSync(ROOT, path.join(app, 'node_modules/thinkcap'))
+  fs.symlinkSync(
+    path.join(ROOT, 'node_modules/bare-pipe'),
+    path.join(app, 'node_modules/bare-pipe')
+  )
+  t.is(await recordExample(app), OUTCOME)
 })
