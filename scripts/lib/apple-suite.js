@@ -22,15 +22,29 @@ function libcxxConfigFolder() {
   return path.dirname(file)
 }
 
+function crossSettings() {
+  return {
+    CMAKE_TOOLCHAIN_FILE: path.join(ROOT, 'cmake', 'apple-check.cmake'),
+    THINKCAP_ZIG_LIBC: path.join(condaPrefix('zig', ['zig=0.15.2']), 'lib', 'zig', 'libc'),
+    THINKCAP_LIBCXX_CONFIG: libcxxConfigFolder(),
+    GGML_METAL: 'OFF'
+  }
+}
+
+/** Optimized as a release is, since the test reads its instructions. */
+function compileCpuBackendForIos() {
+  step("Compiling ggml's CPU backend for ios-arm64")
+  const { CMAKE_SYSTEM_NAME, CMAKE_OSX_SYSROOT, ...preset } = presetSettings('ios-arm64')
+  const settings = { ...preset, ...crossSettings(), THINKCAP_APPLE_SYSTEM: 'ios' }
+  compile(path.join(BUILDS, 'ios-arm64'), settings, ['ggml-cpu'])
+}
+
 /** @param {string} target */
 function linkForMac(target) {
   step(`Linking for ${target}`)
   compile(path.join(BUILDS, target), {
     ...presetSettings(target),
-    CMAKE_TOOLCHAIN_FILE: path.join(ROOT, 'cmake', 'apple-check.cmake'),
-    THINKCAP_ZIG_LIBC: path.join(condaPrefix('zig', ['zig=0.15.2']), 'lib', 'zig', 'libc'),
-    THINKCAP_LIBCXX_CONFIG: libcxxConfigFolder(),
-    GGML_METAL: 'OFF',
+    ...crossSettings(),
     // Without optimization it is faster, and no reference to a missing symbol is optimized away.
     CMAKE_C_FLAGS_RELEASE: '-DNDEBUG',
     CMAKE_CXX_FLAGS_RELEASE: '-DNDEBUG'
@@ -41,6 +55,7 @@ async function runAppleSuite() {
   prepareSources()
   ensureDebianPackages([...LLVM, 'libc++-19-dev'])
   for (const target of ['darwin-arm64', 'darwin-x64']) linkForMac(target)
+  compileCpuBackendForIos()
   await runBrittle('node', ['apple'], { ...process.env, THINKCAP_TEST_BUILDS: BUILDS })
 }
 

@@ -69,17 +69,50 @@ test('the deployment targets are those that bare-link declares', (t) => {
   t.alike([targetOf('darwin-arm64'), targetOf('ios-arm64')], declared.slice(1))
 })
 
+const commandsOf = (preset) =>
+  JSON.parse(fs.readFileSync(path.join(BUILDS, preset, 'compile_commands.json')))
+
+function compileForIos({ command, directory }, flags = '') {
+  const forIos = command
+    .replace(/--target=\S+/, `--target=arm64-apple-ios${targetOf('ios-arm64')}`)
+    .replace(/ -mmacosx-version-min=\S+/, '')
+    .replace(/ -o \S+/, ` -fsyntax-only ${flags}`)
+  return promisify(exec)(forIos, { cwd: directory })
+}
+
 test('our sources compile for the iOS deployment target', { timeout: 3_600_000 }, async (t) => {
-  const list = fs.readFileSync(path.join(BUILDS, 'darwin-arm64', 'compile_commands.json'))
-  const ours = JSON.parse(list).filter(({ file }) =>
+  const ours = commandsOf('darwin-arm64').filter(({ file }) =>
     /^(addon|binding)\b/.test(path.relative(ROOT, file))
   )
   t.ok(ours.length > 100)
-  await inParallel(ours, async ({ command, directory, file }) => {
-    const forIos = command
-      .replace(/--target=\S+/, `--target=arm64-apple-ios${targetOf('ios-arm64')}`)
-      .replace(/ -mmacosx-version-min=\S+/, '')
-      .replace(/ -o \S+/, ' -fsyntax-only')
-    await t.execution(promisify(exec)(forIos, { cwd: directory }), path.relative(ROOT, file))
+  await inParallel(ours, (each) =>
+    t.execution(compileForIos(each, '-DGGML_USE_METAL'), path.relative(ROOT, each.file))
+  )
+})
+
+// Its two Objective-C files and its shaders need Apple's SDK.
+test("the Metal backend's C++ compiles for iOS", { timeout: 600_000 }, async (t) => {
+  const model = commandsOf('darwin-arm64').find(({ file }) => file.endsWith('ggml-backend.cpp'))
+  const folder = path.join(path.dirname(model.file), 'ggml-metal')
+  const names = fs.readdirSync(folder).filter((name) => name.endsWith('.cpp'))
+  t.ok(names.length >= 6)
+  await inParallel(names, (name) => {
+    const command = model.command.replace(/ -c \S+/, ` -c ${path.join(folder, name)}`)
+    return t.execution(compileForIos({ ...model, command }, `-I${path.dirname(folder)}`), name)
   })
+})
+
+test('for iOS, only our kernels have instructions that an older iPhone lacks', (t) => {
+  const objects = output('find', path.join(BUILDS, 'ios-arm64'), '-path', '*ggml-cpu.dir*.o')
+  const users = objects
+    .trim()
+    .split('\n')
+    .flatMap((file) => output('llvm-objdump-19', '-d', '--mattr=+all', file).split('\n\n'))
+    .filter((code) => /\s([su]dot|usdot|[su]mmla|bfdot|(ldadd|cas|swp)a?l?[bh]?)[.\s]/.test(code))
+    .map((code) => /<(.*)>:/.exec(code)[1])
+  t.ok(users.length > 10, `${users.length} functions have dotprod`)
+  t.alike(
+    users.filter((name) => !name.includes('8thinkcap7kernels')),
+    []
+  )
 })

@@ -209,6 +209,14 @@ TEST(Phones, TakeOnlyAGpuThatIsKnownToWorkUnlessOneIsNamed) {
             Backend::cpu);
 }
 
+TEST(Phones, UseTheCpuBeforeTheA14) {
+  DeviceFacts old = on(Backend::metal, "Apple A13 GPU");
+  old.has_flash_attention = [](const AttentionShape& /*shape*/) { return false; };
+  EXPECT_TRUE(resolve_settings({}, kModel, {old, kCpu}).placement.gpus.empty());
+  EXPECT_STREQ(refusal({.backend = Backend::metal}, kModel, {old, kCpu}).what(),
+               "Metal needs an A14 or a later chip. Use backend: 'auto' to fall back to the CPU.");
+}
+
 TEST(Threads, AreOneForEachFastCoreAndAtMostFourOnAPhone) {
   std::vector<std::string> warnings;
   // Each cluster is a count and a part number.
