@@ -9,13 +9,18 @@ const { ensureDebianPackages } = require('./tools')
 const VULKAN_PACKAGES = ['mesa-vulkan-drivers', 'libvulkan1']
 const LAVAPIPE = '/usr/share/vulkan/icd.d/lvp_icd.x86_64.json'
 
+/** @param {string} api */
+function layerFor(api) {
+  const layer = path.join(ROOT, 'build', `${api}-layer.so`)
+  capture('cc', ['-shared', '-fPIC', '-Wall', '-Werror', '-o', layer, `test/gpu/${api}-layer.c`])
+  return layer
+}
+
 function openClEnvironment() {
   const runtime = condaPrefix('opencl-runtime', ['intel-opencl-rt'])
-  const layer = path.join(ROOT, 'build', 'opencl-layer.so')
-  capture('cc', ['-shared', '-fPIC', '-Wall', '-Werror', '-o', layer, 'test/gpu/opencl-layer.c'])
   return {
     OCL_ICD_VENDORS: path.join(runtime, 'etc', 'OpenCL', 'vendors'),
-    OPENCL_LAYERS: layer,
+    OPENCL_LAYERS: layerFor('opencl'),
     LD_PRELOAD: path.join(runtime, 'lib', 'libstdc++.so.6'), // It needs a newer one than Debian's.
     THINKCAP_TEST_BACKEND: 'opencl',
     THINKCAP_TEST_DEVICES: '1',
@@ -40,8 +45,9 @@ function vulkanEnvironment(count) {
 async function runGpuSuites(staged) {
   ensureDebianPackages([...VULKAN_PACKAGES, 'ocl-icd-opencl-dev'])
   const env = { ...process.env, THINKCAP_TEST_PACKAGE: staged }
-  await runBrittle('node', ['gpu'], { ...env, ...vulkanEnvironment(1) })
-  await runBrittle('bare', ['gpu'], { ...env, ...vulkanEnvironment(2) })
+  const layer = { LD_PRELOAD: layerFor('vulkan') }
+  await runBrittle('node', ['gpu'], { ...env, ...layer, ...vulkanEnvironment(1) })
+  await runBrittle('bare', ['gpu/backend'], { ...env, ...vulkanEnvironment(2) })
   await runBrittle('node', ['gpu'], { ...env, ...openClEnvironment() })
 }
 

@@ -42,7 +42,7 @@ async function runWindowsSuite(models) {
   await runBrittle('node', ['integration', 'platform'], env, node)
   // wine has Vulkan only with a display.
   const withDisplay = ['xvfb-run', '--auto-servernum', ...node]
-  await runBrittle('node', ['gpu'], { ...env, ...vulkanEnvironment(1) }, withDisplay)
+  await runBrittle('node', ['gpu/backend'], { ...env, ...vulkanEnvironment(1) }, withDisplay)
 }
 
 module.exports = { runWindowsSuite }
