@@ -44,13 +44,21 @@ export class Feed<Item> {
     })
   }
 
-  /** `onLeave` is for a reader that stops before the end. */
-  async *read(onLeave: () => Promise<void>): AsyncGenerator<Item, void> {
+  /**
+   * `onLeave` is for a reader that stops before the end. The only reader may say which items are
+   * `spent` once it has them; they leave holes.
+   */
+  async *read(
+    onLeave: () => Promise<void>,
+    isSpent?: (item: Item) => boolean
+  ): AsyncGenerator<Item, void> {
     try {
       for (let next = 0; ; next++) {
         while (next === this.items.length && this.error === undefined) await this.#changed()
         if (next === this.items.length) break
-        yield this.items[next] as Item
+        const item = this.items[next] as Item
+        if (isSpent?.(item)) delete this.items[next]
+        yield item
       }
       if (this.error) throw this.error
     } finally {

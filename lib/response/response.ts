@@ -116,6 +116,14 @@ export class Response<Output = unknown> extends BaseResponse<
     this.typedEvents.watch(listener)
   }
 
+  /** @internal For the only reader. Log probabilities are large, so they are not kept for `result()`. */
+  takeEvents(): AsyncGenerator<RunEvent, void> {
+    return this.typedEvents.read(
+      () => this.cancel(),
+      ({ type }) => type === 'logprob' || type === 'prompt-token'
+    )
+  }
+
   /** @internal */
   get object(): Output | undefined {
     return this.#object
