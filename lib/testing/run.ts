@@ -22,6 +22,7 @@ export class ScriptedRun {
   #reasoningTokens = 0
   #reasoningEnd: ReasoningEnd = null
   #stop: StopReason = 'eos'
+  #stopString: string | undefined
 
   /** `pause` resolves when the next word is due. */
   constructor(input: RunInput, send: (update: Update) => void, pause: () => Promise<void>) {
@@ -52,6 +53,7 @@ export class ScriptedRun {
       reasoningTokens: this.#reasoningTokens,
       CacheTokens: promptTokens + this.#tokens,
       stopReason: this.#stop,
+      ...(this.#stopString !== undefined && { stopString: this.#stopString }),
       reasoningEnd: this.#reasoningEnd
     }
   }
@@ -90,13 +92,16 @@ export class ScriptedRun {
   }
 
   async #answer(text: string): Promise<void> {
-    const stops = this.#input.params.stop.map((each) => text.indexOf(each)).filter((at) => at >= 0)
-    for (const word of wordsOf(text.slice(0, Math.min(...stops)))) {
+    const stops = this.#input.params.stop.filter((each) => text.includes(each))
+    const [stop] = stops.sort((a, b) => text.indexOf(a) - text.indexOf(b))
+    for (const word of wordsOf(stop === undefined ? text : text.slice(0, text.indexOf(stop)))) {
       if (!(await this.#mayGoOn())) return
       this.message.content += word
       this.#emit('answer', word)
     }
-    if (stops.length > 0 && this.#stop === 'eos') this.#stop = 'antiprompt'
+    if (stop === undefined || this.#stop !== 'eos') return
+    this.#stop = 'antiprompt'
+    this.#stopString = stop
   }
 
   async #call({
