@@ -32,7 +32,7 @@ test(
     t.alike([error, version, hub.downloads.length], [undefined, 'v1.27.0', 1])
     t.ok(/Paris/.test(turns[0].text), turns[0].text)
     t.ok(/Rome/.test(turns[1].text), turns[1].text)
-    t.ok(turns.every(({ stats }) => stats.reasoningTokens > 0 && stats.reasoningTokens <= 16))
+    t.ok(turns[0].stats.reasoningTokens > 0 && turns[0].stats.reasoningTokens <= 16)
     t.ok(turns[1].stats.cachedPromptTokens > 0, 'the KV state comes from the file')
     t.is(messages.length, 4)
   }

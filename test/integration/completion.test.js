@@ -24,7 +24,7 @@ test('complete goes on from the text alone, and finds no reasoning in it', async
   t.ok(/reasoning_budget does nothing/.test(special.warnings[0]))
   t.is((await complete(model, 'x', { generationParams: { grammar: 'root ::= "no"' } })).text, 'no')
   await fails(t, complete(model, ''), 'INVALID_ARGUMENT', /nothing to evaluate/)
-  await fails(t, complete(model, ['x']), 'INVALID_ARGUMENT', /a string/)
+  await fails(t, complete(model, ['x']), 'INVALID_ARGUMENT', /a token id/)
   await fails(t, complete(model, 'x', { suffix: 'z' }), 'UNSUPPORTED', /middle/)
 })
 
@@ -69,4 +69,16 @@ test('logprobs are those from before temperature, penalties and grammar', async 
     grammar: `root ::= "${top[5].token}"`
   }
   t.alike((await ask(model, 'Hi', params)).logprobs, [{ ...top[5], top }])
+})
+
+test("Seed-Coder's tokens are known by their names, and take the suffix first", async (t) => {
+  const names = ['prefix', 'suffix', 'middle'].map((name) => `<[fim-${name}]>`)
+  const script = chain(...names, 'm', EOS)
+  const { metadata, idOf } = vocabulary(Object.entries(script).flat())
+  for (const name of names) metadata['tokenizer.ggml.token_type'][1][idOf(name)] = 3
+  const model = await load(t, scriptedModel(script, { metadata }))
+  const filled = await complete(model, 'ab', { suffix: 'cde' })
+  t.alike([filled.text, sizeOf(filled)], ['m', 8])
+  const written = await complete(model, `${names[1]}cde${names[0]}ab${names[2]}`, { special: true })
+  t.ok(written.stats.cachedPromptTokens >= 7, 'it is the same prompt')
 })

@@ -1,7 +1,8 @@
 // One run does no harm to another.
 const test = require('brittle')
 const os = require('os')
-const { randomModel } = require('../fixtures/models')
+const { chain, randomModel } = require('../fixtures/models')
+const { EOS } = require('../fixtures/vocabulary')
 const {
   ENDLESS,
   THINKER,
@@ -63,4 +64,32 @@ test('more threads than cores are lowered, with a warning', async (t) => {
 test('the highest seed repeats', async (t) => {
   const model = await loadRandom(t, { temp: 5, seed: 2 ** 32 - 1, predict: 24 })
   t.is((await ask(model, 'Hi')).text, (await ask(model, 'Hi')).text)
+})
+
+test("scopes share the app's system prompt, and nothing else of a prompt", async (t) => {
+  const system_prompt = 'You are the assistant of a bank.'
+  const model = await loadRandom(t, { system_prompt, predict: 1 })
+  const cached = async (pin, cacheScope) =>
+    (await ask(model, `My PIN is ${pin}`, {}, { cacheScope })).stats.cachedPromptTokens
+  const afterAda = async (...guess) => {
+    await cached('4711', 'ada')
+    return cached(...guess)
+  }
+  const shared = await afterAda('4711', 'eve')
+  t.ok(shared > system_prompt.length)
+  t.alike([await afterAda('9999', 'eve'), await afterAda('4711', undefined)], [shared, 0])
+  t.ok((await afterAda('4711', 'ada')) > shared + 'My PIN is 4711'.length)
+})
+
+test('what one scope has written is no draft for another', async (t) => {
+  const words = Array.from({ length: 40 }, (_, index) => ` word${index}`)
+  const model = await loadScript(t, chain('<|assistant|>', ...words, EOS), {
+    speculative: 'ngram',
+    temp: 0.5
+  })
+  const guessed = async (cacheScope) =>
+    (await ask(model, 'Hi', { reasoning_budget: -1 }, { cacheScope })).stats.acceptedDraftTokens
+  await guessed('ada')
+  t.is(await guessed('eve'), 0)
+  t.ok((await guessed('ada')) > 0)
 })
