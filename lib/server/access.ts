@@ -3,10 +3,12 @@ import { createHash, timingSafeEqual } from 'node:crypto'
 import type { IncomingMessage } from 'node:http'
 import { isIP } from 'node:net'
 import { show } from '../core/errors'
+import { type JsonObject, jsonLength } from '../core/json'
 import { HttpError } from './errors'
 
 export interface Access {
-  apiKey: string | undefined
+  /** Empty if none is needed. */
+  keys: string[]
   /** In lower case. `*` stands for any. */
   origins: string[]
   hosts: string[]
@@ -54,14 +56,26 @@ export function checkOrigin({ headers }: IncomingMessage, { origins }: Access): 
   )
 }
 
-export function checkKey({ headers }: IncomingMessage, { apiKey }: Access): void {
-  if (apiKey === undefined) return
-  const given = /^Bearer +(.*)$/i.exec(headers.authorization ?? '')?.[1] ?? ''
-  const digest = (text: string): Buffer => createHash('sha256').update(text).digest()
-  if (timingSafeEqual(digest(given), digest(apiKey))) return
+const digest = (text: string): Buffer => createHash('sha256').update(text).digest()
+
+/** Returns the key that the client has. OpenAI's clients send it in one header, Anthropic's in another. */
+export function checkKey({ headers }: IncomingMessage, { keys }: Access): string {
+  if (keys.length === 0) return ''
+  const bearer = /^Bearer +(.*)$/i.exec(headers.authorization ?? '')?.[1]
+  const given = [bearer, headers['x-api-key']].map((each) => digest(String(each ?? '')))
+  const key = keys.find((each) => given.some((sent) => timingSafeEqual(sent, digest(each))))
+  if (key !== undefined) return key
   throw new HttpError(
     401,
     'invalid_api_key',
-    'Expected the API key, as "Authorization: Bearer KEY".'
+    'Expected the API key, as "Authorization: Bearer KEY" or "x-api-key: KEY".'
   )
+}
+
+/** Requests share cached prompts only if their key and all that names their user are the same. */
+export function scopeOf(key: string, body: JsonObject): string {
+  const { user, safety_identifier, metadata, cache_salt } = body
+  const names = [key, user, safety_identifier, Object(metadata).user_id, cache_salt]
+  jsonLength(names, "the user's names") // Refuses what is too large or too deep.
+  return digest(JSON.stringify(names)).toString('hex')
 }

@@ -1,78 +1,74 @@
 // POST /v1/chat/completions
+import type { TokenLogprobs, ToolCallDelta } from '../protocol/events'
+import type { Call } from './call'
+import { hasFunctions, readChatRequest } from './chat-request'
+import { type ChoiceFormat, choicesFor, textIn } from './choices'
+import type { Ending } from './reply'
 
-import type { ChatModel } from '../chat-model'
-import type { JsonObject } from '../core/json'
-import type { TokenLogprobs } from '../protocol/events'
-import { type ChoiceFormat, sendChoices } from './choices'
-import type { Exchange } from './exchange'
-import { chatParams, seedsOf } from './params'
-import { promptOf } from './prompt'
+export const logprobOf = ({ chosen, top }: TokenLogprobs): object => ({
+  ...chosen,
+  top_logprobs: top
+})
 
-export interface Served {
-  model: Pick<ChatModel, 'run' | 'complete' | 'detokenize'>
-  id: string
-  /** For a request that says nothing about reasoning. */
-  budget: unknown
+const logprobsOf = (events: TokenLogprobs[]): object => ({
+  content: events.map(logprobOf),
+  refusal: null
+})
+
+function callFields({ calls }: Ending, isFunction: boolean): object {
+  const tool_calls = calls.map(({ id, name, argumentsText }) => ({
+    id,
+    type: 'function',
+    function: { name, arguments: argumentsText }
+  }))
+  const [first] = tool_calls
+  if (first === undefined) return {}
+  return isFunction ? { function_call: first.function } : { tool_calls }
 }
 
-function logprobsOf(events: TokenLogprobs[]): object {
-  return {
-    content: events.map(({ chosen, top }) => ({ ...chosen, top_logprobs: top })),
-    refusal: null
-  }
-}
-
-function chatFormat(): ChoiceFormat {
+function chatFormat(hasLogprobs: boolean, isFunction: boolean): ChoiceFormat {
   const callIds: string[] = []
+  const callDelta = ({ id, name, text }: ToolCallDelta): object => {
+    const isNew = !callIds.includes(id)
+    if (isNew) callIds.push(id)
+    const fields = { ...(isNew && { name }), arguments: text }
+    if (isFunction) return { function_call: fields }
+    const head = isNew && { id, type: 'function' }
+    return { tool_calls: [{ index: callIds.indexOf(id), ...head, function: fields }] }
+  }
   return {
     opening: { delta: { role: 'assistant', content: '' } },
     closing: { delta: {} },
-    whole({ message, logprobs: asked }, logprobs) {
-      const content = message.tool_calls && message.content === '' ? null : message.content
-      return {
-        message: { ...message, content, refusal: null },
-        logprobs: asked ? logprobsOf(logprobs) : null
-      }
+    streamed(piece) {
+      if (piece.type === 'text') return { delta: { content: piece.text } }
+      if (piece.type === 'reasoning') return { delta: { reasoning_content: piece.text } }
+      if (piece.type === 'logprob') return { delta: {}, logprobs: logprobsOf([piece]) }
+      return piece.type === 'tool-call-delta' ? { delta: callDelta(piece) } : undefined
     },
-    piece(event) {
-      if (event.type === 'text') return { delta: { content: event.text } }
-      if (event.type === 'reasoning') return { delta: { reasoning_content: event.text } }
-      if (event.type === 'logprob') return { delta: {}, logprobs: logprobsOf([event]) }
-      if (event.type !== 'tool-call-delta') return undefined
-      const { id, name, text } = event
-      const index = callIds.indexOf(id)
-      const call =
-        index >= 0
-          ? { index, function: { arguments: text } }
-          : {
-              index: callIds.push(id) - 1,
-              id,
-              type: 'function',
-              function: { name, arguments: text }
-            }
-      return { delta: { tool_calls: [call] } }
+    whole(pieces, ending) {
+      const [text, thought] = [textIn(pieces, 'text'), textIn(pieces, 'reasoning')]
+      const message = {
+        role: 'assistant',
+        content: ending.calls.length > 0 && text === '' ? null : text,
+        ...(thought !== '' && { reasoning_content: thought }),
+        ...callFields(ending, isFunction),
+        refusal: null
+      }
+      const scored = pieces.filter((piece) => piece.type === 'logprob')
+      return { message, logprobs: hasLogprobs ? logprobsOf(scored) : null }
     }
   }
 }
 
-export async function chat(
-  { model, id, budget }: Served,
-  body: JsonObject,
-  exchange: Exchange
-): Promise<void> {
-  const prompt = promptOf(body)
-  const params = chatParams(body, budget)
-  const options = { signal: exchange.signal, continueReply: body.continue_final_message === true }
-  const runs = []
-  for (const seed of seedsOf(body)) {
-    const response = await model.run(prompt, { ...options, generationParams: { ...params, seed } })
-    runs.push({ response, format: chatFormat() })
-  }
-  await sendChoices(exchange, body, {
+export async function chat(call: Call): Promise<void> {
+  const request = readChatRequest(call.body)
+  const isFunction = hasFunctions(call.body)
+  const sendChoices = choicesFor(call, {
     idPrefix: 'chatcmpl',
     objects: ['chat.completion', 'chat.completion.chunk'],
-    modelId: id,
-    runs,
-    runsPerPrompt: runs.length
+    reasonAfterCalls: isFunction ? 'function_call' : 'tool_calls'
   })
+  const newFormat = (): ChoiceFormat =>
+    chatFormat(request.params.logprobs !== undefined, isFunction)
+  await call.chat(request, (start) => sendChoices([{ start, newFormat }]))
 }

@@ -1,82 +1,120 @@
 // POST /v1/completions
+import type { ChatModel } from '../chat-model'
 import { invalid } from '../core/errors'
 import type { JsonObject } from '../core/json'
-import type { TokenLogprobs } from '../protocol/events'
-import type { Served } from './chat'
-import { type ChoiceFormat, sendChoices } from './choices'
-import type { Exchange } from './exchange'
-import { completionParams, seedsOf } from './params'
+import type { GenerationParams } from '../options/generation'
+import { numberOf, text } from '../options/kinds'
+import type { PromptToken } from '../protocol/events'
+import type { Call } from './call'
+import { type ChoiceFormat, choicesFor, type PromptRuns, textIn } from './choices'
+import { flagAt, isGiven, read, refuseFields } from './fields'
+import { choiceCountOf, formatOf, samplingOf, seedOf } from './params'
+import type { Piece } from './reply'
 
 const MOST_PROMPTS = 64
 
+/** The most that a model adds to a text: its first token, and the three for filling in. */
+const FRAME_TOKENS = 4
+
+type Given = string | number[]
+type Scored = Omit<PromptToken, 'type'>
+
+function scoredIn(piece: Piece): Scored[] {
+  if (piece.type === 'logprob') return [{ ...piece.chosen, top: piece.top }]
+  return piece.type === 'prompt-token' ? [piece] : []
+}
+
 /** `echoed` comes before the model's text. */
-function completionFormat(echoed: string): ChoiceFormat {
-  const logprobsOf = (events: TokenLogprobs[], start: number): object => {
-    let offset = start
-    return {
-      tokens: events.map(({ chosen }) => chosen.token),
-      token_logprobs: events.map(({ chosen }) => chosen.logprob),
-      top_logprobs: events.map(({ top }) =>
-        Object.fromEntries(top.map((each) => [each.token, each.logprob]))
-      ),
-      text_offset: events.map(({ chosen }) => {
-        offset += chosen.token.length
-        return offset - chosen.token.length
-      })
-    }
-  }
-  let streamed = echoed.length
+function completionFormat(echoed: string, hasLogprobs: boolean): ChoiceFormat {
+  let offset = 0
+  const logprobsOf = (tokens: Scored[]): object => ({
+    tokens: tokens.map(({ token }) => token),
+    token_logprobs: tokens.map(({ logprob }) => logprob),
+    top_logprobs: tokens.map(({ logprob, top }) =>
+      logprob === null ? null : Object.fromEntries(top.map((each) => [each.token, each.logprob]))
+    ),
+    text_offset: tokens.map(({ token }) => {
+      offset += token.length
+      return offset - token.length
+    })
+  })
   return {
     opening: echoed ? { text: echoed } : undefined,
     closing: { text: '' },
-    whole: ({ text, logprobs: asked }, logprobs) => ({
-      text: echoed + text,
-      logprobs: asked ? logprobsOf(logprobs, echoed.length) : null
-    }),
-    piece(event) {
-      if (event.type === 'text') return { text: event.text }
-      if (event.type !== 'logprob') return undefined
-      const logprobs = logprobsOf([event], streamed)
-      streamed += event.chosen.token.length
-      return { text: '', logprobs }
-    }
+    streamed(piece) {
+      if (piece.type === 'text') return { text: piece.text }
+      const scored = scoredIn(piece)
+      return scored.length > 0 ? { text: '', logprobs: logprobsOf(scored) } : undefined
+    },
+    whole: (pieces) => ({
+      text: echoed + textIn(pieces, 'text'),
+      logprobs: hasLogprobs ? logprobsOf(pieces.flatMap(scoredIn)) : null
+    })
   }
 }
 
 /** A prompt is a text or a list of token ids, and a request has one or a list of them. */
-function promptsOf(given: unknown): unknown[] {
+function promptsOf(given: unknown): Given[] {
   const prompts = Array.isArray(given) && typeof given[0] !== 'number' ? given : [given]
-  if (prompts.length > 0 && prompts.length <= MOST_PROMPTS) return prompts
-  throw invalid(`a text, or a list of 1 to ${MOST_PROMPTS}`, 'prompt', given)
+  const areRight = prompts.every((each) => typeof each === 'string' || Array.isArray(each))
+  if (areRight && prompts.length > 0 && prompts.length <= MOST_PROMPTS) return prompts
+  throw invalid(`a text or token ids, or a list of 1 to ${MOST_PROMPTS}`, 'prompt', given)
 }
 
-export async function completions(
-  { model, id }: Served,
-  body: JsonObject,
-  exchange: Exchange
-): Promise<void> {
-  const params = completionParams(body)
-  const seeds = seedsOf(body)
-  const runs = []
-  for (const prompt of promptsOf(body.prompt)) {
-    const text = Array.isArray(prompt) ? await model.detokenize(prompt) : (prompt as string)
-    for (const seed of seeds) {
-      const response = await model.complete(text, {
-        suffix: (body.suffix || undefined) as string | undefined,
-        // Control tokens that are given by id stay control tokens. Editors that write their own
-        // markup ask for `special`.
-        special: Array.isArray(prompt) || body.special === true,
-        generationParams: { ...params, seed },
-        signal: exchange.signal
-      })
-      runs.push({ response, format: completionFormat(body.echo === true ? text : '') })
+function paramsOf(body: JsonObject): GenerationParams {
+  refuseFields(
+    { best_of: numberOf(body.best_of) > choiceCountOf(body) },
+    { best_of: 'Use n, and choose.' }
+  )
+  const sampling = samplingOf(body)
+  const logprobs = body.logprobs === true ? 0 : body.logprobs === false ? null : body.logprobs
+  return {
+    ...sampling,
+    predict: sampling.predict ?? 16,
+    json_schema: formatOf(body.response_format, 'response_format')?.schema ?? sampling.json_schema,
+    logprobs
+  } as GenerationParams
+}
+
+export async function completions(call: Call): Promise<void> {
+  const { body } = call
+  const [prompts, params] = [promptsOf(body.prompt), paramsOf(body)]
+  const [echoes, hasLogprobs] = [flagAt(body, 'echo') === true, isGiven(params.logprobs)]
+  const suffix = read(text, body.suffix, 'suffix')
+  // A client that sends no suffix has written the whole prompt, with any markup of the model's.
+  const special = flagAt(body, 'special') ?? suffix === undefined
+  const options = {
+    ...call.options,
+    special,
+    suffix: suffix || undefined,
+    scorePrompt: echoes && hasLogprobs
+  }
+  const sendChoices = choicesFor(call, {
+    idPrefix: 'cmpl',
+    objects: ['text_completion', 'text_completion']
+  })
+
+  const runsOf = async (model: ChatModel, prompt: Given): Promise<PromptRuns> => {
+    const echoed = !echoes ? '' : Array.isArray(prompt) ? await model.detokenize(prompt) : prompt
+    return {
+      start: (choice) =>
+        model.complete(prompt, {
+          ...options,
+          generationParams: { ...params, seed: seedOf(body, choice) }
+        }),
+      newFormat: () => completionFormat(echoed, hasLogprobs)
     }
   }
-  await sendChoices(exchange, body, {
-    idPrefix: 'cmpl',
-    objects: ['text_completion', 'text_completion'],
-    modelId: id,
-    runs,
-    runsPerPrompt: seeds.length
-  })
+  const sizeOf = async (model: ChatModel, prompt: Given): Promise<number> =>
+    (Array.isArray(prompt) ? prompt : await model.tokenize(prompt + (suffix ?? ''), { special }))
+      .length + FRAME_TOKENS
+
+  await call.served.use(
+    async (model) => sendChoices(await Promise.all(prompts.map((each) => runsOf(model, each)))),
+    call.exchange.signal,
+    async (model) => ({
+      prompt: Math.max(...(await Promise.all(prompts.map((each) => sizeOf(model, each))))),
+      reply: numberOf(params.predict)
+    })
+  )
 }

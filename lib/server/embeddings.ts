@@ -1,11 +1,12 @@
 // POST /v1/embeddings and POST /v1/rerank
-import { invalid } from '../core/errors'
+import { invalid, LlmError } from '../core/errors'
 import { isObject, type JsonObject, listOf } from '../core/json'
 import { shortened } from '../core/vectors'
 import type { Embedder } from '../embedder'
 import type { EmbedOptions } from '../options/embedder'
 import { integer, oneOf } from '../options/kinds'
 import type { Exchange } from './exchange'
+import { flagAt, read } from './fields'
 
 export interface EmbeddingModel {
   model: Pick<Embedder, 'embed' | 'rank'>
@@ -17,15 +18,18 @@ function callOf(body: JsonObject, { signal }: Exchange): { options: EmbedOptions
   const usage = {}
   const onTokens = (tokens: number): void =>
     void Object.assign(usage, { prompt_tokens: tokens, total_tokens: tokens })
-  return { options: { truncate: body.truncate === true, signal, onTokens }, usage }
+  return { options: { truncate: flagAt(body, 'truncate'), signal, onTokens }, usage }
 }
 
-function countAt(body: JsonObject, key: string, most?: number): number | undefined {
-  const kind = integer(1, most)
-  const count = kind.parse(body[key], key)
-  if (count === undefined && (body[key] ?? null) !== null)
-    throw invalid(kind.expects, key, body[key])
-  return count
+/** LangChain sends the ids of OpenAI's tokenizer, which mean something else to any other model. */
+function textsOf(input: unknown): string[] {
+  const texts = listOf(input)
+  if (!texts.some((each) => typeof each === 'number' || Array.isArray(each)))
+    return texts as string[]
+  throw new LlmError(
+    'INVALID_ARGUMENT',
+    'Expected text for input but received token ids. In LangChain, set check_embedding_ctx_length=False.'
+  )
 }
 
 export async function embeddings(
@@ -33,12 +37,10 @@ export async function embeddings(
   body: JsonObject,
   exchange: Exchange
 ): Promise<void> {
-  const formats = oneOf('float', 'base64')
-  const format = formats.parse(body.encoding_format ?? 'float', 'encoding_format')
-  if (!format) throw invalid(formats.expects, 'encoding_format', body.encoding_format)
+  const format = read(oneOf('float', 'base64'), body.encoding_format, 'encoding_format') ?? 'float'
   const { options, usage } = callOf(body, exchange)
-  const vectors = await model.embed(listOf(body.input) as string[], options)
-  const dimensions = countAt(body, 'dimensions', vectors[0]?.length)
+  const vectors = await model.embed(textsOf(body.input), options)
+  const dimensions = read(integer(1, vectors[0]?.length), body.dimensions, 'dimensions')
   const data = vectors.map((whole, index) => {
     const vector = shortened(whole, dimensions)
     const bytes = Buffer.from(vector.buffer, vector.byteOffset, vector.byteLength)
@@ -59,13 +61,13 @@ export async function rerank(
 ): Promise<void> {
   if (!Array.isArray(body.documents)) throw invalid('a list', 'documents', body.documents)
   const texts: string[] = body.documents.map((each) => (isObject(each) ? each.text : each))
-  const count = countAt(body, 'top_n')
+  const count = read(integer(1), body.top_n, 'top_n')
   const { options, usage } = callOf(body, exchange)
   const ranked = await model.rank(body.query as string, texts, options)
   const results = ranked.slice(0, count).map(({ index, score }) => ({
     index,
     relevance_score: score,
-    ...(body.return_documents === true && { document: { text: texts[index] } })
+    ...(flagAt(body, 'return_documents') && { document: { text: texts[index] } })
   }))
   exchange.send({ object: 'list', results, model: id, usage })
 }

@@ -1,4 +1,4 @@
-// Failures, as OpenAI's API reports them.
+// Failures, as each API reports them.
 import { type ErrorCode, LlmError, reasonOf } from '../core/errors'
 
 export class HttpError extends Error {
@@ -10,14 +10,30 @@ export class HttpError extends Error {
     this.status = status
     this.code = code
   }
-
-  /** The body of the reply. */
-  toJSON(): object {
-    const general = this.status < 500 ? 'invalid_request_error' : 'server_error'
-    const type = this.status === 429 ? 'rate_limit_error' : general
-    return { error: { message: this.message, type, param: null, code: this.code } }
-  }
 }
+
+export function openAiError({ status, code, message }: HttpError): object {
+  const general = status < 500 ? 'invalid_request_error' : 'server_error'
+  const type = status === 429 ? 'rate_limit_error' : general
+  return { error: { message, type, param: null, code } }
+}
+
+const ANTHROPIC_TYPES: Record<number, string> = {
+  401: 'authentication_error',
+  403: 'permission_error',
+  404: 'not_found_error',
+  413: 'request_too_large',
+  429: 'rate_limit_error',
+  503: 'overloaded_error'
+}
+
+export function anthropicError({ status, message }: HttpError): object {
+  const type = ANTHROPIC_TYPES[status] ?? (status < 500 ? 'invalid_request_error' : 'api_error')
+  return { type: 'error', error: { type, message } }
+}
+
+/** Clients shorten a history, or try another model, when they find these words. */
+const TOO_LONG = 'The prompt is too long: it exceeds the available context size.'
 
 const STATUSES: Partial<Record<ErrorCode, number>> = {
   INVALID_ARGUMENT: 400,
@@ -33,7 +49,8 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
 export function httpErrorOf(error: unknown): HttpError {
   if (error instanceof HttpError) return error
   if (!(error instanceof LlmError)) return new HttpError(500, 'internal_error', reasonOf(error))
-  const code =
-    error.code === 'CONTEXT_OVERFLOW' ? 'context_length_exceeded' : error.code.toLowerCase()
-  return new HttpError(STATUSES[error.code] ?? 500, code, error.message)
+  if (error.code === 'CONTEXT_OVERFLOW') {
+    return new HttpError(400, 'context_length_exceeded', `${TOO_LONG} ${error.message}`)
+  }
+  return new HttpError(STATUSES[error.code] ?? 500, error.code.toLowerCase(), error.message)
 }

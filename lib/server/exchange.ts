@@ -4,13 +4,21 @@ import { isObject, type JsonObject } from '../core/json'
 import { decodeText } from '../core/text'
 import { Trigger } from '../core/trigger'
 import { HttpError } from './errors'
+import { flagAt } from './fields'
+import type { Usage } from './reply'
+
+/** Proxies and clients give up on a silent stream. An error in less time still gets its status. */
+const KEEP_ALIVE_MS = 3000
 
 /** One request and its reply, which is either one JSON value or a stream of server-sent events. */
 export class Exchange {
   /** Aborts when the reply is over or the client has left. */
   readonly signal = new Trigger()
+  /** For the log. */
+  readonly outcome: { model?: string; usage?: Usage; error?: HttpError } = {}
   readonly #request: IncomingMessage & { body?: unknown }
   readonly #response: ServerResponse
+  #stream: { keepAlive: NodeJS.Timeout; sendError(error: HttpError): void } | undefined
 
   constructor(request: IncomingMessage, response: ServerResponse) {
     this.#request = request
@@ -50,31 +58,54 @@ export class Exchange {
       .end(JSON.stringify(value))
   }
 
+  /** Makes the reply a stream, if the request asks for one. `sendError` is for once it has begun. */
+  offerStream(body: JsonObject, sendError: (error: HttpError) => void): boolean {
+    if (!flagAt(body, 'stream')) return false
+    const keepAlive = setTimeout(() => this.#write(': keep-alive\n\n'), KEEP_ALIVE_MS)
+    this.#stream = { keepAlive, sendError }
+    return true
+  }
+
+  /** Does nothing unless the reply is a stream. */
+  sendEvent(value: object | '[DONE]', name?: string): void {
+    if (this.#stream === undefined) return
+    const data = value === '[DONE]' ? value : JSON.stringify(value)
+    this.#write(`${name ? `event: ${name}\n` : ''}data: ${data}\n\n`)
+  }
+
   /** The status goes out with the first event, so an error before that still gets its own. */
-  sendEvent(value: object): void {
-    if (this.#response.writableEnded) return // Another of the request's runs has failed.
+  #write(text: string): void {
+    // The client has left, or another of the request's runs has failed.
+    if (this.signal.aborted || this.#response.writableEnded) return
     if (!this.#response.headersSent) {
       this.#response.writeHead(200, {
         'content-type': 'text/event-stream',
         'cache-control': 'no-cache'
       })
     }
-    this.#response.write(`data: ${JSON.stringify(value)}\n\n`)
+    this.#response.write(text)
+    this.#stream?.keepAlive.refresh()
   }
 
-  endEvents(): void {
-    this.#response.end('data: [DONE]\n\n')
+  /** Ends a stream, or else sends `whole`. */
+  finish(whole: object, usage: Usage): void {
+    this.outcome.usage = usage
+    clearTimeout(this.#stream?.keepAlive)
+    if (this.#stream) this.#response.end()
+    else this.send(whole)
   }
 
-  fail(error: HttpError): void {
+  fail(error: HttpError, bodyOf: (error: HttpError) => object): void {
+    this.outcome.error = error
     this.#request.resume() // A client reads the error only once it has sent its body.
     if (this.#response.headersSent) {
-      this.sendEvent(error)
+      this.#stream?.sendError(error)
       this.#response.end()
-      return
+    } else {
+      if (error.status === 429) this.#response.setHeader('retry-after', '1')
+      this.send(bodyOf(error), error.status)
     }
-    if (error.status === 429) this.#response.setHeader('retry-after', '1')
-    this.send(error, error.status)
+    clearTimeout(this.#stream?.keepAlive)
   }
 }
 

@@ -1,29 +1,53 @@
-// From a request's fields to generation parameters. Fields that are not named here are ignored.
+// From the fields that all of the APIs share, or borrow from each other, to generation parameters.
 import { invalid } from '../core/errors'
 import { isObject, type JsonObject } from '../core/json'
-import type { GenerationParams } from '../options/generation'
-import { integer, numberOf } from '../options/kinds'
+import { integer, numberOf, wordOf } from '../options/kinds'
+import { flagAt, isGiven, objectAt, read, refuseFields } from './fields'
+import type { AnswerFormat, Params } from './request'
 
 const MOST_CHOICES = 16
 
-/** `run` checks the values. */
-type Unchecked = { [Key in keyof GenerationParams]?: unknown }
+const USE_A_FORMAT = 'Give a JSON Schema as the format, or GBNF as grammar.'
 
-function schemaOf(format: unknown): unknown {
-  if (format === undefined || format === null) return undefined
-  const { type, json_schema: named, schema }: JsonObject = Object(format)
+/** Other servers' fields. Those that only tune the draw of a token are ignored. */
+const REFUSED = {
+  guided_json: USE_A_FORMAT,
+  guided_regex: USE_A_FORMAT,
+  guided_choice: USE_A_FORMAT,
+  guided_grammar: USE_A_FORMAT,
+  structured_outputs: USE_A_FORMAT,
+  min_tokens: 'Leave it out.',
+  ignore_eos: 'Ban the token with logit_bias.',
+  bad_words: 'Ban tokens with logit_bias.',
+  allowed_token_ids: 'Use grammar.',
+  stop_token_ids: 'Give their text as stop.',
+  include_stop_str_in_output: 'Leave it out.',
+  use_beam_search: 'Leave it out.',
+  prompt_logprobs: 'Use echo and logprobs in /v1/completions.',
+  truncate_prompt_tokens: 'Shorten the prompt.',
+  chat_template: 'Start the server with --template.',
+  lora: 'Start the server with --set lora=FILE.'
+}
+
+/** OpenAI's `response_format`, which has its fields in `json_schema`, or its `text.format`. */
+export function formatOf(given: unknown, name: string): AnswerFormat | undefined {
+  if (!isGiven(given)) return undefined
+  const { type, json_schema: inner, ...outer } = objectAt(given, name)
+  const { schema, name: title, description } = { ...outer, ...Object(inner) }
   if (type === 'text') return undefined
-  if (type === 'json_object') return schema ?? { type: 'object' }
-  if (type === 'json_schema') return Object(named).schema ?? schema ?? {}
-  throw invalid("'text', 'json_object' or 'json_schema'", 'response_format.type', type)
+  if (type === 'json_object') return { schema: schema ?? { type: 'object' }, isExplained: false }
+  if (type !== 'json_schema') {
+    throw invalid("'text', 'json_object' or 'json_schema'", `${name}.type`, type)
+  }
+  return { schema: schema ?? {}, isExplained: true, name: title, description }
 }
 
 /** Each engine and provider has its own spelling, and clients send any of them. */
-function reasoningOf(body: JsonObject): Unchecked {
+export function reasoningOf(body: JsonObject): Params {
   const reasoning: JsonObject = Object(body.reasoning)
   const thinking: JsonObject = Object(body.thinking)
-  const switches = [reasoning.enabled, body.enable_thinking, body.thinking]
-  const isOff = thinking.type === 'disabled' || switches.includes(false)
+  const switches = [flagAt(reasoning, 'enabled'), flagAt(body, 'enable_thinking'), body.thinking]
+  const isOff = wordOf(thinking.type) === 'disabled' || switches.includes(false)
   const budget =
     body.reasoning_budget ??
     reasoning.max_tokens ??
@@ -31,10 +55,10 @@ function reasoningOf(body: JsonObject): Unchecked {
     body.thinking_budget_tokens ??
     body.reasoning_budget_tokens ??
     body.thinking_token_budget
-  const effort = body.reasoning_effort ?? reasoning.effort
+  const effort = body.reasoning_effort ?? reasoning.effort ?? Object(body.output_config).effort
   return {
     reasoning_budget: isOff ? 0 : budget,
-    reasoning_effort: effort === 'max' ? 'xhigh' : effort,
+    reasoning_effort: wordOf(effort) === 'max' ? 'xhigh' : effort,
     reasoning_budget_message: body.reasoning_budget_message,
     chat_template_kwargs: body.chat_template_kwargs
   }
@@ -49,52 +73,32 @@ function biasesOf(given: unknown): unknown {
   )
 }
 
-/** What chats and completions have in common. */
-function samplingOf(body: JsonObject): Unchecked {
+/** A client's seed may have 64 bits, and ours has 32. */
+export function seedOf({ seed }: JsonObject, choice = 0): number | undefined {
+  const first = numberOf(seed ?? -1)
+  if (!Number.isInteger(first)) throw invalid('a whole number', 'seed', seed)
+  return first === -1 ? undefined : (first + choice) >>> 0
+}
+
+export const choiceCountOf = ({ n }: JsonObject): number =>
+  read(integer(1, MOST_CHOICES), n, 'n') ?? 1
+
+export function samplingOf(body: JsonObject): Params {
+  refuseFields(body, REFUSED)
   return {
-    predict: body.max_completion_tokens ?? body.max_tokens,
+    predict:
+      body.max_output_tokens ?? body.max_completion_tokens ?? body.max_tokens ?? body.n_predict,
     temp: body.temperature,
     top_p: body.top_p,
     top_k: body.top_k,
     min_p: body.min_p,
+    seed: seedOf(body),
     presence_penalty: body.presence_penalty,
     frequency_penalty: body.frequency_penalty,
     repeat_penalty: body.repeat_penalty ?? body.repetition_penalty,
     logit_bias: biasesOf(body.logit_bias),
-    stop: body.stop,
+    stop: body.stop_sequences ?? body.stop,
     grammar: body.grammar,
-    json_schema: schemaOf(body.response_format)
+    json_schema: body.json_schema
   }
-}
-
-/** `budget` is for a request that says nothing about reasoning. */
-export function chatParams(body: JsonObject, budget: unknown): GenerationParams {
-  const reasoning = reasoningOf(body)
-  const isSet = (reasoning.reasoning_budget ?? reasoning.reasoning_effort ?? null) !== null
-  return {
-    ...samplingOf(body),
-    ...reasoning,
-    ...(!isSet && { reasoning_budget: budget }),
-    tool_choice: body.tool_choice,
-    parallel_tool_calls: body.parallel_tool_calls,
-    logprobs: body.logprobs ? (body.top_logprobs ?? 0) : undefined
-  } as GenerationParams
-}
-
-export function completionParams(body: JsonObject): GenerationParams {
-  const sampling = samplingOf(body)
-  const logprobs = body.logprobs === false ? undefined : body.logprobs === true ? 0 : body.logprobs
-  return { ...sampling, predict: sampling.predict ?? 16, logprobs } as GenerationParams
-}
-
-/** One for each of the `n` choices. A client's seed may have 64 bits, and ours has 32. */
-export function seedsOf({ n, seed }: JsonObject): (number | undefined)[] {
-  const kind = integer(1, MOST_CHOICES)
-  const count = kind.parse(n ?? 1, 'n')
-  if (count === undefined) throw invalid(kind.expects, 'n', n)
-  const first = numberOf(seed ?? -1)
-  if (!Number.isInteger(first)) throw invalid('a whole number', 'seed', seed)
-  return Array.from({ length: count }, (_, index) =>
-    first === -1 ? undefined : (first + index) >>> 0
-  )
 }
