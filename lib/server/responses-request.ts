@@ -1,0 +1,114 @@
+// From a request of OpenAI's Responses API to ours.
+import { invalid, LlmError } from '../core/errors'
+import { isObject, type JsonObject, listOf } from '../core/json'
+import { isGiven, itemsAt, objectAt, refuseFields, textAt, unsupportedType } from './fields'
+import { History, unpacked } from './history'
+import { formatOf, reasoningOf, samplingOf } from './params'
+import {
+  type ChatRequest,
+  imagePart,
+  type Part,
+  type Tool,
+  textPart,
+  withAllowedTools
+} from './request'
+
+const NO_STORAGE = 'The server stores nothing, so send the whole history as input.'
+
+export const includes = (body: JsonObject, what: string): boolean =>
+  listOf(body.include).includes(what)
+
+/** What the model calls a function. */
+export const fullNameOf = (namespace: unknown, name: unknown): unknown =>
+  namespace ? `${namespace}.${name}` : name
+
+function partOf([part, name]: [JsonObject, string]): Part {
+  if (['input_text', 'output_text', 'text'].includes(String(part.type))) return textPart(part.text)
+  if (part.type === 'refusal') return textPart(part.refusal)
+  if (part.type !== 'input_image') throw unsupportedType(part, name, 'text and images')
+  if (!isGiven(part.image_url)) throw invalid('a data: URL', `${name}.image_url`, part.image_url)
+  return imagePart(part.image_url)
+}
+
+const partsOf = (content: unknown, name: string): Part[] =>
+  typeof content === 'string' ? [textPart(content)] : itemsAt(content, name).map(partOf)
+
+function thoughtOf(item: JsonObject, name: string): string {
+  const textIn = (key: string): string =>
+    itemsAt(item[key] ?? [], `${name}.${key}`)
+      .map(([part, place]) => textAt(part.text, `${place}.text`))
+      .join('\n')
+  return textIn('content') || unpacked(item.encrypted_content) || textIn('summary')
+}
+
+function addItem(history: History, item: JsonObject, name: string): void {
+  const type = item.type ?? (isGiven(item.id) && !isGiven(item.role) ? 'item_reference' : 'message')
+  if (type === 'message') {
+    const content = partsOf(item.content, `${name}.content`)
+    if (item.role === 'assistant') history.addAnswer(content)
+    else history.add({ role: item.role, content })
+  } else if (type === 'reasoning') {
+    history.addThought(thoughtOf(item, name))
+  } else if (type === 'function_call') {
+    history.addCall(item.call_id, fullNameOf(item.namespace, item.name), item.arguments)
+  } else if (type === 'function_call_output') {
+    history.addResult(item.call_id, partsOf(item.output, `${name}.output`))
+  } else if (type === 'item_reference') {
+    throw new LlmError(
+      'UNSUPPORTED',
+      `${name} refers to a stored item. ${NO_STORAGE} Set store to false.`
+    )
+  } else {
+    throw unsupportedType(item, name, 'messages, reasoning, and function calls with their outputs')
+  }
+}
+
+export interface NamedTool extends Tool {
+  /** How the client knows it. */
+  own: { name: unknown; namespace?: unknown }
+}
+
+export function toolsOf(given: unknown, list = 'tools', namespace?: unknown): NamedTool[] {
+  return itemsAt(given ?? [], list).flatMap(([tool, place]) => {
+    const { type, name, description, parameters } = tool
+    if (type === 'namespace' && !namespace)
+      return toolsOf(tool.tools, `${place}.tools`, textAt(name, `${place}.name`))
+    if (type !== 'function') {
+      const advice = type === 'web_search' ? '. In Codex, set web_search = "disabled"' : ''
+      throw unsupportedType(tool, place, `functions, which the client runs${advice}`)
+    }
+    return { name: fullNameOf(namespace, name), description, parameters, own: { name, namespace } }
+  })
+}
+
+export function readResponsesRequest(body: JsonObject): ChatRequest {
+  refuseFields(body, {
+    previous_response_id: NO_STORAGE,
+    conversation: NO_STORAGE,
+    prompt: 'The server stores no prompts, so send its text as instructions.',
+    background: 'The server stores nothing, so wait for the reply, or stream it.'
+  })
+  const history = new History()
+  if (body.instructions) history.add({ role: 'system', content: body.instructions })
+  const { input } = body
+  const items = typeof input === 'string' ? [{ role: 'user', content: input }] : input
+  for (const [item, name] of itemsAt(items, 'input')) addItem(history, item, name)
+
+  const hasLogprobs = includes(body, 'message.output_text.logprobs') || Boolean(body.top_logprobs)
+  const choice = body.tool_choice
+  const request = {
+    messages: history.messages,
+    tools: toolsOf(body.tools),
+    format: formatOf(objectAt(body.text, 'text').format ?? body.response_format, 'text.format'),
+    continues: false,
+    params: {
+      ...samplingOf(body),
+      ...reasoningOf(body),
+      tool_choice: choice,
+      parallel_tool_calls: body.parallel_tool_calls ?? true,
+      logprobs: hasLogprobs ? (body.top_logprobs ?? 0) : undefined
+    }
+  }
+  const isNarrowed = isObject(choice) && choice.type === 'allowed_tools'
+  return isNarrowed ? withAllowedTools(request, choice) : request
+}
