@@ -66,8 +66,9 @@ const FLAGS = {
   port: { type: 'string', value: 'N', doc: 'By default 8080. 0 takes any that is free' },
   'api-key': {
     type: 'string',
+    multiple: true,
     value: 'KEY',
-    doc: 'What clients must send. By default THINKCAP_API_KEY'
+    doc: 'What clients must send. May be repeated. By default THINKCAP_API_KEY'
   },
   'allow-origin': {
     type: 'string',
@@ -82,7 +83,7 @@ const FLAGS = {
     doc: 'Another name of this machine. May be repeated'
   },
   json: { type: 'boolean', doc: 'Print the result as JSON' },
-  quiet: { type: 'boolean', short: 'q', doc: 'Show no reasoning, progress or stats' },
+  quiet: { type: 'boolean', short: 'q', doc: 'Show no reasoning, progress, stats or log' },
   help: { type: 'boolean', short: 'h', doc: 'Show this' }
 } as const
 
@@ -106,7 +107,7 @@ const COMMANDS = {
   serve: {
     words: '',
     mostWords: 0,
-    doc: "Serves OpenAI's API, and prints its URL",
+    doc: "Serves OpenAI's and Anthropic's APIs, and prints the URL. -m may be repeated",
     flags: [
       ...LOADING,
       'projector',
@@ -178,6 +179,8 @@ export type CommandName = keyof typeof COMMANDS
 export interface Arguments {
   command: CommandName
   words: string[]
+  /** Each `--model`. Only `serve` takes more than one. */
+  models: string[]
   flags: ReturnType<typeof parse>['values']
 }
 
@@ -247,7 +250,7 @@ function notTaken(command: CommandName, word: string): UsageError {
 function parse(command: CommandName, line: string[]) {
   const args = withValuesJoined(command, line)
   try {
-    return parseArgs({ args, options: FLAGS, allowPositionals: true })
+    return parseArgs({ args, options: FLAGS, allowPositionals: true, tokens: true })
   } catch (error) {
     throw new UsageError(reasonOf(error))
   }
@@ -264,11 +267,18 @@ export function readArguments([first, ...rest]: string[]): Arguments | string {
     throw new UsageError(`Expected a command but received ${show(first)}.\n\n${overview()}`)
   }
   const command = first as CommandName
-  const { values: flags, positionals: words } = parse(command, rest)
+  const { values: flags, positionals: words, tokens } = parse(command, rest)
   if (flags.help) return helpFor(command)
+  const valuesOf = (flag: string): string[] =>
+    tokens.flatMap((each) =>
+      each.kind === 'option' && each.name === flag ? String(each.value) : []
+    )
+  const single = ['projector', 'embedder', 'reranker', ...(command === 'serve' ? [] : ['model'])]
+  const repeated = single.find((flag) => valuesOf(flag).length > 1)
+  if (repeated) throw new UsageError(`${command} takes only one --${repeated}.`)
   const known: string[] = COMMANDS[command].flags
   const unknown = Object.keys(flags).find((name) => !known.includes(name))
   const extra = unknown ? `--${unknown}` : words[COMMANDS[command].mostWords]
-  if (extra === undefined) return { command, words, flags }
+  if (extra === undefined) return { command, words, models: valuesOf('model'), flags }
   throw notTaken(command, extra)
 }

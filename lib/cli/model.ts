@@ -6,7 +6,7 @@ import type { Logger } from '../core/logger'
 import { Llm } from '../llm'
 import type { Config } from '../options/config'
 import type { GenerationParams } from '../options/generation'
-import { readModelOptions } from '../options/model'
+import { type LlmOptions, readModelOptions } from '../options/model'
 import { canonical } from '../options/table'
 import { type Arguments, DEFAULT_MODEL, UsageError } from './arguments'
 import { interruptible } from './interrupt'
@@ -45,7 +45,10 @@ function configIn(json = '{}'): object {
 
 export interface Session {
   model: Llm
+  options: LlmOptions
   config: object
+  /** Whether the user has said how long to think. */
+  hasBudget: boolean
   /** The most tokens of reasoning, if there is a cap. */
   cap: number | undefined
   /** For each run on the loaded model. */
@@ -76,13 +79,16 @@ export function sessionOf(flags: Flags, defaults: Config = {}): Session {
   const { reasoning_budget: budget, reasoning_effort: effort } =
     readModelOptions(options).generation
   const model = new Llm(options)
+  const hasBudget = (budget ?? effort) !== undefined
   return {
     model,
+    options,
+    hasBudget,
     config,
     cap: typeof budget === 'number' && budget > 0 ? budget : undefined,
     // A model that cannot reason would warn of a budget that the user never gave.
     generationParams: () =>
-      (budget ?? effort) === undefined && model.info?.reasoning ? { reasoning_budget: 'auto' } : {}
+      !hasBudget && model.info?.reasoning ? { reasoning_budget: 'auto' } : {}
   }
 }
 

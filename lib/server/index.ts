@@ -1,32 +1,20 @@
-// thinkcap/server: OpenAI's API, as a handler for Node's HTTP server. docs/server.md describes it.
+// thinkcap/server: OpenAI's and Anthropic's APIs, as a handler for Node's HTTP server.
+// docs/server.md describes it.
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { show } from '../core/errors'
-import type { JsonObject } from '../core/json'
+import { guarded, logTo } from '../core/logger'
 import { checkHost, checkKey, checkOrigin } from './access'
-import { chat } from './chat'
-import { completions } from './completions'
-import { embeddings, rerank } from './embeddings'
-import { HttpError, httpErrorOf } from './errors'
+import { anthropicError, HttpError, httpErrorOf, openAiError } from './errors'
 import { Exchange } from './exchange'
+import { logLineOf } from './log-line'
 import { type HandlerOptions, readHandlerOptions } from './options'
+import { type Post, routesOf } from './routes'
 
+export { ModelPool } from './pool'
 export type { HandlerOptions }
 
 /** It resolves when the reply has been sent, and never rejects. */
 export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>
-
-type Endpoint = (body: JsonObject, exchange: Exchange) => Promise<void>
-
-function endpointOf<Served>(
-  served: Served | undefined,
-  flag: string,
-  handle: (served: Served, body: JsonObject, exchange: Exchange) => Promise<void>
-): Endpoint {
-  return (body, exchange) => {
-    if (served) return handle(served, body, exchange)
-    throw new HttpError(404, 'model_not_found', `The server has no model for this. See ${flag}.`)
-  }
-}
 
 function allowOrigin(request: IncomingMessage, response: ServerResponse, origin: string): void {
   const asked = request.headers['access-control-request-headers']
@@ -34,48 +22,43 @@ function allowOrigin(request: IncomingMessage, response: ServerResponse, origin:
   if (asked) response.setHeader('access-control-allow-headers', asked)
 }
 
-export function createHandler(options: HandlerOptions): Handler {
-  const { model, embedder, reranker, ids, budget, ...settings } = readHandlerOptions(options)
+/** Some clients leave out /v1, or add it to an address that has it, or add a slash. */
+const pathOf = ({ url = '' }: IncomingMessage): string =>
+  url
+    .replace(/\?.*/s, '')
+    .replace(/^\/+(v1\/){0,2}/, '/')
+    .replace(/\/$/, '')
+
+export function createHandler(given: HandlerOptions): Handler {
+  const options = readHandlerOptions(given)
+  const { posts, gets } = routesOf(options)
   const access = {
-    apiKey: settings.apiKey,
-    origins: settings.allowedOrigins,
-    hosts: settings.allowedHosts
+    keys: options.apiKey,
+    origins: options.allowedOrigins,
+    hosts: options.allowedHosts
   }
-  const chatting = model && { model, id: ids?.model ?? 'model', budget }
-  const embedding = embedder && { model: embedder, id: ids?.embedder ?? 'embedder' }
-  const ranking = reranker && { model: reranker, id: ids?.reranker ?? 'reranker' }
-  const served = [chatting, embedding, ranking].filter((each) => each !== undefined)
-  const created = Math.floor(Date.now() / 1000)
-  const listed = served.map(({ id }) => ({ id, object: 'model', created, owned_by: 'thinkcap' }))
-  const endpoints = new Map([
-    ['/chat/completions', endpointOf(chatting, '--model', chat)],
-    ['/completions', endpointOf(chatting, '--model', completions)],
-    ['/embeddings', endpointOf(embedding, '--embedder', embeddings)],
-    ['/rerank', endpointOf(ranking ?? embedding, '--reranker', rerank)]
-  ])
+  const log = options.log && guarded(options.log, logTo(undefined))
   let unfinished = 0
 
-  const answerGet = (path: string): object | undefined =>
-    path === '/models'
-      ? { object: 'list', data: listed }
-      : listed.find(({ id }) =>
-          [id, encodeURIComponent(id)].some((name) => path === `/models/${name}`)
-        )
-
-  const answerPost = async (endpoint: Endpoint, exchange: Exchange): Promise<void> => {
-    if (unfinished >= settings.maxRequests) {
-      throw new HttpError(
-        429,
-        'queue_full',
-        `The server has ${unfinished} unfinished requests. Try again later.`
-      )
+  const answerPost = async (post: Post, exchange: Exchange, key: string): Promise<void> => {
+    if (unfinished >= options.maxRequests) {
+      const message = `The server has ${unfinished} unfinished requests. Try again later.`
+      throw new HttpError(429, 'queue_full', message)
     }
     unfinished++
     try {
-      await endpoint(await exchange.readJson(settings.maxBodyBytes), exchange)
+      await post(await exchange.readJson(options.maxBodyBytes), exchange, key)
     } finally {
       unfinished--
     }
+  }
+
+  const answerHealth = (exchange: Exchange): void => {
+    const { model, embedder, reranker } = options
+    if ([model, embedder, reranker].some((each) => each?.info === null)) {
+      throw new HttpError(503, 'not_loaded', 'A model is not loaded.')
+    }
+    exchange.send({ status: 'ok' })
   }
 
   const route = async (
@@ -87,31 +70,28 @@ export function createHandler(options: HandlerOptions): Handler {
     const origin = checkOrigin(request, access)
     if (origin) allowOrigin(request, response, origin)
     if (request.method === 'OPTIONS') return void response.writeHead(204).end()
-    // Some clients leave out /v1, or add a slash.
-    const path = (request.url ?? '')
-      .replace(/\?.*/s, '')
-      .replace(/^\/+(v1\/)?/, '/')
-      .replace(/\/$/, '')
-    if (path === '/health') {
-      if (served.every(({ model }) => model.info !== null)) return exchange.send({ status: 'ok' })
-      throw new HttpError(503, 'not_loaded', 'A model is not loaded.')
-    }
-    checkKey(request, access)
-    const [endpoint, found] = [endpoints.get(path), answerGet(path)]
-    if (endpoint && request.method === 'POST') return answerPost(endpoint, exchange)
+    const path = pathOf(request)
+    if (path === '/health') return answerHealth(exchange)
+    const key = checkKey(request, access)
+    const [post, found] = [posts.get(path), gets.get(path)]
+    if (post && request.method === 'POST') return answerPost(post, exchange, key)
     if (found && request.method === 'GET') return exchange.send(found)
-    if (!endpoint && !found)
+    if (!post && !found)
       throw new HttpError(404, 'not_found', `There is nothing at ${show(request.url)}.`)
-    response.setHeader('allow', endpoint ? 'POST' : 'GET')
-    throw new HttpError(
-      405,
-      'method_not_allowed',
-      `Expected ${endpoint ? 'POST' : 'GET'} for ${path}.`
-    )
+    const method = post ? 'POST' : 'GET'
+    response.setHeader('allow', method)
+    throw new HttpError(405, 'method_not_allowed', `Expected ${method} for ${path}.`)
   }
 
   return async (request, response) => {
+    const [start, path] = [performance.now(), pathOf(request)]
+    const isAnthropic = path.startsWith('/messages') || 'anthropic-version' in request.headers
     const exchange = new Exchange(request, response)
-    await route(request, response, exchange).catch((error) => exchange.fail(httpErrorOf(error)))
+    await route(request, response, exchange).catch((error) =>
+      exchange.fail(httpErrorOf(error), isAnthropic ? anthropicError : openAiError)
+    )
+    const isKnown = posts.has(path) || gets.has(path) || path === '/health'
+    const name = `${request.method} ${isKnown ? path : '(another path)'}`
+    log?.(logLineOf(name, response.statusCode, exchange, performance.now() - start))
   }
 }

@@ -3,13 +3,16 @@ import { invalid } from '../core/errors'
 import { isObject, listOf } from '../core/json'
 import type { Embedder } from '../embedder'
 import { GENERATION, type GenerationParams } from '../options/generation'
-import { integer, type Kind, text } from '../options/kinds'
+import { callback, integer, type Kind, text } from '../options/kinds'
 import { defaultsOf, nested, readOptions, type SettledOf, type Table } from '../options/table'
+import type { ModelPool } from './pool'
 
 /** Loading and unloading the models is up to the app. */
 export interface HandlerOptions {
   /** For chats and completions. */
   model?: ChatModel | undefined
+  /** In place of `model`: several, of which a request's `model` chooses one. */
+  models?: ModelPool | undefined
   /** For embeddings, and for reranking if there is no `reranker`. */
   embedder?: Embedder | undefined
   reranker?: Embedder | undefined
@@ -17,8 +20,10 @@ export interface HandlerOptions {
   ids?: { model?: string; embedder?: string; reranker?: string } | undefined
   /** For requests that say nothing about reasoning. By default, the model's own. */
   budget?: GenerationParams['reasoning_budget']
-  /** If set, clients must send it as a bearer token. */
-  apiKey?: string | undefined
+  /** If set, clients must send one of these. Those with different keys share no cached prompts. */
+  apiKey?: string | readonly string[] | undefined
+  /** Gets one line for each request, with nothing of its prompt or its reply. */
+  log?: ((line: string) => void) | undefined
   /** Web pages that may call the server, such as `http://localhost:5173`; or `*`. */
   allowedOrigins?: string | readonly string[] | undefined
   /** Names by which the server may be reached, besides localhost and its own address; or `*`. */
@@ -47,23 +52,33 @@ const names: Kind<string | string[], string[]> = {
   }
 }
 
-const key: Kind<string, string> = {
-  expects: 'ASCII without spaces',
+const keys: Kind<string | string[], string[]> = {
+  expects: 'ASCII without spaces, or a list of such',
   parse(value, name) {
-    if (typeof value === 'string' && /^[!-~]+$/.test(value.trim())) return value.trim()
-    throw invalid(key.expects, name, typeof value) // Never the key itself.
+    const list = listOf(value).map((each) => (typeof each === 'string' ? each.trim() : ''))
+    if (list.length > 0 && list.every((each) => /^[!-~]+$/.test(each))) return list
+    throw invalid(keys.expects, name, typeof value) // Never a key itself.
   }
+}
+
+/** It stays as it was written, since each run reads it again. */
+const budget: Kind<unknown, unknown> = {
+  expects: GENERATION.reasoning_budget.kind.expects,
+  parse: (value, name) =>
+    GENERATION.reasoning_budget.kind.parse(value, name) === undefined ? undefined : value
 }
 
 const HANDLER = {
   model: { kind: instance<ChatModel>('an Llm', 'run') },
+  models: { kind: instance<ModelPool>('a ModelPool', 'served') },
   embedder: { kind: instance<Embedder>('an Embedder', 'embed') },
   reranker: { kind: instance<Embedder>('an Embedder', 'rank') },
   ids: {
     kind: nested({ model: { kind: text }, embedder: { kind: text }, reranker: { kind: text } })
   },
-  budget: { kind: GENERATION.reasoning_budget.kind },
-  apiKey: { kind: key },
+  budget: { kind: budget },
+  apiKey: { kind: keys, default: [] },
+  log: { kind: callback<(line: string) => void>() },
   allowedOrigins: { kind: names, default: [] },
   allowedHosts: { kind: names, default: [] },
   maxBodyBytes: { kind: integer(1, 500_000_000), default: 32_000_000 },
@@ -72,6 +87,8 @@ const HANDLER = {
 
 export function readHandlerOptions(input: unknown): SettledOf<typeof HANDLER> {
   const options = { ...defaultsOf(HANDLER), ...readOptions(HANDLER, input, "the server's options") }
-  if (options.model ?? options.embedder ?? options.reranker) return options
+  if (options.model && options.models)
+    throw invalid('model or models', "the server's options", 'both')
+  if (options.model ?? options.models ?? options.embedder ?? options.reranker) return options
   throw invalid('a model, an embedder or a reranker', "the server's options", input)
 }
