@@ -17,7 +17,7 @@ async function withThreads(file, threads) {
   const ours = await ourServer([
     '-m',
     file,
-    ...`--parallel ${CLIENTS} --set ctx_size=8192 --set speculative=off --set threads=${threads}`.split(
+    ...`--parallel ${CLIENTS} --set ctx_size=${8192 / CLIENTS} --set speculative=off --set threads=${threads}`.split(
       ' '
     )
   ])

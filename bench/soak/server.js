@@ -4,32 +4,29 @@ const { createHandler } = require('../../dist/lib/server')
 const { load } = require('../lib/models')
 const { reportGrowth } = require('./watch')
 
+const ROUTES = ['chat/completions', 'responses', 'messages', 'messages/count_tokens']
+
 /** @param {string} folder */
 module.exports = async function server(folder) {
   const model = await load(`${folder}/llama.gguf`, { parallel: 4, threads: 1, predict: 24 })
   const listener = http.createServer(createHandler({ model })).listen(0, '127.0.0.1')
   await once(listener, 'listening')
   const { port } = /** @type {import('node:net').AddressInfo} */ (listener.address())
-  const target = {
-    host: '127.0.0.1',
-    port,
-    method: 'POST',
-    path: '/v1/chat/completions',
-    agent: false
-  }
+  const target = { host: '127.0.0.1', port, method: 'POST', agent: false }
 
   /**
    * Half of the clients leave: while sending, while waiting, or in mid-stream.
    * @param {number} id
    */
   const client = async (id) => {
-    const body = JSON.stringify({
-      messages: [{ role: 'user', content: `Question ${id}` }],
-      stream: id % 3 > 0
-    })
+    const text = `Question ${id}`
+    const route = ROUTES[id % ROUTES.length]
+    const question =
+      route === 'responses' ? { input: text } : { messages: [{ role: 'user', content: text }] }
+    const body = JSON.stringify({ ...question, user: `User ${id}`, stream: id % 3 > 0 })
     const leaves = Math.random() < 0.5
     let status = 0
-    const request = http.request(target, (reply) => {
+    const request = http.request({ ...target, path: `/v1/${route}` }, (reply) => {
       status = Number(reply.on('error', () => {}).resume().statusCode)
     })
     if (leaves && id % 5 === 0) request.write(body.slice(0, 20))

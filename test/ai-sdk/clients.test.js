@@ -149,7 +149,10 @@ test('completions, and a response format', {}, async (t) => {
     choices.map((each) => each.text),
     [`ab${text}`, `ab${text}`]
   )
-  t.alike([choices[0].logprobs.tokens.join(''), choices[0].logprobs.text_offset[0]], [text, 2])
+  t.alike(
+    [choices[0].logprobs.tokens.join(''), choices[0].logprobs.text_offset[2]],
+    [`ab${text}`, 2]
+  )
   const stream = await openai.completions.create({ model: 'any', prompt: 'ab', stream: true })
   t.is((await collect(stream)).map((chunk) => chunk.choices[0].text).join(''), text)
 
@@ -174,6 +177,8 @@ test('embeddings and reranking, served and direct', needsEmbedders, async (t) =>
   for (const model of [provider.embeddingModel('any'), embeddingModel(embedder)]) {
     t.alike((await ai.embed({ model, value: query })).embedding, expected)
   }
+  const { error } = await post('embeddings', { input: [[9906, 1917]] })
+  t.ok(/input.*check_embedding_ctx_length=False/.test(error.message), error.message)
   const { results } = await post('rerank', { query, documents, top_n: 1, return_documents: true })
   t.alike(
     results.map(({ index, document }) => [index, document.text]),

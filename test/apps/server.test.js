@@ -134,6 +134,19 @@ test('an image comes as a data URL, and a request can name no file or address', 
     messages: [image(`data:image/png;base64,${Buffer.from(picture).toString('base64')}`)]
   })
   t.ok(seen.usage.prompt_tokens > plain.usage.prompt_tokens)
+  const data = Buffer.from(picture).toString('base64')
+  const source = { type: 'base64', media_type: 'image/png', data }
+  const saying = (part) => [{ role: 'user', content: [part] }]
+  const asInput = (image_url) => ({ input: saying({ type: 'input_image', image_url }) })
+  t.alike(
+    [
+      (await post('responses', asInput(`data:image/png;base64,${data}`))).usage.input_tokens,
+      (await post('messages/count_tokens', { messages: saying({ type: 'image', source }) }))
+        .input_tokens
+    ],
+    [seen.usage.prompt_tokens, seen.usage.prompt_tokens]
+  )
+  for (const place of [file, store.url]) t.is((await post('responses', asInput(place))).status, 400)
   const media = { type: 'media', content: file }
   for (const message of [
     image(file),

@@ -1,5 +1,6 @@
 // The server's handler on a loopback port of its own. Node only.
 const { createHandler } = require('thinkcap/server')
+const { scriptedModel } = require('thinkcap/testing')
 const { chain } = require('../fixtures/models')
 const { EOS } = require('../fixtures/vocabulary')
 const { listen } = require('./hub')
@@ -13,9 +14,34 @@ async function startServer(t, options) {
       body: JSON.stringify(body),
       ...more
     })
-    return { status: response.status, ...(await response.json()) }
+    return { status: response.status, ...(await response.json()) } // A response has a status of its own.
   }
-  return { url, baseURL: `${url}/v1`, post }
+  // The values of a stream's events.
+  const stream = async (path, body) => {
+    const init = { method: 'POST', body: JSON.stringify({ ...body, stream: true }) }
+    const text = await (await fetch(`${url}/v1/${path}`, init)).text()
+    return [...text.matchAll(/^data: (\{.*)$/gm)].map(([, json]) => JSON.parse(json))
+  }
+  return { url, baseURL: `${url}/v1`, post, stream }
+}
+
+// A server whose model gives these replies. `seen` has what the model was asked.
+async function startScripted(t, replies, options) {
+  const seen = []
+  const model = scriptedModel(
+    (request) => replies[Math.min(seen.push(request), replies.length) - 1]
+  )
+  t.teardown(() => model.unload())
+  await model.load()
+  return { ...(await startServer(t, { model, ...options })), seen, model }
+}
+
+// The least that each route takes.
+const ROUTES = {
+  'chat/completions': (content) => ({ messages: [{ role: 'user', content }] }),
+  completions: (prompt) => ({ prompt }),
+  responses: (input) => ({ input }),
+  messages: (content) => ({ messages: [{ role: 'user', content }] })
 }
 
 const WEATHER = {
@@ -40,4 +66,4 @@ function loadCaller(t) {
   })
 }
 
-module.exports = { WEATHER, loadCaller, startServer }
+module.exports = { ROUTES, WEATHER, loadCaller, startScripted, startServer }
