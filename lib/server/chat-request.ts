@@ -35,11 +35,7 @@ function messageOf([message, name]: [JsonObject, string]): Message {
   const thought = parts?.filter(isThought).map(thoughtOf).join('\n')
   return {
     role: role === 'function' ? 'tool' : role,
-    content:
-      parts?.filter((part) => !isThought(part)).map(partOf) ??
-      content ??
-      message.refusal ??
-      content,
+    content: parts?.filter((part) => !isThought(part)).map(partOf) ?? content ?? message.refusal,
     reasoning_content: message.reasoning_content || message.reasoning || thought,
     tool_calls,
     function_call,

@@ -4,11 +4,14 @@ import { type ErrorCode, LlmError, reasonOf } from '../core/errors'
 export class HttpError extends Error {
   readonly status: number
   readonly code: string
+  /** For the log, and not for the client. */
+  readonly detail: string | undefined
 
-  constructor(status: number, code: string, message: string) {
+  constructor(status: number, code: string, message: string, detail?: string) {
     super(message)
     this.status = status
     this.code = code
+    this.detail = detail
   }
 }
 
@@ -51,6 +54,10 @@ export function httpErrorOf(error: unknown): HttpError {
   if (!(error instanceof LlmError)) return new HttpError(500, 'internal_error', reasonOf(error))
   if (error.code === 'CONTEXT_OVERFLOW') {
     return new HttpError(400, 'context_length_exceeded', `${TOO_LONG} ${error.message}`)
+  }
+  if (error.code === 'MODEL_LOAD_FAILED') {
+    const message = `The model does not load (${error.reason}).` // The error's own names files.
+    return new HttpError(500, 'model_load_failed', message, error.message)
   }
   return new HttpError(STATUSES[error.code] ?? 500, error.code.toLowerCase(), error.message)
 }

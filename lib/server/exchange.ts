@@ -4,6 +4,7 @@ import { isObject, type JsonObject } from '../core/json'
 import { decodeText } from '../core/text'
 import { Trigger } from '../core/trigger'
 import { HttpError } from './errors'
+import { parseExactly, stringifyExactly } from './exact-json'
 import { flagAt } from './fields'
 import type { Usage } from './reply'
 
@@ -27,11 +28,12 @@ export class Exchange {
     if (response.destroyed) this.signal.abort()
   }
 
-  async readJson(maxBytes: number): Promise<JsonObject> {
+  /** At `exactKey`, long numbers keep their digits for `stringifyExactly`. */
+  async readJson(maxBytes: number, exactKey?: string): Promise<JsonObject> {
     // An app's own framework may have read the body already.
     const body = this.#request.readableEnded
       ? this.#request.body
-      : parse(await this.#read(maxBytes))
+      : parse(await this.#read(maxBytes), exactKey)
     if (isObject(body)) return body
     throw invalid('a JSON object', "the request's body", body)
   }
@@ -55,7 +57,7 @@ export class Exchange {
   send(value: object, status = 200): void {
     this.#response
       .writeHead(status, { 'content-type': 'application/json' })
-      .end(JSON.stringify(value))
+      .end(stringifyExactly(value))
   }
 
   /** Makes the reply a stream, if the request asks for one. `sendError` is for once it has begun. */
@@ -109,9 +111,12 @@ export class Exchange {
   }
 }
 
-function parse(bytes: Buffer): unknown {
+function parse(bytes: Buffer, exactKey: string | undefined): unknown {
   try {
-    return JSON.parse(decodeText(bytes, 'It'))
+    const text = decodeText(bytes, 'It')
+    const body = JSON.parse(text)
+    if (exactKey && isObject(body)) body[exactKey] = Object(parseExactly(text))[exactKey]
+    return body
   } catch (error) {
     throw new HttpError(400, 'invalid_json', `The body is not valid JSON: ${reasonOf(error)}`)
   }

@@ -40,14 +40,20 @@ export function createHandler(given: HandlerOptions): Handler {
   const log = options.log && guarded(options.log, logTo(undefined))
   let unfinished = 0
 
-  const answerPost = async (post: Post, exchange: Exchange, key: string): Promise<void> => {
+  const answerPost = async (
+    post: Post,
+    exchange: Exchange,
+    key: string,
+    path: string
+  ): Promise<void> => {
     if (unfinished >= options.maxRequests) {
       const message = `The server has ${unfinished} unfinished requests. Try again later.`
       throw new HttpError(429, 'queue_full', message)
     }
     unfinished++
     try {
-      await post(await exchange.readJson(options.maxBodyBytes), exchange, key)
+      const exactKey = path.startsWith('/messages') ? 'messages' : undefined
+      await post(await exchange.readJson(options.maxBodyBytes, exactKey), exchange, key)
     } finally {
       unfinished--
     }
@@ -74,7 +80,7 @@ export function createHandler(given: HandlerOptions): Handler {
     if (path === '/health') return answerHealth(exchange)
     const key = checkKey(request, access)
     const [post, found] = [posts.get(path), gets.get(path)]
-    if (post && request.method === 'POST') return answerPost(post, exchange, key)
+    if (post && request.method === 'POST') return answerPost(post, exchange, key, path)
     if (found && request.method === 'GET') return exchange.send(found)
     if (!post && !found)
       throw new HttpError(404, 'not_found', `There is nothing at ${show(request.url)}.`)

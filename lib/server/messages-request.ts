@@ -1,7 +1,8 @@
 // From a request of Anthropic's Messages API to ours.
 import { invalid } from '../core/errors'
-import type { JsonObject } from '../core/json'
+import { type JsonObject, jsonLength } from '../core/json'
 import { oneOf } from '../options/kinds'
+import { stringifyExactly } from './exact-json'
 import {
   flagAt,
   isGiven,
@@ -45,7 +46,8 @@ function addReply(history: History, blocks: Named[]): void {
     if (block.type === 'thinking') {
       history.addThought(textAt(block.thinking, `${name}.thinking`) || unpacked(block.signature))
     } else if (block.type === 'tool_use') {
-      history.addCall(block.id, block.name, block.input)
+      jsonLength(block.input, `${name}.input`) // Refuses what is too large or too deep.
+      history.addCall(block.id, block.name, stringifyExactly(block.input ?? {}))
     } else if (block.type !== 'redacted_thinking') {
       history.addAnswer(partsOf([block, name])) // Only Anthropic can read a redacted thought.
     }

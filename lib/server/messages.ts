@@ -2,6 +2,7 @@
 import { type Block, type BlockWriter, followBlocks, newId } from './blocks'
 import type { Call } from './call'
 import { anthropicError } from './errors'
+import { parseExactly } from './exact-json'
 import { isGiven } from './fields'
 import { packed } from './history'
 import { readMessagesRequest } from './messages-request'
@@ -33,7 +34,7 @@ const signatureOf = ({ text }: Block, isOmitted: boolean): string => packed(isOm
 function contentOf(block: Block, isOmitted: boolean): object {
   const { kind, id, name, text, state } = block
   if (kind === 'text') return { type: 'text', text }
-  if (kind === 'call') return { type: 'tool_use', id, name, input: JSON.parse(text || '{}') }
+  if (kind === 'call') return { type: 'tool_use', id, name, input: parseExactly(text || '{}') }
   const signature = state === 'open' ? '' : signatureOf(block, isOmitted)
   return { type: 'thinking', thinking: isOmitted ? '' : text, signature }
 }

@@ -41,10 +41,11 @@ export class ModelPool {
     return this.#models.map((model) => ({
       id: model.id,
       use: async (action, signal, measure) => {
-        const context = measure
-          ? await this.#use(model, 0, signal, (llm) => model.contextFor(llm, measure))
-          : 0
-        return this.#use(model, context, signal, action)
+        const first = await this.#use(model, 0, signal, async (llm) => {
+          const context = measure ? await model.contextFor(llm, measure) : 0
+          return context === 0 ? { value: await action(llm) } : context
+        })
+        return typeof first === 'number' ? this.#use(model, first, signal, action) : first.value
       }
     }))
   }

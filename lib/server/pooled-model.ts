@@ -6,6 +6,9 @@ import { type LlmOptions, type LoadOptions, readModelOptions } from '../options/
 import { canonical } from '../options/table'
 import type { Size } from './call'
 
+/** The room for a reply when the memory has no more. */
+const SHORT_REPLY = 256
+
 const powerOfTwoFrom = (size: number): number => 2 ** Math.ceil(Math.log2(size))
 
 export class PooledModel {
@@ -61,7 +64,8 @@ export class PooledModel {
     const { prompt, reply } = await measure(llm)
     const needed = prompt + Math.min(reply >= 0 ? reply + 1 : Infinity, Math.ceil(prompt / 3))
     if (needed <= now || prompt >= trained) return 0
-    for (const size of [powerOfTwoFrom(needed), needed].map((each) => Math.min(each, trained))) {
+    const sizes = [powerOfTwoFrom(needed), needed, prompt + SHORT_REPLY]
+    for (const size of sizes.map((each) => Math.min(each, trained))) {
       if ((await this.inspect(size, 1)).memory.needed <= this.#allowance) return size
     }
     return 0

@@ -173,3 +173,24 @@ test("a raw prompt's ids and control tokens are used as given", async (t) => {
     .choices
   t.alike([choice.text, choice.finish_reason], ['Forty', 'stop'])
 })
+
+test("a long number in a message's call keeps its digits, both ways", async (t) => {
+  const json = '{"id":1234567890123456789,"note":"\\" 1234567890123456789"}'
+  const { baseURL, seen } = await startScripted(t, [{ toolCalls: [{ name, arguments: json }] }])
+  const history = [
+    ...messages,
+    { role: 'assistant', content: [{ type: 'tool_use', id: 'a', name, input: 'INPUT' }] },
+    {
+      role: 'user',
+      content: [{ type: 'tool_result', tool_use_id: 'a', is_error: true, content: 'No' }]
+    }
+  ]
+  const body = JSON.stringify({
+    messages: history,
+    tools: [{ name, input_schema: { type: 'object' } }]
+  }).replace('"INPUT"', json)
+  const text = await (await fetch(`${baseURL}/messages`, { method: 'POST', body })).text()
+  t.ok(text.includes(`"input":${json}`), text)
+  t.is(seen[0].messages[1].tool_calls[0].function.arguments, json)
+  t.is(seen[0].messages[2].content, 'Error:\nNo')
+})

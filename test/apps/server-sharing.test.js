@@ -134,7 +134,8 @@ async function startPool(t, sources, config) {
     await models.unload()
   })
   await models.load()
-  return { ...(await startServer(t, { models, budget: -1 })), loaded }
+  const files = entries.map(([, options]) => options.files.model)
+  return { ...(await startServer(t, { models, budget: -1 })), loaded, files }
 }
 
 // Has the memory hold only what `fits` says.
@@ -171,6 +172,14 @@ test('a model is loaded when it is asked for, and an idle one makes room', async
   )
   const { status, error } = await post(CHAT, { ...ROUTES[CHAT]('Hi'), model: 'd' })
   t.alike([status, /'a', 'b', 'c'/.test(error.message)], [404, true])
+})
+
+test('a model that no longer loads fails only its own requests, and names no file', async (t) => {
+  const { post, files } = await startPool(t, { a: saying('Ay'), b: saying('Bee') })
+  fs.rmSync(files[1])
+  const { status, error } = await post(CHAT, { ...ROUTES[CHAT]('Hi'), model: 'b' })
+  t.alike([status, error.message], [500, 'The model does not load (not-found).'])
+  t.is((await post(CHAT, { ...ROUTES[CHAT]('Hi'), model: 'a' })).status, 200)
 })
 
 const LONG = { ...ROUTES[CHAT]('x'.repeat(10_000)), max_tokens: 1 }

@@ -1,0 +1,18 @@
+// JSON whose long numbers keep their digits. Anthropic's API has a call's arguments as an object, and
+// a 19-digit id in one would be rounded. Node 20 has no JSON.rawJSON, so they travel as marked strings.
+import { randomUUID } from 'node:crypto'
+
+const MARK = randomUUID()
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/gi
+const MARKED = new RegExp(`"${MARK}([^"]*)"`, 'g')
+
+/** `text` must be valid JSON. */
+export function parseExactly(text: string): unknown {
+  const isLongNumber = (token: string): boolean => token.length > 15 && !token.startsWith('"')
+  return JSON.parse(
+    text.replace(STRING_OR_NUMBER, (token) => (isLongNumber(token) ? `"${MARK}${token}"` : token))
+  )
+}
+
+export const stringifyExactly = (value: unknown): string =>
+  JSON.stringify(value).replace(MARKED, '$1')
