@@ -1,9 +1,9 @@
 // One chat of training data, as OpenAI spells it: { "messages": [...], "tools": [...] }.
 import { invalid } from '../core/errors'
 import { isObject, type JsonObject, toJson } from '../core/json'
-import type { NativeMessage } from '../native/messages'
 import { boolean } from '../options/kinds'
 import { readPrompt } from '../options/prompt'
+import type { NativeMessage } from '../protocol/chat'
 import type { TrainingChat } from '../protocol/training'
 
 // JSON.parse would round a long integer, so it becomes a string that begins with a noncharacter.

@@ -5,25 +5,6 @@ import type * as events from '../protocol/events'
 import type { GpuLost, LoadFraction } from '../protocol/loading'
 import type { TrainingUpdate } from '../protocol/training'
 
-/** `text` comes before the image. `data` is base64. */
-export type NativeImage = { text: string } & ({ path: string } | { data: string })
-
-/** As in a conversation's file. */
-export interface NativeMessage {
-  role: string
-  content: string
-  reasoning_content: string
-  tool_calls: { id: string; name: string; arguments: string }[]
-  tool_call_id: string
-  name: string
-  images: NativeImage[]
-}
-
-export interface NativeChat {
-  messages: NativeMessage[]
-  tools: { name: string; description: string; parameters: string; enforced: string }[]
-}
-
 export type Command =
   | commands.LoadCommand
   | commands.InspectCommand

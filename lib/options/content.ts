@@ -2,7 +2,7 @@
 import { invalid, LlmError, show } from '../core/errors'
 import { isObject, type JsonObject } from '../core/json'
 import { checkLimit } from '../core/limits'
-import type { NativeImage, NativeMessage } from '../native/messages'
+import type { NativeImage, NativeMessage } from '../protocol/chat'
 import { path } from './kinds'
 
 export type ContentPart =

@@ -1,7 +1,7 @@
 import { invalid, LlmError, show } from '../core/errors'
 import { isObject, type JsonObject, readJson, toJson } from '../core/json'
 import { checkLimit } from '../core/limits'
-import type { NativeChat, NativeMessage } from '../native/messages'
+import type { NativeChat, NativeMessage } from '../protocol/chat'
 import { asMap, enforceableArguments, readSchema } from '../schema/enforceable'
 import { isStandard } from '../schema/standard'
 import { type ContentPart, isListOfParts, joinImages, readContent, type Tally } from './content'

@@ -1,6 +1,6 @@
 // From a conversation as native code keeps it to a prompt as `run` takes it.
 import type { AssistantMessage } from '../core/types'
-import type { NativeChat, NativeMessage } from '../native/messages'
+import type { NativeChat, NativeMessage } from '../protocol/chat'
 import type { ContentPart } from './content'
 import type { Tool } from './prompt'
 

@@ -1,5 +1,5 @@
 // What JavaScript asks of an engine. Each command ends with one result or one error.
-import type { NativeChat } from '../native/messages'
+import type { NativeChat } from './chat'
 import type { LoadOptions, Pooling } from './loading'
 import type { GenerationParams } from './params'
 import type { TrainingFile, TrainingOptions } from './training'

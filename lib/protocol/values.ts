@@ -1,5 +1,5 @@
 // The types that say what a value is in C++. A plain `number` is a `double` there.
-// scripts/lib/protocol.js makes a header in addon/protocol from each other file of this folder.
+// scripts/lib/protocol.js makes a header in addon/protocol from each file here but this and chat.ts.
 
 export type Int = number
 export type Uint = number

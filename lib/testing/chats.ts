@@ -1,7 +1,7 @@
 // A scripted model's conversations, which change as docs/conversations.md says.
 import { invalid } from '../core/errors'
-import type { NativeChat, NativeMessage } from '../native/messages'
 import type { StoredChat } from '../options/saved-messages'
+import type { NativeChat, NativeMessage } from '../protocol/chat'
 
 type Stored = StoredChat['messages'][number]
 

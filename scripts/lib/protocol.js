@@ -119,7 +119,9 @@ function headerOf(file, source) {
   const includes = [
     ...standard.map((name) => `<${name}>`),
     ...(source.includes('Json<') ? ['"json.h"'] : []),
-    ...[...source.matchAll(/from '\.\/(?!values)(.+)'/g)].map(([, name]) => `"protocol/${name}.h"`)
+    ...[...source.matchAll(/from '\.\/(?!values|chat)(.+)'/g)].map(
+      ([, name]) => `"protocol/${name}.h"`
+    )
   ]
   return `${[
     `// Generated from lib/protocol/${file} by every build. Edit that file.\n// clang-format off\n#pragma once`,
@@ -132,8 +134,9 @@ function headerOf(file, source) {
 
 /** Leaves a header alone if it is up to date, so that nothing is compiled again. */
 function writeProtocol() {
+  fs.mkdirSync(path.join(ROOT, 'addon', 'protocol'), { recursive: true })
   for (const file of fs.readdirSync(path.join(ROOT, 'lib', 'protocol'))) {
-    if (file === 'values.ts') continue
+    if (file === 'values.ts' || file === 'chat.ts') continue
     const source = fs.readFileSync(path.join(ROOT, 'lib', 'protocol', file), 'utf8')
     const header = headerOf(file, source.replaceAll('\r\n', '\n'))
     const target = path.join(ROOT, 'addon', 'protocol', file.replace(/ts$/, 'h'))
