@@ -1,7 +1,7 @@
 const test = require('brittle')
 const { randomModel } = require('../fixtures/models')
 const { TEMPLATES } = require('../fixtures/vocabulary')
-const { THINKER, ask, fails, load, loadScript } = require('../helpers')
+const { EXACT, THINKER, ask, fails, load, loadScript } = require('../helpers')
 
 const ARCHITECTURES = ['llama', 'gemma3', 'lfm2', 'mamba']
 const question = (turn) => ({ role: 'user', content: `Question ${turn} ${'.'.repeat(80)}` })
@@ -9,6 +9,7 @@ const question = (turn) => ({ role: 'user', content: `Question ${turn} ${'.'.rep
 for (const architecture of ARCHITECTURES) {
   test(`${architecture}: five turns evaluate only their tails, though old reasoning is dropped`, async (t) => {
     const config = {
+      ...EXACT,
       chat_template: TEMPLATES.opened,
       reasoning_budget: 24,
       predict: 48,
@@ -20,7 +21,7 @@ for (const architecture of ARCHITECTURES) {
       history.push(question(turn))
       const { message, stats } = await ask(model, history)
       const cold = await ask(await load(t, randomModel(architecture), config), history)
-      t.is(message.reasoning_content.slice(0, 6), cold.reasoning.slice(0, 6))
+      t.alike(message, cold.message)
       t.is(stats.promptTokens + stats.cachedPromptTokens, cold.stats.promptTokens)
       t.ok(stats.promptTokens <= 125, `turn ${turn} evaluated ${stats.promptTokens}`)
       history.push(message)
