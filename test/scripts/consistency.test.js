@@ -53,7 +53,7 @@ test('the check of the layers finds a use from below, a wrong list and a missing
     t.exception(() => checkLayers(`${rowOf(folder)}\n${without}`), /core, from above it/)
   }
   t.exception(
-    () => checkLayers(page.replace('| images, config,', '| config,')),
-    /llama uses: images/
+    () => checkLayers(page.replace('| gpu, images, config,', '| config,')),
+    /llama uses: gpu, images/
   )
 })
