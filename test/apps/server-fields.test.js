@@ -2,7 +2,15 @@
 const test = require('brittle')
 const { chain } = require('../fixtures/models')
 const { EOS } = require('../fixtures/vocabulary')
-const { EXACT, loadRandom, loadScript, vendoredTemplate } = require('../helpers')
+const {
+  BRIEF,
+  EXACT,
+  THINKER,
+  loadRandom,
+  loadScript,
+  recorder,
+  vendoredTemplate
+} = require('../helpers')
 const { ROUTES, WEATHER, startScripted, startServer } = require('../helpers/server')
 
 const CHAT = 'chat/completions'
@@ -193,4 +201,84 @@ test("a long number in a message's call keeps its digits, both ways", async (t) 
   t.ok(text.includes(`"input":${json}`), text)
   t.is(seen[0].messages[1].tool_calls[0].function.arguments, json)
   t.is(seen[0].messages[2].content, 'Error:\nNo')
+})
+
+test('a full context and a loop are reported as replies that were cut off', async (t) => {
+  const full = await startServer(t, {
+    model: await loadScript(t, THINKER, { ctx_size: 64 }),
+    budget: -1
+  })
+  t.is((await full.post('messages', { messages })).stop_reason, 'model_context_window_exceeded')
+  t.is((await full.post(CHAT, { messages })).choices[0].finish_reason, 'length')
+  const model = await loadScript(t, { '<|assistant|>': 'Again. ', 'Again. ': 'Again. ' })
+  const { choices, usage } = await (await startServer(t, { model })).post(CHAT, { messages })
+  t.alike(
+    [choices[0].finish_reason, usage.total_tokens < model.info.contextPerRun],
+    ['length', true]
+  )
+})
+
+test("each turn of a history stays one message, without Claude Code's billing line", async (t) => {
+  const { post, seen } = await startScripted(t, ['Yes.'])
+  const turns = ['One', 'Two'].flatMap((content) => [...messages, { role: 'assistant', content }])
+  const system = ['x-anthropic-billing-header: cch=1;', 'Be brief.'].map((text) => ({
+    type: 'text',
+    text
+  }))
+  await post('messages', { system, messages: [...turns, ...messages] })
+  await post('responses', { instructions: 'Be brief.', input: [...turns, ...messages] })
+  const expected = [{ role: 'system', content: 'Be brief.' }, ...turns, ...messages]
+  t.alike(
+    seen.map((each) => each.messages),
+    [expected, expected]
+  )
+})
+
+test("Anthropic's tool choice and effort reach the run", async (t) => {
+  const { post, model } = await startScripted(t, [CALLS], { budget: 7 })
+  const run = model.run.bind(model)
+  const asked = []
+  model.run = (prompt, options) => asked.push(options.generationParams) && run(prompt, options)
+  for (const tool_choice of [{ type: 'any' }, { type: 'tool', name }]) {
+    await post('messages', { ...WITH_TOOL.messages, tool_choice, output_config: { effort: 'max' } })
+  }
+  t.alike(
+    asked.map((each) => [each.tool_choice, each.reasoning_effort, each.reasoning_budget]),
+    [
+      ['required', 'xhigh', undefined],
+      [{ name }, 'xhigh', undefined]
+    ]
+  )
+})
+
+test('usage counts a prompt once, and each choice has a seed of its own', async (t) => {
+  const model = await loadRandom(t, { ...EXACT, temp: 5, predict: 12 })
+  const { post } = await startServer(t, { model, budget: -1 })
+  const size = await model.countTokens(messages)
+  const { choices, usage } = await post(CHAT, { messages, n: 3, seed: 1 })
+  t.is(new Set(choices.map(({ message }) => message.content)).size, 3)
+  t.alike([usage.prompt_tokens, usage.completion_tokens], [size, 36])
+  const { input_tokens, cache_read_input_tokens } = (await post('messages', { messages })).usage
+  t.ok(cache_read_input_tokens > 0)
+  t.is(input_tokens + cache_read_input_tokens, size)
+})
+
+test('a response includes log probabilities if asked', async (t) => {
+  const { post } = await startServer(t, { model: await loadScript(t, BRIEF) })
+  const { output } = await post('responses', {
+    input: 'Hi',
+    include: ['message.output_text.logprobs']
+  })
+  t.alike(
+    output.at(-1).content[0].logprobs.map(({ token }) => token),
+    ['Forty', '-two.']
+  )
+})
+
+test("the server's 'auto' draws no warning from a model that cannot reason", async (t) => {
+  const logger = recorder()
+  const config = { chat_template: vendoredTemplate('meta-llama-Llama-3.2-3B-Instruct'), predict: 1 }
+  const model = await loadRandom(t, config, { logger })
+  const { post } = await startServer(t, { model, budget: 'auto' })
+  t.alike([(await post(CHAT, { messages })).status, logger.lines.warn], [200, []])
 })

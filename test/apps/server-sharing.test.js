@@ -6,7 +6,7 @@ const { ModelPool } = require('thinkcap/server')
 const { bin } = require('../../package.json')
 const { chain, randomModel, scriptedModel, writeModel } = require('../fixtures/models')
 const { EOS } = require('../fixtures/vocabulary')
-const { BRIEF, Llm, ROOT, fileOf, loadRandom, loadScript } = require('../helpers')
+const { BRIEF, ENDLESS, Llm, ROOT, THINKER, fileOf, loadRandom, loadScript } = require('../helpers')
 const { exec, until } = require('../helpers/processes')
 const { ROUTES, startScripted, startServer } = require('../helpers/server')
 
@@ -180,6 +180,23 @@ test('a model that no longer loads fails only its own requests, and names no fil
   const { status, error } = await post(CHAT, { ...ROUTES[CHAT]('Hi'), model: 'b' })
   t.alike([status, error.message], [500, 'The model does not load (not-found).'])
   t.is((await post(CHAT, { ...ROUTES[CHAT]('Hi'), model: 'a' })).status, 200)
+})
+
+test('a busy model stays while an idle one can make room', async (t) => {
+  const { baseURL, post, loaded } = await startPool(
+    t,
+    { a: scriptedModel(THINKER), b: saying('Bee'), c: saying('Cee') },
+    ENDLESS
+  )
+  limitMemory(t, () => loaded.filter(({ info }) => info).length < 2)
+  const body = JSON.stringify({ ...ROUTES[CHAT]('Hi'), model: 'a', stream: true })
+  const endless = await fetch(`${baseURL}/${CHAT}`, { method: 'POST', body })
+  for (const model of ['b', 'c']) await post(CHAT, { ...ROUTES[CHAT]('Hi'), model })
+  t.alike(
+    loaded.map(({ info }) => info !== null),
+    [true, false, true]
+  )
+  await endless.body.cancel()
 })
 
 const LONG = { ...ROUTES[CHAT]('x'.repeat(10_000)), max_tokens: 1 }

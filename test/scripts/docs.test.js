@@ -73,7 +73,7 @@ test('every link leads to a file, and to a heading in it', (t) => {
     )
   }
   for (const page of PAGES) {
-    const prose = read(page).replace(/^```[^]*?^```/gm, '')
+    const prose = read(page).replace(/^```.*?^```/gms, '')
     const links = [...prose.matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)]
     t.alike(
       links.filter(([, file, anchor]) => !isThere(page, file, anchor)).map(([link]) => link),
