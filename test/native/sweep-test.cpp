@@ -212,6 +212,33 @@ TEST_P(EveryTemplate, BringsACallBackOrRefusesToolsUpFront) {
   expect_sample_call(run_with_tools(call, {.tool_choice = ToolChoice::required}, generated));
 }
 
+// The other tests speak whatever format was detected. These tags are as the models' makers give
+// them.
+TEST(Sweep, FindsEachFamilysOwnTags) {
+  const std::vector<std::array<std::string, 3>> families = {
+      {"Qwen-Qwen3-0.6B", "<think>", "</think>"},
+      {"Qwen3.5-4B", "<think>", "</think>"},
+      {"HuggingFaceTB-SmolLM3-3B", "<think>", "</think>"},
+      {"deepseek-ai-DeepSeek-V3.1", "<think>", "</think>"},
+      {"GLM-4.6", "<think>", "</think>"},
+      {"MiniMax-M2", "<think>", "</think>"},
+      {"Kimi-K2-Thinking", "<think>", "</think>"},
+      {"LFM2.5-8B-A1B", "<think>", "</think>"},
+      {"ByteDance-Seed-OSS", "<seed:think>", "</seed:think>"},
+      {"mistralai-Ministral-3-14B-Reasoning-2512", "[THINK]", "[/THINK]"},
+      {"CohereForAI-c4ai-command-r7b-12-2024-tool_use", "<|START_THINKING|>", "<|END_THINKING|>"},
+      {"google-gemma-4-31B-it", "<|channel>thought", "<channel|>"},
+      {"openai-gpt-oss-120b", "<|channel|>analysis<|message|>", "<|end|>"},
+      {"meta-llama-Llama-3.2-3B-Instruct", "", ""}};
+  const TestVocab vocab;
+  for (const auto& [name, start_tag, end_tag] : families) {
+    const ChatTemplate chat_template(vocab.model(), *vocab, vendored_template(name));
+    const ReplyFormat& format = chat_template.format();
+    EXPECT_EQ(format.start_tag, start_tag) << name;
+    EXPECT_EQ(format.end_tag, end_tag) << name;
+  }
+}
+
 std::string row_of(const ChatTemplate& chat_template) {
   const ReplyFormat& found = chat_template.format();
   const std::string tag = found.when_reasoning().start_tag;
