@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <map>
+#include <random>
 
 #include "schedule/deadlines.h"
 #include "support/rig.h"
@@ -18,8 +19,9 @@ class Deadlines : public testing::TestWithParam<double> {
   void SetUp() override {
     rig.scheduler = Scheduler(rig.decoder, {}, nullptr, RunClock([this] { return time; }));
     rig.decoder.outcome = [this](std::span<const BatchEntry> batch, bool) {
-      time += ticks(3);
-      for (const BatchEntry& entry : batch) time += ticks(entry.tokens.size());
+      size_t cost = 3;
+      for (const BatchEntry& entry : batch) cost += entry.tokens.size();
+      time += ticks(cost) * slowdown();
       return Decoder::Outcome::ok;
     };
     // Thinks in sentences of 25 bytes without end, and answers "A".
@@ -69,6 +71,7 @@ class Deadlines : public testing::TestWithParam<double> {
           whole_tags(),
           {{.slots = 4, .context = 8192, .batch = 512}}};
   double time = 0;
+  std::function<double()> slowdown = [] { return 1.0; };
   std::map<RequestId, double> thought_began, thought_ended, answer_began;
 };
 
@@ -82,6 +85,21 @@ TEST_P(Deadlines, HoldWhateverTheLimitAndThePromptsLength) {
       expect_in_time(submit(due - time, prompt), due);
       rig.run_until_idle();
     }
+  }
+}
+
+// As on a phone: no step takes as long as the last, and the chip slows to half speed as it warms.
+TEST_P(Deadlines, HoldOnADeviceThatIsNoisyAndSlowsDown) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 20; ++round) {
+    const double start = time;
+    const double due = start + ticks(1500);
+    slowdown = [&] {
+      const double noise = 0.7 + 0.6 * static_cast<double>(random() % 1000) / 1000;
+      return noise * (1 + (time - start) / (due - start));
+    };
+    expect_in_time(submit(due - time), due);
+    rig.run_until_idle();
   }
 }
 
