@@ -33,7 +33,7 @@ export class RunQueue {
 
   #noteLoss({ cpu }: GpuLost): void {
     const place = cpu ? 'on the CPU, until it is loaded again' : 'in a new context'
-    this.#log('warn', `${this.info.device} has failed. The model goes on ${place}.`)
+    this.#log('warn', `${this.info.device} has failed. The model continues ${place}.`)
     if (!cpu) return
     const onCpu = { backend: 'cpu', device: cpu, gpuLayers: 0, gpuCheck: 'failed' } as const
     this.info = { ...this.info, ...onCpu, gpus: [] }

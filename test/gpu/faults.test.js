@@ -95,10 +95,10 @@ for (const [fault, last] of [
 ]) {
   test(`${backend}: after '${fault}' in a reply, it goes on, on ${last}`, options, async (t) => {
     const { start, thoughts } = await setUp(t)
-    for (const spared of backend === 'vulkan' ? [0, 7, 30] : [0, 300]) {
+    for (const spared of backend === 'vulkan' ? [0, 1, 4, 7, 9, 30] : [0, 300]) {
       const outcome = await start(undefined, { faultInReply: `${fault} ${spared}` })
       t.alike([outcome.backend, outcome.thoughts], [last, thoughts], `after ${spared} calls`)
-      t.ok(/GPU/.test(outcome.warnings), outcome.warnings)
+      t.ok(/has failed/.test(outcome.warnings), outcome.warnings)
     }
   })
 }
