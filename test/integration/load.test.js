@@ -28,6 +28,7 @@ test('info tells what was resolved', async (t) => {
     backend: 'cpu',
     gpus: [],
     gpuLayers: 0,
+    gpuCheck: null,
     threads: 1,
     flashAttention: true,
     cacheTypeK: 'q8_0',
