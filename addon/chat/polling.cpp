@@ -1,5 +1,6 @@
 #include "chat/polling.h"
 
+#include <algorithm>
 #include <regex>
 #include <string>
 
@@ -17,12 +18,6 @@ bool has_near_start(std::string_view text, const std::regex& words) {
   return std::regex_search(std::string(text.substr(0, kReach)), words);
 }
 
-bool may_ask_to_repeat(std::string_view request) {
-  static const std::regex words =
-      any_word_of("again|twice|times|repeat(edly)?|poll|until|keep|retry");
-  return has_near_start(request, words);
-}
-
 }  // namespace
 
 bool may_be_unfinished(std::string_view result) {
@@ -32,15 +27,21 @@ bool may_be_unfinished(std::string_view result) {
   return has_near_start(result, words);
 }
 
-const ToolCall* finished_call_in(const std::vector<Message>& messages) {
-  const ToolCall* call = nullptr;
+bool may_ask_to_repeat(const std::vector<Message>& messages) {
+  static const std::regex words =
+      any_word_of("again|twice|times|repeat(edly)?|poll|until|keep|retry");
+  const auto request = std::find_if(messages.rbegin(), messages.rend(),
+                                    [](const Message& each) { return each.role == "user"; });
+  return request != messages.rend() && has_near_start(request->content, words);
+}
+
+std::vector<ToolCall> finished_calls_in(const std::vector<Message>& messages) {
   for (auto message = messages.rbegin(); message != messages.rend(); ++message) {
-    if (message->role == "user") return may_ask_to_repeat(message->content) ? nullptr : call;
-    if (call != nullptr) continue;
-    if (message->role == "tool" && may_be_unfinished(message->content)) return nullptr;
-    if (!message->tool_calls.empty()) call = &message->tool_calls.front();
+    if (message->role == "user") break;
+    if (message->role == "tool" && may_be_unfinished(message->content)) break;
+    if (!message->tool_calls.empty()) return message->tool_calls;
   }
-  return call;
+  return {};
 }
 
 }  // namespace thinkcap

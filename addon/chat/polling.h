@@ -12,8 +12,10 @@ namespace thinkcap {
 // Whether a tool's result may say that its work is unfinished.
 bool may_be_unfinished(std::string_view result);
 
-// The call that the chat's last results answer. Null if a result may be unfinished, or the user may
-// have asked for something to be done more than once.
-const ToolCall* finished_call_in(const std::vector<Message>& messages);
+// Whether the user may have asked for something to be done more than once.
+bool may_ask_to_repeat(const std::vector<Message>& messages);
+
+// The calls that the chat's last results answer. None if a result may be unfinished.
+std::vector<ToolCall> finished_calls_in(const std::vector<Message>& messages);
 
 }  // namespace thinkcap

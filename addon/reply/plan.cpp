@@ -88,8 +88,8 @@ class Planner {
     } else if (recalls_user()) {
       rules.push_back(std::make_unique<FirstWordsRule>(kWordsOfRecall));
     }
-    if (const std::optional<std::string> call = call_not_to_repeat()) {
-      rules.push_back(std::make_unique<RepeatedCallRule>(*call, constraint_->grammar));
+    if (wraps_results() && may_call() && !may_ask_to_repeat(request_.chat.messages)) {
+      rules.push_back(repeated_call_rule());
     }
     rules.push_back(std::make_unique<DoubtRule>());
     return rules;
@@ -164,13 +164,17 @@ class Planner {
     return size_of(first_words) + closer().message_size() <= longest_thought;
   }
 
-  // After a thought, such a model often makes its last call again.
-  [[nodiscard]] std::optional<std::string> call_not_to_repeat() const {
-    const bool may_think = params_.reasoning_budget != 0;
-    if (!may_call() || !may_think || !prompt_.answers_tool || !wraps_results()) return std::nullopt;
-    const ToolCall* call = finished_call_in(request_.chat.messages);
-    if (call == nullptr) return std::nullopt;
-    return template_.tools().prompted()->text_of(*call);
+  // Such a model may list its calls without end. After a thought, it often makes its last ones
+  // again.
+  [[nodiscard]] std::unique_ptr<Rule> repeated_call_rule() const {
+    const PromptedCalls& format = *template_.tools().prompted();
+    std::vector<std::string> answered;
+    if (params_.reasoning_budget != 0 && prompt_.answers_tool) {
+      for (const ToolCall& call : finished_calls_in(request_.chat.messages)) {
+        answered.push_back(format.text_of(call));
+      }
+    }
+    return std::make_unique<RepeatedCallRule>(format.layout(), answered, constraint_->grammar);
   }
 
   // Not where the user, the prompt or an earlier run has already decided, or a thought is known to

@@ -242,7 +242,7 @@ TEST(PromptedCalls, AreHeldParsedAndRenderedInTheFormatThatTheTemplateAsksFor) {
     for (const int limit : {0, 4}) {
       rig.follow({{"", "<think>" + kEndless}, {"</think>", calls}});
       Request request =
-          Rig::asking("Echo", {.reasoning_budget = limit, .parallel_tool_calls = true});
+          Rig::asking("Echo twice", {.reasoning_budget = limit, .parallel_tool_calls = true});
       request.chat.tools = {kEcho};
       const Reply reply = rig.run(request);
       ASSERT_EQ(reply.calls.size(), 2) << reply.raw;
@@ -361,6 +361,23 @@ TEST(WrappedResults, AreNotAskedForAgainUnlessThatMayBeWanted) {
   EXPECT_EQ(calls("y", "Echo x and y", "x"), 1);
   EXPECT_EQ(calls("x", "Echo x twice", "x"), 1);
   EXPECT_EQ(calls("x", "Echo x", "pending"), 1);
+}
+
+TEST(PromptedCalls, EndBeforeOneThatTheReplyHasMadeAlready) {
+  const auto call = [](const std::string& argument) {
+    return "<tool_call>\n"
+           R"({"name": "echo", "arguments": {"a": ")" +
+           argument + "\"}}</tool_call>\n";
+  };
+  Rig rig(header_switch(), with_request_kinds());
+  rig.follow({{"", repeated(call("x") + call("y"), 3)}});
+  for (const auto& [question, calls] : {std::pair{"Echo", 2}, {"Echo three times", 6}}) {
+    Request request = Rig::asking(question, {.reasoning_budget = 0, .parallel_tool_calls = true});
+    request.chat.tools = {kEcho};
+    const Reply reply = rig.run(request);
+    EXPECT_EQ(reply.calls.size(), calls) << reply.raw;
+    EXPECT_EQ(reply.stats.stop_reason, StopReason::eos);
+  }
 }
 
 TEST(WrappedResults, HaveTagsThatTheModelMayNotWrite) {

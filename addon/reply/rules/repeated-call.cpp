@@ -1,6 +1,7 @@
 #include "reply/rules/repeated-call.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "chat/call-text.h"
 #include "sampling/candidates.h"
@@ -12,31 +13,40 @@ constexpr size_t kCandidates = 128;
 
 }  // namespace
 
-RepeatedCallRule::RepeatedCallRule(const std::string& call, Grammar grammar)
-    : call_(without_spaces(call)), grammar_(std::move(grammar)) {}
+RepeatedCallRule::RepeatedCallRule(const TaggedCall& tags, const std::vector<std::string>& answered,
+                                   Grammar grammar)
+    : open_(without_spaces(tags.open)),
+      close_(without_spaces(tags.close)),
+      grammar_(std::move(grammar)) {
+  for (const std::string& call : answered) made_.push_back(without_spaces(call));
+}
 
 // A model that is refused the call's first tag may use its last instead.
 bool RepeatedCallRule::allows(Token token, const ReplyState& state) const {
   if (!has_refused_ || !state.vocab().is_special(token)) return true;
   const std::string tag = state.vocab().piece(token);
-  return !call_.starts_with(tag) && !call_.ends_with(tag);
+  return tag != open_ && tag != close_;
 }
 
 Verdict RepeatedCallRule::after_draw(Token drawn, const ReplyState& state) {
   const Vocab& vocab = state.vocab();
   // Only a tag of one token can be refused.
-  const bool begins_call = vocab.is_special(drawn) && call_.starts_with(vocab.piece(drawn));
-  if (!begins_call || has_refused_ || state.tracker().locked()) return GoOn();
+  const bool begins_call = vocab.is_special(drawn) && vocab.piece(drawn) == open_;
+  if (!begins_call || has_refused_ || !latest_.empty()) return GoOn();
   if (!ahead_) {
     ahead_ = {{drawn}, grammar_};
     ahead_->grammar.accept(drawn);
   }
   const std::string text = without_spaces(vocab.decode(ahead_->tokens));
-  has_refused_ = text.starts_with(call_);
-  if (has_refused_) return DrawAgain();
-  const bool is_endless = ahead_->tokens.size() > 2 * call_.size();
-  if (ahead_->is_stuck || is_endless || !call_.starts_with(text)) return GoOn();
-  return Probe{ahead_->tokens};
+  if (std::ranges::any_of(made_, [&](const std::string& call) { return text.starts_with(call); })) {
+    if (state.tracker().locked()) return EndReply{StopReason::eos};
+    has_refused_ = true;
+    return DrawAgain();
+  }
+  const bool may_repeat = std::ranges::any_of(made_, [&](const std::string& call) {
+    return call.starts_with(text) && ahead_->tokens.size() <= 2 * call.size();
+  });
+  return may_repeat && !ahead_->is_stuck ? Verdict(Probe{ahead_->tokens}) : GoOn();
 }
 
 void RepeatedCallRule::after_probe(std::span<const float> logits, const ReplyState& /*state*/) {
@@ -50,8 +60,14 @@ void RepeatedCallRule::after_probe(std::span<const float> logits, const ReplySta
   ahead_->grammar.accept(next->id);
 }
 
-Verdict RepeatedCallRule::after_token(const Step& /*step*/, const ReplyState& /*state*/) {
+// A call inside the thought is only a draft of one.
+Verdict RepeatedCallRule::after_token(const Step& step, const ReplyState& state) {
   ahead_.reset();
+  if (step.was_in_block) return GoOn();
+  const std::string piece = without_spaces(state.vocab().piece(step.token));
+  if (latest_.empty() && piece != open_) return GoOn();
+  latest_ += piece;
+  if (latest_.size() > open_.size() && piece == close_) made_.push_back(std::exchange(latest_, ""));
   return GoOn();
 }
 

@@ -2,18 +2,22 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "chat/call-text.h"
 #include "grammar/grammar.h"
 #include "reply/rule.h"
 
 namespace thinkcap {
 
-// Refuses the very call that has just been answered. When the model begins a call, this looks ahead
-// at how it would most likely go on. If that is the same call, the reply gets none.
+// Refuses a call that has just been answered, or that the reply has made already. When the model
+// begins a call, this looks ahead at how it would most likely go on. If that is such a call, the
+// reply gets none, or ends with those that it has.
 class RepeatedCallRule final : public Rule {
  public:
-  // `call` is the answered one, as the model would write it. `grammar` is that of all calls.
-  RepeatedCallRule(const std::string& call, Grammar grammar);
+  // `answered` are as the model would write them. `grammar` is that of all calls.
+  RepeatedCallRule(const TaggedCall& tags, const std::vector<std::string>& answered,
+                   Grammar grammar);
 
   [[nodiscard]] bool allows(Token token, const ReplyState& state) const override;
   Verdict after_draw(Token drawn, const ReplyState& state) override;
@@ -27,7 +31,11 @@ class RepeatedCallRule final : public Rule {
     bool is_stuck = false;
   };
 
-  std::string call_;  // Without whitespace, as a model varies the layout of its JSON.
+  // All texts are without whitespace, as a model varies the layout of its JSON.
+  std::string open_;
+  std::string close_;
+  std::vector<std::string> made_;
+  std::string latest_;  // From the last opening tag on.
   Grammar grammar_;
   std::optional<LookAhead> ahead_;
   bool has_refused_ = false;
