@@ -380,6 +380,17 @@ TEST(PromptedCalls, EndBeforeOneThatTheReplyHasMadeAlready) {
   }
 }
 
+TEST(PromptedCalls, AreNotListedWithCommasBetweenOnePairOfTags) {
+  const std::string json = R"({"name": "echo", "arguments": {"a": "}}, \", "}})";
+  Rig rig(header_switch(), with_request_kinds());
+  rig.follow({{"", "<tool_call>\n" + repeated(json + ",", 9)}});
+  Request request =
+      Rig::asking("Echo", {.predict = 150, .reasoning_budget = 0, .parallel_tool_calls = true});
+  request.chat.tools = {kEcho};
+  const std::string raw = rig.run(request).raw;
+  EXPECT_TRUE(contains(raw, json) && !contains(raw, json + ",")) << raw;
+}
+
 TEST(WrappedResults, HaveTagsThatTheModelMayNotWrite) {
   for (const auto& [limit, answer] : {std::pair{0, "."}, {-1, "<tool_response>"}}) {
     Rig rig(header_switch(), with_request_kinds());

@@ -18,11 +18,33 @@ RepeatedCallRule::RepeatedCallRule(const TaggedCall& tags, const std::vector<std
     : open_(without_spaces(tags.open)),
       close_(without_spaces(tags.close)),
       grammar_(std::move(grammar)) {
-  for (const std::string& call : answered) made_.push_back(without_spaces(call));
+  for (const std::string& call : answered) made_.push_back(unclosed(without_spaces(call)));
 }
 
-// A model that is refused the call's first tag may use its last instead.
+std::string RepeatedCallRule::unclosed(std::string call) const {
+  call.resize(call.size() - close_.size());
+  return call;
+}
+
+bool RepeatedCallRule::Nesting::accept(std::string_view text) {
+  for (const char each : text) {
+    if (is_in_string) {
+      is_in_string = is_escaped || each != '"';
+      is_escaped = !is_escaped && each == '\\';
+      continue;
+    }
+    if (each == ',' && depth == 0) return false;
+    is_in_string = each == '"';
+    if (each == '{') ++depth;
+    if (each == '}') --depth;
+  }
+  return true;
+}
+
 bool RepeatedCallRule::allows(Token token, const ReplyState& state) const {
+  // The grammar would let further calls follow a comma, without a tag at which to look ahead.
+  if (!latest_.empty()) return Nesting(nesting_).accept(state.vocab().piece(token));
+  // A model that is refused the call's first tag may use its last instead.
   if (!has_refused_ || !state.vocab().is_special(token)) return true;
   const std::string tag = state.vocab().piece(token);
   return tag != open_ && tag != close_;
@@ -67,7 +89,10 @@ Verdict RepeatedCallRule::after_token(const Step& step, const ReplyState& state)
   const std::string piece = without_spaces(state.vocab().piece(step.token));
   if (latest_.empty() && piece != open_) return GoOn();
   latest_ += piece;
-  if (latest_.size() > open_.size() && piece == close_) made_.push_back(std::exchange(latest_, ""));
+  nesting_.accept(state.vocab().piece(step.token));
+  if (latest_.size() > open_.size() && nesting_.depth == 0 && latest_.ends_with(close_)) {
+    made_.push_back(unclosed(std::exchange(latest_, "")));
+  }
   return GoOn();
 }
 

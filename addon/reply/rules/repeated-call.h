@@ -31,11 +31,24 @@ class RepeatedCallRule final : public Rule {
     bool is_stuck = false;
   };
 
+  // Where a call's JSON stands.
+  struct Nesting {
+    int depth = 0;
+    bool is_in_string = false;
+    bool is_escaped = false;
+
+    // False at a comma after the object.
+    bool accept(std::string_view text);
+  };
+
+  [[nodiscard]] std::string unclosed(std::string call) const;
+
   // All texts are without whitespace, as a model varies the layout of its JSON.
   std::string open_;
   std::string close_;
-  std::vector<std::string> made_;
-  std::string latest_;  // From the last opening tag on.
+  std::vector<std::string> made_;  // Without the closing tag.
+  std::string latest_;             // From the last opening tag on.
+  Nesting nesting_;
   Grammar grammar_;
   std::optional<LookAhead> ahead_;
   bool has_refused_ = false;
