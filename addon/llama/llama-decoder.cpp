@@ -28,9 +28,10 @@ uint32_t longest_draft(const llama_model* model, const LoadSettings& settings) {
   return std::min<uint64_t>({settings.draft_length, fitting, settings.batch_size - 2});
 }
 
-// Of one entry. It has a draft or a fork or is scored, and no draft is longer.
+// Of one entry. It has a draft or a fork, or is scored.
 uint32_t most_logits(const LoadSettings& settings) {
-  return std::clamp<uint32_t>(settings.batch_size / settings.slots, 2, 8);
+  const uint32_t scored = std::clamp<uint32_t>(settings.batch_size / settings.slots, 2, 8);
+  return std::max(scored, settings.draft_length + 1);
 }
 
 }  // namespace
