@@ -34,8 +34,13 @@ function crossSettings() {
 /** Optimized as a release is, since the test reads its instructions. */
 function compileCpuBackendForIos() {
   step("Compiling ggml's CPU backend for ios-arm64")
-  const { CMAKE_SYSTEM_NAME, CMAKE_OSX_SYSROOT, ...preset } = presetSettings('ios-arm64')
-  const settings = { ...preset, ...crossSettings(), THINKCAP_APPLE_SYSTEM: 'ios' }
+  const { CMAKE_SYSTEM_NAME, CMAKE_OSX_SYSROOT, CMAKE_OSX_DEPLOYMENT_TARGET, ...preset } =
+    presetSettings('ios-arm64')
+  const settings = {
+    ...preset,
+    ...crossSettings(),
+    THINKCAP_IOS_VERSION: String(CMAKE_OSX_DEPLOYMENT_TARGET)
+  }
   compile(path.join(BUILDS, 'ios-arm64'), settings, ['ggml-cpu'])
 }
 
