@@ -11,7 +11,9 @@
 #if defined(_WIN32)
 #include <windows.h>
 #elif defined(__APPLE__) && TARGET_OS_IPHONE && !TARGET_OS_SIMULATOR
-#include <os/proc.h>
+// From <os/proc.h>, since iOS 13. The check that compiles this without Apple's SDK lacks that
+// header.
+extern "C" size_t os_proc_available_memory();
 #elif defined(__APPLE__)
 #include <sys/sysctl.h>
 #endif
