@@ -6,6 +6,9 @@ const MARK = randomUUID()
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/gi
 const MARKED = new RegExp(`"${MARK}([^"]*)"`, 'g')
 
+/** False only if `parseExactly` would give what `JSON.parse` does. */
+export const mayHaveLongNumber = (text: string): boolean => /[\d.e+-]{16}/i.test(text)
+
 /** `text` must be valid JSON. */
 export function parseExactly(text: string): unknown {
   const isLongNumber = (token: string): boolean => token.length > 15 && !token.startsWith('"')

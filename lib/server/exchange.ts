@@ -4,7 +4,7 @@ import { isObject, type JsonObject } from '../core/json'
 import { decodeText } from '../core/text'
 import { Trigger } from '../core/trigger'
 import { HttpError } from './errors'
-import { parseExactly, stringifyExactly } from './exact-json'
+import { mayHaveLongNumber, parseExactly, stringifyExactly } from './exact-json'
 import { flagAt } from './fields'
 import type { Usage } from './reply'
 
@@ -115,7 +115,9 @@ function parse(bytes: Buffer, exactKey: string | undefined): unknown {
   try {
     const text = decodeText(bytes, 'It')
     const body = JSON.parse(text)
-    if (exactKey && isObject(body)) body[exactKey] = Object(parseExactly(text))[exactKey]
+    if (exactKey && isObject(body) && mayHaveLongNumber(text)) {
+      body[exactKey] = Object(parseExactly(text))[exactKey]
+    }
     return body
   } catch (error) {
     throw new HttpError(400, 'invalid_json', `The body is not valid JSON: ${reasonOf(error)}`)
