@@ -29,7 +29,8 @@ foreach(backend IN LISTS THINKCAP_CPU_BACKENDS)
   target_compile_options(ggml-${backend} PRIVATE
     "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")
   if(MINGW) # Its intrin.h defines a function that Clang has too, and includes a deprecated header.
-    target_compile_options(ggml-${backend} PRIVATE -D__INTRINSIC_DEFINED___cpuidex -Wno-cpp)
+    target_compile_options(ggml-${backend} PRIVATE -D__INTRINSIC_DEFINED___cpuidex -Wno-cpp
+      "-include${CMAKE_CURRENT_LIST_DIR}/mingw-throttling.h")
   endif()
   # GCC would put off every addition until the last product, and run out of registers.
   set_source_files_properties(${kernel_sources} TARGET_DIRECTORY ggml-${backend} PROPERTIES
@@ -62,8 +63,19 @@ add_library(llama-chat STATIC
   "${common}/unicode.cpp"
 )
 target_compile_features(llama-chat PRIVATE cxx_std_17)
-set_source_files_properties("${common}/common.cpp" "${common}/chat.cpp" PROPERTIES
-  COMPILE_DEFINITIONS LLAMA_COMMON_HELPERS_ONLY)
+# common.cpp and chat.cpp refer to these from code that we never call. Linkers for Windows want
+# every symbol before they drop dead code.
+configure_file("${common}/build-info.cpp.in" build-info.cpp)
+target_sources(llama-chat PRIVATE
+  "${CMAKE_CURRENT_BINARY_DIR}/build-info.cpp"
+  "${common}/fit.cpp"
+  "${common}/ngram-cache.cpp"
+  "${common}/ngram-map.cpp"
+  "${common}/ngram-mod.cpp"
+  "${common}/reasoning-budget.cpp"
+  "${common}/sampling.cpp"
+  "${common}/speculative.cpp"
+)
 target_include_directories(llama-chat SYSTEM PUBLIC "${common}")
 target_link_libraries(llama-chat PUBLIC llama vendor::nlohmann vendor::sheredom)
 
