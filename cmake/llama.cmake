@@ -65,6 +65,7 @@ add_library(llama-chat STATIC
 target_compile_features(llama-chat PRIVATE cxx_std_17)
 # common.cpp and chat.cpp refer to these from code that we never call. Linkers for Windows want
 # every symbol before they drop dead code.
+set(LLAMA_BUILD_NUMBER 0)
 configure_file("${common}/build-info.cpp.in" build-info.cpp)
 target_sources(llama-chat PRIVATE
   "${CMAKE_CURRENT_BINARY_DIR}/build-info.cpp"
