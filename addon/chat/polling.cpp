@@ -1,6 +1,7 @@
 #include "chat/polling.h"
 
 #include <algorithm>
+#include <array>
 #include <regex>
 #include <string>
 
@@ -18,6 +19,24 @@ bool has_near_start(std::string_view text, const std::regex& words) {
   return std::regex_search(std::string(text.substr(0, kReach)), words);
 }
 
+auto request_in(const std::vector<Message>& messages) {
+  return std::find_if(messages.rbegin(), messages.rend(),
+                      [](const Message& each) { return each.role == "user"; });
+}
+
+constexpr size_t kLeastCount = 2;
+constexpr std::array kCountWords = {"two|twice|both|pair|couple",
+                                    "three|thrice",
+                                    "four",
+                                    "five",
+                                    "six",
+                                    "seven",
+                                    "eight",
+                                    "nine",
+                                    "ten",
+                                    "eleven",
+                                    "twelve|dozen"};
+
 }  // namespace
 
 bool may_be_unfinished(std::string_view result) {
@@ -30,9 +49,36 @@ bool may_be_unfinished(std::string_view result) {
 bool may_ask_to_repeat(const std::vector<Message>& messages) {
   static const std::regex words =
       any_word_of("again|twice|times|repeat(edly)?|poll|until|keep|retry");
-  const auto request = std::find_if(messages.rbegin(), messages.rend(),
-                                    [](const Message& each) { return each.role == "user"; });
+  const auto request = request_in(messages);
   return request != messages.rend() && has_near_start(request->content, words);
+}
+
+std::vector<size_t> counts_in_request(const std::vector<Message>& messages) {
+  static const std::regex small_number(R"((?:^|[^\d.,:/-])([1-9]\d?)(?![.,:/-]?\d))");
+  static const std::vector<std::regex> words = [] {
+    std::vector<std::regex> each;
+    std::ranges::transform(kCountWords, std::back_inserter(each), any_word_of);
+    return each;
+  }();
+  const auto request = request_in(messages);
+  if (request == messages.rend()) return {};
+  const std::string text = request->content.substr(0, kReach);
+  std::vector<size_t> counts;
+  for (size_t i = 0; i < words.size(); ++i) {
+    if (std::regex_search(text, words[i])) counts.push_back(kLeastCount + i);
+  }
+  for (std::sregex_iterator found(text.begin(), text.end(), small_number), end; found != end;
+       ++found) {
+    counts.push_back(std::stoul(found->str(1)));
+  }
+  return counts;
+}
+
+size_t calls_since_request(const std::vector<Message>& messages) {
+  size_t calls = 0;
+  const auto request = request_in(messages);
+  for (auto each = messages.rbegin(); each != request; ++each) calls += each->tool_calls.size();
+  return calls;
 }
 
 std::vector<ToolCall> finished_calls_in(const std::vector<Message>& messages) {

@@ -88,9 +88,7 @@ class Planner {
     } else if (recalls_user()) {
       rules.push_back(std::make_unique<FirstWordsRule>(kWordsOfRecall));
     }
-    if (wraps_results() && may_call() && !may_ask_to_repeat(request_.chat.messages)) {
-      rules.push_back(repeated_call_rule());
-    }
+    if (wraps_results() && may_call()) rules.push_back(repeated_call_rule());
     rules.push_back(std::make_unique<DoubtRule>());
     return rules;
   }
@@ -168,13 +166,16 @@ class Planner {
   // again.
   [[nodiscard]] std::unique_ptr<Rule> repeated_call_rule() const {
     const PromptedCalls& format = *template_.tools().prompted();
-    std::vector<std::string> answered;
-    if (params_.reasoning_budget != 0 && prompt_.answers_tool) {
-      for (const ToolCall& call : finished_calls_in(request_.chat.messages)) {
-        answered.push_back(format.text_of(call));
+    const std::vector<Message>& messages = request_.chat.messages;
+    RepeatedCallRule::Turn turn{.calls = calls_since_request(messages),
+                                .counts = counts_in_request(messages)};
+    if (params_.reasoning_budget != 0 && prompt_.answers_tool && !may_ask_to_repeat(messages)) {
+      for (const ToolCall& call : finished_calls_in(messages)) {
+        turn.answered.push_back(format.text_of(call));
       }
     }
-    return std::make_unique<RepeatedCallRule>(format.layout(), answered, constraint_->grammar);
+    return std::make_unique<RepeatedCallRule>(format.layout(), std::move(turn),
+                                              constraint_->grammar);
   }
 
   // Not where the user, the prompt or an earlier run has already decided, or a thought is known to

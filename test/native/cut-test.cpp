@@ -359,7 +359,9 @@ TEST(WrappedResults, AreNotAskedForAgainUnlessThatMayBeWanted) {
   };
   EXPECT_EQ(calls("x", "Echo x", "x"), 0);
   EXPECT_EQ(calls("y", "Echo x and y", "x"), 1);
-  EXPECT_EQ(calls("x", "Echo x twice", "x"), 1);
+  EXPECT_EQ(calls("x", "Echo x again and again", "x"), 1);
+  EXPECT_EQ(calls("x", "Make two echoes of x", "x"), 1);
+  EXPECT_EQ(calls("x", "Make 1 echo of x", "x"), 0);
   EXPECT_EQ(calls("x", "Echo x", "pending"), 1);
 }
 
@@ -370,12 +372,16 @@ TEST(PromptedCalls, EndBeforeOneThatTheReplyHasMadeAlready) {
            argument + "\"}}</tool_call>\n";
   };
   Rig rig(header_switch(), with_request_kinds());
-  rig.follow({{"", repeated(call("x") + call("y"), 3)}});
-  for (const auto& [question, calls] : {std::pair{"Echo", 2}, {"Echo three times", 6}}) {
+  rig.follow({{"", repeated(call("x") + call("7"), 4)}});
+  const std::vector<std::pair<const char*, size_t>> cases = {
+      {"Echo", 2},         {"Echo two things", 2}, {"Echo many times", 2},
+      {"Three echoes", 3}, {"Mach 5 Echos", 5},    {"Echo at 5:30 on 2026-06-04", 2},
+      {"Echo 4.5", 2},     {"Echo x and seven", 3}};
+  for (const auto& [question, calls] : cases) {
     Request request = Rig::asking(question, {.reasoning_budget = 0, .parallel_tool_calls = true});
     request.chat.tools = {kEcho};
     const Reply reply = rig.run(request);
-    EXPECT_EQ(reply.calls.size(), calls) << reply.raw;
+    EXPECT_EQ(reply.calls.size(), calls) << question << reply.raw;
     EXPECT_EQ(reply.stats.stop_reason, StopReason::eos);
   }
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "chat/call-text.h"
+#include "core/text.h"
 #include "sampling/candidates.h"
 
 namespace thinkcap {
@@ -13,12 +14,20 @@ constexpr size_t kCandidates = 128;
 
 }  // namespace
 
-RepeatedCallRule::RepeatedCallRule(const TaggedCall& tags, const std::vector<std::string>& answered,
-                                   Grammar grammar)
+RepeatedCallRule::RepeatedCallRule(const TaggedCall& tags, Turn turn, Grammar grammar)
     : open_(without_spaces(tags.open)),
       close_(without_spaces(tags.close)),
+      turn_(std::move(turn)),
       grammar_(std::move(grammar)) {
-  for (const std::string& call : answered) made_.push_back(unclosed(without_spaces(call)));
+  for (const std::string& call : turn_.answered) made_.push_back(unclosed(without_spaces(call)));
+}
+
+// A number that the call itself has is an argument, as in "send 5 euros", and no count of calls.
+bool RepeatedCallRule::is_wanted_again(const std::string& call) const {
+  const std::string_view arguments = std::string_view(call).substr(call.find(',') + 1);
+  return std::ranges::any_of(turn_.counts, [&](size_t count) {
+    return turn_.calls < count && !contains(arguments, std::to_string(count));
+  });
 }
 
 std::string RepeatedCallRule::unclosed(std::string call) const {
@@ -60,7 +69,10 @@ Verdict RepeatedCallRule::after_draw(Token drawn, const ReplyState& state) {
     ahead_->grammar.accept(drawn);
   }
   const std::string text = without_spaces(vocab.decode(ahead_->tokens));
-  if (std::ranges::any_of(made_, [&](const std::string& call) { return text.starts_with(call); })) {
+  const auto is_unwanted_repeat = [&](const std::string& call) {
+    return text.starts_with(call) && !is_wanted_again(call);
+  };
+  if (std::ranges::any_of(made_, is_unwanted_repeat)) {
     if (state.tracker().locked()) return EndReply{StopReason::eos};
     has_refused_ = true;
     return DrawAgain();
@@ -92,6 +104,7 @@ Verdict RepeatedCallRule::after_token(const Step& step, const ReplyState& state)
   nesting_.accept(state.vocab().piece(step.token));
   if (latest_.size() > open_.size() && nesting_.depth == 0 && latest_.ends_with(close_)) {
     made_.push_back(unclosed(std::exchange(latest_, "")));
+    ++turn_.calls;
   }
   return GoOn();
 }

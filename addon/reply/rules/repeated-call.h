@@ -12,12 +12,19 @@ namespace thinkcap {
 
 // Refuses a call that has just been answered, or that the reply has made already. When the model
 // begins a call, this looks ahead at how it would most likely go on. If that is such a call, the
-// reply gets none, or ends with those that it has.
+// reply gets none, or ends with those that it has. A request with a count, such as "roll two
+// dice", may have repeats up to that many calls.
 class RepeatedCallRule final : public Rule {
  public:
-  // `answered` are as the model would write them. `grammar` is that of all calls.
-  RepeatedCallRule(const TaggedCall& tags, const std::vector<std::string>& answered,
-                   Grammar grammar);
+  // What has happened since the user's request.
+  struct Turn {
+    size_t calls = 0;
+    std::vector<size_t> counts;         // The numbers in the request.
+    std::vector<std::string> answered;  // The latest calls, as the model would write them.
+  };
+
+  // `grammar` is that of all calls.
+  RepeatedCallRule(const TaggedCall& tags, Turn turn, Grammar grammar);
 
   [[nodiscard]] bool allows(Token token, const ReplyState& state) const override;
   Verdict after_draw(Token drawn, const ReplyState& state) override;
@@ -42,10 +49,12 @@ class RepeatedCallRule final : public Rule {
   };
 
   [[nodiscard]] std::string unclosed(std::string call) const;
+  [[nodiscard]] bool is_wanted_again(const std::string& call) const;
 
   // All texts are without whitespace, as a model varies the layout of its JSON.
   std::string open_;
   std::string close_;
+  Turn turn_;
   std::vector<std::string> made_;  // Without the closing tag.
   std::string latest_;             // From the last opening tag on.
   Nesting nesting_;
