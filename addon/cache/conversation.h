@@ -17,7 +17,7 @@ struct TurnOutcome {
 // One conversation's messages in memory, and what is known of its file.
 class Conversation {
  public:
-  // The result of `write`, for `adopt` to apply in memory.
+  // What `write` has put on disk. Passing it to `adopt` brings the copy in memory up to date.
   struct Save {
     Chat chat;
     ContentId content;

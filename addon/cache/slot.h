@@ -49,11 +49,12 @@ class Slot {
 
   [[nodiscard]] bool is_in(const CacheScope& scope) const { return scope_ == scope.name; }
 
-  // Each keeps only what the scope may see.
+  // Both give the slot to `scope`. Of another scope's tokens, they keep only the public prefix.
   void enter(const CacheScope& scope);
   void copy(const Slot& source, const CacheScope& scope);
 
-  // Whether `sequence` goes on from the last prompt, so that only a reply is lost by reusing it.
+  // Whether `sequence` begins with this slot's last prompt. Reusing the slot for it then overwrites
+  // at most the last reply, and no other chat.
   [[nodiscard]] bool is_continued_by(TokenSpan sequence) const;
 
   // Keeps what `sequence` can reuse, and plans the checkpoints that later turns will need.
@@ -80,8 +81,9 @@ class Slot {
   bool commit_drafted(Token token);
   void drop_draft();
 
-  // A probe's tokens are committed like any others, and `end_probe` keeps only those before its
-  // `start`. Without `begin_probe` at that place, a cache that needs checkpoints goes back further.
+  // A probe's tokens are committed like any others, and `end_probe` removes all from `start` on.
+  // `begin_probe` takes a checkpoint at that place, so that a cache which cannot be truncated loses
+  // only the probe.
   void begin_probe();
   void end_probe(size_t start);
 

@@ -13,8 +13,8 @@ class CallStream {
   // Adds the deltas that bring the listener up to `calls`, whose last may be unfinished.
   void update(const std::vector<ToolCall>& calls, std::vector<Event>& out);
 
-  // The same for the whole calls, each followed by the call itself. Returns them with their ids,
-  // and their arguments as compact JSON.
+  // At the reply's end: adds each call's last deltas, and then an event for the whole call. Returns
+  // the calls with their ids, and their arguments as compact JSON.
   std::vector<ToolCall> finish(const std::vector<ToolCall>& calls, std::vector<Event>& out);
 
  private:

@@ -18,7 +18,8 @@ std::optional<ReasoningTags> tags_opened_by(const std::string& prompt, const std
 
 std::optional<ReasoningTags> tags_mentioned_in(const std::string& source);
 
-// A model that does not reason may have these too, from a relative that does.
+// Known tags that are tokens of the vocabulary. They are no proof of reasoning: a model may share
+// its vocabulary with one that reasons.
 std::optional<ReasoningTags> tags_with_tokens_in(const Vocab& vocab);
 
 // Tags with which a reply opens only if the model was trained to reason. The commonest is first.

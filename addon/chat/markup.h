@@ -16,7 +16,8 @@ namespace thinkcap {
 // between tags is free.
 class Markup {
  public:
-  // A value's own whitespace may follow an `exact` end.
+  // A `loose` end takes any whitespace after the markup. After an `exact` one, whitespace belongs
+  // to the value that follows.
   enum class End : uint8_t { loose, exact };
   using NameReader = std::function<bool(Cursor&)>;
 

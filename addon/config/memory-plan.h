@@ -2,7 +2,7 @@
 
 #include "config/settings.h"
 
-// What follows from the memory that there is, by the model's header alone.
+// Fits a load's settings to the memory that is available. It needs only the model's header.
 namespace thinkcap {
 
 // For each run, when ctx_size is not set. `settings` has the placement, the cache and the slots.

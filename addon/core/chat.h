@@ -50,7 +50,8 @@ struct PromptHeader {
   bool thinking = true;
 };
 
-// Where a long conversation's view begins. It holds only for a context of the same size.
+// How many old messages have slid out of the model's context. It is ignored under a context of
+// another size.
 struct WindowStart {
   size_t context = 0;
   size_t skipped = 0;  // Messages, not counting system messages, which always stay.

@@ -64,7 +64,8 @@ class Decoder {
   // them.
   virtual std::span<float> logits(size_t entry, size_t drafted) = 0;
 
-  // The same after `count` of its tokens, at a fork or where all logits were wanted.
+  // The logits after the first `count` tokens of an entry. They exist only at the entry's `fork`,
+  // or anywhere if it has `wants_all_logits`.
   virtual std::span<float> logits_within(size_t entry, size_t count) = 0;
 
   // Keeps the first `length` positions. Always works for 0; otherwise it may return false.

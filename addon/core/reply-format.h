@@ -51,7 +51,7 @@ struct ReplyFormat {
   [[nodiscard]] bool has_reasoning() const { return !end_tag.empty(); }
   [[nodiscard]] bool may_reason() const { return has_reasoning() || !possible_tags.empty(); }
 
-  // Each tag gets a line of its own: some models take none in mid-line for the end, and think on.
+  // Each tag gets a line of its own, as SmolLM3 ignores an end tag in mid-line and keeps thinking.
   [[nodiscard]] ReplyFormat with_tags(const ReasoningTags& tags) const {
     ReplyFormat format = *this;
     format.possible_tags.clear();
@@ -67,7 +67,8 @@ struct ReplyFormat {
     return possible_tags.empty() ? *this : with_tags(possible_tags.front());
   }
 
-  // Stops short of choosing the answer's channel, so that the model can still call a tool.
+  // The text that closes a thought, without the `lead` that begins an answer. The model can then
+  // still choose between an answer and a tool call.
   [[nodiscard]] std::string close_before_lead() const {
     return lead.empty() ? close : close.substr(0, close.rfind(lead));
   }

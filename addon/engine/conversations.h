@@ -40,7 +40,7 @@ class Conversations {
   [[nodiscard]] bool is_idle() const { return active_ == 0; }
 
  private:
-  // A run, or an action if that is set.
+  // One entry in a conversation's queue: an action if `action` is set, and else a run.
   struct Waiting {
     Request request;
     EventSink emit;

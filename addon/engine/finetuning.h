@@ -18,7 +18,7 @@ class Finetuning {
   Finetuning(Caller caller, const LoadedModel& model, const FinetuneCommand& command,
              const ShouldStop& should_stop, const std::function<bool()>& is_wanted);
 
-  // Each of these may give the call its last notice, after which it is over.
+  // Any of these may end the finetuning, and send its result or its error to the caller.
   void step();
   void pause();  // Throws, and trains on, if the checkpoint cannot be written.
   void fail(const Error& error);

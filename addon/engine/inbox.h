@@ -39,8 +39,8 @@ class Inbox {
     for (; !entries.empty(); entries.pop_front()) entries.front().task();
   }
 
-  // Runs the tasks that may run during a step. Returns whether one waits that interrupts it; those
-  // after that one wait too.
+  // Runs the tasks that may run during a step, up to the first that needs the step interrupted.
+  // Returns whether there is such a task.
   bool run_during_step() {
     if (!has_urgent_task_) return false;
     std::unique_lock lock(mutex_);

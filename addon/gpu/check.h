@@ -21,7 +21,7 @@ GpuVerdict check_gpu(const DeviceFacts& gpu, const Workload& workload,
 
 [[nodiscard]] bool has_crashed_before(const DeviceFacts& gpu, const std::filesystem::path& folder);
 
-// For a GPU that has failed since its check: this process recalls no result for it any more.
+// For a GPU that has failed since its check: later loads in this process check it again.
 void distrust(const DeviceFacts& gpu);
 
 }  // namespace thinkcap

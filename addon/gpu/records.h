@@ -7,8 +7,8 @@
 
 #include "protocol/loading.h"
 
-// What is remembered of drivers between runs of an app. Without a folder that can be written to,
-// nothing is, and nothing fails.
+// Remembers the checks of drivers between runs of an app. If the folder cannot be written to,
+// nothing is remembered, and that is no error.
 namespace thinkcap {
 
 // The options' folder, else the system's for caches. Empty if there is none.
@@ -22,8 +22,8 @@ class Attempts {
   // A crash counts for `memory` seconds.
   Attempts(const std::filesystem::path& folder, const std::string& subject, int64_t memory);
 
-  // True after a crash. An attempt that merely never ended may have been killed, or may have hung,
-  // so it takes two of those, and they count for a day.
+  // True after one crash, or after two attempts within a day that never ended. A single attempt
+  // that never ended proves nothing, as the app may just have been killed.
   [[nodiscard]] bool have_crashed() const;
 
   void make(const std::function<void()>& attempt) const;

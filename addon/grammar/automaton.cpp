@@ -166,7 +166,7 @@ GrammarAutomaton::Transitions GrammarAutomaton::expand(Stacks open) {
   return transitions;
 }
 
-// Under the list on top of `stack` lie the marks of the members that have been read.
+// `stack` has a list of members on top, and below it a mark for each member that has been read.
 void GrammarAutomaton::expand_members(Stack stack, Stacks& open) {
   const Frame top = frames_[stack];
   const auto& [separator, members] = grammar_->members(grammar_->at(top.place).value);

@@ -46,8 +46,8 @@ class LlamaDecoder final : public Decoder {
   using AfterStep = std::function<void(std::span<const BatchEntry>)>;
   void set_after_step(AfterStep action) { after_step_ = std::move(action); }
 
-  // It is what `start_afresh` does, once the old context is freed. It must call `open`. Its
-  // argument is how many steps have given logits since the last time.
+  // `start_afresh` frees the old context and then calls this function, which must call `open`. It
+  // is told how many steps have succeeded since the last restart.
   void set_restart(std::function<void(size_t)> action) { restart_ = std::move(action); }
 
   // Makes the context. Throws MODEL_LOAD_FAILED.

@@ -12,7 +12,7 @@ namespace thinkcap {
 // The tokens that end a thought in a model's format.
 struct Closing {
   Tokens tokens;
-  // The model had surely begun the end tag itself, and these only finish it.
+  // The model had written the start of the end tag itself, and `tokens` are only the rest of it.
   bool was_begun = false;
 };
 

@@ -29,8 +29,8 @@ class Reply {
   // Adds the next token to the reply, and returns it. Nothing if logits are needed first.
   std::optional<Token> next();
 
-  // Tokens to evaluate after those of `next`, and to take back once they are read, or are no
-  // longer given here.
+  // Trial tokens, to evaluate after those of `next`. The owner removes them from the KV cache again
+  // once their logits are read, or once this returns other tokens.
   [[nodiscard]] TokenSpan probe() const { return parts_.controller.probe(); }
   [[nodiscard]] size_t probe_lead() const { return parts_.controller.probe_lead(); }
 
@@ -53,7 +53,8 @@ class Reply {
   [[nodiscard]] const Message& message() const { return parts_.writer.message(); }
   [[nodiscard]] bool is_repeatable() const { return parts_.sampler.is_repeatable(); }
 
-  // The usual tokens for the text that a grammar leaves no choice about from here on.
+  // The text that the grammar forces from here on, as the tokenizer would spell it. It serves as a
+  // draft.
   Tokens fixed_tokens();
 
   // When the answer must begin, unless it has.
@@ -71,7 +72,8 @@ class Reply {
 
   // After these two, `next` may have tokens again.
   void finish_reasoning() { parts_.controller.finish_reasoning(); }
-  // Closes the thought if, after a decode of `next_step` seconds, that could not be done by `due`.
+  // Closes the thought now if one more decode, of `next_step` seconds, would leave too little time
+  // to close it by `due`.
   void note_time(double now, double due, double next_step, const DecodeSpeed& speed);
 
  private:

@@ -78,8 +78,8 @@ Tokens ReplyState::close_thought(ReasoningEnd reason) {
   return thought_.last_character().in_character() ? Tokens() : close_block(reason);
 }
 
-// Merely forbidding the start tag would leave a model that wants to think to do so in the answer.
-// So the reply gets an empty block first: at once, or if the model opens one after all.
+// If the start tag were merely forbidden, a model that wants to think would think in its answer. So
+// the reply gets an empty block: either now, or when the model opens one.
 Tokens ReplyState::shut_off_reasoning(ReasoningEnd reason) {
   if (phase_ == Phase::before && generated_ == 0 && options_.skips_with_empty_block) {
     phase_ = Phase::closing;

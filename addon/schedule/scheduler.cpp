@@ -8,7 +8,8 @@
 namespace thinkcap {
 namespace {
 
-// More pending tokens than a forced close has mean that the job is evaluating its context again.
+// A streaming job has one token pending, or the few that close a thought by force. With more than
+// this, it is evaluating its context again.
 constexpr size_t kMaxStreamingTokens = 64;
 
 // A step that was interrupted this many times in a row is then run to its end, so that a prompt
@@ -293,8 +294,8 @@ bool Scheduler::add_drafts(const std::vector<Running*>& members,
     if (!is_one_token || !members[i]->job->has_sampled() || members[i]->needs_retry_alone)
       return false;
   }
-  // Slots that are not neighbours take separate passes, of which a later one can move an earlier
-  // one's recurrent state away from its snapshots.
+  // llama.cpp evaluates slots whose ids are not consecutive in separate passes. A later pass can
+  // move an earlier slot's recurrent state, and then its draft could not be rolled back.
   const bool has_gaps = batch.back().slot - batch.front().slot >= std::ssize(batch);
   if (has_gaps && decoder_->shape().needs_checkpoints) return false;
   std::vector<Chances> forecasts(members.size());

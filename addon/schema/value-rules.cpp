@@ -154,7 +154,8 @@ std::string ValueRules::enclosed(const char* open, const std::string& body, cons
   return Gbnf::literal(open) + gap + body + gap + Gbnf::literal(close);
 }
 
-// The model does not see an answer's schema, so the order of its properties is all the plan it has.
+// The model does not see an answer's schema, so required properties come in their declared order.
+// That lets an app put `steps` before `result`, for example.
 std::string grammar_of_schema(const std::string& json_schema) try {
   const Schema schema(json_schema);
   return json_grammar(schema, schema.root(), ValueRules::Order::required_as_declared);

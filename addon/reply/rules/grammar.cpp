@@ -96,7 +96,8 @@ bool GrammarRule::allows_when_bound(Token token) const {
   }
   // The grammars of calls also allow nothing, and nothing but whitespace.
   if (!has_text_ && (is_end || (has_blank_ && is_blank(vocab_->piece(token))))) return false;
-  // Denying a model whitespace after its call could push it into another. `after` ends it there.
+  // Whitespace is allowed after a whole call, as refusing it could push the model into another
+  // call. If the grammar does not take it, the reply ends there.
   return (ends_with_call() && is_blank(vocab_->piece(token))) || grammar_->allows(token);
 }
 
