@@ -29,12 +29,7 @@ for (const scenario of SCENARIOS) {
     const options = { cwd: path.dirname(file), flags: ['--expose-gc'] }
     const { output, ...exit } = await runProgram('lifetime.js', [file, scenario], options)
     t.alike(exit, { code: 0, signal: null })
-    // V8 prints this, with a listing, if a worker is ended while Node is making a context.
-    const isV8Report =
-      scenario === 'workers that are ended at any moment' &&
-      output.includes('Exception thrown during bootstrapping')
-    if (isV8Report) t.ok(output.includes('done\n'))
-    else t.is(output, 'done\n')
+    t.is(output, 'done\n')
   })
 }
 
