@@ -10,6 +10,7 @@ const Llm = Object.assign(api.Llm, {
 })
 type Llm = api.Llm
 
+// A namespace cannot `export *`, so each type is named again. A test compares this with lib/api.ts.
 declare namespace Llm {
   export type Llm = api.Llm
   export type ChatModel = api.ChatModel

@@ -1,24 +1,39 @@
 // Writes docs/options.md from the declarations of the options, so that the two cannot differ.
 const fs = require('node:fs')
 const path = require('node:path')
+const { isIdentifier, isObjectProperty, traverseFast } = require('@babel/types')
 const { ROOT, SetupError } = require('./shell')
+const { docLinesOf, statementsOf } = require('./typescript-source')
 const { FINETUNE } = require('../../dist/lib/finetune/options')
 const { LOADING } = require('../../dist/lib/options/config')
 const { GENERATION } = require('../../dist/lib/options/generation')
+
+/**
+ * The doc comment of each key of the file's objects.
+ * @param {string} file
+ */
+function commentsIn(file) {
+  /** @type {Map<string, string>} */
+  const comments = new Map()
+  for (const statement of statementsOf(fs.readFileSync(path.join(ROOT, 'lib', file), 'utf8'))) {
+    traverseFast(statement, (node) => {
+      const comment = docLinesOf(node).join(' ')
+      if (comment && isObjectProperty(node) && isIdentifier(node.key))
+        comments.set(node.key.name, comment)
+    })
+  }
+  return comments
+}
 
 /**
  * @param {import('../../dist/lib/options/table').Table} options
  * @param {string} file The source that declares them, with a comment above each.
  */
 function tableOf(options, file) {
-  const source = fs.readFileSync(path.join(ROOT, 'lib', file), 'utf8')
+  const comments = commentsIn(file)
   const rows = Object.entries(options).map(([key, option]) => {
-    const comment = new RegExp(String.raw`/\*\*((?:(?!\*/)[^])*)\*/\s+${key}: \{`).exec(source)?.[1]
-    if (!comment) throw new SetupError(`${key} in lib/${file} needs a comment.`)
-    const meaning = comment
-      .replace(/\s*\n\s*\*?/g, '')
-      .trim()
-      .replace(/\.$/, '')
+    const meaning = comments.get(key)?.replace(/\.$/, '')
+    if (!meaning) throw new SetupError(`${key} in lib/${file} needs a comment.`)
     const fallback = JSON.stringify(option.default)?.replaceAll('"', "'")
     return `| \`${key}\` | ${option.kind.expects} | ${fallback ? `\`${fallback}\`` : ''} | ${meaning} |`
   })

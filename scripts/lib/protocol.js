@@ -1,14 +1,18 @@
 // Writes addon/protocol from lib/protocol, so that the two languages cannot disagree.
-// It reads a small part of TypeScript: unions of strings, and interfaces with a field on each line.
+// A union of strings becomes an enum, and an interface a struct.
 const fs = require('node:fs')
 const path = require('node:path')
 const { ROOT, SetupError } = require('./shell')
+const { docLinesOf, statementsOf } = require('./typescript-source')
+
+/** @import { Node, TSInterfaceDeclaration, TSType, TSUnionType } from '@babel/types' */
 
 /** @type {Record<string, string>} */
 const SCALARS = {
-  string: 'std::string',
-  boolean: 'bool',
-  number: 'double',
+  TSStringKeyword: 'std::string',
+  TSBooleanKeyword: 'bool',
+  TSNumberKeyword: 'double',
+  Json: 'common_json',
   Int: 'int32_t',
   Uint: 'uint32_t',
   Count: 'size_t',
@@ -16,12 +20,8 @@ const SCALARS = {
   Id: 'int64_t'
 }
 
-const COMMENT = String.raw`(?:/\*\*((?:[^*]|\*(?!/))*)\*/\s*)?`
-const DECLARATION = new RegExp(
-  String.raw`${COMMENT}^export (?:type (\w+) =((?:\s*\|?\s*(?:'[\w-]+'|null))+)$|interface (\w+) \{$([^]*?)^\}$)`,
-  'gm'
-)
-const FIELD = new RegExp(String.raw`${COMMENT}(\w+)(\??): (.+)`, 'g')
+/** Files of lib/protocol that get no header. */
+const TYPESCRIPT_ONLY = ['values', 'chat']
 
 /** @param {string} name */
 function snakeCase(name) {
@@ -30,35 +30,63 @@ function snakeCase(name) {
 }
 
 /**
- * @param {string} type
+ * @param {Node} node
+ * @returns {never}
+ */
+function refuse(node) {
+  throw new SetupError(`Line ${node.loc?.start.line} in a file of lib/protocol has no C++ form.`)
+}
+
+/** @param {Node} node */
+const nameOf = (node) => (node.type === 'Identifier' ? node.name : refuse(node))
+
+/** @param {TSType} type */
+const literalOf = (type) =>
+  type.type === 'TSLiteralType' && type.literal.type === 'StringLiteral'
+    ? type.literal.value
+    : refuse(type)
+
+/** @param {TSType} type */
+const isNull = (type) => type.type === 'TSNullKeyword'
+
+/**
+ * @param {TSType} type
  * @returns {string}
  */
 function cppType(type) {
-  const [, optional] = /^(.+) \| (?:undefined|null)$/.exec(type) ?? []
-  const [, item] = /^(.+)\[\]$/.exec(type) ?? []
-  const [, value] = /^Record<string, (.+)>$/.exec(type) ?? []
-  if (optional) return `std::optional<${cppType(optional)}>`
-  if (item) return `std::vector<${cppType(item)}>`
-  if (value) return `std::map<std::string, ${cppType(value)}>`
-  if (type.startsWith('Json<')) return 'common_json'
-  if (/^\w+$/.test(type)) return SCALARS[type] ?? type
-  throw new SetupError(`lib/protocol has the type ${type}, which has no C++ form.`)
+  switch (type.type) {
+    case 'TSArrayType':
+      return `std::vector<${cppType(type.elementType)}>`
+    case 'TSUnionType': {
+      const [value, ...others] = type.types.filter(
+        (each) => !isNull(each) && each.type !== 'TSUndefinedKeyword'
+      )
+      return value && others.length === 0 ? `std::optional<${cppType(value)}>` : refuse(type)
+    }
+    case 'TSTypeReference': {
+      const name = nameOf(type.typeName)
+      const value = type.typeParameters?.params[1]
+      if (name === 'Record' && value) return `std::map<std::string, ${cppType(value)}>`
+      return SCALARS[name] ?? name
+    }
+    default:
+      return SCALARS[type.type] ?? refuse(type)
+  }
 }
 
-/** @param {string} [doc] */
-function commentLines(doc = '') {
-  const lines = doc.replace(/@default .*/, '').split('\n')
-  return lines
-    .flatMap((line) => line.replace(/^\s*\*/, '').trim() || [])
+/** @param {Node} node */
+function commentLines(node) {
+  return docLinesOf(node)
+    .flatMap((line) => line.replace(/@default .*/, '').trim() || [])
     .map((line) => `// ${line}`)
 }
 
 /**
  * @param {string} name
- * @param {string} union
+ * @param {TSUnionType} union
  */
 function enumLines(name, union) {
-  const values = [...union.matchAll(/'([\w-]+)'|null/g)].map(([, value = '']) => value)
+  const values = union.types.map((each) => (isNull(each) ? '' : literalOf(each)))
   return [
     `enum class ${name} : uint8_t {`,
     ...values.map((value) => `  ${snakeCase(value || 'none')},`),
@@ -69,28 +97,27 @@ function enumLines(name, union) {
   ]
 }
 
-/**
- * @param {string} name
- * @param {string} body
- */
-function structLines(name, body) {
+/** @param {TSInterfaceDeclaration} declaration */
+function structLines({ id: { name }, body }) {
   const members = []
   const visits = []
-  for (const [, doc, key = '', mark, type = ''] of body.matchAll(FIELD)) {
+  for (const field of body.body) {
+    if (field.type !== 'TSPropertySignature' || !field.typeAnnotation) refuse(field)
+    const key = nameOf(field.key)
+    const type = field.typeAnnotation.typeAnnotation
     if (key === 'type') {
-      members.push(`static constexpr std::string_view kType = ${type.replaceAll("'", '"')};`)
+      members.push(`static constexpr std::string_view kType = "${literalOf(type)}";`)
       continue
     }
-    const initial = /@default (.*\S)/.exec(doc ?? '')?.[1]
-    const declared = `${cppType(mark ? `${type} | undefined` : type)} ${snakeCase(key)}`
-    members.push(...commentLines(doc), initial ? `${declared} = ${initial};` : `${declared}{};`)
-    visits.push(
-      `  visit("${key}", self.${snakeCase(key)}${/null$/.test(type) ? ', nullptr' : ''});`
-    )
+    const initial = /@default (.+)/.exec(docLinesOf(field).join('\n'))?.[1]
+    const declared = `${field.optional ? `std::optional<${cppType(type)}>` : cppType(type)} ${snakeCase(key)}`
+    members.push(...commentLines(field), initial ? `${declared} = ${initial};` : `${declared}{};`)
+    const isNullable = type.type === 'TSUnionType' && type.types.some(isNull)
+    visits.push(`  visit("${key}", self.${snakeCase(key)}${isNullable ? ', nullptr' : ''});`)
   }
   const lines = [
     ...members,
-    ...(body.includes('Json<') || name.endsWith('Command')
+    ...(members.some((line) => line.startsWith('common_json')) || name.endsWith('Command')
       ? []
       : [`bool operator==(const ${name}&) const = default;`]),
     'template <typename Self, typename Visit>',
@@ -101,27 +128,37 @@ function structLines(name, body) {
   return [`struct ${name} {`, ...lines.map((line) => `  ${line}`), '};']
 }
 
+/** @param {Node} statement */
+function blockOf(statement) {
+  const declared = statement.type === 'ExportNamedDeclaration' ? statement.declaration : null
+  if (declared?.type === 'TSInterfaceDeclaration') return structLines(declared)
+  if (
+    declared?.type === 'TSTypeAliasDeclaration' &&
+    declared.typeAnnotation.type === 'TSUnionType'
+  ) {
+    return enumLines(declared.id.name, declared.typeAnnotation)
+  }
+  return refuse(statement)
+}
+
 /**
  * @param {string} file Its name in lib/protocol.
  * @param {string} source
  */
 function headerOf(file, source) {
-  const declarations = [...source.matchAll(DECLARATION)]
-  if (declarations.length !== source.match(/^export /gm)?.length) {
-    throw new SetupError(`lib/protocol/${file} exports something that has no C++ form.`)
+  const imported = []
+  const blocks = []
+  for (const statement of statementsOf(source)) {
+    if (statement.type === 'ImportDeclaration') imported.push(path.basename(statement.source.value))
+    else blocks.push([...commentLines(statement), ...blockOf(statement)].join('\n'))
   }
-  const blocks = declarations.map(([, doc, alias, union = '', name = '', body = '']) =>
-    [...commentLines(doc), ...(alias ? enumLines(alias, union) : structLines(name, body))].join(
-      '\n'
-    )
-  )
   const standard = ['array', 'cstdint', 'map', 'optional', 'string', 'string_view', 'vector']
   const includes = [
     ...standard.map((name) => `<${name}>`),
     ...(source.includes('Json<') ? ['"json.h"'] : []),
-    ...[...source.matchAll(/from '\.\/(?!values|chat)(.+)'/g)].map(
-      ([, name]) => `"protocol/${name}.h"`
-    )
+    ...imported
+      .filter((name) => !TYPESCRIPT_ONLY.includes(name))
+      .map((name) => `"protocol/${name}.h"`)
   ]
   return `${[
     `// Generated from lib/protocol/${file} by every build. Edit that file.\n// clang-format off\n#pragma once`,
@@ -136,9 +173,9 @@ function headerOf(file, source) {
 function writeProtocol() {
   fs.mkdirSync(path.join(ROOT, 'addon', 'protocol'), { recursive: true })
   for (const file of fs.readdirSync(path.join(ROOT, 'lib', 'protocol'))) {
-    if (file === 'values.ts' || file === 'chat.ts') continue
+    if (TYPESCRIPT_ONLY.includes(path.basename(file, '.ts'))) continue
     const source = fs.readFileSync(path.join(ROOT, 'lib', 'protocol', file), 'utf8')
-    const header = headerOf(file, source.replaceAll('\r\n', '\n'))
+    const header = headerOf(file, source)
     const target = path.join(ROOT, 'addon', 'protocol', file.replace(/ts$/, 'h'))
     if (!fs.existsSync(target) || fs.readFileSync(target, 'utf8') !== header) {
       fs.writeFileSync(target, header)

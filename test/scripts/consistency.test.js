@@ -5,6 +5,7 @@ const { BUILD } = require('../../scripts/lib/build')
 const fs = require('node:fs')
 const path = require('node:path')
 const { checkLayers } = require('../../scripts/lib/layers')
+const { statementsOf } = require('../../scripts/lib/typescript-source')
 const { Llm, ROOT } = require('../helpers')
 
 const read = (file) => fs.readFileSync(path.join(ROOT, file), 'utf8')
@@ -56,4 +57,15 @@ test('the check of the layers finds a use from below, a wrong list and a missing
     () => checkLayers(page.replace('| gpu, images, config,', '| config,')),
     /llama uses: gpu, images/
   )
+})
+
+test('CommonJS has the same names as ES modules', (t) => {
+  const exported = statementsOf(read('lib/api.ts')).flatMap(({ specifiers }) =>
+    specifiers.map((each) => each.exported.name)
+  )
+  const namespace = statementsOf(read('index.ts')).find(
+    ({ type }) => type === 'TSModuleDeclaration'
+  )
+  const types = namespace.body.body.map(({ declaration }) => declaration.id.name)
+  t.alike([...new Set([...types, ...Object.keys(Llm)])].sort(), exported.sort())
 })
