@@ -15,8 +15,8 @@ const PROCESSORS = { plain: 'cortex-a53', dotprod: 'cortex-a76', i8mm: 'max,sve-
 /** The CPU backend that each must get. */
 const VARIANTS = { plain: 'armv8.0_1', dotprod: 'armv8.2_2', i8mm: 'armv8.6_1' }
 
-/** Those that go through many templates or random cases. In qemu they take many minutes. */
-const SLOW_NATIVE_TESTS = '*/*.*:Sweep.*:Scheduler.*'
+/** Those that go through many chat templates. In qemu they take many minutes. */
+const SLOW_NATIVE_TESTS = 'Sweep*:Families/*:Tokenizers/*'
 
 /** The others start more processes, which qemu-user cannot follow, or take too long in it. */
 const INTEGRATION = ['batching', 'budget', 'images', 'response', 'tools'].map(
@@ -32,27 +32,19 @@ function qemuFor(feature, root = '/usr/aarch64-linux-gnu') {
 }
 
 /**
- * Returns the build's folder.
- * @param {string[]} [targets]
- */
-function compileForArm(targets) {
-  ensureDebianPackages(['qemu-user', 'googletest'])
-  const settings = { THINKCAP_TESTS: 'ON', THINKCAP_GTEST_SOURCE: '/usr/src/googletest' }
-  return compileFor('linux-arm64', settings, targets)
-}
-
-/**
  * Most tests run only on a Cortex-A76, as in many phones. The other processors get those that
  * depend on the CPU backend.
  * @param {NodeJS.ProcessEnv} models The variables that name the real models.
  */
 async function runArmSuite(models) {
-  const tests = path.join(compileForArm(), 'native-tests')
+  ensureDebianPackages(['qemu-user', 'googletest'])
+  const settings = { THINKCAP_TESTS: 'ON', THINKCAP_GTEST_SOURCE: '/usr/src/googletest' }
+  const tests = path.join(compileFor('linux-arm64', settings), 'native-tests')
   const staged = await stagePackage('linux-arm64', 'package-arm64')
   const root = ensureArmNode()
   for (const [feature, variant] of Object.entries(VARIANTS)) {
     const isMain = feature === 'dotprod'
-    const filter = `--gtest_filter=${isMain ? `-${SLOW_NATIVE_TESTS}` : 'Kernels.*:Matmul.*'}`
+    const filter = `--gtest_filter=${isMain ? `-${SLOW_NATIVE_TESTS}` : '*Kernels.*:*Matmul.*'}`
     await runNative(`Testing the native code on ARM (${feature})`, [
       ...qemuFor(feature),
       tests,
@@ -73,4 +65,4 @@ async function runArmSuite(models) {
   }
 }
 
-module.exports = { PROCESSORS, compileForArm, qemuFor, runArmSuite }
+module.exports = { runArmSuite }
