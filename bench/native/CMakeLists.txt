@@ -6,9 +6,3 @@ foreach(source IN LISTS programs)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "$<1:${CMAKE_BINARY_DIR}>")
   target_link_libraries(${name} PRIVATE thinkcap-engine)
 endforeach()
-
-file(GLOB drafter_sources "${common}/ngram-*.cpp")
-add_library(llama-drafters OBJECT ${drafter_sources}
-  "${common}/reasoning-budget.cpp" "${common}/sampling.cpp" "${common}/speculative.cpp")
-target_link_libraries(llama-drafters PRIVATE llama-chat)
-target_link_libraries(head-drafts PRIVATE llama-drafters)
