@@ -1,11 +1,11 @@
 // The Responses and Messages APIs, through OpenAI's and Anthropic's own packages.
 const brittle = require('brittle')
 const { z } = require('zod')
-const { collect, load } = require('../helpers')
+const { collect } = require('../helpers')
+const { REASONER, loadReasoner } = require('../helpers/reasoner')
 const { WEATHER, startScripted, startServer } = require('../helpers/server')
 
 const isOld = Number.parseInt(process.versions.node, 10) < 22 && !process.env.CI
-const REASONER = process.env.THINKCAP_TEST_REASONER
 const test = (title, { skip, ...options }, body) =>
   brittle(`${title} (Node 22)`, { skip: skip || isOld, ...options }, body)
 
@@ -215,7 +215,7 @@ test('SmolLM3 streams a tool loop through both SDKs', {
   skip: !REASONER,
   timeout: 900_000
 }, async (t) => {
-  const model = await load(t, REASONER, { temp: undefined, seed: 1 })
+  const model = await loadReasoner(t, { temp: undefined, seed: 1 })
   const server = await startServer(t, { model, budget: 'auto' })
   const { agents, anthropic, runner } = await clientsOf(server)
   const cities = []

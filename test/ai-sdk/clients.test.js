@@ -6,16 +6,15 @@ const { documents, query } = require('../fixtures/minilm-reference.json')
 const {
   THINKER,
   collect,
-  load,
   loadEmbedder,
   loadRandom,
   loadScript,
   needsEmbedders
 } = require('../helpers')
+const { REASONER, loadReasoner } = require('../helpers/reasoner')
 const { WEATHER, loadCaller, startServer } = require('../helpers/server')
 
 const isOld = Number.parseInt(process.versions.node, 10) < 22 && !process.env.CI
-const REASONER = process.env.THINKCAP_TEST_REASONER
 const test = (title, { skip, ...options }, body) =>
   brittle(`${title} (Node 22)`, { skip: skip || isOld, ...options }, body)
 
@@ -195,7 +194,7 @@ test('SmolLM3 answers, calls a tool and fills a schema through both clients', {
   skip: !REASONER,
   timeout: 300_000
 }, async (t) => {
-  const model = await load(t, REASONER, { system_prompt: 'You are concise.', predict: 200 })
+  const model = await loadReasoner(t, { system_prompt: 'You are concise.', predict: 200 })
   const { ai, openai, provider } = await clientsOf(t, { model, budget: 0 })
   const asking = (content) => ({ model: 'any', messages: [{ role: 'user', content }] })
   const { choices, usage } = await openai.chat.completions.create({

@@ -1,18 +1,17 @@
 // On SmolLM3-3B, which was trained to reason, with its own template and sampling.
-// `npm test -- --reasoner` gets the model and sets the variable.
 const test = require('brittle')
 const fs = require('fs')
 const path = require('path')
 const { isGoodReply, promptOf } = require('../../bench/lib/requests')
 const { flawOf } = require('../../bench/lib/spoilt')
-const { ROOT, ask, env, isBare, load } = require('../helpers')
+const { ROOT, ask, isBare } = require('../helpers')
+const { REASONER, loadReasoner } = require('../helpers/reasoner')
 
-const file = env('THINKCAP_TEST_REASONER')
-const options = { skip: !file, timeout: 900_000 }
+const options = { skip: !REASONER, timeout: 900_000 }
 // The engine is the same on both runtimes, and every token takes time.
 const once = { ...options, skip: options.skip || isBare }
 
-const loadReasoner = (t) => load(t, file, { temp: undefined, seed: 1, predict: 600 })
+const loadSeeded = (t) => loadReasoner(t, { temp: undefined, seed: 1, predict: 600 })
 
 function isClean(t, { text, stats }, expected) {
   t.ok(expected.test(text) && flawOf(text) === undefined, text)
@@ -20,7 +19,7 @@ function isClean(t, { text, stats }, expected) {
 }
 
 test("the README's example is cut, and answers cleanly", options, async (t) => {
-  const model = await loadReasoner(t)
+  const model = await loadSeeded(t)
   t.alike([model.info.sampling.temp, model.info.sampling.top_p], [0.6, 0.95])
   const result = await ask(model, 'Is 391 prime?', { reasoning_budget: 128, predict: -1 })
   t.is(result.stats.reasoningEnd, 'budget')
@@ -30,7 +29,7 @@ test("the README's example is cut, and answers cleanly", options, async (t) => {
 })
 
 test('speculation guesses inside a thought, and a seed repeats', once, async (t) => {
-  const model = await loadReasoner(t)
+  const model = await loadSeeded(t)
   const think = () => ask(model, 'Is 391 prime?', { predict: 64, reasoning_budget: -1 })
   const [first, second] = [await think(), await think()]
   t.ok(first.stats.acceptedDraftTokens > 0)
@@ -38,7 +37,7 @@ test('speculation guesses inside a thought, and a seed repeats', once, async (t)
 })
 
 test('later turns are capped too, and reuse the history at any budget', once, async (t) => {
-  const model = await loadReasoner(t)
+  const model = await loadSeeded(t)
   const chat = { cacheKey: path.join(await t.tmp(), 'chat.bin') }
   const turns = [
     ['What is the capital of France?', 32, /Paris/],
@@ -55,7 +54,7 @@ test('later turns are capped too, and reuse the history at any budget', once, as
 })
 
 test('it calls a tool after a cut, and answers from the result', once, async (t) => {
-  const model = await loadReasoner(t)
+  const model = await loadSeeded(t)
   const history = [
     { role: 'system', content: 'You are a helpful assistant.' },
     {
@@ -79,7 +78,7 @@ test(
   "with no options, it uses a tool's result, also in a chain and to poll",
   options,
   async (t) => {
-    const model = await loadReasoner(t)
+    const model = await loadSeeded(t)
     const [notes, ...others] = fs
       .readFileSync(path.join(ROOT, 'bench/data/tool-results.jsonl'), 'utf8')
       .trim()
@@ -93,8 +92,20 @@ test(
   }
 )
 
+test('it makes the same call twice if two are asked for', once, async (t) => {
+  const die = { type: 'function', name: 'roll_die', description: 'Rolls one die', execute: () => 4 }
+  const model = await loadSeeded(t)
+  const response = await model.act([
+    die,
+    { role: 'user', content: 'Roll two dice, and add them up.' }
+  ])
+  const { toolCalls, text } = await response.result()
+  t.is(toolCalls.length, 2)
+  t.ok(/\b8\b/.test(text), text)
+})
+
 test('with tools and a schema it calls first, and sees a late system message', once, async (t) => {
-  const model = await loadReasoner(t)
+  const model = await loadSeeded(t)
   const json_schema = {
     properties: { celsius: { type: 'number', maximum: 60 } },
     required: ['celsius']
@@ -118,7 +129,7 @@ test('with tools and a schema it calls first, and sees a late system message', o
 })
 
 test("'auto' thinks only in the turns of a chat that need it", options, async (t) => {
-  const model = await loadReasoner(t)
+  const model = await loadSeeded(t)
   const chat = { cacheKey: path.join(await t.tmp(), 'chat.bin') }
   const turns = [
     ['Hi, I am Ada. I am vegetarian.', /Ada|vegetarian/, false],
@@ -135,7 +146,7 @@ test("'auto' thinks only in the turns of a chat that need it", options, async (t
 })
 
 test('a time limit ends a hard thought', once, async (t) => {
-  const model = await loadReasoner(t)
+  const model = await loadSeeded(t)
   const params = { reasoning_budget: '3s', predict: 2000, stop: ['.'] }
   const hard = await ask(model, 'What is 48611 times 7351?', params)
   t.is(hard.stats.reasoningEnd, 'time')
@@ -152,7 +163,7 @@ test('it fits a schema after the caller ends its thought', once, async (t) => {
     { role: 'user', content: 'Name the capital of Japan, and say if it is in Europe.' }
   ]
   const generationParams = { json_schema, force_reasoning: true }
-  const response = await (await loadReasoner(t)).run(prompt, { generationParams })
+  const response = await (await loadSeeded(t)).run(prompt, { generationParams })
   let pieces = 0
   for await (const { type } of response.events()) {
     if (type === 'reasoning' && ++pieces === 8) response.finishReasoning()
