@@ -78,3 +78,15 @@ test("a user's own file that is linked into the cache stays", async (t) => {
   for (const file of ['a.gguf', 'b.gguf']) await remove(`hf:o/r:${file}`, { cacheDir })
   t.alike([await namesIn(cacheDir), fs.existsSync(own)], [[], true])
 })
+
+test('content stays while another file of the repository has it', async (t) => {
+  const cacheDir = await t.tmp()
+  const folder = path.join(cacheDir, 'models--o--r')
+  download(cacheDir, 'models--o--r', 'a-Q8_0.gguf')
+  link(
+    path.join(folder, 'snapshots/c0ffee/b-Q4_0.gguf'),
+    path.join(folder, 'blobs/etag-a-Q8_0.gguf')
+  )
+  await remove('hf:o/r:a-Q8_0.gguf', { cacheDir })
+  t.is(fs.readFileSync((await list({ cacheDir }))[0].paths[0], 'utf8'), 'a-Q8_0.gguf')
+})
