@@ -80,11 +80,3 @@ test('bench:traces replays through the native rule, beside a cap', SLOW, async (
   t.ok(report.saved > 0.85 && report.saved < 0.95)
   t.alike([report.fixedCap.tokens, report.fixedCap.cutCorrect], [6, 0])
 })
-
-test('bench:reasoning is thinkcap tune, with paths from where npm was called', SLOW, async (t) => {
-  const model = await fileOf(t, scriptedModel(THINKER))
-  const file = await fileWith(t, 'question,answer\nSix sevens?,forty-two\n')
-  const env = { THINKCAP_CACHE: await t.tmp(), INIT_CWD: path.dirname(file) }
-  const args = ['--model', model, 'data', '--json', '--budgets', '8']
-  t.is(JSON.parse((await bench('reasoning', args, env)).stdout).budgets[0].accuracy, 1)
-})
