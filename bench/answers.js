@@ -1,5 +1,5 @@
 // npm run bench:answers: whether 'auto' thinks where it should, and whether the model uses a tool's
-// result. docs/choosing-a-budget.md and docs/tools.md have the figures.
+// result. docs/choosing-a-budget.md has figures.
 const { countOf, readArguments } = require('../scripts/lib/arguments')
 const { build } = require('../scripts/lib/build')
 const { SetupError, main, userPath } = require('../scripts/lib/shell')

@@ -25,7 +25,7 @@ export interface ModelInfo extends loading.WeightsInfo, loading.ModelInfo {
 /** What was resolved when an `Embedder` was loaded. */
 export interface EmbedderInfo extends loading.WeightsInfo, loading.EmbedderInfo {}
 
-/** Why a reasoning block ended. docs/reasoning.md explains each. */
+/** Why a reasoning block ended. docs/api.md explains each. */
 export type ReasoningEnd = NonNullable<events.ReasoningEnd>
 
 /** What a run took, and how it ended. */

@@ -7,7 +7,11 @@ import type { Step } from './run'
 import { allUsed, defaultsOf, type SettledOf } from './table'
 import { unusedVariables } from './template'
 
-/** Longest first. docs/reasoning.md has the measurements behind their words. */
+/**
+ * Longest first. The thought is in English, and without "in the user's language" SmolLM3 answers
+ * French and Chinese in English too. "Concisely" saves a quarter of an answer, where "very briefly"
+ * halved an essay of a given length. Measure a change with `npm run bench:cuts`.
+ */
 const BUILT_IN_MESSAGES = [
   "\n\nTime is up. I'll answer now, concisely, in the user's language.",
   "\n\nI'll answer now, concisely, in the user's language.",
