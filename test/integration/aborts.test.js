@@ -1,5 +1,5 @@
 // What would make llama.cpp abort the process, through the real engine. Were a guard missing, this
-// file would not finish. docs/reliability.md has the list.
+// file would not finish.
 const test = require('brittle')
 const { randomProjector } = require('../fixtures/attachments')
 const { changed, randomModel } = require('../fixtures/models')
