@@ -95,6 +95,24 @@ test('each EXIF orientation gives the upright picture, and transparency is white
   t.is(await plain([0, 0, 0, 0]), await plain([255, 255, 255]))
 })
 
+test('a stream gets a token between the images of another run', async (t) => {
+  // LLaVA's projector puts no text between two images.
+  const model = await loadSeeing(t, { parallel: 2 }, { projector: randomProjector('mlp') })
+  await model.suspend()
+  const stream = await model.run('Hi', { generationParams: { predict: 60 } })
+  const images = Array(8).fill({ type: 'media', content: ONE })
+  const seeing = await model.run([{ role: 'user', content: images }], {
+    generationParams: { predict: 1 }
+  })
+  await model.countTokens('Hi') // Commands are taken in order, so both runs are now prepared.
+  let chunks = 0
+  stream.onUpdate(() => chunks++)
+  const chunksMeanwhile = new Promise((resolve) => seeing.onFinish(() => resolve(chunks)))
+  await model.resume()
+  t.ok((await chunksMeanwhile) >= 7, `${await chunksMeanwhile} chunks`)
+  await stream.result()
+})
+
 test('images go with budgets, batches, speculation and sliding', async (t) => {
   const config = { chat_template: TEMPLATES.opened, reasoning_budget: 40, predict: 64 }
   for (const architecture of ['llama', 'qwen2vl']) {

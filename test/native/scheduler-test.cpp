@@ -248,6 +248,20 @@ TEST(Scheduler, GivesUpAStepWhoseOnlyRunIsCancelled) {
   EXPECT_TRUE(rig->scheduler.is_idle());
 }
 
+TEST(Scheduler, FreesTheSlotOfARunThatIsCancelledWhileItsStateIsFetched) {
+  const auto rig = make_rig({1, 256, 64});
+  Request request = Rig::asking("a");
+  request.id = 1;
+  const JobHooks hooks = {.emit = [](const Event&) {},
+                          .fetch_state = [](TokenSpan, size_t) { return true; }};
+  rig->scheduler.submit(rig->builder.build(request, hooks));
+  rig->scheduler.step();
+  rig->scheduler.cancel({{request.id}});
+  request.id = 2;
+  rig->scheduler.submit(rig->builder.build(request, hooks));
+  EXPECT_TRUE(rig->scheduler.has_work());
+}
+
 Request chat_of(const std::string& topic, int turns) {
   Request request{.params = {.predict = 1}};
   request.chat.messages.push_back({.role = "system", .content = repeated("Be brief. ", 10)});

@@ -118,6 +118,23 @@ TEST(Speculation, DraftsAsMuchAsItsGuessesDeserve) {
   EXPECT_LT(share_drafted(1, 2000), 0.01);
 }
 
+TEST(Speculation, DraftsForARecurrentModelOnlyInSlotsThatAreNeighbours) {
+  Rig rig("chatml", whole_tags(),
+          {{.slots = 3, .context = 4096, .batch = 64, .needs_checkpoints = true, .draft = 7}});
+  rig.decoder.script = straying(100'000);
+  use_ngrams(rig);
+  int steps_with_gap = 0;
+  rig.decoder.outcome = [&](std::span<const BatchEntry> batch, bool) {
+    const bool has_gap = batch.size() == 2 && batch[1].slot - batch[0].slot == 2;
+    steps_with_gap += has_gap ? 1 : 0;
+    EXPECT_TRUE(!has_gap || batch[0].draft.empty());
+    return Decoder::Outcome::ok;
+  };
+  for (const int predict : {200, 1, 200}) rig.submit(Rig::asking("a", {.predict = predict}));
+  rig.run_until_idle();
+  EXPECT_GT(steps_with_gap, 20);
+}
+
 TEST(Speculation, ChangesNoTextWhateverIsBatchedSlidesOrFails) {
   size_t accepted = 0;
   size_t rejected = 0;
