@@ -37,6 +37,31 @@ TEST_P(Budget, CutsTheReasoningAtExactlyItsSizeAndAnswers) {
   }
 }
 
+TEST_P(Budget, KeepsAtMost512TokensForTheAnswer) {
+  thinks(repeated(kEndless, 2));
+  const Reply reply = qwen3.run({.predict = 2600, .reasoning_budget = 5000});
+  EXPECT_EQ(reply.stats.reasoning_end, ReasoningEnd::reserve);
+  EXPECT_NEAR(reply.stats.reasoning_tokens, 2600 - 512 - 12, 12);
+}
+
+TEST_P(Budget, LetsOnlyAFewBlanksComeBeforeTheAnswer) {
+  thinks(kEndless, repeated(" ", 500));
+  const Reply reply = qwen3.run({.predict = 100, .reasoning_budget = 4});
+  const size_t closed = reply.raw.find("</think>\n\n") + 10;
+  EXPECT_LE(reply.raw.find_first_not_of(" \n", closed), closed + 3) << reply.raw;
+}
+
+TEST_P(Budget, OpensNoSecondBlockOnceTheCallerHasFinishedTheReasoning) {
+  qwen3.follow({{"", "<think>\nhm\n</think>\n\nFirst, some words. <think>more"}});
+  const Reply& reply = qwen3.submit(Rig::asking("Why?", {.predict = 80}));
+  while (reply.answer.empty()) qwen3.scheduler.step();
+  qwen3.scheduler.finish_reasoning(reply.id);
+  qwen3.run_until_idle();
+  EXPECT_EQ(reply.reasoning, "hm");
+  EXPECT_EQ(reply.block_ends.size(), 1) << reply.raw;
+  EXPECT_EQ(reply.raw.rfind("<think>"), 0) << reply.raw;
+}
+
 TEST_P(Budget, ThatNeverBindsChangesNothingAndChargesNothingForTags) {
   thinks("short\n</think>");
   for (const int limit : {-1, 6, 1000}) {

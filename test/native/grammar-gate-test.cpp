@@ -34,6 +34,12 @@ TEST(GrammarGate, BindsAModelThatSkipsItsReasoning) {
   EXPECT_EQ(rig.run({.grammar = kYesOrNo}).raw, "no");
 }
 
+TEST(GrammarGate, DoesNotTakeAControlTokenForItsName) {
+  Rig rig("chatml", whole_tags());
+  rig.follow({{"", "<|im_start|>"}});
+  EXPECT_EQ(rig.run({.grammar = R"(root ::= [^x]{12})"}).answer.size(), 12);
+}
+
 TEST(GrammarGate, GetsItsAnswerFromAModelThatEndsInTheBlock) {
   Rig rig(vendored_template("Qwen-QwQ-32B"), whole_tags());
   rig.follow({{"", "hm"}, {"</think>", "yes"}});

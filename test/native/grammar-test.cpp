@@ -116,6 +116,11 @@ TEST(Grammar, HoldsEveryRepetitionToItsExactBounds) {
   }
 }
 
+TEST(Grammar, FixesNoTextAfterAPlaceWhereItMayEnd) {
+  const TestVocab vocab;
+  EXPECT_EQ(Grammar(*vocab, R"(root ::= "yes" (" please")?)").fixed_text(), "yes");
+}
+
 TEST(Grammar, RefusesAnEarlyEndInsteadOfAborting) {
   const TestVocab vocab;
   Grammar grammar(*vocab, R"(root ::= "yes" | "no")");

@@ -7,6 +7,7 @@
 
 #include "chat/samples.h"
 #include "core/utf8.h"
+#include "grammar/grammar.h"
 #include "schema/value-rules.h"
 #include "support/rig.h"
 
@@ -39,6 +40,21 @@ bool is_same(const common_json& one, const common_json& other) {
     if (!is_same(value, one.is_array() ? other.at(index++) : other.at(key))) return false;
   }
   return true;
+}
+
+TEST(AnswerSchema, TakesEachPropertyOnceAndTheRequiredOnesInOrder) {
+  const std::string grammar = grammar_of_schema(R"({"type": "object", "required": ["a", "b"],
+      "properties": {"a": {"type": "null"}, "b": {"type": "null"}, "c": {"type": "null"}}})");
+  EXPECT_TRUE(is_sentence(grammar, R"({"a":null,"c":null,"b":null})"));
+  EXPECT_FALSE(is_sentence(grammar, R"({"b":null,"a":null})"));
+  EXPECT_FALSE(is_sentence(grammar, R"({"a":null,"b":null,"c":null,"c":null})"));
+}
+
+TEST(AnswerSchema, HoldsAnArrayToItsExactBounds) {
+  const std::string grammar = grammar_of_schema(
+      R"({"type": "array", "items": {"type": "integer"}, "minItems": 0, "maxItems": 3})");
+  for (const char* json : {"[]", "[1,2,3]"}) EXPECT_TRUE(is_sentence(grammar, json)) << json;
+  EXPECT_FALSE(is_sentence(grammar, "[1,2,3,4]"));
 }
 
 class EveryCallFormat : public testing::TestWithParam<std::string> {

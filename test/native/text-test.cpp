@@ -35,6 +35,13 @@ TEST(StopFilter, FindsTheFirstStopHoweverTheTextIsSplit) {
   }
 }
 
+TEST(ReasoningTracker, TakesTheSpaceThatSentencePieceWritesInsideATag) {
+  ReasoningTracker tracker(ReplyFormat{"<|channel|>analysis<|message|>", "<|end|>"});
+  Segments segments;
+  tracker.feed("<|channel|> analysis<|message|>", segments);
+  EXPECT_TRUE(tracker.in_block());
+}
+
 TEST(ReasoningTracker, GivesTheSameSegmentsHoweverTheBytesAreSplit) {
   std::mt19937 random(1);
   const ReplyFormat format = {"<think>", "</think>", "<think>", "</think>"};
