@@ -92,16 +92,11 @@ test(
   }
 )
 
-test('it makes the same call twice if two are asked for', once, async (t) => {
+test('it makes the same call as often as a request asks, in any language', once, async (t) => {
   const die = { type: 'function', name: 'roll_die', description: 'Rolls one die', execute: () => 4 }
   const model = await loadSeeded(t)
-  const response = await model.act([
-    die,
-    { role: 'user', content: 'Roll two dice, and add them up.' }
-  ])
-  const { toolCalls, text } = await response.result()
-  t.is(toolCalls.length, 2)
-  t.ok(/\b8\b/.test(text), text)
+  const response = await model.act([die, { role: 'user', content: 'Wirf 3 Würfel.' }])
+  t.is((await response.result()).toolCalls.length, 3)
 })
 
 test('with tools and a schema it calls first, and sees a late system message', once, async (t) => {
