@@ -126,13 +126,19 @@ test('with tools and a schema it calls first, and sees a late system message', o
 test("'auto' thinks only in the turns of a chat that need it", options, async (t) => {
   const model = await loadSeeded(t)
   const chat = { cacheKey: path.join(await t.tmp(), 'chat.bin') }
+  // A written greeting replaces the sampled one, which differs from one processor to another.
+  const recall = [
+    { role: 'assistant', content: 'Hi Ada! How can I help?' },
+    { role: 'user', content: 'What is my name?' }
+  ]
   const turns = [
     ['Hi, I am Ada. I am vegetarian.', /Ada|vegetarian/, false],
-    ['What is my name?', /your name is\W+Ada|Ada is your name|you are\W+Ada/i, true],
+    [recall, /(your name is|you are|you're)\W+Ada|Ada is your name|^Ada\.$/i, true],
     ['I have 3 boxes of 14 pens and lose 5. How many are left?', /\b37\b/, true]
   ]
-  for (const [turn, [question, expected, thinks]] of turns.slice(0, isBare ? 1 : 3).entries()) {
-    const result = await ask(model, question, { reasoning_budget: 'auto' }, chat)
+  for (const [turn, [prompt, expected, thinks]] of turns.slice(0, isBare ? 1 : 3).entries()) {
+    if (prompt === recall) await model.rewind(chat.cacheKey, -1)
+    const result = await ask(model, prompt, { reasoning_budget: 'auto' }, chat)
     isClean(t, result, expected)
     t.is(result.stats.reasoningEnd !== 'skipped', thinks)
     t.absent(result.reasoning.includes('Request type'))
