@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/log.h"
+#include "llama/checked-context.h"
 #include "llama/llama-decoder.h"
 
 namespace thinkcap {
@@ -81,7 +82,7 @@ EmbeddingModel::EmbeddingModel(const LoadOptions& options, std::optional<Pooling
   params.abort_callback_data = &should_stop_;
   params.abort_callback = [](void* data) { return (*static_cast<ShouldStop*>(data))(); };
   const LogCapture log;
-  context_.reset(llama_init_from_model(weights.get(), params));
+  context_ = checked_context(weights.get(), params);
   if (!context_) {
     throw Error(log.load_failure(),
                 "Cannot make a context: " + log.first_error() + ". A smaller ctx_size may fit.");

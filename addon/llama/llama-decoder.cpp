@@ -8,6 +8,7 @@
 #include "core/log.h"
 #include "llama-context.h"
 #include "llama-model.h"
+#include "llama/checked-context.h"
 #include "llama/devices.h"
 
 namespace thinkcap {
@@ -111,7 +112,7 @@ void LlamaDecoder::open(llama_model* model, const LoadSettings& settings,
   }
 
   const LogCapture log;
-  context_.reset(llama_init_from_model(model, params));
+  context_ = checked_context(model, params);
   if (!context_ || memory() == nullptr) {
     throw Error(log.load_failure(), "Cannot make a context of " + std::to_string(params.n_ctx) +
                                         " tokens: " + log.first_error() +

@@ -40,6 +40,16 @@ void check_is_model(const GgufFile& file, const std::string& architecture) {
   }
 }
 
+// llama.cpp divides by the interval, and cannot run a hybrid in which no layer attends.
+void check_attention_interval(const GgufFile& file, const ModelFacts& facts) {
+  const std::string key = facts.architecture + ".full_attention_interval";
+  const std::optional<uint32_t> interval = file.number(key);
+  if (!interval) return;
+  const uint64_t head_layers =
+      file.number(facts.architecture + ".nextn_predict_layers").value_or(0);
+  if (*interval == 0 || *interval + head_layers > facts.layers) throw file.damaged_at(key);
+}
+
 // Many published rerankers, and some embedding models, do not name their pooling.
 std::optional<Pooling> pooling_of(const GgufFile& file, const std::string& architecture,
                                   bool has_classifier) {
@@ -101,6 +111,7 @@ std::vector<GgufFile> open_shards(const std::vector<std::string>& paths) {
 ModelFile inspect_model(const std::vector<GgufFile>& shards) {
   ModelFile model{.facts = facts_of(shards[0])};
   check_is_model(shards[0], model.facts.architecture);
+  check_attention_interval(shards[0], model.facts);
   const auto has_tensor = [&](const char* name) {
     return std::ranges::any_of(shards, [&](const GgufFile& each) { return each.has_tensor(name); });
   };

@@ -9,6 +9,7 @@
 #include "core/log.h"
 #include "llama-ext.h"
 #include "llama-model.h"
+#include "llama/checked-context.h"
 
 namespace thinkcap {
 namespace {
@@ -51,7 +52,7 @@ PredictionHead::PredictionHead(Weights weights, LlamaDecoder& target, const Load
     params.n_ubatch = std::max(kStepTokens, settings.slots);
   }
   const LogCapture log;
-  context_.reset(llama_init_from_model(weights_.get(), params));
+  context_ = checked_context(weights_.get(), params);
   if (!context_)
     throw Error(log.load_failure(),
                 "Cannot run the head for multi-token prediction: " + log.first_error());

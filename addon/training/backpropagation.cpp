@@ -12,6 +12,7 @@
 #include "llama-graph.h"
 #include "llama-memory.h"
 #include "llama-model.h"
+#include "llama/checked-context.h"
 #include "llama/cpu-function.h"
 
 namespace thinkcap {
@@ -117,7 +118,7 @@ Backpropagation::Backpropagation(llama_model* model, Lora& lora, size_t context,
   params.n_ubatch = 2;
   params.flash_attn_type = LLAMA_FLASH_ATTN_TYPE_DISABLED;  // It has no backward pass.
   params.op_offload = false;
-  context_.reset(llama_init_from_model(model, params));
+  context_ = checked_context(model, params);
   if (!context_ || !cpu_) throw out_of_memory();
 
   cpu_function<decltype(ggml_backend_cpu_set_n_threads)>("ggml_backend_set_n_threads")(

@@ -23,6 +23,21 @@ test("a header that fails one of llama.cpp's assertions is an error", async (t) 
   await fails(t, load(t, files.model, {}, { files }), 'MODEL_LOAD_FAILED')
 })
 
+test('sizes that llama.cpp would only trip over while computing are errors', async (t) => {
+  for (const [architecture, key, value, cause] of [
+    ['gemma4', 'rope.dimension_count', 0, /rope dimensions/],
+    ['gemma4', 'rope.dimension_count', 63, /rope dimensions/],
+    ['gemma4', 'rope.dimension_count_swa', 66, /rope dimensions/],
+    ['qwen2vl', 'rope.dimension_sections', [0, 0, 0, 8], /rope dimensions/],
+    ['qwen35', 'rope.dimension_sections', [22, 22, 21, 0], /rope dimensions/],
+    ['qwen35', 'full_attention_interval', 0, /full_attention_interval/],
+    ['qwen35', 'nextn_predict_layers', 1, /full_attention_interval/]
+  ]) {
+    const model = changed(randomModel(architecture), { [`${architecture}.${key}`]: ['u32', value] })
+    await fails(t, load(t, model), 'MODEL_LOAD_FAILED', cause)
+  }
+})
+
 test("a projector's impossible sizes are errors", async (t) => {
   const model = await fileOf(t, randomModel('llama'))
   const prompt = [media(png(8, 8, () => [0, 0, 0]))]
