@@ -17,12 +17,17 @@ test(
     const hub = await startHub(t, { 'model.gguf': fs.readFileSync(file) }, { tls })
     const folder = await t.tmp()
     fs.copyFileSync(path.join(ROOT, 'examples/templates/thinking.jinja'), `${folder}/template`)
+    // Bare checks a package's `engines` only when it finds the package by name, as an app does.
+    const worker = path.join(folder, 'worker.js')
+    fs.copyFileSync(path.join(ROOT, 'test/fixtures/programs/pear-worker.js'), worker)
+    fs.mkdirSync(`${folder}/node_modules`)
+    fs.symlinkSync(ROOT, `${folder}/node_modules/thinkcap`)
+    fs.symlinkSync(path.join(ROOT, 'node_modules/bare-fs'), `${folder}/node_modules/bare-fs`)
 
     // The sidecar takes no settings of its own. It inherits ours.
     const { env } = process
     process.env = { SSL_CERT_FILE: tls.file }
     const Sidecar = require('bare-sidecar')
-    const worker = path.join(ROOT, 'test/fixtures/programs/pear-worker.js')
     const sidecar = new Sidecar(worker, [hub.server.url, folder])
     process.env = env
     t.teardown(() => sidecar.destroy())
