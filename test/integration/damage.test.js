@@ -1,8 +1,9 @@
 // A header that is cut off, or fails one of llama.cpp's checks, is an error and not a crash.
 const test = require('brittle')
 const fs = require('fs')
+const Llm = require('../..')
 const { randomProjector } = require('../fixtures/attachments')
-const { changed, randomModel, seeded } = require('../fixtures/models')
+const { MODELS_WITH_HEADS, changed, randomModel, seeded } = require('../fixtures/models')
 const { media, png } = require('../fixtures/pictures')
 const { ask, fails, fileOf, load, runProgram } = require('../helpers')
 
@@ -36,6 +37,21 @@ test('sizes that llama.cpp would only trip over while computing are errors', asy
     const model = changed(randomModel(architecture), { [`${architecture}.${key}`]: ['u32', value] })
     await fails(t, load(t, model), 'MODEL_LOAD_FAILED', cause)
   }
+})
+
+test('wrong rope dimensions are an error in an embedder too', async (t) => {
+  const model = changed(randomModel('gemma4'), { 'gemma4.rope.dimension_count': ['u32', 63] })
+  const files = { model: await fileOf(t, model) }
+  const embedder = new Llm.Embedder({ files, config: { device: 'cpu', pooling: 'last' } })
+  t.teardown(() => embedder.unload())
+  await fails(t, embedder.load(), 'MODEL_LOAD_FAILED', /rope dimensions/)
+})
+
+test('wrong rope dimensions are an error in a head for multi-token prediction too', async (t) => {
+  const { model, draftModel } = MODELS_WITH_HEADS.gemma4()
+  const head = changed(draftModel, { 'gemma4-assistant.rope.dimension_count': ['u32', 63] })
+  const files = { model: await fileOf(t, model), draftModel: await fileOf(t, head) }
+  await fails(t, load(t, model, {}, { files }), 'MODEL_LOAD_FAILED', /rope dimensions/)
 })
 
 test("a projector's impossible sizes are errors", async (t) => {
