@@ -9,6 +9,10 @@
 #include "engine/model-info.h"
 #include "llama/abort-guard.h"
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace thinkcap {
 namespace {
 
@@ -18,6 +22,13 @@ void inspect_for(const Caller& caller, const InspectCommand& command) {
   } catch (const std::exception& cause) {
     throw Error::from(cause, ErrorCode::model_load_failed);
   }
+}
+
+// glibc keeps small blocks that were freed, and a large vocabulary is 100 MB of those.
+void return_free_memory_to_system() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
 }
 
 }  // namespace
@@ -58,6 +69,7 @@ void Engine::work() {
     log(LogLevel::error, "The engine stopped: " + reason);
   }
   replace_session(nullptr);
+  return_free_memory_to_system();
   Caller(notify_, 0).send({{"type", "closed"}, {"reason", reason}});
 }
 
