@@ -10,10 +10,6 @@ const GROUPS = ['requests', 'server', 'loads', 'workers', 'kills', 'damage', 'li
 // V8's young space would grow by 30 MB under any load, and shrink by 4 whenever it is little used.
 const FIXED_YOUNG_SPACE = ['--min-semi-space-size=2', '--max-semi-space-size=2']
 
-// glibc raises this threshold by itself, and then keeps a few free MB at the end of each thread's heap,
-// which is more than a small leak adds. `npm run bench -- memory` has what stays without this setting.
-const FIXED_TRIMMING = { MALLOC_TRIM_THRESHOLD_: '131072' }
-
 main(async () => {
   const [first, name, models] = process.argv.slice(2)
   if (first === '--child') return require(`./${name}.js`)(models)
@@ -37,8 +33,7 @@ main(async () => {
     ]
     const cap = group === 'workers' ? '' : 'ulimit -d 1000000;' // Bare's threads reserve more.
     const { status } = spawnSync('sh', ['-c', `${cap} exec "$@"`, 'sh', ...node], {
-      stdio: 'inherit',
-      env: { ...process.env, ...(group === 'loads' && FIXED_TRIMMING) }
+      stdio: 'inherit'
     })
     if (status !== 0) process.exitCode = 1
   }
