@@ -1,9 +1,9 @@
 // The shapes of hybrids and mixtures of experts, beside llama-bench and the limit that memory sets.
-const { execFileSync } = require('node:child_process')
 const fs = require('node:fs')
 const { nativeTool } = require('../scripts/lib/build')
-const { ROOT, capture } = require('../scripts/lib/shell')
+const { capture } = require('../scripts/lib/shell')
 const { compare, interleave, table } = require('./lib/figures')
+const { footprintOf } = require('./lib/footprint')
 const { BARE, generate, load } = require('./lib/models')
 const { bytesForAToken, ensureShape, ensureShapes } = require('./lib/shapes')
 const { llamaBench } = require('./lib/upstream')
@@ -20,14 +20,6 @@ const PROMPT_TOKENS = 256
  */
 const letters = (length, salt) =>
   Array.from({ length }, (_, i) => String.fromCharCode(40 + ((salt + i * i + 7 * i) % 83))).join('')
-
-/** @param {string} file */
-function peakOf(file) {
-  const program = `const model = new (require('./'))({ files: { model: process.argv[1] }, config: { device: 'cpu' } })
-    model.load().then(() => model.run('Once', { generationParams: { predict: 16 } })).then((run) => run.await())
-      .then(() => console.log(process.resourceUsage().maxRSS))`
-  return 1024 * Number(execFileSync(process.execPath, ['-e', program, file], { cwd: ROOT }))
-}
 
 /**
  * @param {string} name
@@ -63,7 +55,7 @@ async function measure(name, file) {
   await model.unload()
   compare(
     `${name}, peak MB beside the file`,
-    [[peakOf(file) / 1e6], [fs.statSync(file).size / 1e6]],
+    [[footprintOf(file, 16).peak], [fs.statSync(file).size / 1e6]],
     '1.25 or less'
   )
 }

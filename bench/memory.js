@@ -1,12 +1,15 @@
 // Peak resident memory, beside the file's size and llama-bench's, and what stays after `unload`. Linux only.
 const fs = require('node:fs')
-const { execFileSync, spawn } = require('node:child_process')
+const { spawn } = require('node:child_process')
 const { setTimeout: sleep } = require('node:timers/promises')
 const { ROOT } = require('../scripts/lib/shell')
 const { compare, table } = require('./lib/figures')
+const { footprintOf } = require('./lib/footprint')
 const { reasoners } = require('./lib/models')
 const { peakMemoryOf } = require('./lib/peers')
 const { toolPath } = require('./lib/upstream')
+
+const TOKENS = 64
 
 /**
  * In MB.
@@ -24,31 +27,16 @@ async function peakOf(program, args) {
   return peak
 }
 
-const PROGRAM = `const model = new (require('./'))({ files: { model: process.argv[1] }, config: { device: 'cpu' } })
-model.load().then(() => model.run('Once', { generationParams: { predict: 64 } })).then((response) => response.await())`
-
-const UNLOADING = `${PROGRAM}.then(() => model.unload()).then(() => console.log(process.memoryUsage.rss()))`
-const IDLE = `require('./'); console.log(process.memoryUsage.rss())`
-
-/**
- * In MB.
- * @param {string} program
- * @param {string} file
- */
-const memoryAfter = (program, file) =>
-  Number(execFileSync(process.execPath, ['-e', program, file], { cwd: ROOT })) / 1e6
-
 module.exports = async function memory() {
   if (process.platform !== 'linux') return console.log('\nMemory is measured only on Linux.')
   table('Resident memory, in MB')
   for (const [type, file] of await reasoners()) {
-    const ours = await peakOf(process.execPath, ['-e', PROGRAM, file])
-    const flags = '-fa 1 -p 0 -n 64 -r 1'.split(' ')
+    const { idle, peak, unloaded } = footprintOf(file, TOKENS)
+    const flags = `-fa 1 -p 0 -n ${TOKENS} -r 1`.split(' ')
     const theirs = await peakOf(toolPath('llama-bench'), ['-m', file, ...flags])
     const size = fs.statSync(file).size / 1e6
-    compare(`${type}, the peak beside the file`, [[ours], [size]], '1.2 or less')
-    compare(`${type}, the peak beside llama-bench's`, [[ours], [theirs]], '')
-    const [unloaded, idle] = [memoryAfter(UNLOADING, file), memoryAfter(IDLE, file)]
+    compare(`${type}, the peak beside the file`, [[peak], [size]], '1.2 or less')
+    compare(`${type}, the peak beside llama-bench's`, [[peak], [theirs]], '')
     compare(`${type}, after unloading beside before loading`, [[unloaded], [idle]], '')
   }
 }
