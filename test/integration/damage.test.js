@@ -1,11 +1,10 @@
 // A header that is cut off, or fails one of llama.cpp's checks, is an error and not a crash.
 const test = require('brittle')
 const fs = require('fs')
-const Llm = require('../..')
 const { randomProjector } = require('../fixtures/attachments')
 const { MODELS_WITH_HEADS, changed, randomModel, seeded } = require('../fixtures/models')
 const { media, png } = require('../fixtures/pictures')
-const { ask, fails, fileOf, load, runProgram } = require('../helpers')
+const { Llm, ask, fails, fileOf, load, runProgram } = require('../helpers')
 
 test("a header that fails one of llama.cpp's assertions is an error", async (t) => {
   const model = changed(randomModel('llama'), { 'llama.expert_used_count': ['u32', 3] })
