@@ -1,7 +1,6 @@
 // `Llm.inspect`'s estimate, beside what a load and a full context add to the peak. Linux only.
-const { execFileSync } = require('node:child_process')
 const path = require('node:path')
-const { ROOT } = require('../scripts/lib/shell')
+const { capture } = require('../scripts/lib/shell')
 const { compare, row, table } = require('./lib/figures')
 
 const CONTEXT = 2048
@@ -27,11 +26,7 @@ async function measure(model) {
 function estimates(files) {
   table(`Estimated memory and the measured peak, in MB, with a context of ${CONTEXT}`)
   for (const file of files) {
-    const output = execFileSync(process.execPath, [__filename, file], {
-      cwd: ROOT,
-      encoding: 'utf8'
-    })
-    const { needed, peak, time } = JSON.parse(output)
+    const { needed, peak, time } = JSON.parse(capture(process.execPath, [__filename, file]))
     compare(path.basename(file), [[needed / 1e6], [peak / 1e6]], '0.9 to 1.1')
     row('Milliseconds to inspect it', time.toFixed(0), '', '', 'Under 1,000')
   }

@@ -1,5 +1,5 @@
 // The resident memory of a fresh process that loads a model, generates, and unloads it.
-const { execFileSync } = require('node:child_process')
+const { capture } = require('../../scripts/lib/shell')
 
 /**
  * In MB.
@@ -8,7 +8,7 @@ const { execFileSync } = require('node:child_process')
  * @returns {{ idle: number, peak: number, unloaded: number }}
  */
 function footprintOf(file, tokens) {
-  return JSON.parse(String(execFileSync(process.execPath, [__filename, file, String(tokens)])))
+  return JSON.parse(capture(process.execPath, [__filename, file, String(tokens)]))
 }
 
 /** @param {string[]} args */
