@@ -82,13 +82,14 @@ if (backend === 'vulkan') {
 
 if (backend === 'vulkan' && count === 1) {
   test('vulkan: layers are fitted by what their buffers really take', options, async (t) => {
-    // A layer has 256 bytes of cache for a token. Thirteen and a half fit, beside the margin.
+    // A layer has 512 bytes of cache for a token. Thirteen and a half fit, beside the margin.
     const room = Llm.devices()[0].freeMemory - 256 * 2 ** 20
-    const ctx_size = Math.round(room / 13.5 / 256)
+    const ctx_size = Math.round(room / 13.5 / 512)
     const fit = async (architecture) => {
       const logger = recorder()
       const config = { ...COMMON, device: 'gpu', ctx_size, ubatch_size: 2 }
-      const model = await load(t, randomModel(architecture, { layers: 24 }), config, { logger })
+      const source = randomModel(architecture, { layers: 24, kvHeads: 2 })
+      const model = await load(t, source, config, { logger })
       const { gpuLayers } = model.info
       await model.unload()
       return [gpuLayers, logger.lines.warn.some((line) => /layers fit/.test(line))]
