@@ -50,6 +50,8 @@ void load_drafter(LoadedModel& target, LoadOptions options, const LoadProgress& 
   const LoadProgress checks_for_cancel = [&](float) { return on_progress(1); };
   settings.loads_head = file.is_head_alone;
   if (file.is_head_alone) {
+    // It reads the model's cache, so it needs those devices even if none of its layers fit there.
+    settings.placement = target.settings.placement;
     target.head =
         std::make_unique<PredictionHead>(load_weights(file, settings, checks_for_cancel),
                                          target.decoder, target.settings, target.threadpool);

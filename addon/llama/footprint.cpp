@@ -2,6 +2,7 @@
 
 #include "core/log.h"
 #include "llama-ext.h"
+#include "llama-model.h"
 #include "llama/llama-decoder.h"
 #include "llama/projector.h"
 #include "llama/weights.h"
@@ -13,8 +14,15 @@ namespace {
 constexpr uint64_t kBytesPerModel = 30'000'000;  // Code, threads, graphs and the kernels' scratch.
 constexpr uint64_t kBytesPerWord = 260;          // The tokenizer, logits and candidates.
 
+llama_memory_breakdown measure_weights(const llama_model& model) {
+  llama_memory_breakdown sizes;
+  for (const auto& [type, bytes] : model.memory_breakdown()) sizes[type].model = bytes;
+  return sizes;
+}
+
 llama_memory_breakdown measure_buffers(llama_model* model, const ModelFile& file,
                                        const LoadSettings& settings) {
+  if (file.is_head_alone) return measure_weights(*model);  // It has no context without its model.
   llama_context_params params = context_params(model, settings, 1);
   if (file.pooling) {  // An embedding model takes a whole text in one batch.
     params.embeddings = true;
