@@ -47,10 +47,9 @@ PredictionHead::PredictionHead(Weights weights, LlamaDecoder& target, const Load
   params.ctx_type = LLAMA_CONTEXT_TYPE_MTP;
   params.ctx_other = target_;
   params.n_rs_seq = 0;
-  if (!shares_cache_) {
-    params.n_batch = kLongestBacklog + 1;
-    params.n_ubatch = std::max(kStepTokens, settings.slots);
-  }
+  // A head with no cache to fill takes one token at a time, and needs no buffers for more.
+  params.n_ubatch = std::max(shares_cache_ ? 1 : kStepTokens, settings.slots);
+  params.n_batch = shares_cache_ ? params.n_ubatch : kLongestBacklog + 1;
   const LogCapture log;
   context_ = checked_context(weights_.get(), params);
   if (!context_)
