@@ -44,7 +44,7 @@ for (const [name, sources] of Object.entries(HEADS)) {
 }
 
 test(`${backend}: a draft model drafts`, options, async (t) => {
-  const model = scriptedModel(THINKER)
+  const model = scriptedModel(THINKER, { headSize: 64 }) // OpenCL has no flash attention for 32.
   const { info, stats } = await agrees(t, { model, draftModel: model }, { predict: 300 })
   t.alike([info.speculative, stats.draftTokens > 0], ['draft', true])
 })
