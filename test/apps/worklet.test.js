@@ -156,6 +156,7 @@ test('a worklet that dies fails what was waiting for it', async (t) => {
   const { model, child } = await loaded(t)
   await model.suspend()
   const response = await model.run('Hi')
+  child.kill('SIGSTOP') // Or it might answer before it dies.
   const forgetting = model.forget('chat')
   child.kill('SIGKILL')
   await Promise.all([response.result(), forgetting].map((each) => fails(t, each, 'BACKEND_FAILED')))
