@@ -11,6 +11,7 @@ import { canonical, readOptions } from '../options/table'
 import type { Response } from '../response/response'
 import { ActResponse } from './response'
 import { executorsIn } from './tools'
+import { TurnCalls } from './turn-calls'
 
 export interface ActOptions extends Omit<RunOptions, 'prefill'> {
   /** The most runs. The last may not call a tool. By default 8. */
@@ -103,7 +104,7 @@ export class ToolLoops {
     }: ReturnType<typeof readActOptions> & { signal: Trigger },
     earlier: Promise<unknown> | undefined
   ): Promise<ActResponse> {
-    const executors = executorsIn(items)
+    const calls = new TurnCalls(executorsIn(items))
     if (earlier && optionIn(forRuns, 'rejectWhenBusy')) {
       throw new LlmError(
         'RUN_BUSY',
@@ -135,7 +136,7 @@ export class ToolLoops {
     return new ActResponse(
       {
         first: await run(items),
-        executors,
+        calls,
         signal,
         next(reply, results) {
           if (count === maxSteps) return null

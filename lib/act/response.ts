@@ -4,7 +4,8 @@ import { onAbort, Trigger } from '../core/trigger'
 import type { AssistantMessage, Result, RunEvent, Signal, Stats, ToolCall } from '../core/types'
 import { BaseResponse } from '../response/base-response'
 import type { Response } from '../response/response'
-import { execute, type executorsIn, failedResult, type ToolResult } from './tools'
+import { cancelledCall, failedResult, type ToolResult } from './tools'
+import type { TurnCalls } from './turn-calls'
 
 export type ActEvent = RunEvent | ({ type: 'tool-result' } & ToolResult)
 
@@ -25,7 +26,7 @@ export interface ActResult<Output = unknown> extends Result<Output> {
 /** @internal How the loop goes on from its first step. */
 export interface Steps {
   first: Response
-  executors: ReturnType<typeof executorsIn>
+  calls: TurnCalls
   signal: Signal | undefined
   /** Null if no step is left. */
   next(reply: AssistantMessage, results: ToolMessage[]): Promise<Response> | null
@@ -162,14 +163,12 @@ export class ActResponse<Output = unknown> extends BaseResponse<
   }
 
   /** All at once. Each call gets a result, so that the history stays one that a model can take. */
-  async #execute(calls: ToolCall[], { executors }: Steps): Promise<ToolMessage[]> {
+  async #execute(calls: ToolCall[], steps: Steps): Promise<ToolMessage[]> {
     const { signal } = this.#controller
-    const cancelled = new LlmError('CANCELLED', 'The call was cancelled.')
     const resultOf = (call: ToolCall): Promise<ToolResult> =>
       new Promise((resolve) => {
-        if (signal.aborted) return resolve(failedResult(call, cancelled))
-        const unfollow = onAbort(signal, () => resolve(failedResult(call, cancelled)))
-        execute(call, executors.get(call.name), signal).then(resolve).finally(unfollow)
+        const unfollow = onAbort(signal, () => resolve(failedResult(call, cancelledCall())))
+        steps.calls.run(call, signal).then(resolve).finally(unfollow)
       })
     return Promise.all(
       calls.map(async (call): Promise<ToolMessage> => {

@@ -1,8 +1,9 @@
 // The tools that `act` runs itself.
-import { invalid, reasonOf } from '../core/errors'
+import { invalid, LlmError, reasonOf } from '../core/errors'
 import { isObject, toJson } from '../core/json'
 import type { Signal, ToolCall } from '../core/types'
 import { type ContentPart, isListOfParts } from '../options/content'
+import { boolean } from '../options/kinds'
 import type { MediaMessage, Message } from '../options/prompt'
 import { fieldsOf, isTool } from '../options/prompt-size'
 import type { StandardSchema } from '../schema/standard'
@@ -27,6 +28,8 @@ export interface ExecutableTool<Schema = unknown> {
   description?: string
   /** A JSON Schema of an object, or a Standard Schema such as zod's. */
   parameters?: Schema
+  /** Do not run a call that equals one which has succeeded in this turn. For a tool that sends or pays. */
+  once?: boolean | undefined
   /** What it returns goes to the model, as JSON unless it is text. So does the message of an error. */
   execute(args: ArgumentsOf<Schema>, context: ToolContext): unknown
 }
@@ -53,13 +56,18 @@ export interface ToolResult {
   value?: unknown
   /** What it threw, or why it was not run. */
   error?: unknown
+  /** Under `once`: the id of the equal call that has succeeded. This one was not run, and has that one's `value`. */
+  repeats?: string
 }
 
-type Execute = ExecutableTool['execute']
+export interface Executor {
+  execute: ExecutableTool['execute']
+  once: boolean
+}
 
 /** By the tool's name. */
-export function executorsIn(items: readonly unknown[]): Map<unknown, Execute> {
-  const executors = new Map<unknown, Execute>()
+export function executorsIn(items: readonly unknown[]): Map<unknown, Executor> {
+  const executors = new Map<unknown, Executor>()
   for (const [index, item] of items.entries()) {
     if (!isObject(item) || !isTool(item)) continue
     const fields = fieldsOf(item)
@@ -67,10 +75,15 @@ export function executorsIn(items: readonly unknown[]): Map<unknown, Execute> {
     if (typeof owner.execute !== 'function') {
       throw invalid('a function', `prompt[${index}].execute`, owner.execute)
     }
-    executors.set(fields.name, owner.execute.bind(owner))
+    const given = fields.once ?? item.once ?? false
+    const once = boolean.parse(given, 'once')
+    if (once === undefined) throw invalid(boolean.expects, `prompt[${index}].once`, given)
+    executors.set(fields.name, { execute: owner.execute.bind(owner), once })
   }
   return executors
 }
+
+export const cancelledCall = (): LlmError => new LlmError('CANCELLED', 'The call was cancelled.')
 
 export function failedResult({ id, name }: ToolCall, error: unknown): ToolResult {
   return {
@@ -89,14 +102,15 @@ function contentOf(value: unknown): ToolResult['content'] {
 /** It never rejects. */
 export async function execute(
   call: ToolCall,
-  executor: Execute | undefined,
+  executor: Executor | undefined,
   signal: Signal
 ): Promise<ToolResult> {
   const { id, name } = call
   try {
+    if (signal.aborted) throw cancelledCall()
     if (call.error) throw call.error
     if (executor === undefined) throw new Error(`The tool ${name} is not available now.`)
-    const value = await executor(call.arguments, { id, signal: signal as ToolSignal })
+    const value = await executor.execute(call.arguments, { id, signal: signal as ToolSignal })
     return { id, name, content: contentOf(value), value }
   } catch (error) {
     return failedResult(call, error)

@@ -59,6 +59,14 @@ export function readJson(
   return data
 }
 
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/gi
+
+/** Replaces each number in valid JSON that `JSON.parse` might round. */
+export function withLongNumbers(json: string, replace: (digits: string) => string): string {
+  const isLongNumber = (token: string): boolean => token.length > 15 && !token.startsWith('"')
+  return json.replace(STRING_OR_NUMBER, (token) => (isLongNumber(token) ? replace(token) : token))
+}
+
 export function listOf(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [value]
 }
