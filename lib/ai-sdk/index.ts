@@ -1,6 +1,6 @@
 // thinkcap/ai-sdk: a language model for Vercel's AI SDK. docs/ai-sdk.md describes it.
 import { invalid } from '../core/errors'
-import { GENERATION } from '../options/generation'
+import { budget, EFFORTS } from '../options/budget'
 import type { LoadOptions } from '../options/model'
 import type { Prompt } from '../options/prompt'
 import type { RunOptions } from '../options/run'
@@ -8,7 +8,7 @@ import { readOptions } from '../options/table'
 import type { Response } from '../response/response'
 import { untilAborted } from './abort'
 import { contentOf, partsOf, summaryOf } from './reply'
-import { BUDGETS, type Budgets, paramsOf, promptOf, warningsOf } from './request'
+import { type Budgets, paramsOf, promptOf, warningsOf } from './request'
 import type { CallOptions, LanguageModel, StreamPart, Warning } from './sdk'
 
 export { embeddingModel, rerankingModel } from './embedding'
@@ -22,12 +22,15 @@ export interface Model {
 export interface Settings {
   /** What the SDK reports as the model's id. */
   modelId?: string
-  /** Overrides the default budgets of these reasoning levels. */
+  /** Budgets for these reasoning levels, in place of the efforts of the same names. */
   budgets?: Partial<Budgets>
 }
 
+/** The SDK runs a tool loop of its own, so its runs get the defaults of `act`: several calls at once. */
+const SDK_STEP = { isFirst: true, isLast: false }
+
 function checkBudgets(budgets: unknown): void {
-  const levels = Object.keys(BUDGETS).map((level) => [level, GENERATION.reasoning_budget])
+  const levels = EFFORTS.map((level) => [level, { kind: budget }])
   readOptions(Object.fromEntries(levels), budgets, 'budgets')
 }
 
@@ -35,13 +38,14 @@ function checkBudgets(budgets: unknown): void {
 export function thinkcap(model: Model, settings: Settings = {}): LanguageModel {
   if (typeof model?.run !== 'function') throw invalid('an Llm', 'the model', model)
   checkBudgets(settings.budgets)
-  const budgets = { ...BUDGETS, ...settings.budgets }
+  const budgets = settings.budgets ?? {}
 
   const start = async (call: CallOptions): Promise<[Response, Warning[]]> => {
     const { abortSignal: signal } = call
     const prompt = promptOf(call)
     await untilAborted(model.load(), signal) // Other calls may be waiting for the same load.
-    const response = await model.run(prompt, { generationParams: paramsOf(call, budgets), signal })
+    const generationParams = paramsOf(call, budgets)
+    const response = await model.run(prompt, { generationParams, signal, step: SDK_STEP })
     const own = response.warnings.map((message) => ({ type: 'other' as const, message }))
     return [response, [...warningsOf(call), ...own]]
   }

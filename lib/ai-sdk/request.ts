@@ -10,16 +10,6 @@ import type { CallOptions, SdkMessage, ToolOutput, Warning } from './sdk'
 export type ReasoningLevel = Exclude<CallOptions['reasoning'], 'provider-default' | undefined>
 export type Budgets = Record<ReasoningLevel, GenerationParams['reasoning_budget']>
 
-export const BUDGETS: Budgets = {
-  none: 0,
-  minimal: 128,
-  low: 256,
-  medium: { max: 1024 },
-  high: { max: 4096 },
-  xhigh: { max: -1 },
-  max: -1
-}
-
 type Part = Exclude<SdkMessage['content'], string>[number]
 
 function textOf(part: Part): string {
@@ -91,8 +81,17 @@ export function promptOf(call: CallOptions): (Message | Tool)[] {
   return [...functions, ...withFormat(prompt, responseFormat).flatMap(messagesOf)]
 }
 
-export function paramsOf(call: CallOptions, budgets: Budgets): GenerationParams {
-  const { reasoning = 'provider-default', responseFormat: format, toolChoice: choice } = call
+/** A level is the effort of that name, unless the app has given a budget in its place. */
+function reasoningOf(call: CallOptions, budgets: Partial<Budgets>): GenerationParams {
+  const { reasoning: level = 'provider-default', providerOptions } = call
+  const hasOwnBudget = providerOptions?.thinkcap?.reasoning_budget !== undefined
+  if (level === 'provider-default' || hasOwnBudget) return {}
+  const reasoning_budget = budgets[level]
+  return reasoning_budget === undefined ? { reasoning_effort: level } : { reasoning_budget }
+}
+
+export function paramsOf(call: CallOptions, budgets: Partial<Budgets>): GenerationParams {
+  const { responseFormat: format, toolChoice: choice } = call
   return {
     predict: call.maxOutputTokens,
     temp: call.temperature,
@@ -102,7 +101,7 @@ export function paramsOf(call: CallOptions, budgets: Budgets): GenerationParams 
     frequency_penalty: call.frequencyPenalty,
     seed: call.seed,
     stop: call.stopSequences,
-    reasoning_budget: reasoning === 'provider-default' ? undefined : budgets[reasoning],
+    ...reasoningOf(call, budgets),
     json_schema: format?.type === 'json' ? (format.schema ?? {}) : undefined,
     tool_choice:
       choice?.type === 'tool'

@@ -27,7 +27,7 @@ const FLAGS = {
   effort: {
     type: 'string',
     value: 'LEVEL',
-    doc: 'How long auto thinks: none, minimal, low, medium (the default), high or xhigh'
+    doc: 'How long auto thinks: none, minimal, low, medium (the default), high, xhigh or max'
   },
   system: { type: 'string', value: 'TEXT', doc: 'A system prompt' },
   template: { type: 'string', value: 'FILE', doc: "A chat template in place of the model's" },

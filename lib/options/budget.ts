@@ -36,7 +36,9 @@ export const budget: Kind<
   }
 }
 
-export const effort = oneOf('none', 'minimal', 'low', 'medium', 'high', 'xhigh')
+export const EFFORTS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'] as const
+
+export const effort = oneOf(...EFFORTS)
 
 type Effort = NonNullable<ReturnType<typeof effort.parse>>
 
@@ -44,14 +46,15 @@ type Level = Exclude<Effort, 'none'>
 
 /**
  * `'auto'` thinks if the model puts the chance that the request needs it at `threshold` or more, and
- * then for at most `tokens`.
+ * then for at most `tokens`. Every interface takes its levels from this table.
  */
 const LEVELS: Record<Level, { threshold: number; tokens: number }> = {
   minimal: { threshold: 0.8, tokens: 64 },
   low: { threshold: 0.5, tokens: 128 },
   medium: { threshold: 0.2, tokens: 256 },
   high: { threshold: 0.05, tokens: 2048 },
-  xhigh: { threshold: 0.01, tokens: 8192 }
+  xhigh: { threshold: 0.01, tokens: 8192 },
+  max: { threshold: 0, tokens: INT_MAX }
 }
 
 /** The default effort bounds only a thought that has no limit of its own. */

@@ -37,7 +37,7 @@ export interface RunOptions {
   prefill?: boolean | undefined
   /** Fail with `RUN_BUSY` rather than wait for other runs. */
   rejectWhenBusy?: boolean | undefined
-  /** @internal Set by `act`. */
+  /** @internal Set by `act`, and by the AI SDK's provider. */
   step?: Step
 }
 

@@ -58,7 +58,7 @@ export function reasoningOf(body: JsonObject): Params {
   const effort = body.reasoning_effort ?? reasoning.effort ?? Object(body.output_config).effort
   return {
     reasoning_budget: isOff ? 0 : budget,
-    reasoning_effort: wordOf(effort) === 'max' ? 'xhigh' : effort,
+    reasoning_effort: effort,
     reasoning_budget_message: body.reasoning_budget_message,
     chat_template_kwargs: body.chat_template_kwargs
   }

@@ -2,6 +2,7 @@
 const brittle = require('brittle')
 const path = require('node:path')
 const { embeddingModel, thinkcap } = require('thinkcap/ai-sdk')
+const testing = require('thinkcap/testing')
 const { z } = require('zod')
 const { SEEING_WORDS, randomProjector } = require('../fixtures/attachments')
 const { chain, randomModel, scriptedModel } = require('../fixtures/models')
@@ -52,14 +53,15 @@ test('text, reasoning and usage, from a model that the first call loads', async 
   await fails(t, () => thinkcap(llm, { budgets: { hihg: 1 } }), 'INVALID_ARGUMENT', /'high'/)
 })
 
-test('reasoning levels are budgets, and provider options come first', async (t, ai) => {
+test('reasoning levels are the efforts of the same names, and provider options come first', async (t, ai) => {
   const model = thinkcap(await loadScript(t, THINKER, { reasoning_budget: 5 }))
   const ending = async (options) => {
     const { providerMetadata } = await ai.generateText({ model, prompt: 'Hi', ...options })
     const { reasoningEnd, reasoningTokens } = providerMetadata.thinkcap
     return reasoningEnd === 'budget' ? reasoningTokens : reasoningEnd
   }
-  for (const [reasoning, expected] of Object.entries({ none: 0, minimal: 128, high: 'loop' })) {
+  const levels = { none: 0, minimal: 64, medium: 256, high: 'loop', max: 'loop' }
+  for (const [reasoning, expected] of Object.entries(levels)) {
     t.is(await ending({ reasoning }), expected)
   }
   t.is(await ending({}), 5)
@@ -71,8 +73,20 @@ test('reasoning levels are budgets, and provider options come first', async (t, 
     await ending({ providerOptions: { thinkcap: { reasoning_budget: { seconds: 0 } } } }),
     'time'
   )
-  const cut = await ai.generateText({ model, prompt: 'Hi', reasoning: 'max', maxOutputTokens: 9 })
-  t.alike([cut.finishReason, cut.usage.outputTokens], ['length', 9])
+  const cut = await ai.generateText({ model, prompt: 'Hi', reasoning: 'max', maxOutputTokens: 40 })
+  t.alike([cut.text, cut.providerMetadata.thinkcap.reasoningEnd], ['Forty-two.', 'reserve'])
+  const short = await ai.generateText({ model, prompt: 'Hi', maxOutputTokens: 1 })
+  t.alike([short.finishReason, short.usage.outputTokens], ['length', 1])
+})
+
+test('one reply may make several calls, unless the config says otherwise', async (t, ai) => {
+  const toolCalls = ['Oslo', 'Lima'].map((city) => ({ name: 'weather', arguments: { city } }))
+  const tools = { weather: ai.tool({ inputSchema: z.object({ city: z.string() }) }) }
+  const callsUnder = async (config) => {
+    const model = thinkcap(testing.scriptedModel([{ toolCalls }], { config }))
+    return (await ai.generateText({ model, tools, prompt: 'Both?' })).toolCalls.length
+  }
+  t.alike([await callsUnder({}), await callsUnder({ parallel_tool_calls: false })], [2, 1])
 })
 
 test('a stream has reasoning parts, and then text parts', async (t, ai) => {

@@ -245,8 +245,8 @@ test("Anthropic's tool choice and effort reach the run", async (t) => {
   t.alike(
     asked.map((each) => [each.tool_choice, each.reasoning_effort, each.reasoning_budget]),
     [
-      ['required', 'xhigh', undefined],
-      [{ name }, 'xhigh', undefined]
+      ['required', 'max', undefined],
+      [{ name }, 'max', undefined]
     ]
   )
 })

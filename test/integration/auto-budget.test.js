@@ -95,7 +95,8 @@ test("reasoning_effort is 'auto' or 0, unless a budget comes with it", async (t)
   t.is((await ask(model, 'Hi', { reasoning_effort: ' Low ' })).stats.reasoningTokens, 128)
   t.is((await endOf({ reasoning_effort: 'none' }))[1], false)
   t.alike(await endOf({ reasoning_effort: 'none', reasoning_budget: 5 }), ['budget', true])
-  await fails(t, endOf({ reasoning_effort: 'max' }), 'INVALID_ARGUMENT', /'xhigh'/)
+  t.alike(await endOf({ reasoning_effort: 'max' }), ['loop', true])
+  await fails(t, endOf({ reasoning_effort: 'most' }), 'INVALID_ARGUMENT', /'xhigh'/)
 })
 
 // The question about the request ends in a colon.
