@@ -1,7 +1,7 @@
 // npm run bench -- acting: `act` on SmolLM3-3B, on tasks of one or two calls. It prints each answer.
 const { z } = require('zod')
 const Llm = require('..')
-const { ensureSmolLm3 } = require('../scripts/models/catalog')
+const { ensureReasoner } = require('../scripts/models/catalog')
 
 /** @param {Record<string, unknown>} table @param {string} key */
 function lookUp(table, key) {
@@ -77,7 +77,7 @@ const TASKS = [
 ]
 
 module.exports = async function acting() {
-  const files = { model: await ensureSmolLm3() }
+  const files = { model: await ensureReasoner('smollm3') }
   const model = new Llm({ files, config: { seed: Number(process.env.SEED ?? 1), parallel: 10 } })
   await model.load()
   const outcomes = TASKS.map(async ([content, ...expected]) => {

@@ -3,7 +3,7 @@
 const { countOf, readArguments } = require('../scripts/lib/arguments')
 const { build } = require('../scripts/lib/build')
 const { SetupError, main, userPath } = require('../scripts/lib/shell')
-const { ensureSmolLm3 } = require('../scripts/models/catalog')
+const { ensureReasoner } = require('../scripts/models/catalog')
 const { row } = require('./lib/figures')
 const { isGoodReply, promptOf, readRequests } = require('./lib/requests')
 
@@ -67,7 +67,7 @@ main(async () => {
   const parallel = countOf(values.parallel, '--parallel')
   build()
   const requests = positionals.flatMap((file) => readRequests(userPath(file)))
-  const file = values.model ? userPath(values.model) : await ensureSmolLm3()
+  const file = values.model ? userPath(values.model) : await ensureReasoner('smollm3')
 
   const Llm = require('..')
   const config = { parallel, predict, ctx_size: parallel * (1024 + predict) }

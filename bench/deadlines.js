@@ -1,5 +1,5 @@
 // When the answer begins under `reasoning_budget: { seconds }`, alone and among other runs.
-const { ensureSmolLm3 } = require('../scripts/models/catalog')
+const { ensureReasoner } = require('../scripts/models/catalog')
 const { row, summary } = require('./lib/figures')
 const { filler, generate, load } = require('./lib/models')
 
@@ -83,7 +83,7 @@ async function measure(model, company, seconds, together = 1) {
 
 module.exports = async function deadlines() {
   const config = { parallel: 4, ctx_size: 4 * 2048, speculative: undefined }
-  const model = await load(await ensureSmolLm3(), config)
+  const model = await load(await ensureReasoner('smollm3'), config)
   await generate(model, '?', {}, { prefill: true }) // The template's system prompt.
   console.log('\n## Time limits, in seconds\n')
   const columns = ['Company', 'Limit', 'Within it and 5%', 'Answer begins', 'Latest']

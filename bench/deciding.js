@@ -1,5 +1,5 @@
 // What the question before the thought adds to the time to the first token, on SmolLM3.
-const { ensureSmolLm3 } = require('../scripts/models/catalog')
+const { ensureReasoner } = require('../scripts/models/catalog')
 const { compare, interleave, table } = require('./lib/figures')
 const { load } = require('./lib/models')
 
@@ -8,7 +8,7 @@ const REQUESTS = { easy: 'What is the capital of Kenya?', hard: 'What is 48611 t
 
 module.exports = async function deciding() {
   table('Deciding, in milliseconds to the first token')
-  const model = await load(await ensureSmolLm3(), { seed: 1 })
+  const model = await load(await ensureReasoner('smollm3'), { seed: 1 })
   let runs = 0
   for (const [kind, content] of Object.entries(REQUESTS)) {
     // Without the template's header, and with a first word of its own, no prompt is in the cache.

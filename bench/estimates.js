@@ -36,6 +36,6 @@ if (require.main === module) measure(String(process.argv[2]))
 
 module.exports = async () => {
   const { ensureShapes } = require('./lib/shapes')
-  const { ensureSmolLm3 } = require('../scripts/models/catalog')
-  estimates([await ensureSmolLm3(), ...Object.values(ensureShapes())])
+  const { ensureReasoner } = require('../scripts/models/catalog')
+  estimates([await ensureReasoner('smollm3'), ...Object.values(ensureShapes())])
 }

@@ -1,5 +1,5 @@
 // Beside the other packages, each with its own defaults but for threads and context.
-const { ensureSmolLm3 } = require('../scripts/models/catalog')
+const { ensureReasoner } = require('../scripts/models/catalog')
 const { compare, interleave, table } = require('./lib/figures')
 const { filler, load } = require('./lib/models')
 const { contenders, start } = require('./lib/peers')
@@ -7,7 +7,7 @@ const { contenders, start } = require('./lib/peers')
 module.exports = async function peers() {
   const commands = Object.entries(contenders())
   table('Beside other packages')
-  const file = await ensureSmolLm3('Q4_K_M')
+  const file = await ensureReasoner('smollm3', 'Q4_K_M')
   const model = await load(file, { ctx_size: 64 })
   const settings = { file, threads: model.info?.threads ?? 1, context: 4096 }
   const prompts = await Promise.all([1, 2, 3].map((salt) => filler(model, 256, salt)))

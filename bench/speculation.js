@@ -1,5 +1,5 @@
 // The default speculation beside none, where it should help and where it cannot.
-const { ensureSmolLm3 } = require('../scripts/models/catalog')
+const { ensureReasoner } = require('../scripts/models/catalog')
 const { compare, table } = require('./lib/figures')
 const { load } = require('./lib/models')
 
@@ -83,7 +83,7 @@ async function race(models, prompt, params, length) {
 
 module.exports = async function speculation() {
   table('With speculation beside without, in tokens per second')
-  const file = await ensureSmolLm3('Q4_K_M')
+  const file = await ensureReasoner('smollm3', 'Q4_K_M')
   const models = [
     await load(file, { seed: 1, speculative: 'ngram' }),
     await load(file, { seed: 1 })

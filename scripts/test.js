@@ -17,9 +17,9 @@ const { report, runBrittle, runNative } = require('./lib/suites')
 const {
   ensureMiniLms,
   ensureSmolLm,
-  ensureSmolLm3,
+  ensureReasoner,
   ensureSmolVlm,
-  smolLm3Path
+  reasonerPath
 } = require('./models/catalog')
 
 /**
@@ -76,7 +76,7 @@ function runAiSdkSuite(env) {
  * @param {boolean} isAskedFor
  */
 async function reasonerOrNothing(isAskedFor) {
-  if (isAskedFor || fs.existsSync(smolLm3Path())) return ensureSmolLm3()
+  if (isAskedFor || fs.existsSync(reasonerPath('smollm3'))) return ensureReasoner('smollm3')
   step(
     'The tests on SmolLM3-3B will be skipped. To download it (6.2 GB) and run them: npm test -- --reasoner'
   )
@@ -125,7 +125,7 @@ main(async () => {
   if (flags.includes('--windows')) {
     await runWindowsSuite({
       ...(await realModels()),
-      THINKCAP_TEST_REASONER: await ensureSmolLm3()
+      THINKCAP_TEST_REASONER: await ensureReasoner('smollm3')
     })
   }
   if (flags.includes('--apple')) await runAppleSuite()

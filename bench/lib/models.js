@@ -1,6 +1,6 @@
 const { gguf } = require('@huggingface/gguf')
 const Llm = require('../..')
-const { ensureSmolLm3 } = require('../../scripts/models/catalog')
+const { ensureReasoner } = require('../../scripts/models/catalog')
 
 /** For comparing with llama-bench, which has no markup. */
 const BARE = { chat_template: '{{ messages[-1].content }}' }
@@ -8,8 +8,8 @@ const BARE = { chat_template: '{{ messages[-1].content }}' }
 /** SmolLM3-3B's file for each type of weights. */
 async function reasoners() {
   return Object.entries({
-    Q4_K_M: await ensureSmolLm3('Q4_K_M'),
-    Q4_0: await ensureSmolLm3('Q4_0')
+    Q4_K_M: await ensureReasoner('smollm3', 'Q4_K_M'),
+    Q4_0: await ensureReasoner('smollm3', 'Q4_0')
   })
 }
 

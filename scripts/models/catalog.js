@@ -5,7 +5,7 @@ const path = require('node:path')
 const { nativeTool } = require('../lib/build')
 const { cacheFolder } = require('../lib/folders')
 const { ROOT, run, step } = require('../lib/shell')
-const { convertSmolLm } = require('./convert')
+const { convertLlama } = require('./convert')
 const { convertBert } = require('./convert-bert')
 const { convertProjector } = require('./convert-projector')
 
@@ -38,7 +38,7 @@ async function downloadAll(repo, names) {
 /**
  * @param {string} repo
  * @param {string} target
- * @param {typeof convertSmolLm} convert
+ * @param {typeof convertLlama} convert
  * @param {string[]} [names] Of the files that it needs besides the settings.
  */
 async function ensureConverted(repo, target, convert, names = ['model.safetensors']) {
@@ -54,7 +54,7 @@ const smolLmPath = () => path.join(cacheFolder(), 'SmolLM2-135M-Instruct-Q8_0.gg
 
 /** The path of SmolLM2-135M-Instruct in Q8_0. */
 function ensureSmolLm() {
-  return ensureConverted(SMOLLM, smolLmPath(), convertSmolLm)
+  return ensureConverted(SMOLLM, smolLmPath(), convertLlama)
 }
 
 /** A conversion that was interrupted leaves gigabytes behind. One under way is minutes old. */
@@ -67,28 +67,43 @@ function removeAbandonedScratch() {
   }
 }
 
-const smolLm3Path = (type = 'Q4_0') => path.join(cacheFolder(), `SmolLM3-3B-${type}.gguf`)
+/** The models that were trained to reason. A rule on replies is measured on each of them. */
+const REASONERS = {
+  smollm3: { repo: SMOLLM3, otherFiles: ['chat_template.jinja'] },
+  granite: { repo: 'ibm-granite/granite-3.3-2b-instruct', otherFiles: [] }
+}
+
+/** @typedef {keyof typeof REASONERS} Reasoner */
+
+const REASONER_NAMES = /** @type {Reasoner[]} */ (Object.keys(REASONERS))
+
+/** @param {Reasoner} name */
+function reasonerPath(name, type = 'Q4_0') {
+  return path.join(cacheFolder(), `${path.basename(REASONERS[name].repo)}-${type}.gguf`)
+}
 
 /**
- * The path of SmolLM3-3B, which was trained to reason.
+ * The path of a reasoning model.
+ * @param {Reasoner} name
  * @param {'Q4_0' | 'Q4_K_M'} type
  */
-function ensureSmolLm3(type = 'Q4_0') {
-  /** @type {typeof convertSmolLm} */
+function ensureReasoner(name, type = 'Q4_0') {
+  /** @type {typeof convertLlama} */
   const convertAndQuantize = (files, target) => {
     removeAbandonedScratch()
     const scratch = fs.mkdtempSync(`${target}.partial-`)
     const [unquantized, quantized] = [path.join(scratch, 'bf16'), path.join(scratch, type)]
     try {
-      convertSmolLm(files, unquantized)
+      convertLlama(files, unquantized)
       run(nativeTool('quantize'), [unquantized, quantized, type])
       fs.renameSync(quantized, target)
     } finally {
       fs.rmSync(scratch, { recursive: true, force: true })
     }
   }
-  return ensureConverted(SMOLLM3, smolLm3Path(type), convertAndQuantize, [
-    'chat_template.jinja',
+  const { repo, otherFiles } = REASONERS[name]
+  return ensureConverted(repo, reasonerPath(name, type), convertAndQuantize, [
+    ...otherFiles,
     'generation_config.json',
     'model-00001-of-00002.safetensors',
     'model-00002-of-00002.safetensors'
@@ -102,7 +117,7 @@ async function ensureSmolVlm() {
     path.join(cacheFolder(), each)
   )
   return {
-    model: await ensureConverted(SMOLVLM, model, convertSmolLm),
+    model: await ensureConverted(SMOLVLM, model, convertLlama),
     projectionModel: await ensureConverted(SMOLVLM, projector, convertProjector)
   }
 }
@@ -119,13 +134,14 @@ async function ensureMiniLms() {
 
 module.exports = {
   ensureMiniLms,
+  REASONER_NAMES,
   SMOLLM,
   SMOLLM3,
   THINKING_TEMPLATE,
   download,
   ensureSmolLm,
-  ensureSmolLm3,
+  ensureReasoner,
   ensureSmolVlm,
-  smolLm3Path,
+  reasonerPath,
   smolLmPath
 }

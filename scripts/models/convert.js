@@ -1,5 +1,5 @@
-// Rewrites SmolLM2, SmolLM3 or the language model of SmolVLM as a GGUF, with the tensors that
-// llama.cpp's own converter writes.
+// Rewrites a model with Llama's layers as a GGUF, with the tensors that llama.cpp's own converter
+// writes: SmolLM2, SmolLM3, Granite 3.3, or the language model of SmolVLM.
 const fs = require('node:fs')
 const { writeGguf } = require('./gguf')
 const { readSafetensors, renamed, tensorOf } = require('./safetensors')
@@ -7,11 +7,23 @@ const { readSafetensors, renamed, tensorOf } = require('./safetensors')
 /** @typedef {Record<string, string>} Files The paths of a repository's files, by name. */
 /** @typedef {import('./gguf').Metadata} Metadata */
 
-/** A model's names in llama.cpp, and the type in which its matrices are written. */
-const FAMILIES = /** @type {const} */ ({
-  llama: { architecture: 'llama', preTokenizer: 'smollm', type: 'q8_0', fileType: 7 },
-  smollm3: { architecture: 'smollm3', preTokenizer: 'smaug-bpe', type: 'bf16', fileType: 32 }
-})
+/**
+ * By architecture: llama.cpp's name for the pre-tokenizer, and the type of the matrices.
+ * @type {Record<string, { preTokenizer: string, type: 'q8_0' | 'bf16', fileType: number }>}
+ */
+const FAMILIES = {
+  llama: { preTokenizer: 'smollm', type: 'q8_0', fileType: 7 },
+  smollm3: { preTokenizer: 'smaug-bpe', type: 'bf16', fileType: 32 },
+  granite: { preTokenizer: 'refact', type: 'bf16', fileType: 32 }
+}
+
+/** Granite's scale factors: their keys in config.json, and in a GGUF. */
+const SCALES = {
+  attention_multiplier: 'attention.scale',
+  embedding_multiplier: 'embedding_scale',
+  residual_multiplier: 'residual_scale',
+  logits_scaling: 'logit_scale'
+}
 
 /** @type {Record<string, string>} */
 const NAMES = {
@@ -108,15 +120,17 @@ function samplingOf(files) {
 }
 
 /**
- * SmolLM3 stays in bfloat16, for llama.cpp's quantizer to read. The small models become Q8_0.
+ * The reasoning models stay in bfloat16, for llama.cpp's quantizer to read. The small models become Q8_0.
  * @param {Files} files
  * @param {string} target
  */
-function convertSmolLm(files, target) {
+function convertLlama(files, target) {
   const whole = readJson(files['config.json'])
   const config = whole.text_config ?? whole
-  const { architecture, preTokenizer, type, fileType } =
-    config.model_type === 'smollm3' ? FAMILIES.smollm3 : FAMILIES.llama
+  const architecture = config.model_type
+  const family = FAMILIES[architecture]
+  if (!family) throw new Error(`Unexpected architecture ${architecture}`)
+  const { preTokenizer, type, fileType } = family
   const headSize = config.hidden_size / config.num_attention_heads
 
   /** @type {Metadata} */
@@ -137,7 +151,10 @@ function convertSmolLm(files, target) {
     'tokenizer.ggml.bos_token_id': ['u32', config.bos_token_id],
     ...tokenizerOf(files)
   }
+  for (const [name, key] of Object.entries(SCALES)) {
+    if (name in config) metadata[`${architecture}.${key}`] = ['f32', config[name]]
+  }
   writeGguf(target, metadata, tensorsOf(files, headSize, type))
 }
 
-module.exports = { convertSmolLm }
+module.exports = { convertLlama }

@@ -22,7 +22,7 @@ function freeGigabytes() {
 /** Its path, or null after saying why it cannot be had. */
 async function trySmolLm3() {
   step(`Falling back to ${catalog.SMOLLM3}.`)
-  if (fs.existsSync(catalog.smolLm3Path())) return catalog.smolLm3Path()
+  if (fs.existsSync(catalog.reasonerPath('smollm3'))) return catalog.reasonerPath('smollm3')
   const free = freeGigabytes()
   if (free < SMOLLM3_GIGABYTES) {
     step(`Converting it takes ${SMOLLM3_GIGABYTES} GB of disk, and ${Math.floor(free)} GB is free.`)
@@ -30,7 +30,7 @@ async function trySmolLm3() {
   }
   step('That is a download of 6.2 GB, which becomes a 1.8 GB model. Pass --model to avoid it.')
   try {
-    return await catalog.ensureSmolLm3()
+    return await catalog.ensureReasoner('smollm3')
   } catch (error) {
     if (!isRefusal(error) && !isDiskFull(error)) throw error
     const cause = isRefusal(error) ? 'The hub refused that too' : 'There is no room for it'
@@ -44,13 +44,13 @@ async function ensureDefaultModel() {
   try {
     return { path: await catalog.download(require('../../dist/lib/cli/arguments').DEFAULT_MODEL) }
   } catch (error) {
-    const hasFallback = [catalog.smolLm3Path(), catalog.smolLmPath()].some(fs.existsSync)
+    const hasFallback = [catalog.reasonerPath('smollm3'), catalog.smolLmPath()].some(fs.existsSync)
     if (!isRefusal(error) && !hasFallback) throw error
     const verb = isRefusal(error) ? 'refused' : 'did not give'
     step(`The hub ${verb} the default model. ${Object(error).message}`)
     // Without a network, only a model that is already here will do.
     const path =
-      isRefusal(error) || fs.existsSync(catalog.smolLm3Path()) ? await trySmolLm3() : null
+      isRefusal(error) || fs.existsSync(catalog.reasonerPath('smollm3')) ? await trySmolLm3() : null
     if (path !== null) return { path }
   }
   step(`Falling back to ${catalog.SMOLLM}, with a template that opens a reasoning block.`)

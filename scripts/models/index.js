@@ -1,15 +1,17 @@
-// npm run model: downloads and converts SmolLM3-3B, and prints the file's path.
+// npm run model: downloads and converts a reasoning model, and prints the file's path.
 const { readArguments } = require('../lib/arguments')
 const { build } = require('../lib/build')
 const { SetupError, main } = require('../lib/shell')
-const { ensureSmolLm3 } = require('./catalog')
+const { REASONER_NAMES, ensureReasoner } = require('./catalog')
 
-const USAGE = 'Usage: npm run model -- [Q4_0|Q4_K_M]'
+const TYPES = /** @type {const} */ (['Q4_0', 'Q4_K_M'])
+const USAGE = `Usage: npm run model -- [${REASONER_NAMES.join('|')}] [${TYPES.join('|')}]`
 
 main(async () => {
-  const { positionals } = readArguments(USAGE, {})
-  const type = (positionals[0] ?? 'Q4_0').toUpperCase()
-  if ((type !== 'Q4_0' && type !== 'Q4_K_M') || positionals.length > 1) throw new SetupError(USAGE)
+  const words = readArguments(USAGE, {}).positionals.map((word) => word.toLowerCase())
+  const name = REASONER_NAMES.find((each) => words.includes(each))
+  const type = TYPES.find((each) => words.includes(each.toLowerCase()))
+  if ([name, type].filter(Boolean).length !== words.length) throw new SetupError(USAGE)
   build()
-  console.log(await ensureSmolLm3(type))
+  console.log(await ensureReasoner(name ?? 'smollm3', type))
 })
