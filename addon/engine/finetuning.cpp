@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "chat/template-source.h"
 #include "config/memory-plan.h"
 #include "core/checksum.h"
 #include "core/files.h"
 #include "llama/backend-libraries.h"
+#include "template/template-source.h"
 #include "training/training-files.h"
 
 namespace thinkcap {

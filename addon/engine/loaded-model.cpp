@@ -3,7 +3,6 @@
 #include <sstream>
 #include <utility>
 
-#include "chat/template-source.h"
 #include "config/memory-plan.h"
 #include "gpu/check.h"
 #include "llama/backend-libraries.h"
@@ -11,6 +10,7 @@
 #include "speculation/either-drafter.h"
 #include "speculation/model-drafter.h"
 #include "speculation/ngram-drafter.h"
+#include "template/template-source.h"
 
 namespace thinkcap {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <string>
 
-#include "chat/chat-template.h"
 #include "llama/adapters.h"
 #include "llama/draft-model.h"
 #include "llama/loaded-weights.h"
 #include "llama/prediction-head.h"
 #include "llama/projector.h"
+#include "prompt/chat-template.h"
 #include "speculation/drafter.h"
 
 namespace thinkcap {

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "chat/reply-writer.h"
 #include "reply/controller.h"
+#include "reply/writer.h"
 #include "sampling/logprobs.h"
 #include "sampling/sampler.h"
 

@@ -42,7 +42,7 @@ struct DrawAgain {};
 using Verdict = std::variant<GoOn, DrawAgain, CloseThought, Write, EndReply, Probe>;
 
 // One thing that a reply is held to. It sees every token of every phase, and overrides only the
-// functions that it needs. A new rule is a file in rules/, and a line in plan.cpp.
+// functions that it needs. schedule/reply-plan.cpp chooses the rules of a reply.
 class Rule {
  public:
   virtual ~Rule() = default;

@@ -3,10 +3,10 @@
 #include <optional>
 #include <vector>
 
-#include "chat/call-format.h"
-#include "chat/chat-template.h"
+#include "calls/format.h"
 #include "core/request.h"
 #include "grammar/constraint.h"
+#include "prompt/chat-template.h"
 
 namespace thinkcap {
 

@@ -1,7 +1,7 @@
 #include "schedule/job-builder.h"
 
-#include "chat/raw-prompt.h"
-#include "reply/plan.h"
+#include "prompt/raw-prompt.h"
+#include "schedule/reply-plan.h"
 
 namespace thinkcap {
 

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "chat/chat-template.h"
 #include "core/request.h"
+#include "prompt/chat-template.h"
 #include "schedule/job.h"
 
 namespace thinkcap {

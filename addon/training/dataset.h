@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "chat/chat-template.h"
+#include "prompt/chat-template.h"
 #include "training/training-options.h"
 
 namespace thinkcap {

@@ -3,12 +3,12 @@
 #include <chrono>
 #include <iostream>
 
+#include "budget/thought-loop.h"
 #include "core/log.h"
 #include "json.h"
 #include "llama-cpp.h"
 #include "llama/backend-libraries.h"
 #include "reply/controller.h"
-#include "reply/rules/thought-loop.h"
 
 namespace thinkcap {
 namespace {

@@ -1,8 +1,8 @@
 // However a reply is cut into tokens, it splits the same way, whole, and into valid UTF-8.
-#include "chat/chat-template.h"
-#include "chat/reply-writer.h"
 #include "fuzz.h"
+#include "prompt/chat-template.h"
 #include "reply/tracker.h"
+#include "reply/writer.h"
 
 namespace thinkcap::test {
 

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "reply/rules/thought-loop.h"
+#include "budget/thought-loop.h"
 #include "support/rig.h"
 
 namespace thinkcap::test {

@@ -5,11 +5,11 @@
 #include <random>
 #include <regex>
 
-#include "chat/samples.h"
 #include "core/utf8.h"
 #include "grammar/grammar.h"
 #include "schema/value-rules.h"
 #include "support/rig.h"
+#include "template/samples.h"
 
 namespace thinkcap::test {
 namespace {

@@ -6,10 +6,10 @@
 #include <regex>
 #include <set>
 
-#include "chat/samples.h"
 #include "support/fixture.h"
 #include "support/histories.h"
 #include "support/rig.h"
+#include "template/samples.h"
 
 namespace thinkcap::test {
 namespace {

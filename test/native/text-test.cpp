@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "chat/stop-filter.h"
 #include "core/utf8.h"
+#include "reply/stop-filter.h"
 #include "support/rig.h"
 
 namespace thinkcap::test {

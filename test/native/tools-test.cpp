@@ -3,8 +3,8 @@
 
 #include <regex>
 
-#include "chat/jinja-template.h"
 #include "support/rig.h"
+#include "template/jinja-template.h"
 
 namespace thinkcap::test {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "chat/call-text.h"
+#include "calls/as-text.h"
 #include "core/text.h"
 
 namespace thinkcap {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "chat/call-text.h"
+#include "calls/as-text.h"
 #include "core/text.h"
 #include "sampling/candidates.h"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "chat/call-text.h"
+#include "calls/as-text.h"
 #include "grammar/grammar.h"
 #include "reply/rule.h"
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "chat/call-text.h"
+#include "calls/as-text.h"
 #include "core/text.h"
 #include "reply/rule.h"
 

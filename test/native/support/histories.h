@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "chat/samples.h"
+#include "template/samples.h"
 
 namespace thinkcap::test {
 

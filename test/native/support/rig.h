@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "reply/plan.h"
 #include "schedule/job-builder.h"
+#include "schedule/reply-plan.h"
 #include "schedule/scheduler.h"
 #include "support/fake-decoder.h"
 #include "support/test-vocab.h"

@@ -1,0 +1,273 @@
+#include "prompt/chat-template.h"
+
+#include <unordered_map>
+
+#include "calls/analyzed.h"
+#include "calls/described.h"
+#include "core/error.h"
+#include "prompt/history-fit.h"
+#include "template/format-finder.h"
+#include "template/samples.h"
+
+namespace thinkcap {
+namespace {
+
+// Apps often hand back a reply's raw text as its content.
+void separate_reasoning(Message& message, const ReplyFormat& format) {
+  if (message.role != "assistant" || !message.reasoning.empty()) return;
+  std::string text = trim(message.content);
+  const size_t end = text.find(format.end_tag);
+  if (!text.starts_with(format.start_tag) || end == std::string::npos) return;
+  message.reasoning = trim(text.substr(0, end).substr(format.start_tag.size()));
+  text.erase(0, end + format.end_tag.size());
+  for (const std::string& markup : {format.restart, format.lead}) {
+    if (text.starts_with(markup)) text.erase(0, markup.size());
+  }
+  message.content = trim(text);
+}
+
+// Whitespace at its end stays, as the model goes on from there.
+BegunReply parts_of(Message reply, const ReplyFormat& found) {
+  const ReplyFormat format = found.when_reasoning();
+  const std::string text = trim(reply.content);
+  if (!format.has_reasoning() || !reply.reasoning.empty() || !text.starts_with(format.start_tag)) {
+    return {reply.reasoning, reply.content};
+  }
+  const std::string space = reply.content.substr(trim_end(reply.content).size());
+  if (!contains(text, format.end_tag)) {
+    const std::string thought = trim(text.substr(format.start_tag.size()));
+    return {.reasoning = thought.empty() ? "" : thought + space};
+  }
+  separate_reasoning(reply, format);
+  return {reply.reasoning, reply.content.empty() ? "" : reply.content + space};
+}
+
+// For templates such as DeepSeek V3.1's, which leave it to the system prompt.
+void describe_tools(Chat& chat) {
+  if (chat.messages.empty() || chat.messages.front().role != "system") {
+    chat.messages.insert(chat.messages.begin(), {.role = "system"});
+  }
+  std::string& text = chat.messages.front().content;
+  text += text.empty() ? "You can call these tools." : "\n\nYou can call these tools.";
+  for (const Tool& tool : chat.tools) {
+    text += "\n\n" + tool.name + ": " + tool.description + "\nParameters: " + tool.parameters;
+  }
+}
+
+// Puts `rendered`'s generation prompt after the history of `kept`. False if that changes nothing.
+bool take_history_from(const common_chat_params& kept, common_chat_params& rendered) {
+  std::string text = kept.prompt.str();
+  if (!text.ends_with(kept.generation_prompt)) return false;
+  text.replace(text.size() - kept.generation_prompt.size(), std::string::npos,
+               rendered.generation_prompt);
+  if (text == rendered.prompt.str()) return false;
+  rendered.prompt.parts = {{std::move(text), false}};
+  return true;
+}
+
+// What the model would have written after `header`, up to where the reply stops.
+std::string text_of_beginning(const BegunReply& reply, const ReplyFormat& found,
+                              ReplyFormat::Block block, const std::string& header) {
+  using Block = ReplyFormat::Block;
+  const ReplyFormat format = reply.reasoning.empty() ? found : found.when_reasoning();
+  std::string thought = (block == Block::open ? "" : format.open) + reply.reasoning;
+  if (reply.is_in_thought()) {
+    if (format.has_reasoning() && block != Block::closed) return thought;
+    throw Error(ErrorCode::invalid_argument,
+                "The reply to continue has only reasoning, and reasoning is off for this run.");
+  }
+  const bool wants_block = !reply.reasoning.empty() || format.every_reply_has_block;
+  const bool is_call = reply.answer.empty();
+  if (format.has_reasoning() &&
+      (block == Block::open || (block == Block::unopened && wants_block))) {
+    return thought + (is_call ? format.close_before_lead() : format.close) + reply.answer +
+           reply.call;
+  }
+  return (is_call || header.ends_with(format.lead) ? "" : format.lead) + reply.answer + reply.call;
+}
+
+std::vector<std::string> tags_to_guard(const ReplyFormat& format, bool has_prompted_calls) {
+  if (!has_prompted_calls) return {format.start_tag, format.end_tag};
+  return {format.start_tag, format.end_tag, kResultStart, kResultEnd};
+}
+
+// Jinja's errors quote the template's source. The last line has the point.
+std::string last_line(const std::exception& error) {
+  const std::string text = trim(error.what());
+  return text.substr(text.rfind('\n') + 1);
+}
+
+}  // namespace
+
+ChatTemplate::ChatTemplate(const llama_model* model, const Vocab& vocab, const std::string& source,
+                           const Vision* vision, const std::optional<ReasoningTags>& tags)
+    : vocab_(&vocab),
+      vision_(vision),
+      jinja_(std::make_unique<JinjaTemplate>(model, source)),
+      format_(probe_reply_format(*jinja_, vocab, tags)),
+      tools_(model, vocab, *jinja_, format_),
+      guard_(vocab, jinja_->source(), tags_to_guard(format_, tools_.prompted() != nullptr)) {
+  common_chat_params sample = jinja_->apply(sample_chat(), {});
+  handles_past_thoughts_ = format_.has_reasoning() && (sample.supports_thinking ||
+                                                       contains(jinja_->source(), format_.end_tag));
+  plain_parser_ = parser_of(std::move(sample), format_);
+}
+
+ChatTemplate::~ChatTemplate() = default;
+
+bool ChatTemplate::has_thinking_switch() const { return jinja_->has_thinking_switch(); }
+
+const std::set<std::string>& ChatTemplate::names() const { return jinja_->names(); }
+
+Chat ChatTemplate::prepare(Chat chat, LongNumbers& numbers) const {
+  if (!chat.tools.empty() && !jinja_->supports("tools")) describe_tools(chat);
+  const auto protect = [this](auto&... texts) { ((texts = guard_.protect(texts)), ...); };
+  std::unordered_map<std::string, std::string> called;  // Some templates name a result's tool.
+  for (size_t i = 0; i < chat.messages.size(); ++i) {
+    Message& message = chat.messages[i];
+    if (handles_past_thoughts_) separate_reasoning(message, format_);
+    protect(message.content, message.reasoning, message.tool_call_id, message.name);
+    std::string lead;
+    for (const Attachment& each : message.images) {
+      lead.append(guard_.protect(each.text)).append(TextGuard::kImageMark);
+    }
+    message.content.insert(0, lead);
+    for (ToolCall& call : message.tool_calls) {
+      call.arguments = numbers.hide(call.arguments);
+      protect(call.id, call.name, call.arguments);
+      called[call.id] = call.name;
+    }
+    if (message.role == "tool" && message.name.empty()) message.name = called[message.tool_call_id];
+    const bool is_last_result =
+        i + 1 == chat.messages.size() || chat.messages[i + 1].role != "tool";
+    if (tools_.prompted() != nullptr) tools_.prompted()->rewrite(message, is_last_result);
+  }
+  for (Tool& tool : chat.tools) protect(tool.name, tool.description, tool.parameters);
+  return chat;
+}
+
+Prompt ChatTemplate::encode(std::string_view text, const Chat& chat) const {
+  Prompt prompt{.tokens = vocab_->beginning()};
+  const auto add_text = [&](std::string_view part) {
+    append(prompt.tokens,
+           prompt.pieces.empty() ? guard_.encode(part) : guard_.encode_continuation(part));
+  };
+  for (const Message& message : chat.messages) {
+    for (const Attachment& each : message.images) {
+      const size_t mark = text.find(TextGuard::kImageMark);
+      if (vision_ == nullptr || mark == std::string_view::npos) {
+        throw Error(ErrorCode::unsupported,
+                    vision_ == nullptr ? "The chat has an image, and the model has no projector. "
+                                         "Name one in files.projectionModel."
+                                       : "The chat template leaves out an image's message.");
+      }
+      add_text(text.substr(0, mark));
+      vision_->add_to(prompt, each.image);
+      text.remove_prefix(mark + TextGuard::kImageMark.size());
+    }
+  }
+  add_text(text);
+  return prompt;
+}
+
+Prompt ChatTemplate::render(const Chat& chat, const PromptStyle& style) const {
+  return apply(chat, style, true);
+}
+
+Prompt ChatTemplate::render_continued(Chat chat, const PromptStyle& style) const {
+  const bool ends_with_reply = !chat.messages.empty() && chat.messages.back().role == "assistant";
+  if (!ends_with_reply || !chat.messages.back().tool_calls.empty()) {
+    throw Error(
+        ErrorCode::invalid_argument,
+        "continueReply needs a chat that ends with an assistant message without tool calls.");
+  }
+  BegunReply reply = parts_of(std::move(chat.messages.back()), format_);
+  chat.messages.pop_back();
+  const size_t call = tools_.start_of_cut_call(reply.answer, chat.tools, *vocab_);
+  reply.call = reply.answer.substr(call);
+  reply.answer.resize(call);
+  const bool is_empty = reply.is_in_thought() && reply.reasoning.empty();
+  return apply(chat, style, true, is_empty ? nullptr : &reply);
+}
+
+Tokens ChatTemplate::render_finished(const Chat& chat) const {
+  return apply(chat, {}, false).tokens;
+}
+
+Prompt ChatTemplate::apply(const Chat& given, PromptStyle style, bool awaits_reply,
+                           const BegunReply* begun) const {
+  if (!given.tools.empty() && !jinja_->supports("tools") && !jinja_->supports("tool_calls")) {
+    throw Error(ErrorCode::unsupported,
+                "This model's chat template has no place for tools. Leave them out, or pass a "
+                "template that has one as config.chat_template.");
+  }
+  for (auto& [name, value] : style.variables) value = guard_.protect(value);
+  RenderOptions options{.generation_prompt = awaits_reply, .style = std::move(style)};
+  const TryRender try_with_options = [&](const Chat& chat) -> std::optional<std::string> {
+    try {
+      return jinja_->apply(chat, options).prompt.str();
+    } catch (const std::exception&) {
+      return std::nullopt;
+    }
+  };
+  LongNumbers numbers;
+  Chat chat = prepare(given, numbers);
+  fit_history(chat, try_with_options,
+              [this](const ToolCall& call) { return tools_.text_of(call); });
+
+  common_chat_params rendered;
+  bool header_disagrees = false;
+  try {
+    rendered = jinja_->apply(chat, options);
+    // The kept header may override the thinking switch only if we can open and close the block
+    // ourselves.
+    const bool is_on = options.style.thinking != Thinking::off;
+    if (format_.has_reasoning() && has_thinking_switch() && chat.header &&
+        chat.header->thinking != is_on) {
+      options.style.thinking = is_on ? Thinking::off : Thinking::usual;
+      if (!is_on) options.style.effort.clear();
+      header_disagrees = take_history_from(jinja_->apply(chat, options), rendered);
+    }
+  } catch (const std::exception& cause) {
+    throw Error(ErrorCode::invalid_argument, "The chat template refuses " +
+                                                 cause_of_refusal(chat, try_with_options) + ": " +
+                                                 last_line(cause));
+  }
+
+  ReplyFormat::Block block = block_after(rendered, format_);
+  std::string reply;
+  if (begun != nullptr) {
+    const BegunReply safe = {guard_.protect(begun->reasoning), guard_.protect(begun->answer),
+                             guard_.protect_except(begun->call, tools_.sample_text())};
+    reply = text_of_beginning(safe, format_, block, rendered.generation_prompt);
+    block = safe.is_in_thought() ? ReplyFormat::Block::open : ReplyFormat::Block::closed;
+  }
+  Prompt prompt = encode(numbers.restore(rendered.prompt.str()) + reply, chat);
+  if (prompt.tokens.empty() || is_image_token(prompt.tokens.back())) {
+    throw Error(ErrorCode::invalid_argument,
+                "The chat template renders these messages with no text to go on from.");
+  }
+  const size_t header = guard_.encode_continuation(rendered.generation_prompt + reply).size();
+  prompt.history_end = prompt.tokens.size() - std::clamp<size_t>(header, 1, prompt.tokens.size());
+  prompt.answers_tool = !given.messages.empty() && given.messages.back().role == "tool";
+  prompt.header_disagrees = header_disagrees;
+  prompt.block = block;
+  if (begun != nullptr) prompt.begun = *begun;
+  return prompt;
+}
+
+Prompt ChatTemplate::render_prefix(const Chat& chat, const PromptStyle& style) const {
+  // Many templates refuse a chat without a question, or end it differently. Two questions that
+  // differ from their first letter show what comes before any question.
+  Chat asked = chat;
+  asked.messages.push_back({.role = "user", .content = "A"});
+  Prompt prompt = render(asked, style);
+  asked.messages.back().content = "?";
+  prompt.tokens.resize(common_prefix(prompt.tokens, render(asked, style).tokens));
+  while (!prompt.tokens.empty() && is_image_token(prompt.tokens.back())) prompt.tokens.pop_back();
+  std::erase_if(prompt.pieces, [&](auto& piece) { return piece.at >= prompt.tokens.size(); });
+  prompt.history_end = prompt.tokens.size();
+  return prompt;
+}
+
+}  // namespace thinkcap

@@ -1,0 +1,287 @@
+#include "schedule/reply-plan.h"
+
+#include <algorithm>
+
+#include "budget/caller.h"
+#include "budget/cap.h"
+#include "budget/need.h"
+#include "budget/opening.h"
+#include "budget/room.h"
+#include "budget/thought-loop.h"
+#include "budget/time.h"
+#include "calls/described.h"
+#include "calls/polling.h"
+#include "core/error.h"
+#include "reply/rules/answer-guard.h"
+#include "reply/rules/answer-loop.h"
+#include "reply/rules/bare-call.h"
+#include "reply/rules/doubt.h"
+#include "reply/rules/first-words.h"
+#include "reply/rules/repeated-call.h"
+#include "reply/rules/result-tags.h"
+#include "reply/shape.h"
+#include "template/looking-back.h"
+#include "template/thinking-switch.h"
+
+namespace thinkcap {
+namespace {
+
+// A model that gets a tool's result as the user's words loses track in a free thought, and makes
+// its call again. So its thought begins with these words, and is then short.
+constexpr const char* kWordsAfterResult = "I've made the call and received its result, which";
+
+// Before a call, it doubts at length that a result will come back. `npm run bench -- acting`
+// measures a change.
+constexpr const char* kWordsBeforeCall =
+    "I must not guess facts: I'll call the listed tools for them, and answer once their results "
+    "are back. The calls that the request needs, with arguments that I already know, are";
+
+// Asked "What is my name?", a model that thinks freely may take the user's name for its own.
+constexpr const char* kWordsOfRecall =
+    "Okay, looking back at their earlier messages, the user said";
+
+// Works out a reply's parts from its request, its prompt and their template.
+class Planner {
+ public:
+  Planner(const Vocab& vocab, const ChatTemplate& chat_template, const Request& request,
+          const Prompt& prompt, const ReplyShape& shape, int room)
+      : vocab_(vocab),
+        template_(chat_template),
+        params_(request.params),
+        request_(request),
+        prompt_(prompt),
+        format_(shape.format),
+        constraint_(shape.constraint),
+        room_(params_.predict < 0 ? room : std::min(room, params_.predict)) {}
+
+  [[nodiscard]] ReplyState state() const {
+    return {vocab_,
+            format_,
+            closer(),
+            {.guarantees_answer = is_capped(), .skips_with_empty_block = skips_with_empty_block()}};
+  }
+
+  [[nodiscard]] Rules rules() const {
+    Rules rules;
+    if (is_capped() && !request_.raw) rules.push_back(std::make_unique<AnswerLoopRule>());
+    if (wraps_results()) {
+      rules.push_back(
+          std::make_unique<ResultTagsRule>(vocab_, template_.tools().prompted()->layout()));
+    }
+    if (wraps_results() && may_call()) rules.push_back(bare_call_rule());
+    if (!format_.may_reason()) return rules;
+    rules.push_back(std::make_unique<AnswerGuard>(room_));
+    rules.push_back(std::make_unique<CallerRule>());
+    if (params_.ends_loops) rules.push_back(std::make_unique<ThoughtLoopRule>());
+    if (is_capped()) rules.push_back(std::make_unique<CapRule>(params_.reasoning_budget));
+    if (is_capped()) rules.push_back(std::make_unique<RoomRule>(last_place_to_close()));
+    if (is_capped()) rules.push_back(std::make_unique<TimeRule>());
+    if (decides_first()) {
+      rules.push_back(std::make_unique<NeedRule>(params_.need_threshold, opens_block()));
+    }
+    if (opens_block()) rules.push_back(std::make_unique<OpeningRule>());
+    if (recalls_result()) {
+      rules.push_back(std::make_unique<FirstWordsRule>(kWordsAfterResult));
+    } else if (may_call() && !prompt_.answers_tool && wraps_results() &&
+               has_room_for(kWordsBeforeCall)) {
+      rules.push_back(std::make_unique<FirstWordsRule>(kWordsBeforeCall));
+    } else if (recalls_user()) {
+      rules.push_back(std::make_unique<FirstWordsRule>(kWordsOfRecall));
+    }
+    if (wraps_results() && may_call()) rules.push_back(repeated_call_rule());
+    rules.push_back(std::make_unique<DoubtRule>());
+    return rules;
+  }
+
+  [[nodiscard]] SamplingParams sampling() const {
+    SamplingParams sampling = params_.sampling;
+    for (const auto& [token, bias] : sampling.logit_bias) vocab_.check(token);
+    const TextGuard& guard = template_.guard();
+    for (const auto& [text, bias] : params_.text_bias) {
+      for (const Token token : guard.encode_continuation(guard.protect(text, false))) {
+        sampling.logit_bias.push_back({token, bias});
+      }
+    }
+    if (params_.forbids_calls) {
+      if (const auto token = token_that_begins_calls())
+        sampling.logit_bias.push_back({*token, kRuledOut});
+    }
+    int32_t count = 0;
+    const Token* suppressed = llama_vocab_get_suppress_tokens(vocab_.handle(), &count);
+    for (const Token token : std::span(suppressed, count)) {
+      if (token >= 0 && token < vocab_.size()) sampling.logit_bias.push_back({token, kRuledOut});
+    }
+    return sampling;
+  }
+
+ private:
+  [[nodiscard]] bool is_capped() const { return params_.reasoning_budget >= 0; }
+  [[nodiscard]] bool is_unopened() const { return prompt_.block == ReplyFormat::Block::unopened; }
+
+  // Only a token that begins nothing else: some formats begin calls and answers alike.
+  [[nodiscard]] std::optional<Token> token_that_begins_calls() const {
+    const std::string others = format_.lead + template_.format().open + template_.format().close;
+    for (const Token token : vocab_.encode_continuation(template_.tools().sample_text())) {
+      constexpr int kMarkup = LLAMA_TOKEN_ATTR_CONTROL | LLAMA_TOKEN_ATTR_USER_DEFINED;
+      const bool is_markup = (llama_vocab_get_attr(vocab_.handle(), token) & kMarkup) != 0;
+      const std::string_view text = llama_vocab_get_text(vocab_.handle(), token);
+      if (is_markup && !vocab_.is_end(token) && !contains(others, text)) return token;
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] bool wraps_results() const {
+    const PromptedCalls* calls = template_.tools().prompted();
+    const bool has_tools = !request_.chat.tools.empty() || prompt_.answers_tool;
+    return is_capped() && has_tools && calls != nullptr && calls->wraps_results();
+  }
+
+  [[nodiscard]] bool may_call() const {
+    return constraint_ && constraint_->kind == Constraint::Kind::optional_call;
+  }
+
+  // After a result, such JSON is an echo of it, or the same call again.
+  [[nodiscard]] std::unique_ptr<Rule> bare_call_rule() const {
+    const std::string& opener = template_.tools().prompted()->layout().open;
+    return std::make_unique<BareCallRule>(prompt_.answers_tool ? "" : opener, request_.chat.tools);
+  }
+
+  [[nodiscard]] bool recalls_result() const {
+    return prompt_.answers_tool && wraps_results() && has_room_for(kWordsAfterResult);
+  }
+
+  [[nodiscard]] bool recalls_user() const {
+    return params_.need_threshold > 0 && asks_about_user(request_.chat.messages) &&
+           has_room_for(kWordsOfRecall);
+  }
+
+  [[nodiscard]] bool has_room_for(const char* first_words) const {
+    if (format_.is_continued) return false;
+    const int longest_thought =
+        std::min(params_.reasoning_budget, last_place_to_close() - opening_size());
+    return size_of(first_words) + closer().message_size() <= longest_thought;
+  }
+
+  // Such a model may list its calls without end. After a thought, it often makes its last ones
+  // again.
+  [[nodiscard]] std::unique_ptr<Rule> repeated_call_rule() const {
+    const PromptedCalls& format = *template_.tools().prompted();
+    const std::vector<Message>& messages = request_.chat.messages;
+    RepeatedCallRule::Turn turn{.calls = calls_since_request(messages),
+                                .counts = counts_in_request(messages)};
+    if (params_.reasoning_budget != 0 && prompt_.answers_tool && !may_ask_to_repeat(messages)) {
+      for (const ToolCall& call : finished_calls_in(messages)) {
+        turn.answered.push_back(format.text_of(call));
+      }
+    }
+    return std::make_unique<RepeatedCallRule>(format.layout(), std::move(turn),
+                                              constraint_->grammar);
+  }
+
+  // Not where the user, the prompt or an earlier run has already decided, or a thought is known to
+  // be needed.
+  [[nodiscard]] bool decides_first() const {
+    const std::span<const Message> messages = request_.chat.messages;
+    const bool is_told =
+        params_.force_reasoning == true || latest_switch_in(messages) == false ||
+        latest_switch_in(messages.last(std::min<size_t>(messages.size(), 1))).has_value();
+    return params_.need_threshold > 0 && format_.has_reasoning() && !is_told && !recalls_result() &&
+           !asks_about_user(messages) && !format_.is_continued &&
+           prompt_.block != ReplyFormat::Block::closed;
+  }
+
+  [[nodiscard]] bool opens_block() const {
+    if (!is_unopened()) return false;
+    if (params_.force_reasoning) return *params_.force_reasoning;
+    if (prompt_.header_disagrees) return true;
+    // Such a model thinks even where it leaves out the tag, and so would escape the cap.
+    return params_.reasoning_budget > 0 && format_.every_reply_has_block &&
+           latest_switch_in(request_.chat.messages) != false;
+  }
+
+  [[nodiscard]] bool skips_with_empty_block() const {
+    // A switch that should have closed the block, and has not, was overridden by a message.
+    const bool is_switched_off = params_.reasoning_budget == 0 && template_.has_thinking_switch() &&
+                                 !format_.every_reply_has_block && !prompt_.header_disagrees;
+    return is_unopened() && !is_switched_off;
+  }
+
+  [[nodiscard]] int size_of(const std::string& text) const {
+    return static_cast<int>(vocab_.encode_continuation(text).size());
+  }
+
+  [[nodiscard]] int opening_size() const {
+    return prompt_.block == ReplyFormat::Block::open ? 0 : size_of(format_.when_reasoning().open);
+  }
+
+  [[nodiscard]] int last_place_to_close() const {
+    return RoomRule::last_place(room_, opening_size(), size_of(format_.when_reasoning().close));
+  }
+
+  // With the messages that fit the room, and take at most half of the budget.
+  [[nodiscard]] Closer closer() const {
+    const int longest = std::min((is_capped() ? params_.reasoning_budget : kNoCap) / 2,
+                                 last_place_to_close() - opening_size());
+    std::vector<Tokens> messages;
+    for (const std::string& text : params_.closing_messages) {
+      Tokens message = closing_message(text);
+      if (std::ssize(message) <= longest) messages.push_back(std::move(message));
+    }
+    return {vocab_, format_, std::move(messages)};
+  }
+
+  [[nodiscard]] Tokens closing_message(const std::string& text) const {
+    const ReplyFormat& usual = template_.format();
+    if (usual.has_reasoning() && contains(text, usual.end_tag)) {
+      throw Error(ErrorCode::invalid_argument,
+                  "Expected reasoning_budget_message without the tag " + usual.end_tag +
+                      ", which is added after it.");
+    }
+    const TextGuard& guard = template_.guard();
+    Tokens alone = guard.encode_continuation(guard.protect(text));
+    if (!usual.close.starts_with('\n') || text.ends_with('\n')) return alone;
+    // Many vocabularies have one token for a full stop and the newline after it.
+    const Tokens joined = guard.encode_continuation(guard.protect(text + "\n"));
+    return joined.size() == alone.size() ? joined : alone;
+  }
+
+  const Vocab& vocab_;
+  const ChatTemplate& template_;
+  const GenerationParams& params_;
+  const Request& request_;
+  const Prompt& prompt_;
+  const ReplyFormat& format_;
+  const std::optional<Constraint>& constraint_;
+  int room_;  // How many tokens the reply may take.
+};
+
+}  // namespace
+
+PromptStyle style_of(const GenerationParams& params) {
+  const bool is_asked_for =
+      (params.reasoning_budget > 0 && !params.is_default_budget) || params.force_reasoning == true;
+  const Thinking thinking = params.reasoning_budget == 0 ? Thinking::off
+                            : is_asked_for               ? Thinking::on
+                                                         : Thinking::usual;
+  return {thinking, params.template_effort, params.template_variables};
+}
+
+Reply plan_reply(const Vocab& vocab, const ChatTemplate& chat_template, const Request& request,
+                 const Prompt& prompt, int room) {
+  const GenerationParams& params = request.params;
+  ReplyShape shape = shape_of_reply(vocab, chat_template, request, prompt);
+  const Planner planner(vocab, chat_template, request, prompt, shape, room);
+  Rules rules = planner.rules();
+  const bool can_think = shape.format.may_reason() && !request.prefill_only;
+  return Reply({
+      .sampler = Sampler(planner.sampling()),
+      .controller = ReplyController(planner.state(), std::move(rules), std::move(shape.constraint)),
+      .writer = ReplyWriter(params.stop, std::move(shape.parser), !params.parallel_tool_calls,
+                            prompt.begun ? prompt.begun->call : ""),
+      .logprobs =
+          params.logprobs ? std::optional(LogprobLog(vocab, *params.logprobs)) : std::nullopt,
+      .deadline = can_think ? request.deadline : std::nullopt,
+  });
+}
+
+}  // namespace thinkcap
