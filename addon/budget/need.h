@@ -21,14 +21,14 @@ class NeedRule final : public Rule {
         state.phase() == ReasoningPhase::before || state.phase() == ReasoningPhase::thinking;
     if (!is_open || need_ == Need::thought) return GoOn();
     if (need_ == Need::none) return CloseThought{ReasoningEnd::skipped};
-    // The opening is part of the probe, so that an empty block can be written in one piece.
+    // The opening is part of the trial, so that an empty block can be written in one piece.
     const std::string opening = state.in_block() ? "" : state.format().open;
     const Vocab& vocab = state.vocab();
-    return Probe{.tokens = vocab.encode_continuation(opening + std::string(kKindQuestion)),
+    return Trial{.tokens = vocab.encode_continuation(opening + std::string(kKindQuestion)),
                  .lead = is_opened_for_model_ ? vocab.encode_continuation(opening).size() : 0};
   }
 
-  void after_probe(std::span<const float> logits, const ReplyState& state) override {
+  void after_trial(std::span<const float> logits, const ReplyState& state) override {
     const RequestKind kind = read_request_kind(logits, state.vocab());
     const float hard = kind.problem + kind.design;
     const float any_choice = hard + kind.easy;

@@ -12,10 +12,10 @@ class ThoughtLoopRule final : public ThoughtLimit {
 
   ThoughtLoopRule() : ThoughtLimit(ReasoningEnd::loop) {}
 
-  Verdict after_token(const Step& step, const ReplyState& /*state*/) override {
-    if (step.was_forced || !step.was_in_block) return GoOn();
+  Verdict after_token(const AddedToken& added, const ReplyState& /*state*/) override {
+    if (added.was_forced || !added.was_in_block) return GoOn();
     if (detector_.is_looping()) ++tokens_since_loop_;
-    detector_.accept(step.token, step.bytes);
+    detector_.accept(added.token, added.bytes);
     return GoOn();
   }
 

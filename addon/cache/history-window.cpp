@@ -54,12 +54,12 @@ size_t HistoryWindow::slide(size_t tokens) {
   // A binary search, as each rendering costs as much as the history is long.
   while (too_few + 1 < dropped_) {
     const size_t middle = (too_few + dropped_) / 2;
-    Prompt trial = render_without(middle);
-    if (trial.tokens.size() + tokens > before) {
+    Prompt candidate = render_without(middle);
+    if (candidate.tokens.size() + tokens > before) {
       too_few = middle;
     } else {
       dropped_ = middle;
-      prompt_ = std::move(trial);
+      prompt_ = std::move(candidate);
     }
   }
   return before - std::min(before, prompt_.tokens.size());

@@ -152,18 +152,18 @@ void Slot::drop_draft() {
   if (!decoder_->truncate(id_, position())) recover();
 }
 
-void Slot::begin_probe() {
+void Slot::begin_trial() {
   drop_draft();
   if (!decoder_->shape().needs_checkpoints) return;
   Bytes state = decoder_->save(id_, Decoder::StatePart::partial);
   if (state.empty()) return;
   checkpoints_.push_back(
-      {.length = tokens_.size(), .state = std::move(state), .is_for_probe = true});
+      {.length = tokens_.size(), .state = std::move(state), .is_for_trial = true});
 }
 
-void Slot::end_probe(size_t start) {
+void Slot::end_trial(size_t start) {
   rewind(start);
-  std::erase_if(checkpoints_, [](const Checkpoint& each) { return each.is_for_probe; });
+  std::erase_if(checkpoints_, [](const Checkpoint& each) { return each.is_for_trial; });
 }
 
 void Slot::take_checkpoint(bool is_in_tool_chain) {

@@ -13,7 +13,7 @@ struct Checkpoint {
   size_t length;
   Bytes state;
   bool is_in_tool_chain = false;  // These are the first to be evicted.
-  bool is_for_probe = false;      // Kept only until the probe ends.
+  bool is_for_trial = false;      // Kept only until the trial ends.
   bool is_for_step = false;       // Kept only until more tokens are committed.
 };
 
@@ -81,11 +81,11 @@ class Slot {
   bool commit_drafted(Token token);
   void drop_draft();
 
-  // A probe's tokens are committed like any others, and `end_probe` removes all from `start` on.
-  // `begin_probe` takes a checkpoint at that place, so that a cache which cannot be truncated loses
-  // only the probe.
-  void begin_probe();
-  void end_probe(size_t start);
+  // A trial's tokens are committed like any others, and `end_trial` removes all from `start` on.
+  // `begin_trial` takes a checkpoint at that place, so that a cache which cannot be truncated loses
+  // only the trial.
+  void begin_trial();
+  void end_trial(size_t start);
 
   // Before a decode that may be interrupted: makes sure that `recover` can keep every token.
   // False if that cannot be done.

@@ -69,21 +69,21 @@ bool marks_results(const JinjaTemplate& jinja) {
 
 }  // namespace
 
-std::unique_ptr<PromptedCalls> PromptedCalls::find(const llama_model* model,
-                                                   const JinjaTemplate& jinja) {
+std::unique_ptr<DescribedCalls> DescribedCalls::find(const llama_model* model,
+                                                     const JinjaTemplate& jinja) {
   if (jinja.supports("tool_calls")) return nullptr;
   std::optional<TaggedCall> layout = layout_in(try_render(jinja, chat_with_tool()));
   if (!layout) return nullptr;
-  return std::make_unique<PromptedCalls>(model, std::move(*layout), marks_results(jinja));
+  return std::make_unique<DescribedCalls>(model, std::move(*layout), marks_results(jinja));
 }
 
-PromptedCalls::PromptedCalls(const llama_model* model, TaggedCall layout,
-                             bool template_marks_results)
+DescribedCalls::DescribedCalls(const llama_model* model, TaggedCall layout,
+                               bool template_marks_results)
     : layout_(std::move(layout)),
       template_marks_results_(template_marks_results),
       stand_in_(model, stand_in_source(layout_)) {}
 
-void PromptedCalls::rewrite(Message& message, bool is_last_result) const {
+void DescribedCalls::rewrite(Message& message, bool is_last_result) const {
   for (const ToolCall& call : message.tool_calls) append_call(message, text_of(call));
   message.tool_calls.clear();
   if (message.role != "tool" || !wraps_results()) return;

@@ -14,12 +14,12 @@ namespace thinkcap {
 //   <tool_call>
 //   {"name": <function-name>, "arguments": <args-json-object>}
 //   </tool_call>
-class PromptedCalls {
+class DescribedCalls {
  public:
   // Null if the template renders calls itself, or asks for no JSON between two tags.
-  static std::unique_ptr<PromptedCalls> find(const llama_model* model, const JinjaTemplate& jinja);
+  static std::unique_ptr<DescribedCalls> find(const llama_model* model, const JinjaTemplate& jinja);
 
-  PromptedCalls(const llama_model* model, TaggedCall layout, bool template_marks_results);
+  DescribedCalls(const llama_model* model, TaggedCall layout, bool template_marks_results);
 
   // Moves a message's calls into its content. The same goes for a result that the template would
   // drop, or pass off as the user's words.

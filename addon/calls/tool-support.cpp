@@ -23,7 +23,7 @@ ToolSupport::ToolSupport(const llama_model* model, const Vocab& vocab, const Jin
                          const ReplyFormat& format)
     : jinja_(&jinja), format_(&format) {
   if (!jinja.supports("tools") && !jinja.supports("tool_calls")) return;
-  prompted_ = PromptedCalls::find(model, jinja);
+  described_ = DescribedCalls::find(model, jinja);
   copied_ = copy_tagged_calls(vocab);
   if (copied_ && makes_round_trip(vocab)) return;
   copied_.reset();
@@ -42,13 +42,13 @@ std::string ToolSupport::reply_with(const std::vector<ToolCall>& calls) const {
     for (const ToolCall& call : calls) list += (list.empty() ? "" : ", ") + call_as_python(call);
     return python_tags_->open + list + python_tags_->close;
   }
-  return between(try_render(prompted_ ? prompted_->stand_in() : *jinja_, chat_with_tool(calls),
+  return between(try_render(described_ ? described_->stand_in() : *jinja_, chat_with_tool(calls),
                             {.generation_prompt = false}),
                  kSampleQuestion, "");
 }
 
 std::optional<CopiedCalls> ToolSupport::copy_tagged_calls(const Vocab& vocab) try {
-  if (prompted_) return std::nullopt;
+  if (described_) return std::nullopt;
   CallFormat analysis = analyzed_sample_format(*jinja_, *format_);
   Grammar python(vocab, analysis.grammar);
   if (!contains(reply_with({sample_call()}), "Oslo") && !analysis.triggers.empty() &&
@@ -66,8 +66,8 @@ std::optional<CopiedCalls> ToolSupport::copy_tagged_calls(const Vocab& vocab) tr
 CallFormat ToolSupport::unchecked_format(const std::vector<Tool>& tools, bool parallel) const {
   if (copied_) return copied_->format_for(tools, parallel);
   // The stand-in's replies are calls and nothing else.
-  return prompted_ ? analyzed_json_format(prompted_->stand_in(), {}, tools, parallel)
-                   : analyzed_json_format(*jinja_, *format_, tools, parallel);
+  return described_ ? analyzed_json_format(described_->stand_in(), {}, tools, parallel)
+                    : analyzed_json_format(*jinja_, *format_, tools, parallel);
 }
 
 bool ToolSupport::makes_round_trip(const Vocab& vocab) try {

@@ -13,7 +13,7 @@
 namespace thinkcap {
 
 class JinjaTemplate;
-class PromptedCalls;
+class DescribedCalls;
 
 // How a model calls tools. No format is trusted until a sample call has passed its grammar and
 // come back from its parser unchanged. It borrows the template and the reply's format.
@@ -39,7 +39,7 @@ class ToolSupport {
                                          const Vocab& vocab) const;
 
   // Null unless the template tells the model how to call, and leaves the rendering to us.
-  [[nodiscard]] const PromptedCalls* prompted() const { return prompted_.get(); }
+  [[nodiscard]] const DescribedCalls* described() const { return described_.get(); }
 
  private:
   [[nodiscard]] CallFormat unchecked_format(const std::vector<Tool>& tools, bool parallel) const;
@@ -49,7 +49,7 @@ class ToolSupport {
 
   const JinjaTemplate* jinja_;
   const ReplyFormat* format_;
-  std::unique_ptr<const PromptedCalls> prompted_;
+  std::unique_ptr<const DescribedCalls> described_;
   std::optional<CopiedCalls> copied_;
   std::optional<TaggedCall> python_tags_;  // For LFM2, whose template renders no calls.
   std::string sample_text_;

@@ -64,9 +64,9 @@ std::string Utf8Assembler::flush() {
 }
 
 bool Utf8Assembler::is_continued_by(std::string_view bytes) const {
-  Utf8Character trial = character_;
+  Utf8Character candidate = character_;
   for (const char byte : bytes) {
-    if (trial.is_whole() || !trial.read(byte)) return false;
+    if (candidate.is_whole() || !candidate.read(byte)) return false;
   }
   return !bytes.empty();
 }

@@ -8,7 +8,7 @@
 #include "engine/model-info.h"
 #include "gpu/check.h"
 #include "gpu/records.h"
-#include "gpu/trials.h"
+#include "gpu/test-cases.h"
 #include "llama/abort-guard.h"
 #include "llama/backend-libraries.h"
 #include "llama/devices.h"
@@ -47,7 +47,7 @@ Workload usual_workload() {
 }
 
 double products_per_second(ggml_backend_t backend, const WeightSample& weights, int64_t tokens) {
-  TrialGraph graph(product_trial(weights, tokens).build);
+  TestGraph graph(product_test(weights, tokens).build);
   graph.place_on(backend, true);
   graph.compute();  // The first time compiles shaders.
   const Clock::time_point start = Clock::now();

@@ -7,7 +7,7 @@
 
 #include "core/log.h"
 #include "gpu/records.h"
-#include "gpu/trials.h"
+#include "gpu/test-cases.h"
 
 namespace thinkcap {
 namespace {
@@ -28,8 +28,8 @@ Attempts attempts_on(const DeviceFacts& gpu, const std::filesystem::path& folder
   return {folder, identity_of(gpu), std::numeric_limits<int64_t>::max()};
 }
 
-std::vector<float> result_of(const Trial& trial, ggml_backend_t backend) {
-  TrialGraph graph(trial.build);
+std::vector<float> result_of(const TestCase& test, ggml_backend_t backend) {
+  TestGraph graph(test.build);
   graph.place_on(backend);
   return graph.compute();
 }
@@ -45,16 +45,16 @@ bool agree(std::span<const float> expected, std::span<const float> found, double
 }
 
 // Empty if there is none. Throws if the GPU fails.
-std::string first_difference(const DeviceFacts& facts, const std::vector<Trial>& trials) {
+std::string first_difference(const DeviceFacts& facts, const std::vector<TestCase>& tests) {
   ggml_backend_dev_t device = ggml_backend_dev_by_name(facts.id.c_str());
   ggml_backend_dev_t reference = ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU);
   const ggml_backend_ptr cpu = start_backend(reference, 1);
   const ggml_backend_ptr gpu = start_backend(device, 1);
-  for (const Trial& trial : trials) {
-    const TrialGraph graph(trial.build);
+  for (const TestCase& test : tests) {
+    const TestGraph graph(test.build);
     if (!graph.runs_on(device) || !graph.runs_on(reference)) continue;
-    if (!agree(result_of(trial, cpu.get()), result_of(trial, gpu.get()), trial.tolerance)) {
-      return "it gives wrong results for " + trial.name;
+    if (!agree(result_of(test, cpu.get()), result_of(test, gpu.get()), test.tolerance)) {
+      return "it gives wrong results for " + test.name;
     }
   }
   return "";
@@ -75,9 +75,9 @@ GpuVerdict check_gpu(const DeviceFacts& gpu, const Workload& workload,
   if (has_crashed_before(gpu, folder)) {
     return {GpuCheck::crashed_before, "this driver has crashed in an earlier check"};
   }
-  const std::vector<Trial> trials = trials_for(workload);
+  const std::vector<TestCase> tests = test_cases_for(workload);
   std::string subject = identity_of(gpu);
-  for (const Trial& trial : trials) subject.append("\n").append(trial.name);
+  for (const TestCase& test : tests) subject.append("\n").append(test.name);
   const KnownResult known(folder, subject);
   if (recall == Recall::earlier_result && !is_distrusted(gpu)) {
     if (std::optional<std::string> problem = known.recall()) return verdict_with(*problem);
@@ -86,7 +86,7 @@ GpuVerdict check_gpu(const DeviceFacts& gpu, const Workload& workload,
   const LogCapture log(LogCapture::kMuted);
   std::string problem;
   try {
-    attempts_on(gpu, folder).make([&] { problem = first_difference(gpu, trials); });
+    attempts_on(gpu, folder).make([&] { problem = first_difference(gpu, tests); });
   } catch (const std::exception& failure) {
     // It is not remembered, as a lack of memory or an app in the background passes.
     return verdict_with(std::string("it fails to compute: ") + failure.what());

@@ -73,10 +73,10 @@ LoadSettings checked_settings(LoadOptions options, const ModelFile& file,
 
   const std::shared_lock held = hold_backends();
   const auto refuse_one = [&] {
-    const LoadSettings trial = resolve_settings(options, file.facts, devices);
-    if (trial.placement.gpus.empty()) return false;
-    const Workload workload = workload_of(file, trial.attention);
-    for (const DeviceFacts& gpu : trial.placement.gpus) {
+    const LoadSettings candidate = resolve_settings(options, file.facts, devices);
+    if (candidate.placement.gpus.empty()) return false;
+    const Workload workload = workload_of(file, candidate.attention);
+    for (const DeviceFacts& gpu : candidate.placement.gpus) {
       const GpuVerdict verdict = check_gpu(gpu, workload, records_folder(options));
       if (verdict.check == GpuCheck::passed) continue;
       refusals.add(gpu.name, verdict);

@@ -86,8 +86,8 @@ std::string text_of_beginning(const BegunReply& reply, const ReplyFormat& found,
   return (is_call || header.ends_with(format.lead) ? "" : format.lead) + reply.answer + reply.call;
 }
 
-std::vector<std::string> tags_to_guard(const ReplyFormat& format, bool has_prompted_calls) {
-  if (!has_prompted_calls) return {format.start_tag, format.end_tag};
+std::vector<std::string> tags_to_guard(const ReplyFormat& format, bool has_described_calls) {
+  if (!has_described_calls) return {format.start_tag, format.end_tag};
   return {format.start_tag, format.end_tag, kResultStart, kResultEnd};
 }
 
@@ -104,9 +104,9 @@ ChatTemplate::ChatTemplate(const llama_model* model, const Vocab& vocab, const s
     : vocab_(&vocab),
       vision_(vision),
       jinja_(std::make_unique<JinjaTemplate>(model, source)),
-      format_(probe_reply_format(*jinja_, vocab, tags)),
+      format_(find_reply_format(*jinja_, vocab, tags)),
       tools_(model, vocab, *jinja_, format_),
-      guard_(vocab, jinja_->source(), tags_to_guard(format_, tools_.prompted() != nullptr)) {
+      guard_(vocab, jinja_->source(), tags_to_guard(format_, tools_.described() != nullptr)) {
   common_chat_params sample = jinja_->apply(sample_chat(), {});
   handles_past_thoughts_ = format_.has_reasoning() && (sample.supports_thinking ||
                                                        contains(jinja_->source(), format_.end_tag));
@@ -140,7 +140,7 @@ Chat ChatTemplate::prepare(Chat chat, LongNumbers& numbers) const {
     if (message.role == "tool" && message.name.empty()) message.name = called[message.tool_call_id];
     const bool is_last_result =
         i + 1 == chat.messages.size() || chat.messages[i + 1].role != "tool";
-    if (tools_.prompted() != nullptr) tools_.prompted()->rewrite(message, is_last_result);
+    if (tools_.described() != nullptr) tools_.described()->rewrite(message, is_last_result);
   }
   for (Tool& tool : chat.tools) protect(tool.name, tool.description, tool.parameters);
   return chat;

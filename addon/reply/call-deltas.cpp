@@ -18,7 +18,7 @@ std::string new_call_id() {
 
 }  // namespace
 
-void CallStream::update(const std::vector<ToolCall>& calls, std::vector<Event>& out) {
+void CallDeltas::update(const std::vector<ToolCall>& calls, std::vector<Event>& out) {
   for (size_t i = 0; i < calls.size(); ++i) {
     const ToolCall& call = calls[i];
     if (call.arguments.empty()) return;  // Its name may be unfinished.
@@ -32,7 +32,7 @@ void CallStream::update(const std::vector<ToolCall>& calls, std::vector<Event>& 
   }
 }
 
-std::vector<ToolCall> CallStream::finish(const std::vector<ToolCall>& calls,
+std::vector<ToolCall> CallDeltas::finish(const std::vector<ToolCall>& calls,
                                          std::vector<Event>& out) {
   update(calls, out);
   std::vector<ToolCall> whole;

@@ -8,7 +8,7 @@ namespace thinkcap {
 
 // Turns successive parses of a reply's tool calls into deltas. A call's id is fixed at its first
 // delta.
-class CallStream {
+class CallDeltas {
  public:
   // Adds the deltas that bring the listener up to `calls`, whose last may be unfinished.
   void update(const std::vector<ToolCall>& calls, std::vector<Event>& out);

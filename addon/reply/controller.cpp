@@ -14,18 +14,18 @@ ReplyController::ReplyController(ReplyState state, Rules rules,
   look_ahead();
 }
 
-std::optional<Step> ReplyController::next() {
+std::optional<AddedToken> ReplyController::next() {
   const bool is_forced = !forced_.empty();
-  if (stop_ || (!is_forced && (probe_ || !drawn_))) return std::nullopt;
+  if (stop_ || (!is_forced && (trial_ || !drawn_))) return std::nullopt;
   const Token token = is_forced ? forced_.front() : *drawn_;
   if (is_forced) forced_.pop_front();
   drawn_.reset();
 
   follow(grammar_->before_token(token, is_forced, state_), *grammar_);
-  Step step = state_.accept(token, is_forced);
-  for (const auto& rule : rules_) follow(rule->after_token(step, state_), *rule);
+  AddedToken added = state_.accept(token, is_forced);
+  for (const auto& rule : rules_) follow(rule->after_token(added, state_), *rule);
   look_ahead();
-  return step;
+  return added;
 }
 
 // The grammar is asked first, as it refuses the most.
@@ -40,8 +40,8 @@ void ReplyController::offer(Token drawn) {
   review_drawn();
 }
 
-void ReplyController::read_probe(std::span<const float> logits) {
-  probe_->rule->after_probe(logits, state_);
+void ReplyController::read_trial(std::span<const float> logits) {
+  trial_->rule->after_trial(logits, state_);
   look_ahead();
 }
 
@@ -55,10 +55,10 @@ void ReplyController::note_time(const TimeLeft& time) {
   look_ahead();
 }
 
-// Queues what must come before the model is asked again. A probe that is still wanted is asked for
+// Queues what must come before the model is asked again. A trial that is still wanted is asked for
 // again, so an earlier rule can overtake it.
 void ReplyController::look_ahead() {
-  probe_.reset();
+  trial_.reset();
   for (const auto& rule : rules_) {
     if (is_free()) follow(rule->before_draw(state_), *rule);
   }
@@ -80,8 +80,8 @@ void ReplyController::follow(Verdict verdict, Rule& rule) {
     if (write->channel) state_.lock(*write->channel);
   } else if (const auto* end = std::get_if<EndReply>(&verdict)) {
     stop_ = end->reason;
-  } else if (auto* probe = std::get_if<Probe>(&verdict)) {
-    probe_ = {&rule, std::move(*probe)};
+  } else if (auto* trial = std::get_if<Trial>(&verdict)) {
+    trial_ = {&rule, std::move(*trial)};
   } else if (std::holds_alternative<DrawAgain>(verdict)) {
     drawn_.reset();
   }

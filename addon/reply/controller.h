@@ -11,7 +11,7 @@
 namespace thinkcap {
 
 // Asks a reply's rules, and carries out their verdicts. Take tokens with `next` while there are
-// any. Then, if there is a `probe`, `read_probe`. If not, draw among the tokens that `allows`
+// any. Then, if there is a `trial`, `read_trial`. If not, draw among the tokens that `allows`
 // permits, and `offer` the winner.
 class ReplyController {
  public:
@@ -20,7 +20,7 @@ class ReplyController {
                   std::optional<Constraint> constraint = std::nullopt);
 
   // Adds the next token to the reply, if it is known: a forced one, or the one that was offered.
-  std::optional<Step> next();
+  std::optional<AddedToken> next();
 
   [[nodiscard]] bool allows(Token token) const;
 
@@ -28,9 +28,9 @@ class ReplyController {
   void offer(Token drawn);
 
   // The tokens that a rule wants evaluated, if one does.
-  [[nodiscard]] TokenSpan probe() const { return probe_ ? probe_->asked.tokens : TokenSpan(); }
-  [[nodiscard]] size_t probe_lead() const { return probe_->asked.lead; }
-  void read_probe(std::span<const float> logits);
+  [[nodiscard]] TokenSpan trial() const { return trial_ ? trial_->asked.tokens : TokenSpan(); }
+  [[nodiscard]] size_t trial_lead() const { return trial_->asked.lead; }
+  void read_trial(std::span<const float> logits);
 
   // Set once the model or a rule has ended the reply.
   [[nodiscard]] std::optional<StopReason> stop() const { return stop_; }
@@ -48,12 +48,12 @@ class ReplyController {
   [[nodiscard]] GrammarRule& grammar() const { return *grammar_; }
 
  private:
-  struct PendingProbe {
+  struct PendingTrial {
     Rule* rule;
-    Probe asked;
+    Trial asked;
   };
 
-  [[nodiscard]] bool is_free() const { return forced_.empty() && !probe_ && !stop_; }
+  [[nodiscard]] bool is_free() const { return forced_.empty() && !trial_ && !stop_; }
   void look_ahead();
   void review_drawn();
   void follow(Verdict verdict, Rule& rule);
@@ -64,7 +64,7 @@ class ReplyController {
   GrammarRule* grammar_;  // The last of the rules.
   std::deque<Token> forced_;
   std::optional<Token> drawn_;  // Offered, and not yet taken.
-  std::optional<PendingProbe> probe_;
+  std::optional<PendingTrial> trial_;
   std::optional<StopReason> stop_;
 };
 

@@ -12,23 +12,23 @@ Reply::Reply(Parts parts) : parts_(std::move(parts)) {
 
 std::optional<Token> Reply::next() {
   if (stop()) return std::nullopt;
-  const std::optional<Step> step = parts_.controller.next();
-  if (!step) return std::nullopt;
-  tokens_.push_back(step->token);
-  parts_.sampler.accept(step->token);
+  const std::optional<AddedToken> added = parts_.controller.next();
+  if (!added) return std::nullopt;
+  tokens_.push_back(added->token);
+  parts_.sampler.accept(added->token);
   if (parts_.logprobs) {
-    parts_.logprobs->note_token(step->token, !step->was_forced, step->segments,
+    parts_.logprobs->note_token(added->token, !added->was_forced, added->segments,
                                 state().tracker().held().size());
   }
-  parts_.writer.write(step->segments, state().end_reason());
+  parts_.writer.write(added->segments, state().end_reason());
   const GrammarRule& grammar = parts_.controller.grammar();
   if (grammar.is_in_call()) parts_.writer.note_call(grammar.ends_with_call());
-  return step->token;
+  return added->token;
 }
 
 void Reply::read(std::span<float> logits) {
   ReplyController& controller = parts_.controller;
-  if (!probe().empty()) return controller.read_probe(logits);
+  if (!trial().empty()) return controller.read_trial(logits);
   if (parts_.logprobs) parts_.logprobs->note_logits(logits);
   const Token drawn = parts_.sampler.sample(
       logits, [&](Token token) { return controller.allows(token); },

@@ -12,7 +12,7 @@
 namespace thinkcap {
 
 // One reply, from logits to events. Its owner takes tokens from `next` for as long as there are
-// any, has the model evaluate them and the `probe`, and gives the logits to `read`; and so on until
+// any, has the model evaluate them and the `trial`, and gives the logits to `read`; and so on until
 // `stop` is set.
 class Reply {
  public:
@@ -31,15 +31,15 @@ class Reply {
 
   // Trial tokens, to evaluate after those of `next`. The owner removes them from the KV cache again
   // once their logits are read, or once this returns other tokens.
-  [[nodiscard]] TokenSpan probe() const { return parts_.controller.probe(); }
-  [[nodiscard]] size_t probe_lead() const { return parts_.controller.probe_lead(); }
+  [[nodiscard]] TokenSpan trial() const { return parts_.controller.trial(); }
+  [[nodiscard]] size_t trial_lead() const { return parts_.controller.trial_lead(); }
 
-  // Reads the probe if there is one, and else draws a token. Changes the logits. Throws if no token
+  // Reads the trial if there is one, and else draws a token. Changes the logits. Throws if no token
   // can come next.
   void read(std::span<float> logits);
 
-  // For a probe that does not fit the context.
-  void skip_probe() { parts_.controller.read_probe({}); }
+  // For a trial that does not fit the context.
+  void skip_trial() { parts_.controller.read_trial({}); }
 
   // Set once the model, a rule or a stop string has ended the reply.
   [[nodiscard]] std::optional<StopReason> stop() const;

@@ -29,17 +29,17 @@ struct EndReply {
   StopReason reason;
 };
 
-// Has the model evaluate these tokens after the reply so far, for `after_probe` to read. They are
+// Has the model evaluate these tokens after the reply so far, for `after_trial` to read. They are
 // then taken back, and leave no trace.
-struct Probe {
+struct Trial {
   Tokens tokens;
   size_t lead = 0;  // How many of them the reply may go on with, which then saves a decode.
 };
 
-// Drops the drawn token, which the rule no longer allows. Only after a probe.
+// Drops the drawn token, which the rule no longer allows. Only after a trial.
 struct DrawAgain {};
 
-using Verdict = std::variant<GoOn, DrawAgain, CloseThought, Write, EndReply, Probe>;
+using Verdict = std::variant<GoOn, DrawAgain, CloseThought, Write, EndReply, Trial>;
 
 // One thing that a reply is held to. It sees every token of every phase, and overrides only the
 // functions that it needs. schedule/reply-plan.cpp chooses the rules of a reply.
@@ -58,12 +58,14 @@ class Rule {
   // Given the token that the model would write. What the verdict forces takes its place.
   virtual Verdict after_draw(Token /*drawn*/, const ReplyState& /*state*/) { return GoOn(); }
 
-  // The logits that follow this rule's probe; none if the context had no room for it. The function
-  // that asked for the probe is then called again.
-  virtual void after_probe(std::span<const float> /*logits*/, const ReplyState& /*state*/) {}
+  // The logits that follow this rule's trial; none if the context had no room for it. The function
+  // that asked for the trial is then called again.
+  virtual void after_trial(std::span<const float> /*logits*/, const ReplyState& /*state*/) {}
 
-  // After each token, drawn or forced. The verdict is never a probe.
-  virtual Verdict after_token(const Step& /*step*/, const ReplyState& /*state*/) { return GoOn(); }
+  // After each token, drawn or forced. The verdict is never a trial.
+  virtual Verdict after_token(const AddedToken& /*added*/, const ReplyState& /*state*/) {
+    return GoOn();
+  }
 };
 
 // Where two rules would step in at once, the earlier one does.

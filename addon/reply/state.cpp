@@ -48,19 +48,19 @@ ReasoningTracker ReplyState::preview(Token token, Segments& out) const {
   return after;
 }
 
-Step ReplyState::accept(Token token, bool was_forced) {
-  Step step{token, was_forced, in_block(), visible_bytes(token, was_forced), {}};
+AddedToken ReplyState::accept(Token token, bool was_forced) {
+  AddedToken added{token, was_forced, in_block(), visible_bytes(token, was_forced), {}};
   if (has_drawn_) ++generated_;
-  tracker_.feed(step.bytes, step.segments, vocab().is_special(token));
-  thought_.add(step.bytes, step.segments, tracker_);
-  is_at_start_tag_ = !step.segments.empty() && step.segments.back().kind == Kind::opening;
-  for (const Segment& segment : step.segments) {
+  tracker_.feed(added.bytes, added.segments, vocab().is_special(token));
+  thought_.add(added.bytes, added.segments, tracker_);
+  is_at_start_tag_ = !added.segments.empty() && added.segments.back().kind == Kind::opening;
+  for (const Segment& segment : added.segments) {
     if (segment.kind == Kind::opening && phase_ != Phase::closing) phase_ = Phase::thinking;
     if (segment.kind == Kind::closing) leave_block();
   }
   const bool awaits_answer = phase_ == Phase::before || phase_ == Phase::awaiting_answer;
   if (awaits_answer && tracker_.has_answer()) phase_ = Phase::answering;
-  return step;
+  return added;
 }
 
 void ReplyState::leave_block() {

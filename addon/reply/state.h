@@ -25,7 +25,7 @@ enum class ReasoningPhase : uint8_t {
 };
 
 // A token that has just been added to the reply.
-struct Step {
+struct AddedToken {
   Token token;
   bool was_forced;
   bool was_in_block;  // Before this token.
@@ -78,7 +78,7 @@ class ReplyState {
   // What the tracker would make of `token`, and its state afterwards.
   [[nodiscard]] ReasoningTracker preview(Token token, Segments& out) const;
 
-  Step accept(Token token, bool was_forced);
+  AddedToken accept(Token token, bool was_forced);
 
   // Ends the reasoning, or rules it out if it has not begun. Returns the tokens that must be forced
   // for that. In mid-character it does nothing, and must be asked again after the next token.

@@ -60,7 +60,7 @@ class ReplyWriter {
   bool is_in_call_ = false;
   size_t whole_calls_ = 0;  // How much of `withheld_` is complete calls.
   size_t parsed_ = 0;       // How much of it has been parsed for deltas.
-  CallStream calls_;
+  CallDeltas calls_;
 };
 
 }  // namespace thinkcap

@@ -110,20 +110,21 @@ HistoryWindow::Render JobBuilder::renderer_for(const Request& request) const {
 
 // Returns whether the window had to slide.
 bool JobBuilder::fit(HistoryWindow& window) const {
-  const size_t step = options_.slide_by;
+  const size_t stride = options_.slide_by;
   const size_t full = window.prompt().tokens.size();
   if (full == 0) throw Error(ErrorCode::invalid_argument, "The prompt leaves nothing to evaluate.");
   if (full < options_.context) return false;
-  // Slides by whole steps, so that the next turns start at the same message and reuse the KV cache.
-  if (step > 0) window.slide(((full - options_.context) / step + 1) * step);
+  // Slides by whole strides, so that the next turns start at the same message and reuse the KV
+  // cache.
+  if (stride > 0) window.slide(((full - options_.context) / stride + 1) * stride);
   const size_t size = window.prompt().tokens.size();
   if (size < options_.context) return true;
   throw Error(ErrorCode::context_overflow,
               "The prompt has " + std::to_string(size) + " tokens, and the context holds " +
                   std::to_string(options_.context) +
                   " with the reply. Shorten it or raise ctx_size" +
-                  (step > 0 ? "; its old turns are already left out."
-                            : ", or set n_discarded to drop old turns."));
+                  (stride > 0 ? "; its old turns are already left out."
+                              : ", or set n_discarded to drop old turns."));
 }
 
 }  // namespace thinkcap

@@ -69,7 +69,7 @@ Decoder::Outcome Job::evaluate_image(Vision& vision) {
 }
 
 Chances Job::forecast(size_t limit) {
-  if (probe_start_) return {};
+  if (trial_start_) return {};
   const JobLimits& limits = parts_.limits;
   limit = std::min(limit, limits.context - sequence_.size());
   if (limits.predict >= 0) limit = std::min(limit, limits.predict - stats_.generated_tokens - 1);
@@ -102,18 +102,18 @@ void Job::report_prefill(size_t done) {
 }
 
 size_t Job::fork_within(size_t count) const {
-  if (!probe_start_ || has_sampled()) return 0;
+  if (!trial_start_ || has_sampled()) return 0;
   const size_t done = slot_->tokens().size();
-  const size_t fork = *probe_start_ + parts_.reply.probe_lead();
+  const size_t fork = *trial_start_ + parts_.reply.trial_lead();
   return fork > done && fork <= done + count ? fork - done : 0;
 }
 
 void Job::keep_logits_at_fork(std::span<const float> logits) {
-  slot_->keep_logits(logits, *probe_start_ + parts_.reply.probe_lead());
+  slot_->keep_logits(logits, *trial_start_ + parts_.reply.trial_lead());
 }
 
 void Job::advance(std::span<float> logits) {
-  if (probe_start_) return read_probe(logits);
+  if (trial_start_) return read_trial(logits);
   if (!has_sampled()) slot_->keep_logits(logits, sequence_.size());
   if (parts_.limits.prefill_only || parts_.limits.predict == 0) {
     stop_ = parts_.limits.prefill_only ? StopReason::eos : StopReason::prediction_limit;
@@ -124,11 +124,11 @@ void Job::advance(std::span<float> logits) {
   take_drawn();
 }
 
-void Job::read_probe(std::span<float> logits) {
-  const size_t lead = parts_.reply.probe_lead();
+void Job::read_trial(std::span<float> logits) {
+  const size_t lead = parts_.reply.trial_lead();
   parts_.reply.read(logits);
-  if (extend_probe()) return;
-  end_probe(lead);
+  if (extend_trial()) return;
+  end_trial(lead);
   take_drawn();
   // With nothing added and no logits kept, the last token is evaluated again.
   slot_->rewind(stop_ ? common_prefix(slot_->tokens(), sequence_) : slot_->reusable(sequence_));
@@ -152,46 +152,46 @@ void Job::follow_draft(const LogitsAfter& logits_after) {
 
 void Job::follow_reply() {
   if (parts_.limits.prefill_only) return;
-  if (probe_start_ && parts_.reply.probe().empty()) end_probe();
-  while (!stop_ && !probe_start_) {
+  if (trial_start_ && parts_.reply.trial().empty()) end_trial();
+  while (!stop_ && !trial_start_) {
     if (take_next()) continue;
-    if (parts_.reply.probe().empty()) break;
-    begin_probe();
+    if (parts_.reply.trial().empty()) break;
+    begin_trial();
   }
   emit_reply_events();
 }
 
 // One that comes before the first token shares the prompt's batch. The checkpoint at the end of the
 // history serves to take it back.
-void Job::begin_probe() {
-  const TokenSpan probe = parts_.reply.probe();
-  if (sequence_.size() + probe.size() > parts_.limits.context) return parts_.reply.skip_probe();
-  if (has_sampled()) slot_->begin_probe();
-  probe_start_ = sequence_.size();
-  append(sequence_, probe);
+void Job::begin_trial() {
+  const TokenSpan trial = parts_.reply.trial();
+  if (sequence_.size() + trial.size() > parts_.limits.context) return parts_.reply.skip_trial();
+  if (has_sampled()) slot_->begin_trial();
+  trial_start_ = sequence_.size();
+  append(sequence_, trial);
 }
 
-// If the reply's probe goes on from the one that it has just read, only the rest is evaluated.
-bool Job::extend_probe() {
-  const TokenSpan probe = parts_.reply.probe();
-  const TokenSpan done = sequence().subspan(*probe_start_);
-  const bool goes_on = probe.size() > done.size() && common_prefix(probe, done) == done.size();
-  if (!goes_on || *probe_start_ + probe.size() > parts_.limits.context) return false;
-  append(sequence_, probe.subspan(done.size()));
+// If the reply's trial goes on from the one that it has just read, only the rest is evaluated.
+bool Job::extend_trial() {
+  const TokenSpan trial = parts_.reply.trial();
+  const TokenSpan done = sequence().subspan(*trial_start_);
+  const bool goes_on = trial.size() > done.size() && common_prefix(trial, done) == done.size();
+  if (!goes_on || *trial_start_ + trial.size() > parts_.limits.context) return false;
+  append(sequence_, trial.subspan(done.size()));
   return true;
 }
 
-// The slot keeps the first `kept` tokens of the probe.
-void Job::end_probe(size_t kept) {
-  const size_t start = *std::exchange(probe_start_, std::nullopt);
+// The slot keeps the first `kept` tokens of the trial.
+void Job::end_trial(size_t kept) {
+  const size_t start = *std::exchange(trial_start_, std::nullopt);
   stats_.trial_tokens += std::max(slot_->tokens().size(), start) - start;
   sequence_.resize(start);
-  slot_->end_probe(start + kept);
+  slot_->end_trial(start + kept);
 }
 
 void Job::leave_slot() {
   slot_->drop_draft();
-  if (probe_start_) end_probe();
+  if (trial_start_) end_trial();
 }
 
 std::optional<Token> Job::take_next() {

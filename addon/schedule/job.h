@@ -82,10 +82,10 @@ class Job {
   // The chances of a draft of up to `limit` tokens after the pending ones; and the draft.
   Chances forecast(size_t limit);
   TokenSpan draft(size_t count) {
-    return probe_start_ ? TokenSpan() : speculation_.guess(sequence_, count);
+    return trial_start_ ? TokenSpan() : speculation_.guess(sequence_, count);
   }
 
-  // A probe that shares the prompt's batch has a place where the reply would branch off from it.
+  // A trial that shares the prompt's batch has a place where the reply would branch off from it.
   // This is after how many of the first `count` pending tokens, or 0. Its logits save a decode.
   [[nodiscard]] size_t fork_within(size_t count) const;
   void keep_logits_at_fork(std::span<const float> logits);
@@ -128,10 +128,10 @@ class Job {
   [[nodiscard]] const ImagePiece* next_piece() const;
   std::optional<Token> take_next();
   void take_drawn();
-  void begin_probe();
-  bool extend_probe();
-  void read_probe(std::span<float> logits);
-  void end_probe(size_t kept = 0);
+  void begin_trial();
+  bool extend_trial();
+  void read_trial(std::span<float> logits);
+  void end_trial(size_t kept = 0);
   void report_prefill(size_t done);
   [[nodiscard]] std::optional<StopReason> limit_reached();
   void prepare_slide();
@@ -144,7 +144,7 @@ class Job {
   size_t prompt_size_;
   Slot* slot_ = nullptr;
   Speculation speculation_;
-  std::optional<size_t> probe_start_;  // While the reply's probe is at the end of the sequence.
+  std::optional<size_t> trial_start_;  // While the reply's trial is at the end of the sequence.
   std::optional<size_t> prefill_reported_;
   std::optional<StopReason> stop_;
   bool has_ended_ = false;

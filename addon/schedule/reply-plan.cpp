@@ -55,27 +55,28 @@ class Planner {
         room_(params_.predict < 0 ? room : std::min(room, params_.predict)) {}
 
   [[nodiscard]] ReplyState state() const {
-    return {vocab_,
-            format_,
-            closer(),
-            {.guarantees_answer = is_capped(), .skips_with_empty_block = skips_with_empty_block()}};
+    return {
+        vocab_,
+        format_,
+        closer(),
+        {.guarantees_answer = is_supervised(), .skips_with_empty_block = skips_with_empty_block()}};
   }
 
   [[nodiscard]] Rules rules() const {
     Rules rules;
-    if (is_capped() && !request_.raw) rules.push_back(std::make_unique<AnswerLoopRule>());
+    if (is_supervised() && !request_.raw) rules.push_back(std::make_unique<AnswerLoopRule>());
     if (wraps_results()) {
       rules.push_back(
-          std::make_unique<ResultTagsRule>(vocab_, template_.tools().prompted()->layout()));
+          std::make_unique<ResultTagsRule>(vocab_, template_.tools().described()->layout()));
     }
     if (wraps_results() && may_call()) rules.push_back(bare_call_rule());
     if (!format_.may_reason()) return rules;
     rules.push_back(std::make_unique<AnswerGuard>(room_));
     rules.push_back(std::make_unique<CallerRule>());
     if (params_.ends_loops) rules.push_back(std::make_unique<ThoughtLoopRule>());
-    if (is_capped()) rules.push_back(std::make_unique<CapRule>(params_.reasoning_budget));
-    if (is_capped()) rules.push_back(std::make_unique<RoomRule>(last_place_to_close()));
-    if (is_capped()) rules.push_back(std::make_unique<TimeRule>());
+    if (is_supervised()) rules.push_back(std::make_unique<CapRule>(params_.reasoning_budget));
+    if (is_supervised()) rules.push_back(std::make_unique<RoomRule>(last_place_to_close()));
+    if (is_supervised()) rules.push_back(std::make_unique<TimeRule>());
     if (decides_first()) {
       rules.push_back(std::make_unique<NeedRule>(params_.need_threshold, opens_block()));
     }
@@ -115,7 +116,8 @@ class Planner {
   }
 
  private:
-  [[nodiscard]] bool is_capped() const { return params_.reasoning_budget >= 0; }
+  // False only at a budget of -1, which leaves the output untouched.
+  [[nodiscard]] bool is_supervised() const { return params_.reasoning_budget >= 0; }
   [[nodiscard]] bool is_unopened() const { return prompt_.block == ReplyFormat::Block::unopened; }
 
   // Only a token that begins nothing else: some formats begin calls and answers alike.
@@ -131,9 +133,9 @@ class Planner {
   }
 
   [[nodiscard]] bool wraps_results() const {
-    const PromptedCalls* calls = template_.tools().prompted();
+    const DescribedCalls* calls = template_.tools().described();
     const bool has_tools = !request_.chat.tools.empty() || prompt_.answers_tool;
-    return is_capped() && has_tools && calls != nullptr && calls->wraps_results();
+    return is_supervised() && has_tools && calls != nullptr && calls->wraps_results();
   }
 
   [[nodiscard]] bool may_call() const {
@@ -142,7 +144,7 @@ class Planner {
 
   // After a result, such JSON is an echo of it, or the same call again.
   [[nodiscard]] std::unique_ptr<Rule> bare_call_rule() const {
-    const std::string& opener = template_.tools().prompted()->layout().open;
+    const std::string& opener = template_.tools().described()->layout().open;
     return std::make_unique<BareCallRule>(prompt_.answers_tool ? "" : opener, request_.chat.tools);
   }
 
@@ -165,7 +167,7 @@ class Planner {
   // Such a model may list its calls without end. After a thought, it often makes its last ones
   // again.
   [[nodiscard]] std::unique_ptr<Rule> repeated_call_rule() const {
-    const PromptedCalls& format = *template_.tools().prompted();
+    const DescribedCalls& format = *template_.tools().described();
     const std::vector<Message>& messages = request_.chat.messages;
     RepeatedCallRule::Turn turn{.calls = calls_since_request(messages),
                                 .counts = counts_in_request(messages)};
@@ -220,7 +222,7 @@ class Planner {
 
   // With the messages that fit the room, and take at most half of the budget.
   [[nodiscard]] Closer closer() const {
-    const int longest = std::min((is_capped() ? params_.reasoning_budget : kNoCap) / 2,
+    const int longest = std::min((is_supervised() ? params_.reasoning_budget : kNoCap) / 2,
                                  last_place_to_close() - opening_size());
     std::vector<Tokens> messages;
     for (const std::string& text : params_.closing_messages) {

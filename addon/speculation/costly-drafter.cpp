@@ -8,7 +8,7 @@ namespace {
 
 // While no drafts are wanted, it guesses now and then, to learn whether it would be right. It does
 // so seldom once it is seldom right.
-size_t steps_between_trials(double acceptance) {
+size_t steps_between_retries(double acceptance) {
   constexpr double kUsefulAcceptance = 0.4;
   return static_cast<size_t>(
       std::clamp(8 * std::pow(kUsefulAcceptance / acceptance, 3), 8.0, 128.0));
@@ -21,7 +21,7 @@ void CostlyDrafter::restart(const DraftScope& scope) {
   guessed_after_ = 0;
   if (!scope.is_isolated) return;
   acceptance_ = kFirstAcceptance;
-  steps_to_trial_ = 0;
+  steps_to_retry_ = 0;
 }
 
 Chances CostlyDrafter::forecast(TokenSpan sequence, size_t limit) {
@@ -37,11 +37,11 @@ Chances CostlyDrafter::forecast(TokenSpan sequence, size_t limit) {
 }
 
 Tokens CostlyDrafter::guess(TokenSpan sequence, size_t count) {
-  if (count == 0 && steps_to_trial_ > 0) {
-    --steps_to_trial_;
+  if (count == 0 && steps_to_retry_ > 0) {
+    --steps_to_retry_;
     return {};
   }
-  steps_to_trial_ = steps_between_trials(acceptance_.value()) - 1;
+  steps_to_retry_ = steps_between_retries(acceptance_.value()) - 1;
   guess_ = best_after_(sequence, std::max<size_t>(count, 1));
   guessed_after_ = sequence.size();
   return count == 0 ? Tokens() : guess_;

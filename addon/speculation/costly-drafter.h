@@ -28,7 +28,7 @@ class CostlyDrafter : public Drafter {
   HitRate acceptance_ = kFirstAcceptance;  // Of a token, if those before it are right.
   Tokens guess_;
   size_t guessed_after_ = 0;
-  size_t steps_to_trial_ = 0;
+  size_t steps_to_retry_ = 0;
 };
 
 }  // namespace thinkcap

@@ -114,8 +114,8 @@ void read_special_tokens(const std::string& prompt, const Vocab& vocab, ReplyFor
 
 }  // namespace
 
-ReplyFormat probe_reply_format(const JinjaTemplate& jinja, const Vocab& vocab,
-                               const std::optional<ReasoningTags>& given) {
+ReplyFormat find_reply_format(const JinjaTemplate& jinja, const Vocab& vocab,
+                              const std::optional<ReasoningTags>& given) {
   const common_chat_params asked = jinja.apply(sample_chat(), {});
   const std::string prompt = asked.prompt.str();
   ReplyFormat format;

@@ -26,8 +26,8 @@ size_t tokens_before_the_cut(const Vocab& vocab, TokenSpan tokens) {
   ReplyController controller({vocab, kFormat, Closer(vocab, kFormat), {}}, std::move(rules));
   for (size_t i = 0; i < tokens.size(); ++i) {
     controller.offer(tokens[i]);
-    const std::optional<Step> step = controller.next();
-    if (!step || step->was_forced) return i;
+    const std::optional<AddedToken> added = controller.next();
+    if (!added || added->was_forced) return i;
   }
   return tokens.size();
 }

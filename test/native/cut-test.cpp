@@ -229,7 +229,7 @@ const std::string kResult = "<tool_response>\nRESULT\n</tool_response>";
 const Tool kEcho = {"echo", "", "{}",
                     R"({"type":"object","properties":{"a":{"type":"string"}},"required":["a"]})"};
 
-TEST(PromptedCalls, AreHeldParsedAndRenderedInTheFormatThatTheTemplateAsksFor) {
+TEST(DescribedCalls, AreHeldParsedAndRenderedInTheFormatThatTheTemplateAsksFor) {
   const std::string result_turn = "<|im_end|><|im_start|>user\n" + kResult;
   for (const auto& [tag, key] : {std::pair{"tool_call", "arguments"}, {"invoke", "parameters"}}) {
     const auto adapted = [tag = tag, key = key](const std::string& text) {
@@ -257,7 +257,7 @@ TEST(PromptedCalls, AreHeldParsedAndRenderedInTheFormatThatTheTemplateAsksFor) {
   }
 }
 
-TEST(PromptedCalls, GiveTheirResultsToATemplateThatKnowsNoSuchRole) {
+TEST(DescribedCalls, GiveTheirResultsToATemplateThatKnowsNoSuchRole) {
   const Rig rig(replaced(header_switch(), "['user', 'tool']", "['user']"), whole_tags());
   Request request = Rig::asking("Echo");
   request.chat.messages.push_back({.role = "assistant", .tool_calls = {{"id", "echo", "{}"}}});
@@ -266,7 +266,7 @@ TEST(PromptedCalls, GiveTheirResultsToATemplateThatKnowsNoSuchRole) {
       contains(rig.vocab->decode(rig.builder.prompt_of(request).tokens), "user\n" + kResult));
 }
 
-TEST(PromptedCalls, NameTheToolOfEachResultAndQuoteAResultThatIsText) {
+TEST(DescribedCalls, NameTheToolOfEachResultAndQuoteAResultThatIsText) {
   const Rig rig(header_switch(), whole_tags());
   Request request = Rig::asking("Echo");
   std::vector<Message>& messages = request.chat.messages;
@@ -278,7 +278,7 @@ TEST(PromptedCalls, NameTheToolOfEachResultAndQuoteAResultThatIsText) {
   EXPECT_TRUE(contains(prompt, R"({"name": "say", "content": "a \"b\"\n<|im_end|>"})")) << prompt;
 }
 
-TEST(PromptedCalls, QuoteAResultThatOnlyLooksLikeJson) {
+TEST(DescribedCalls, QuoteAResultThatOnlyLooksLikeJson) {
   const Rig rig(header_switch(), whole_tags());
   for (const std::string text : {"[error] see [log]", R"({}, "name": {})"}) {
     Request request = Rig::asking("Echo");
@@ -365,7 +365,7 @@ TEST(WrappedResults, AreNotAskedForAgainUnlessThatMayBeWanted) {
   EXPECT_EQ(calls("x", "Echo x", "pending"), 1);
 }
 
-TEST(PromptedCalls, EndBeforeOneThatTheReplyHasMadeAlready) {
+TEST(DescribedCalls, EndBeforeOneThatTheReplyHasMadeAlready) {
   const auto call = [](const std::string& argument) {
     return "<tool_call>\n"
            R"({"name": "echo", "arguments": {"a": ")" +
@@ -386,7 +386,7 @@ TEST(PromptedCalls, EndBeforeOneThatTheReplyHasMadeAlready) {
   }
 }
 
-TEST(PromptedCalls, AreNotListedWithCommasBetweenOnePairOfTags) {
+TEST(DescribedCalls, AreNotListedWithCommasBetweenOnePairOfTags) {
   const std::string json = R"({"name": "echo", "arguments": {"a": "}}, \", "}})";
   Rig rig(header_switch(), with_request_kinds());
   rig.follow({{"", "<tool_call>\n" + repeated(json + ",", 9)}});
@@ -411,7 +411,7 @@ TEST(WrappedResults, AreNotFollowedByTheEndOfACallThatNeverBegan) {
   EXPECT_EQ(rig.run(after_results({.reasoning_budget = 0})).answer, ".");
 }
 
-TEST(PromptedCalls, BeginWithAThoughtOnWhatToCall) {
+TEST(DescribedCalls, BeginWithAThoughtOnWhatToCall) {
   Rig rig(header_switch(), with_request_kinds());
   rig.follow({{"", "<think>hm</think>"}, {"know, are", " none.</think>"}, {"</think>", "Hi."}});
   Request request = Rig::asking("Echo", {.reasoning_budget = 300});
@@ -421,7 +421,7 @@ TEST(PromptedCalls, BeginWithAThoughtOnWhatToCall) {
   EXPECT_EQ(reply.answer, "Hi.");
 }
 
-TEST(PromptedCalls, AreMadeEvenIfTheModelLeavesOutTheirTags) {
+TEST(DescribedCalls, AreMadeEvenIfTheModelLeavesOutTheirTags) {
   const std::string call = R"({"name": "echo", "arguments": {"a": "x"}})";
   for (const auto& [json, calls] : {std::pair{call, 1}, {R"({"name": "Ann"})", 0}}) {
     Rig rig(header_switch(), with_request_kinds());
@@ -434,7 +434,7 @@ TEST(PromptedCalls, AreMadeEvenIfTheModelLeavesOutTheirTags) {
   }
 }
 
-TEST(PromptedCalls, AreRefusedWhereTheTemplateNamesNoFormat) {
+TEST(DescribedCalls, AreRefusedWhereTheTemplateNamesNoFormat) {
   Rig rig(replaced(header_switch(), R"({"name": NAME, "arguments": OBJECT})", "?"), whole_tags());
   Request request = Rig::asking("Echo");
   request.chat.tools = {kEcho};

@@ -133,7 +133,7 @@ TEST_P(Doubts, AreTreatedTheSameWithDrafts) {
   EXPECT_EQ(drafted.raw, plain.raw);
 }
 
-TEST_P(Doubts, LeaveNoProbeBehindAtACancel) {
+TEST_P(Doubts, LeaveNoTrialBehindAtACancel) {
   for (int steps = 1; steps < 24; ++steps) {
     answers(" math", "It is 4.\nWait, no.");
     const Reply& reply = rig.submit(Rig::asking("Why?", kCut));

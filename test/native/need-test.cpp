@@ -148,7 +148,7 @@ TEST_P(Need, IsLeftOutWhereItWouldNotFit) {
 TEST_P(Need, GivesWayToTheCallerAndToACancel) {
   for (const bool cancels : {false, true}) {
     calls_it(rig, " math");
-    // A prompt of such a length that the first batches end inside the probe.
+    // A prompt of such a length that the first batches end inside the trial.
     Request request = Rig::asking(repeated("x", GetParam() ? 10 : 470), kAuto);
     const Reply& reply = rig.submit(request);
     rig.scheduler.step();

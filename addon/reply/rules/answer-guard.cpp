@@ -60,14 +60,14 @@ Verdict AnswerGuard::after_draw(Token drawn, const ReplyState& state) {
   return CloseThought{ReasoningEnd::natural};
 }
 
-Verdict AnswerGuard::after_token(const Step& step, const ReplyState& state) {
-  if (!step.was_forced && !step.was_in_block && is_blank(step.bytes)) ++blanks_;
+Verdict AnswerGuard::after_token(const AddedToken& added, const ReplyState& state) {
+  if (!added.was_forced && !added.was_in_block && is_blank(added.bytes)) ++blanks_;
   const ReplyFormat& format = state.format();
   bool has_reopened = false;
-  for (const auto& [kind, text] : step.segments) {
+  for (const auto& [kind, text] : added.segments) {
     if (kind == Kind::closing) blanks_ = 0;
     if (kind == Kind::answer && !is_blank(text)) strays_ = 0;
-    if (kind != Kind::stray || step.was_forced) continue;
+    if (kind != Kind::stray || added.was_forced) continue;
     ++strays_;
     has_reopened = has_reopened || is_nearer(text, format.start_tag, format.end_tag);
   }

@@ -13,7 +13,7 @@ class AnswerGuard final : public Rule {
 
   [[nodiscard]] bool allows(Token token, const ReplyState& state) const override;
   Verdict after_draw(Token drawn, const ReplyState& state) override;
-  Verdict after_token(const Step& step, const ReplyState& state) override;
+  Verdict after_token(const AddedToken& added, const ReplyState& state) override;
 
  private:
   // `segments` and `after` are what the tracker would make of a token.

@@ -37,15 +37,15 @@ Verdict BareCallRule::after_draw(Token drawn, const ReplyState& state) {
     return is_refusing_ ? Verdict(DrawAgain()) : Write{opener_};
   }
   const bool may_be_call = ahead_.size() < kLongestLookAhead && !state.ends_reply(ahead_.back());
-  return may_be_call ? Verdict(Probe{ahead_}) : GoOn();
+  return may_be_call ? Verdict(Trial{ahead_}) : GoOn();
 }
 
-void BareCallRule::after_probe(std::span<const float> logits, const ReplyState& /*state*/) {
+void BareCallRule::after_trial(std::span<const float> logits, const ReplyState& /*state*/) {
   is_settled_ = logits.empty();
   ahead_.push_back(static_cast<Token>(std::ranges::max_element(logits) - logits.begin()));
 }
 
-Verdict BareCallRule::after_token(const Step& /*step*/, const ReplyState& state) {
+Verdict BareCallRule::after_token(const AddedToken& /*added*/, const ReplyState& state) {
   ahead_.clear();
   is_refusing_ = is_refusing_ && !state.tracker().has_answer() && !state.tracker().locked();
   return GoOn();

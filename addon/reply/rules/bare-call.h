@@ -17,8 +17,8 @@ class BareCallRule final : public Rule {
 
   [[nodiscard]] bool allows(Token token, const ReplyState& state) const override;
   Verdict after_draw(Token drawn, const ReplyState& state) override;
-  void after_probe(std::span<const float> logits, const ReplyState& state) override;
-  Verdict after_token(const Step& step, const ReplyState& state) override;
+  void after_trial(std::span<const float> logits, const ReplyState& state) override;
+  Verdict after_token(const AddedToken& added, const ReplyState& state) override;
 
  private:
   std::string opener_;

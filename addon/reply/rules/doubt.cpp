@@ -106,10 +106,10 @@ Verdict DoubtRule::after_draw(Token drawn, const ReplyState& state) {
   }
   const Match match = match_doubt(ahead_, state.vocab(), has_had_its_chance());
   if (match == Match::no) return GoOn();
-  if (match == Match::so_far) return Probe{ahead_};
+  if (match == Match::so_far) return Trial{ahead_};
   if (request_ != Request::problem) {
     request_ = Request::being_asked;
-    return Probe{
+    return Trial{
         state.vocab().encode_continuation(paragraph_break() + std::string(kKindQuestionInAnswer))};
   }
   return write_heading(has_had_its_chance() ? std::max(headings_, kFinalHeading) : headings_);
@@ -127,7 +127,7 @@ Verdict DoubtRule::write_heading(size_t index) {
   return Write{paragraph_break() + std::string(kHeadings[index])};
 }
 
-void DoubtRule::after_probe(std::span<const float> logits, const ReplyState& state) {
+void DoubtRule::after_trial(std::span<const float> logits, const ReplyState& state) {
   if (request_ == Request::being_asked) {
     const RequestKind kind = read_request_kind(logits, state.vocab());
     request_ = kind.problem >= kProblemChance ? Request::problem : Request::other;
@@ -138,12 +138,12 @@ void DoubtRule::after_probe(std::span<const float> logits, const ReplyState& sta
   }
 }
 
-Verdict DoubtRule::after_token(const Step& step, const ReplyState& state) {
-  if (!step.was_forced && (!ahead_.empty() || !passed_.empty())) passed_.push_back(step.token);
-  if (step.was_forced || match_any(kDoubts, passed_, state.vocab()) != Match::so_far)
+Verdict DoubtRule::after_token(const AddedToken& added, const ReplyState& state) {
+  if (!added.was_forced && (!ahead_.empty() || !passed_.empty())) passed_.push_back(added.token);
+  if (added.was_forced || match_any(kDoubts, passed_, state.vocab()) != Match::so_far)
     passed_.clear();
-  if (!step.was_in_block) answer_ += step.bytes;
-  if (!step.was_forced && !is_blank(step.bytes)) is_at_heading_ = false;
+  if (!added.was_in_block) answer_ += added.bytes;
+  if (!added.was_forced && !is_blank(added.bytes)) is_at_heading_ = false;
   if (headings_ > 0) ++correction_tokens_;
   ahead_.clear();
   can_look_ahead_ = true;

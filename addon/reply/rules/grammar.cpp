@@ -156,27 +156,27 @@ Verdict GrammarRule::begin_with(Token token, const ReplyState& state) {
   return Write{.text = lead.substr(vocab_->piece(token).size())};
 }
 
-Verdict GrammarRule::after_token(const Step& step, const ReplyState& state) {
+Verdict GrammarRule::after_token(const AddedToken& added, const ReplyState& state) {
   if (!constraint_) return GoOn();
   if (is_bound()) {
-    is_over_ = !grammar_->accept(step.token);
-    (is_blank(vocab_->piece(step.token)) ? has_blank_ : has_text_) = true;
+    is_over_ = !grammar_->accept(added.token);
+    (is_blank(vocab_->piece(added.token)) ? has_blank_ : has_text_) = true;
     return GoOn();
   }
   if (phase_ == Phase::leading) return GoOn();
-  if (const std::optional<std::string> text = triggered_text(step.segments)) {
+  if (const std::optional<std::string> text = triggered_text(added.segments)) {
     has_text_ = grammar_->accept(*text);
     if (has_text_) return bind(state);
   }
-  withheld_ = with_withheld(std::move(withheld_), step.segments);
+  withheld_ = with_withheld(std::move(withheld_), added.segments);
 
-  const bool model_has_closed = !step.was_forced && has(step.segments, Segment::Kind::closing);
+  const bool model_has_closed = !added.was_forced && has(added.segments, Segment::Kind::closing);
   if (!model_has_closed || constraint_->kind == Kind::optional_call) return GoOn();
   // The template's text after the tag is still to come.
   const ReplyFormat& format = state.format();
   const std::string rest =
       format.close.substr(format.close.find(format.end_tag) + format.end_tag.size());
-  return Write{.text = vocab_->piece(step.token).ends_with('\n') ? trim(rest) : rest};
+  return Write{.text = vocab_->piece(added.token).ends_with('\n') ? trim(rest) : rest};
 }
 
 bool GrammarRule::ends_with_call() const {

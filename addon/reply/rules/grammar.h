@@ -23,7 +23,7 @@ class GrammarRule final : public Rule {
 
   // Before the state takes a token, as the reply's first may bind the grammar.
   Verdict before_token(Token token, bool was_forced, const ReplyState& state);
-  Verdict after_token(const Step& step, const ReplyState& state) override;
+  Verdict after_token(const AddedToken& added, const ReplyState& state) override;
 
   [[nodiscard]] bool is_bound() const { return phase_ == Phase::bound; }
 

@@ -80,10 +80,10 @@ Verdict RepeatedCallRule::after_draw(Token drawn, const ReplyState& state) {
   const bool may_repeat = std::ranges::any_of(made_, [&](const std::string& call) {
     return call.starts_with(text) && ahead_->tokens.size() <= 2 * call.size();
   });
-  return may_repeat && !ahead_->is_stuck ? Verdict(Probe{ahead_->tokens}) : GoOn();
+  return may_repeat && !ahead_->is_stuck ? Verdict(Trial{ahead_->tokens}) : GoOn();
 }
 
-void RepeatedCallRule::after_probe(std::span<const float> logits, const ReplyState& /*state*/) {
+void RepeatedCallRule::after_trial(std::span<const float> logits, const ReplyState& /*state*/) {
   Candidates best;
   select_best(logits, kCandidates, best);
   const auto next =
@@ -95,13 +95,13 @@ void RepeatedCallRule::after_probe(std::span<const float> logits, const ReplySta
 }
 
 // A call inside the thought is only a draft of one.
-Verdict RepeatedCallRule::after_token(const Step& step, const ReplyState& state) {
+Verdict RepeatedCallRule::after_token(const AddedToken& added, const ReplyState& state) {
   ahead_.reset();
-  if (step.was_in_block) return GoOn();
-  const std::string piece = without_spaces(state.vocab().piece(step.token));
+  if (added.was_in_block) return GoOn();
+  const std::string piece = without_spaces(state.vocab().piece(added.token));
   if (latest_.empty() && piece != open_) return GoOn();
   latest_ += piece;
-  nesting_.accept(state.vocab().piece(step.token));
+  nesting_.accept(state.vocab().piece(added.token));
   if (latest_.size() > open_.size() && nesting_.depth == 0 && latest_.ends_with(close_)) {
     made_.push_back(unclosed(std::exchange(latest_, "")));
     ++turn_.calls;

@@ -24,9 +24,9 @@ class ResultTagsRule final : public Rule {
     return token != result_start_ && token != result_end_;
   }
 
-  Verdict after_token(const Step& step, const ReplyState& /*state*/) override {
-    if (step.token == call_end_) has_opened_call_ = false;
-    if (step.token == call_start_) has_opened_call_ = true;
+  Verdict after_token(const AddedToken& added, const ReplyState& /*state*/) override {
+    if (added.token == call_end_) has_opened_call_ = false;
+    if (added.token == call_start_) has_opened_call_ = true;
     return GoOn();
   }
 

@@ -1,4 +1,4 @@
-#include "gpu/trial-graph.h"
+#include "gpu/test-graph.h"
 
 #include <algorithm>
 #include <stdexcept>
@@ -24,7 +24,7 @@ Function function_of(ggml_backend_dev_t device, const char* name) {
 
 }  // namespace
 
-TrialGraph::TrialGraph(const Build& build)
+TestGraph::TestGraph(const Build& build)
     : weights_context_(new_context()),
       context_(new_context()),
       graph_(ggml_new_graph_custom(context(), kMostTensors, false)),
@@ -33,7 +33,7 @@ TrialGraph::TrialGraph(const Build& build)
   ggml_build_forward_expand(graph_, result_);
 }
 
-ggml_tensor* TrialGraph::weights(const WeightSample& sample) {
+ggml_tensor* TestGraph::weights(const WeightSample& sample) {
   ggml_tensor* tensor = ggml_new_tensor_3d(weights_context_.get(), sample.type, sample.width,
                                            sample.rows, sample.experts);
   // OpenCL chooses the layout of experts by their name.
@@ -41,26 +41,26 @@ ggml_tensor* TrialGraph::weights(const WeightSample& sample) {
   return contents_.emplace_back(tensor, sample.bytes).first;
 }
 
-ggml_tensor* TrialGraph::random(Shape shape, float lowest, float highest) {
+ggml_tensor* TestGraph::random(Shape shape, float lowest, float highest) {
   std::vector<float> values(shape[0] * shape[1] * shape[2]);
   std::uniform_real_distribution<float> distribution(lowest, highest);
   std::ranges::generate(values, [&] { return distribution(random_); });
   return input(GGML_TYPE_F32, shape, bytes_of(values));
 }
 
-ggml_tensor* TrialGraph::input(ggml_type type, Shape shape, std::span<const uint8_t> bytes) {
+ggml_tensor* TestGraph::input(ggml_type type, Shape shape, std::span<const uint8_t> bytes) {
   ggml_tensor* tensor = ggml_new_tensor_3d(context(), type, shape[0], shape[1], shape[2]);
   return contents_.emplace_back(tensor, std::vector(bytes.begin(), bytes.end())).first;
 }
 
-bool TrialGraph::runs_on(ggml_backend_dev_t device) const {
+bool TestGraph::runs_on(ggml_backend_dev_t device) const {
   return std::ranges::all_of(
       std::span(ggml_graph_nodes(graph_), ggml_graph_n_nodes(graph_)),
       [&](const ggml_tensor* node) { return ggml_backend_dev_supports_op(device, node); });
 }
 
 // As llama.cpp chooses it: the first of the device's extra types that takes the operation.
-ggml_backend_buffer_type_t TrialGraph::repacking_type() const {
+ggml_backend_buffer_type_t TestGraph::repacking_type() const {
   ggml_backend_dev_t device = ggml_backend_get_device(backend_);
   const auto extra_types =
       function_of<ggml_backend_dev_get_extra_bufts_t>(device, "ggml_backend_dev_get_extra_bufts");
@@ -76,7 +76,7 @@ ggml_backend_buffer_type_t TrialGraph::repacking_type() const {
   return nullptr;
 }
 
-void TrialGraph::place_on(ggml_backend_t backend, bool may_repack) {
+void TestGraph::place_on(ggml_backend_t backend, bool may_repack) {
   backend_ = backend;
   const auto allocate = [&](ggml_context* tensors, ggml_backend_buffer_type_t type) {
     if (type == nullptr) type = ggml_backend_get_default_buffer_type(backend);
@@ -90,14 +90,14 @@ void TrialGraph::place_on(ggml_backend_t backend, bool may_repack) {
         allocate(weights_context_.get(), may_repack ? repacking_type() : nullptr),
         GGML_BACKEND_BUFFER_USAGE_WEIGHTS);
   }
-  // Otherwise a GPU that computes nothing could pass on what an earlier trial has left.
+  // Otherwise a GPU that computes nothing could pass on what an earlier test has left.
   ggml_backend_buffer_clear(allocate(context(), nullptr), 0);
   for (const auto& [tensor, bytes] : contents_) {
     ggml_backend_tensor_set(tensor, bytes.data(), 0, bytes.size());
   }
 }
 
-std::vector<float> TrialGraph::compute() {
+std::vector<float> TestGraph::compute() {
   if (ggml_backend_graph_compute(backend_, graph_) != GGML_STATUS_SUCCESS) {
     throw std::runtime_error("it refuses to compute");
   }

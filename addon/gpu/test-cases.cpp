@@ -1,4 +1,4 @@
-#include "gpu/trials.h"
+#include "gpu/test-cases.h"
 
 #include <cmath>
 #include <numeric>
@@ -26,7 +26,7 @@ std::vector<Number> counting(int64_t count) {
 
 std::string for_tokens(int64_t tokens) { return tokens == 1 ? " for one token" : " for a batch"; }
 
-ggml_tensor* product(TrialGraph& graph, const WeightSample& sample, int64_t tokens) {
+ggml_tensor* product(TestGraph& graph, const WeightSample& sample, int64_t tokens) {
   ggml_tensor* weights = graph.weights(sample);
   if (sample.experts == 1) {
     return ggml_mul_mat(graph.context(), weights, graph.random({sample.width, tokens, 1}));
@@ -39,7 +39,7 @@ ggml_tensor* product(TrialGraph& graph, const WeightSample& sample, int64_t toke
 }
 
 // Written as llama.cpp writes it, and seen by heads.
-ggml_tensor* filled_cache(TrialGraph& graph, const std::string& type, int64_t head_size) {
+ggml_tensor* filled_cache(TestGraph& graph, const std::string& type, int64_t head_size) {
   ggml_context* context = graph.context();
   const int64_t width = head_size * kCacheHeads;
   ggml_tensor* cache = ggml_new_tensor_2d(context, tensor_type_named(type), width, kCells);
@@ -50,7 +50,7 @@ ggml_tensor* filled_cache(TrialGraph& graph, const std::string& type, int64_t he
   return ggml_permute(context, cache, 0, 2, 1, 3);
 }
 
-ggml_tensor* causal_mask(TrialGraph& graph, int64_t tokens) {
+ggml_tensor* causal_mask(TestGraph& graph, int64_t tokens) {
   std::vector<ggml_fp16_t> mask(kCells * tokens, ggml_fp32_to_fp16(-INFINITY));
   for (int64_t token = 0; token < tokens; ++token) {
     std::fill_n(mask.begin() + token * kCells, kCells / 2 + token, ggml_fp32_to_fp16(0));
@@ -58,7 +58,7 @@ ggml_tensor* causal_mask(TrialGraph& graph, int64_t tokens) {
   return graph.input(GGML_TYPE_F16, {kCells, tokens, 1}, bytes_of(mask));
 }
 
-ggml_tensor* attention(TrialGraph& graph, const Workload& workload, int64_t tokens) {
+ggml_tensor* attention(TestGraph& graph, const Workload& workload, int64_t tokens) {
   ggml_context* context = graph.context();
   const AttentionShape& shape = *workload.attention;
   ggml_tensor* queries =
@@ -77,28 +77,28 @@ ggml_tensor* attention(TrialGraph& graph, const Workload& workload, int64_t toke
   return ggml_mul_mat(context, ggml_cont(context, ggml_transpose(context, values)), shares);
 }
 
-Trial attention_trial(const Workload& workload, int64_t tokens) {
+TestCase attention_test(const Workload& workload, int64_t tokens) {
   const auto& [key_size, value_size, key_type, value_type] = *workload.attention;
-  Trial trial{
+  TestCase test{
       .name = std::string(workload.has_flash_attention ? "flash " : "") +
               "attention with heads of " + std::to_string(key_size) + " " + key_type + " and " +
               std::to_string(value_size) + " " + value_type + for_tokens(tokens),
-      .build = [&, tokens](TrialGraph& graph) { return attention(graph, workload, tokens); }};
+      .build = [&, tokens](TestGraph& graph) { return attention(graph, workload, tokens); }};
   if (ggml_is_quantized(tensor_type_named(key_type)) ||
       ggml_is_quantized(tensor_type_named(value_type))) {
-    trial.tolerance = kQuantizedCacheTolerance;
+    test.tolerance = kQuantizedCacheTolerance;
   }
-  return trial;
+  return test;
 }
 
-ggml_tensor* norm(TrialGraph& graph, int64_t tokens) {
+ggml_tensor* norm(TestGraph& graph, int64_t tokens) {
   ggml_context* context = graph.context();
   ggml_tensor* sum = graph.random({kWidth, tokens, 1});
   sum = ggml_add(context, sum, graph.random({kWidth, tokens, 1}));
   return ggml_mul(context, ggml_rms_norm(context, sum, 1e-6F), graph.random({kWidth, 1, 1}));
 }
 
-ggml_tensor* rotary(TrialGraph& graph, int64_t tokens) {
+ggml_tensor* rotary(TestGraph& graph, int64_t tokens) {
   constexpr int kHeadSize = 64;
   std::vector<int32_t> positions = counting<int32_t>(tokens);
   for (int32_t& position : positions) position += kCells;
@@ -110,7 +110,7 @@ ggml_tensor* rotary(TrialGraph& graph, int64_t tokens) {
   return heads;
 }
 
-ggml_tensor* activations(TrialGraph& graph, int64_t tokens) {
+ggml_tensor* activations(TestGraph& graph, int64_t tokens) {
   ggml_context* context = graph.context();
   ggml_tensor* gate = graph.random({kWidth, tokens, 1}, -8, 8);
   ggml_tensor* values = graph.random({kWidth, tokens, 1});
@@ -118,13 +118,13 @@ ggml_tensor* activations(TrialGraph& graph, int64_t tokens) {
   return ggml_add(context, with_silu, ggml_geglu_split(context, gate, values));
 }
 
-ggml_tensor* convolution(TrialGraph& graph, int64_t tokens) {
+ggml_tensor* convolution(TestGraph& graph, int64_t tokens) {
   constexpr int64_t kTaps = 4;
   ggml_tensor* taps = graph.random({kTaps, kWidth, 1});
   return ggml_ssm_conv(graph.context(), graph.random({kTaps - 1 + tokens, kWidth, 1}), taps);
 }
 
-ggml_tensor* delta_net(TrialGraph& graph, int64_t size, int64_t tokens) {
+ggml_tensor* delta_net(TestGraph& graph, int64_t size, int64_t tokens) {
   const float bound = 1 / std::sqrt(static_cast<float>(size));  // A model's keys have length 1.
   ggml_tensor* queries = graph.random({size, kHeads, tokens}, -bound, bound);
   ggml_tensor* keys = graph.random({size, kHeads, tokens}, -bound, bound);
@@ -137,34 +137,34 @@ ggml_tensor* delta_net(TrialGraph& graph, int64_t size, int64_t tokens) {
 
 }  // namespace
 
-Trial product_trial(const WeightSample& sample, int64_t tokens) {
+TestCase product_test(const WeightSample& sample, int64_t tokens) {
   return {.name = std::string("the product of ") + ggml_type_name(sample.type) +
                   (sample.experts > 1 ? " experts" : " weights") + " of width " +
                   std::to_string(sample.width) + for_tokens(tokens),
-          .build = [&, tokens](TrialGraph& graph) { return product(graph, sample, tokens); }};
+          .build = [&, tokens](TestGraph& graph) { return product(graph, sample, tokens); }};
 }
 
-std::vector<Trial> trials_for(const Workload& workload) {
-  std::vector<Trial> trials;
+std::vector<TestCase> test_cases_for(const Workload& workload) {
+  std::vector<TestCase> tests;
   for (const int64_t tokens : {int64_t{1}, kBatch}) {
     const auto add = [&](const std::string& name, auto build) {
-      trials.push_back({name + for_tokens(tokens),
-                        [build, tokens](TrialGraph& graph) { return build(graph, tokens); }});
+      tests.push_back({name + for_tokens(tokens),
+                       [build, tokens](TestGraph& graph) { return build(graph, tokens); }});
     };
     for (const WeightSample& sample : workload.weights) {
-      trials.push_back(product_trial(sample, tokens));
+      tests.push_back(product_test(sample, tokens));
     }
-    if (workload.attention) trials.push_back(attention_trial(workload, tokens));
+    if (workload.attention) tests.push_back(attention_test(workload, tokens));
     add("a norm", norm);
     add("rotary positions", rotary);
     add("activations", activations);
     if (workload.has_convolutions) add("a convolution", convolution);
     if (const int64_t size = workload.delta_net_size; size > 0) {
       add("a delta net with heads of " + std::to_string(size),
-          [size](TrialGraph& graph, int64_t count) { return delta_net(graph, size, count); });
+          [size](TestGraph& graph, int64_t count) { return delta_net(graph, size, count); });
     }
   }
-  return trials;
+  return tests;
 }
 
 }  // namespace thinkcap

@@ -12,12 +12,12 @@
 namespace thinkcap {
 
 // A few operations on made-up inputs, which are the same each time that they are built.
-class TrialGraph {
+class TestGraph {
  public:
   using Shape = std::array<int64_t, 3>;
-  using Build = std::function<ggml_tensor*(TrialGraph&)>;  // Returns the result.
+  using Build = std::function<ggml_tensor*(TestGraph&)>;  // Returns the result.
 
-  explicit TrialGraph(const Build& build);
+  explicit TestGraph(const Build& build);
 
   // For `build`.
   [[nodiscard]] ggml_context* context() const { return context_.get(); }
