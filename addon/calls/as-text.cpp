@@ -62,9 +62,4 @@ void result_as_text(Message& result) {
   result.content = kResultStart + ("\n" + named_result(result) + "\n") + kResultEnd;
 }
 
-std::string without_spaces(std::string text) {
-  std::erase_if(text, is_space);
-  return text;
-}
-
 }  // namespace thinkcap

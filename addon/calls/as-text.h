@@ -30,7 +30,4 @@ inline constexpr const char* kResultEnd = "</tool_response>";
 // the model more often repeats its call.
 void result_as_text(Message& result);
 
-// For comparing calls, as a model varies the layout of its JSON.
-std::string without_spaces(std::string text);
-
 }  // namespace thinkcap

@@ -4,7 +4,6 @@
 #include <optional>
 #include <regex>
 
-#include "calls/polling.h"
 #include "core/text.h"
 #include "template/samples.h"
 
@@ -12,17 +11,10 @@ namespace thinkcap {
 namespace {
 
 // A model that sees a result as the user's words tends to echo it, or to repeat its call, unless it
-// is told what to do. This stays in later turns, so that they reuse the cache. Only a result that
-// may be unfinished gets a word on polling, as that also makes the model retry calls that have
-// failed. Measure a change with `npm run bench:answers`.
-std::string_view instruction_after(const std::string& result) {
-  if (may_be_unfinished(result)) {
-    return "\nUse this result to answer in your own words. If it says that work is still in "
-           "progress, or you need a different tool, reply only with a tool call.";
-  }
-  return "\nUse this result to answer in your own words. If the task is not done yet, call a tool "
-         "instead.";
-}
+// is told what to do. This stays in later turns, so that they reuse the cache.
+constexpr std::string_view kAfterResults =
+    "\nUse this result to answer in your own words. If the task is not done yet, call a tool "
+    "instead.";
 
 std::optional<TaggedCall> layout_in(const std::string& instructions) {
   // The tags can hold no quote or backslash, so they are safe inside the stand-in's strings.
@@ -87,9 +79,8 @@ void DescribedCalls::rewrite(Message& message, bool is_last_result) const {
   for (const ToolCall& call : message.tool_calls) append_call(message, text_of(call));
   message.tool_calls.clear();
   if (message.role != "tool" || !wraps_results()) return;
-  const std::string_view instruction = is_last_result ? instruction_after(message.content) : "";
   result_as_text(message);
-  message.content += instruction;
+  if (is_last_result) message.content += kAfterResults;
 }
 
 }  // namespace thinkcap

@@ -82,8 +82,6 @@ void ReplyController::follow(Verdict verdict, Rule& rule) {
     stop_ = end->reason;
   } else if (auto* trial = std::get_if<Trial>(&verdict)) {
     trial_ = {&rule, std::move(*trial)};
-  } else if (std::holds_alternative<DrawAgain>(verdict)) {
-    drawn_.reset();
   }
 }
 

@@ -13,8 +13,6 @@ namespace thinkcap {
 // a problem.
 inline constexpr std::string_view kKindQuestion =
     "Request type (math, logic, code, plan, fact, editing, chat):";
-inline constexpr std::string_view kKindQuestionInAnswer =
-    "Type of request (chat, fact, writing, code, math or logic):";
 
 // The probabilities of the model's answers. What they leave of 1 is none of these.
 struct RequestKind {

@@ -36,10 +36,7 @@ struct Trial {
   size_t lead = 0;  // How many of them the reply may go on with, which then saves a decode.
 };
 
-// Drops the drawn token, which the rule no longer allows. Only after a trial.
-struct DrawAgain {};
-
-using Verdict = std::variant<GoOn, DrawAgain, CloseThought, Write, EndReply, Trial>;
+using Verdict = std::variant<GoOn, CloseThought, Write, EndReply, Trial>;
 
 // One thing that a reply is held to. It sees every token of every phase, and overrides only the
 // functions that it needs. schedule/reply-plan.cpp chooses the rules of a reply.

@@ -10,35 +10,15 @@
 #include "budget/thought-loop.h"
 #include "budget/time.h"
 #include "calls/described.h"
-#include "calls/polling.h"
 #include "core/error.h"
 #include "reply/rules/answer-guard.h"
 #include "reply/rules/answer-loop.h"
-#include "reply/rules/bare-call.h"
-#include "reply/rules/doubt.h"
-#include "reply/rules/first-words.h"
-#include "reply/rules/repeated-call.h"
 #include "reply/rules/result-tags.h"
 #include "reply/shape.h"
-#include "template/looking-back.h"
 #include "template/thinking-switch.h"
 
 namespace thinkcap {
 namespace {
-
-// A model that gets a tool's result as the user's words loses track in a free thought, and makes
-// its call again. So its thought begins with these words, and is then short.
-constexpr const char* kWordsAfterResult = "I've made the call and received its result, which";
-
-// Before a call, it doubts at length that a result will come back. `npm run bench -- acting`
-// measures a change.
-constexpr const char* kWordsBeforeCall =
-    "I must not guess facts: I'll call the listed tools for them, and answer once their results "
-    "are back. The calls that the request needs, with arguments that I already know, are";
-
-// Asked "What is my name?", a model that thinks freely may take the user's name for its own.
-constexpr const char* kWordsOfRecall =
-    "Okay, looking back at their earlier messages, the user said";
 
 // Works out a reply's parts from its request, its prompt and their template.
 class Planner {
@@ -51,7 +31,6 @@ class Planner {
         request_(request),
         prompt_(prompt),
         format_(shape.format),
-        constraint_(shape.constraint),
         room_(params_.predict < 0 ? room : std::min(room, params_.predict)) {}
 
   [[nodiscard]] ReplyState state() const {
@@ -69,7 +48,6 @@ class Planner {
       rules.push_back(
           std::make_unique<ResultTagsRule>(vocab_, template_.tools().described()->layout()));
     }
-    if (wraps_results() && may_call()) rules.push_back(bare_call_rule());
     if (!format_.may_reason()) return rules;
     rules.push_back(std::make_unique<AnswerGuard>(room_));
     rules.push_back(std::make_unique<CallerRule>());
@@ -81,16 +59,6 @@ class Planner {
       rules.push_back(std::make_unique<NeedRule>(params_.need_threshold, opens_block()));
     }
     if (opens_block()) rules.push_back(std::make_unique<OpeningRule>());
-    if (recalls_result()) {
-      rules.push_back(std::make_unique<FirstWordsRule>(kWordsAfterResult));
-    } else if (may_call() && !prompt_.answers_tool && wraps_results() &&
-               has_room_for(kWordsBeforeCall)) {
-      rules.push_back(std::make_unique<FirstWordsRule>(kWordsBeforeCall));
-    } else if (recalls_user()) {
-      rules.push_back(std::make_unique<FirstWordsRule>(kWordsOfRecall));
-    }
-    if (wraps_results() && may_call()) rules.push_back(repeated_call_rule());
-    rules.push_back(std::make_unique<DoubtRule>());
     return rules;
   }
 
@@ -138,58 +106,14 @@ class Planner {
     return is_supervised() && has_tools && calls != nullptr && calls->wraps_results();
   }
 
-  [[nodiscard]] bool may_call() const {
-    return constraint_ && constraint_->kind == Constraint::Kind::optional_call;
-  }
-
-  // After a result, such JSON is an echo of it, or the same call again.
-  [[nodiscard]] std::unique_ptr<Rule> bare_call_rule() const {
-    const std::string& opener = template_.tools().described()->layout().open;
-    return std::make_unique<BareCallRule>(prompt_.answers_tool ? "" : opener, request_.chat.tools);
-  }
-
-  [[nodiscard]] bool recalls_result() const {
-    return prompt_.answers_tool && wraps_results() && has_room_for(kWordsAfterResult);
-  }
-
-  [[nodiscard]] bool recalls_user() const {
-    return params_.need_threshold > 0 && asks_about_user(request_.chat.messages) &&
-           has_room_for(kWordsOfRecall);
-  }
-
-  [[nodiscard]] bool has_room_for(const char* first_words) const {
-    if (format_.is_continued) return false;
-    const int longest_thought =
-        std::min(params_.reasoning_budget, last_place_to_close() - opening_size());
-    return size_of(first_words) + closer().message_size() <= longest_thought;
-  }
-
-  // Such a model may list its calls without end. After a thought, it often makes its last ones
-  // again.
-  [[nodiscard]] std::unique_ptr<Rule> repeated_call_rule() const {
-    const DescribedCalls& format = *template_.tools().described();
-    const std::vector<Message>& messages = request_.chat.messages;
-    RepeatedCallRule::Turn turn{.calls = calls_since_request(messages),
-                                .counts = counts_in_request(messages)};
-    if (params_.reasoning_budget != 0 && prompt_.answers_tool && !may_ask_to_repeat(messages)) {
-      for (const ToolCall& call : finished_calls_in(messages)) {
-        turn.answered.push_back(format.text_of(call));
-      }
-    }
-    return std::make_unique<RepeatedCallRule>(format.layout(), std::move(turn),
-                                              constraint_->grammar);
-  }
-
-  // Not where the user, the prompt or an earlier run has already decided, or a thought is known to
-  // be needed.
+  // Not where the user, the prompt or an earlier run has already decided.
   [[nodiscard]] bool decides_first() const {
     const std::span<const Message> messages = request_.chat.messages;
     const bool is_told =
         params_.force_reasoning == true || latest_switch_in(messages) == false ||
         latest_switch_in(messages.last(std::min<size_t>(messages.size(), 1))).has_value();
-    return params_.need_threshold > 0 && format_.has_reasoning() && !is_told && !recalls_result() &&
-           !asks_about_user(messages) && !format_.is_continued &&
-           prompt_.block != ReplyFormat::Block::closed;
+    return params_.need_threshold > 0 && format_.has_reasoning() && !is_told &&
+           !format_.is_continued && prompt_.block != ReplyFormat::Block::closed;
   }
 
   [[nodiscard]] bool opens_block() const {
@@ -253,7 +177,6 @@ class Planner {
   const Request& request_;
   const Prompt& prompt_;
   const ReplyFormat& format_;
-  const std::optional<Constraint>& constraint_;
   int room_;  // How many tokens the reply may take.
 };
 

@@ -313,79 +313,6 @@ TEST(WrappedResults, AreFollowedByOneInstructionThatStaysInLaterTurns) {
             prompt.history_end);
 }
 
-TEST(WrappedResults, GetAWordOnPollingOnlyIfTheyMayBeUnfinished) {
-  const Rig rig(header_switch(), whole_tags());
-  for (const auto& [result, polls] : {std::pair{R"({"state": "IN_PROGRESS"})", true},
-                                      {"Still running.", true},
-                                      {R"({"error": "not found"})", false}}) {
-    Request request = after_results({});
-    request.chat.messages.back().content = result;
-    EXPECT_EQ(contains(rig.builder.text_of(request), "still in progress"), polls) << result;
-  }
-}
-
-TEST(WrappedResults, GetAThoughtThatRecallsTheCallIfThatFits) {
-  Rig rig(header_switch(), with_request_kinds());
-  rig.follow({{"", "<think>hm</think>"},
-              {"<think>", "hm</think>"},
-              {"which", " is 4.</think>"},
-              {"</think>", "Four."}});
-  for (const float threshold : {0.0F, 0.2F}) {
-    const Reply reply =
-        rig.run(after_results({.reasoning_budget = 99, .need_threshold = threshold}));
-    EXPECT_EQ(reply.reasoning, "I've made the call and received its result, which is 4.");
-    EXPECT_GT(reply.stats.generated_tokens, reply.stats.reasoning_tokens);
-    EXPECT_EQ(reply.stats.trial_tokens, 0);
-  }
-  EXPECT_EQ(rig.run(after_results({.reasoning_budget = 20})).reasoning, "hm");
-  EXPECT_EQ(rig.run(after_results({.reasoning_budget = -1})).reasoning, "hm");
-}
-
-TEST(WrappedResults, AreNotAskedForAgainUnlessThatMayBeWanted) {
-  Rig rig(header_switch(), with_request_kinds());
-  const auto calls = [&](const std::string& argument, const char* question, const char* result) {
-    const std::string call = R"({"name": "echo", "arguments": {"a": ")" + argument + "\"}}";
-    rig.follow(
-        {{"which", " is x.</think>"}, {"</think>", "<tool_call>\n" + call + "</tool_call>"}});
-    Request request = Rig::asking(question, {.predict = 200, .reasoning_budget = 99});
-    request.chat.tools = {kEcho};
-    std::vector<Message>& messages = request.chat.messages;
-    messages.push_back({.role = "assistant", .tool_calls = {{"1", "echo", R"({"a":"x"})"}}});
-    messages.push_back({.role = "tool", .content = result, .tool_call_id = "1"});
-    const Reply reply = rig.run(request);
-    EXPECT_EQ(reply.answer.empty(), !reply.calls.empty()) << reply.raw;
-    EXPECT_LT(reply.stats.trial_tokens, 80);
-    return reply.calls.size();
-  };
-  EXPECT_EQ(calls("x", "Echo x", "x"), 0);
-  EXPECT_EQ(calls("y", "Echo x and y", "x"), 1);
-  EXPECT_EQ(calls("x", "Echo x again and again", "x"), 1);
-  EXPECT_EQ(calls("x", "Make two echoes of x", "x"), 1);
-  EXPECT_EQ(calls("x", "Make 1 echo of x", "x"), 0);
-  EXPECT_EQ(calls("x", "Echo x", "pending"), 1);
-}
-
-TEST(DescribedCalls, EndBeforeOneThatTheReplyHasMadeAlready) {
-  const auto call = [](const std::string& argument) {
-    return "<tool_call>\n"
-           R"({"name": "echo", "arguments": {"a": ")" +
-           argument + "\"}}</tool_call>\n";
-  };
-  Rig rig(header_switch(), with_request_kinds());
-  rig.follow({{"", repeated(call("x") + call("7"), 4)}});
-  const std::vector<std::pair<const char*, size_t>> cases = {
-      {"Echo", 2},         {"Echo two things", 2}, {"Echo many times", 2},
-      {"Three echoes", 3}, {"Mach 5 Echos", 5},    {"Echo at 5:30 on 2026-06-04", 2},
-      {"Echo 4.5", 2},     {"Echo x and seven", 3}};
-  for (const auto& [question, calls] : cases) {
-    Request request = Rig::asking(question, {.reasoning_budget = 0, .parallel_tool_calls = true});
-    request.chat.tools = {kEcho};
-    const Reply reply = rig.run(request);
-    EXPECT_EQ(reply.calls.size(), calls) << question << reply.raw;
-    EXPECT_EQ(reply.stats.stop_reason, StopReason::eos);
-  }
-}
-
 TEST(DescribedCalls, AreNotListedWithCommasBetweenOnePairOfTags) {
   const std::string json = R"({"name": "echo", "arguments": {"a": "}}, \", "}})";
   Rig rig(header_switch(), with_request_kinds());
@@ -409,29 +336,6 @@ TEST(WrappedResults, AreNotFollowedByTheEndOfACallThatNeverBegan) {
   Rig rig(header_switch(), with_request_kinds());
   writes(rig, rig.vocab->encode("</tool_call>"));
   EXPECT_EQ(rig.run(after_results({.reasoning_budget = 0})).answer, ".");
-}
-
-TEST(DescribedCalls, BeginWithAThoughtOnWhatToCall) {
-  Rig rig(header_switch(), with_request_kinds());
-  rig.follow({{"", "<think>hm</think>"}, {"know, are", " none.</think>"}, {"</think>", "Hi."}});
-  Request request = Rig::asking("Echo", {.reasoning_budget = 300});
-  request.chat.tools = {kEcho};
-  const Reply reply = rig.run(request);
-  EXPECT_TRUE(reply.reasoning.starts_with("I must not guess")) << reply.raw;
-  EXPECT_EQ(reply.answer, "Hi.");
-}
-
-TEST(DescribedCalls, AreMadeEvenIfTheModelLeavesOutTheirTags) {
-  const std::string call = R"({"name": "echo", "arguments": {"a": "x"}})";
-  for (const auto& [json, calls] : {std::pair{call, 1}, {R"({"name": "Ann"})", 0}}) {
-    Rig rig(header_switch(), with_request_kinds());
-    rig.follow({{"", json}, {"<tool_call>\n", call + "</tool_call>"}});
-    Request request = Rig::asking("Echo", {.predict = 99, .reasoning_budget = 0});
-    request.chat.tools = {kEcho};
-    const Reply reply = rig.run(request);
-    EXPECT_EQ(reply.calls.size(), calls) << reply.raw;
-    EXPECT_EQ(reply.answer, calls == 0 ? json : "");
-  }
 }
 
 TEST(DescribedCalls, AreRefusedWhereTheTemplateNamesNoFormat) {

@@ -118,24 +118,6 @@ TEST_P(Need, IsNotAskedWhereItIsAlreadyDecided) {
   EXPECT_EQ(plain.run(kAuto).stats.trial_tokens, 0);
 }
 
-TEST_P(Need, IsTakenForGrantedWhereTheUserAsksWhatTheyHaveSaid) {
-  for (const auto& [question, thinks] : {std::pair{"What is my name?", true},
-                                         {"where am I from", true},
-                                         {"Do you remember what I said?", true},
-                                         {"What a day. My cat is asleep.", false},
-                                         {"Name a dinner for me.", false}}) {
-    calls_it(rig, " chat");
-    Request request = Rig::asking("I am Ada.", kAuto);
-    request.chat.messages.push_back({"assistant", "Hello."});
-    request.chat.messages.push_back({"user", question});
-    const std::string thought = rig.run(request).reasoning;
-    EXPECT_EQ(thought.starts_with("Okay, looking back at their earlier messages"), thinks)
-        << thought;
-    EXPECT_EQ(thought.empty(), !thinks) << question;
-    EXPECT_EQ(rig.run(Rig::asking(question, kAuto)).reasoning, "") << question;
-  }
-}
-
 TEST_P(Need, IsLeftOutWhereItWouldNotFit) {
   Rig small = rig_for("Qwen-Qwen3-0.6B", 64);  // The decoder checks that this is never exceeded.
   calls_it(small, " chat");

@@ -129,10 +129,9 @@ TestVocab whole_tags() {
 }
 
 TestVocab with_request_kinds() {
-  return TestVocab(
-      {"<|im_start|>", "<|im_end|>"},
-      {"<think>", "</think>", " math", " code", " fact", " chat", "Wait", " wait", "But", "Hmm",
-       "Maybe", "Let", "<tool_response>", "<tool_call>", "</tool_call>"});
+  return TestVocab({"<|im_start|>", "<|im_end|>"},
+                   {"<think>", "</think>", " math", " code", " fact", " chat", "<tool_response>",
+                    "<tool_call>", "</tool_call>"});
 }
 
 TestVocab spelled_tags() { return TestVocab({"<|im_start|>", "<|im_end|>"}); }

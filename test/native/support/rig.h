@@ -70,7 +70,7 @@ class Rig {
 TestVocab whole_tags();
 TestVocab spelled_tags();
 
-// Whole tags, and one token each for " math", " code", " fact", " chat" and a few more words.
+// Whole tags, and one token each for " math", " code", " fact", " chat" and a result's tag.
 TestVocab with_request_kinds();
 
 // ChatML, with Jinja of the test's own before the messages, and after the reply's header.
