@@ -5,28 +5,29 @@
 
 namespace thinkcap {
 
-// Ends a thought that repeats itself.
+// Ends a thought that makes no progress.
 class ThoughtLoopRule final : public ThoughtLimit {
  public:
-  static constexpr int kStaleTokens = 416;
-
   ThoughtLoopRule() : ThoughtLimit(ReasoningEnd::loop) {}
 
   Verdict after_token(const AddedToken& added, const ReplyState& /*state*/) override {
     if (added.was_forced || !added.was_in_block) return GoOn();
-    if (detector_.is_looping()) ++tokens_since_loop_;
-    detector_.accept(added.token, added.bytes);
+    detector_.accept(added.bytes);
+    if (tokens_in_loop_ > 0 || detector_.stale_characters() >= kStaleCharacters) ++tokens_in_loop_;
     return GoOn();
   }
 
  private:
+  // Over twice what any correct thought had among the traces that it was tuned on.
+  static constexpr int kStaleCharacters = 1200;
+
   [[nodiscard]] Urgency urgency(const ReplyState& /*state*/) const override {
-    if (!detector_.is_looping()) return Urgency::none;
-    return tokens_since_loop_ >= kSentenceRoom ? Urgency::now : Urgency::at_sentence_end;
+    if (tokens_in_loop_ == 0) return Urgency::none;
+    return tokens_in_loop_ > kSentenceRoom ? Urgency::now : Urgency::at_sentence_end;
   }
 
-  LoopDetector detector_{kStaleTokens};
-  int tokens_since_loop_ = 0;
+  LoopDetector detector_;
+  int tokens_in_loop_ = 0;
 };
 
 }  // namespace thinkcap

@@ -5,44 +5,35 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "core/token.h"
-
 namespace thinkcap {
 
-// Detects a text that repeats itself, from its tokens alone, with constant work for each.
+// Measures for how long a text has made no progress, with constant work for each byte.
 //
-// A token is stale if it ends a stretch of 24 that has come twice before: restating a thing once is
-// how models check their work. Stale tokens add to a level, which fresh ones slowly drain.
-// docs/choosing-a-budget.md has how well that does on recorded reasoning.
+// A text makes progress wherever it ends a line, or a stretch of 64 bytes, that it has not written
+// twice before. Twice, because models check their work by restating it once. So rows that differ in
+// any one byte are all progress. docs/choosing-a-budget.md has figures on recorded reasoning.
 class LoopDetector {
  public:
-  // `stale_tokens` is how many it takes, with no fresh ones between them.
-  explicit LoopDetector(int stale_tokens);
+  // Takes the bytes of one token.
+  void accept(std::string_view bytes);
 
-  void accept(Token token, std::string_view bytes);
-
-  // Once true, it stays so.
-  [[nodiscard]] bool is_looping() const { return is_looping_; }
+  // How much has been written since the last progress.
+  [[nodiscard]] int stale_characters() const { return stale_characters_; }
+  [[nodiscard]] int stale_tokens() const { return stale_tokens_; }
 
  private:
-  static constexpr size_t kStretch = 24;
+  static constexpr size_t kStretch = 64;
 
-  bool is_stale(Token token);
-  void follow_layout(std::string_view bytes);
+  bool is_progress(char byte);
 
-  int loop_level_;
   std::array<uint64_t, kStretch> recent_{};
   size_t count_ = 0;
-  uint64_t hash_ = 0;  // Of the recent tokens.
-  std::unordered_map<uint64_t, int> seen_;
-  int stale_run_ = 0;
-  int level_ = 0;
-  bool is_looping_ = false;
-
-  bool at_line_start_ = true;
-  bool line_is_structured_ = false;
-  bool in_fence_ = false;
-  int backticks_ = 0;
+  uint64_t stretch_hash_ = 0;
+  uint64_t line_hash_ = 0;
+  std::unordered_map<uint64_t, int> stretches_;  // How often each has been written.
+  std::unordered_map<uint64_t, int> lines_;
+  int stale_characters_ = 0;
+  int stale_tokens_ = 0;
 };
 
 }  // namespace thinkcap

@@ -9,10 +9,19 @@
 namespace thinkcap::test {
 namespace {
 
+// Whether the rule ends this thought.
 bool loops(const TestVocab& vocab, const std::string& text) {
-  LoopDetector detector(ThoughtLoopRule::kStaleTokens);
-  for (const Token token : vocab->encode(text)) detector.accept(token, vocab->piece(token));
-  return detector.is_looping();
+  const ReplyFormat format = {
+      .end_tag = "\x03", .close = "\x03", .block = ReplyFormat::Block::open};
+  Rules rules;
+  rules.push_back(std::make_unique<ThoughtLoopRule>());
+  ReplyController controller({*vocab, format, Closer(*vocab, format), {}}, std::move(rules));
+  for (const Token token : vocab->encode(text)) {
+    if (controller.state().end_reason() == ReasoningEnd::loop) return true;
+    controller.offer(token);
+    controller.next();
+  }
+  return false;
 }
 
 std::string lines(int count, const std::function<std::string(const std::string&)>& line) {
@@ -36,20 +45,45 @@ TEST(Loops, AreFoundInAnyLanguageAndLayout) {
            "```\nx = x + 1\n",
            "0",
        }) {
-    EXPECT_TRUE(loops(qwen(), repeated(thought, 700))) << thought;
-    EXPECT_TRUE(loops(spelled_tags(), repeated(thought, 700))) << thought;
+    EXPECT_TRUE(loops(qwen(), repeated(thought, 1400))) << thought;
+    EXPECT_TRUE(loops(spelled_tags(), repeated(thought, 1400))) << thought;
   }
 }
 
-TEST(Loops, AreFoundThoughEachRoundDiffersALittle) {
-  EXPECT_TRUE(
-      loops(qwen(), lines(40, [](const std::string& n) {
-              return "Attempt " + n +
-                     ". Wait, maybe I made a mistake earlier. Let me go back over the whole "
-                     "problem and see whether the sum of the two sides can be larger than "
-                     "the third one, since otherwise there is no such triangle at all. Hmm, "
-                     "no, that gives the same result as before.";
-            })));
+std::vector<std::string> rows_that_differ() {
+  const std::string folder = "https://files.example.org/archive/2031/reports/quarterly/final/";
+  std::string switches;  // Any 64 bytes of a late row have come before, and no whole row has.
+  for (int row = 0; row < 256; ++row) {
+    for (int bit = 0; bit < 8; ++bit)
+      switches += ((row >> bit) & 1) != 0 ? "switched on, " : "switched off, ";
+    switches += '\n';
+  }
+  return {
+      lines(60,
+            [](auto& n) {
+              return "mail-" + n + ",2031-01-01T00:00:00Z,2031-12-31T23:59:59Z,active,EUR,0.00,39";
+            }),
+      lines(100, [&](auto& n) { return folder + n + ".pdf"; }),
+      lines(60,
+            [](auto& n) {
+              return "INSERT INTO accounts (id, plan, state, currency, opened, closed) VALUES (" +
+                     n + ", 'basic', 'active', 'EUR', '2031-01-01 00:00:00', NULL);";
+            }),
+      lines(60, [](auto& n) { return "Chapter " + n + repeated(" .", 40) + " " + n; }),
+      repeated("🎉", 600),
+      switches};
+}
+
+TEST(Loops, AreNotRowsThatDifferInAThoughtOrAnAnswer) {
+  Rig rig(chatml_with(""), TestVocab(), {.shape = {1, 65536, 512}});
+  for (const std::string& text : rows_that_differ()) {
+    EXPECT_FALSE(loops(qwen(), text)) << text.substr(0, 80);
+    EXPECT_FALSE(loops(spelled_tags(), text)) << text.substr(0, 80);
+    rig.decoder.script = [&, next = size_t{0}](const Tokens&) mutable {
+      return Tokens{next < text.size() ? static_cast<uint8_t>(text[next++]) : rig.vocab.eos()};
+    };
+    EXPECT_EQ(rig.run({.reasoning_budget = 0}).answer, text);
+  }
 }
 
 TEST(Loops, AreNotTablesListsOrCode) {
@@ -79,14 +113,14 @@ TEST(Loops, AreNotALongTextThatIsQuotedTwice) {
 }
 
 TEST(AnAnswerThatLoops, IsEndedUnlessTheOutputIsUntouchedOrShaped) {
-  const std::string endless = repeated("And again. ", 200);
+  const std::string endless = repeated("And again. ", 250);
   for (const char* name : {"Qwen-Qwen3-0.6B", "Qwen-Qwen2.5-7B-Instruct"}) {
     Rig rig(vendored_template(name), whole_tags());
     rig.follow({{"", endless}});
     const Reply reply = rig.run({.reasoning_budget = 0});
     EXPECT_EQ(reply.stats.stop_reason, StopReason::loop);
-    EXPECT_GT(reply.answer.size(), 1024);
-    EXPECT_LT(reply.answer.size(), 1200);
+    EXPECT_GT(reply.answer.size(), 2000);
+    EXPECT_LT(reply.answer.size(), 2200);
     EXPECT_EQ(rig.run({.reasoning_budget = -1}).answer, endless);
     EXPECT_EQ(rig.run({.reasoning_budget = 0, .grammar = "root ::= [^<]*"}).answer, endless);
   }
