@@ -51,6 +51,7 @@ bool Reply::takes_calls_from_thought() {
 
 std::optional<StopReason> Reply::stop() const {
   if (parts_.writer.has_stopped()) return StopReason::antiprompt;
+  if (parts_.writer.has_endless_calls()) return StopReason::loop;
   return has_calls_in_thought_ ? StopReason::eos : parts_.controller.stop();
 }
 

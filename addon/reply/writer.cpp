@@ -65,6 +65,7 @@ void ReplyWriter::note_call(bool is_whole) {
   if (!parsed) return;
   if (single_call_ && parsed->calls.size() > 1) parsed->calls.resize(1);
   calls_.update(parsed->calls, events_);
+  has_endless_calls_ = calls_.is_endless();
 }
 
 void ReplyWriter::take_calls(std::string text) {
@@ -76,7 +77,11 @@ void ReplyWriter::finish(bool is_cut) {
   // A character that the token limit cut in half is dropped, and not replaced by U+FFFD.
   if (is_cut) utf8_.flush();
   switch_to(Chunk::raw);
-  if (!is_blank(withheld_)) resolve_withheld(is_cut);
+  if (has_endless_calls_) {
+    message_.tool_calls = calls_.finish_endless(events_);
+  } else if (!is_blank(withheld_)) {
+    resolve_withheld(is_cut);
+  }
 }
 
 void ReplyWriter::resolve_withheld(bool is_cut) {

@@ -8,7 +8,7 @@
 #include "core/event.h"
 #include "core/segment.h"
 #include "core/utf8.h"
-#include "reply/call-deltas.h"
+#include "reply/call-list.h"
 #include "reply/stop-filter.h"
 
 namespace thinkcap {
@@ -37,6 +37,7 @@ class ReplyWriter {
   // The events since the last call.
   std::vector<Event> take_events();
 
+  [[nodiscard]] bool has_endless_calls() const { return has_endless_calls_; }
   [[nodiscard]] bool has_stopped() const { return stops_.has_stopped(); }
   [[nodiscard]] const std::optional<std::string>& stop_string() const { return stops_.found(); }
   [[nodiscard]] const Message& message() const { return message_; }
@@ -60,7 +61,8 @@ class ReplyWriter {
   bool is_in_call_ = false;
   size_t whole_calls_ = 0;  // How much of `withheld_` is complete calls.
   size_t parsed_ = 0;       // How much of it has been parsed for deltas.
-  CallDeltas calls_;
+  CallList calls_;
+  bool has_endless_calls_ = false;
 };
 
 }  // namespace thinkcap

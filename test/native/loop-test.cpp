@@ -126,5 +126,22 @@ TEST(AnAnswerThatLoops, IsEndedUnlessTheOutputIsUntouchedOrShaped) {
   }
 }
 
+TEST(AListOfCalls, IsWholeUpToItsBounds) {
+  Rig rig(vendored_template("Qwen-Qwen2.5-7B-Instruct"), whole_tags());
+  const auto run = [&](int count, bool differ) {
+    rig.follow({{"", lines(count, [&](const std::string& n) {
+                   return R"(<tool_call>{"name": "roll", "arguments": {"n": )" +
+                          (differ ? n : "1") + "}}</tool_call>";
+                 })}});
+    Request request = Rig::asking("Roll.", {.reasoning_budget = 0, .parallel_tool_calls = true});
+    request.chat.tools = {{"roll", "", "{}", R"({"type":"object"})"}};
+    const Reply reply = rig.run(request);
+    return std::pair(static_cast<int>(reply.calls.size()), reply.stats.stop_reason);
+  };
+  EXPECT_EQ(run(24, false), std::pair(24, StopReason::eos));
+  EXPECT_EQ(run(64, true), std::pair(64, StopReason::eos));
+  EXPECT_EQ(run(100, true), std::pair(64, StopReason::loop));
+}
+
 }  // namespace
 }  // namespace thinkcap::test

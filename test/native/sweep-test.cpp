@@ -106,7 +106,7 @@ class EveryTemplate : public testing::TestWithParam<fs::path> {
     const std::string opening = format.block == ReplyFormat::Block::open ? "" : format.open;
     format.has_reasoning() ? rig.follow({{"", opening + "hm" + close}, {trim(close), text}})
                            : rig.follow({{"", text}});
-    params.predict = 600;
+    if (params.predict < 0) params.predict = 600;
     params.reasoning_budget = 8;
     Request request = Rig::asking("Weather?", std::move(params));
     request.chat.tools = {tool};
@@ -116,10 +116,10 @@ class EveryTemplate : public testing::TestWithParam<fs::path> {
   }
 
   // From its first word on, as a history shows it.
-  std::string written_call() {
+  std::string written_call(const std::vector<ToolCall>& calls = {sample_call()}) {
     const ChatTemplate& chat_template = rig.chat_template;
     const std::string text =
-        between(rig.vocab->decode(chat_template.render_finished(chat_with_tool({sample_call()}))),
+        between(rig.vocab->decode(chat_template.render_finished(chat_with_tool(calls))),
                 kSampleQuestion, "");
     const std::string& restart = chat_template.format().restart;
     size_t start = restart.empty() ? std::string::npos : text.find(restart) + restart.size();
@@ -210,6 +210,17 @@ TEST_P(EveryTemplate, BringsACallBackOrRefusesToolsUpFront) {
                           read_file("build/fixtures/generated-schema.json"),
                           read_file("build/fixtures/generated-schema-enforced.json")};
   expect_sample_call(run_with_tools(call, {.tool_choice = ToolChoice::required}, generated));
+}
+
+TEST_P(EveryTemplate, EndsAListOfCallsThatHasNoEnd) {
+  if (!rig.chat_template.tools().works()) return;
+  const GenerationParams params = {
+      .predict = 30000, .tool_choice = ToolChoice::required, .parallel_tool_calls = true};
+  const Reply two = run_with_tools(written_call({sample_call(), sample_call()}), params);
+  if (two.calls.size() < 2) return;  // The format has one call in a reply.
+  const Reply reply = run_with_tools(written_call(std::vector(40, sample_call())), params);
+  EXPECT_EQ(reply.stats.stop_reason, StopReason::loop);
+  expect_sample_call(reply);
 }
 
 // The other tests speak whatever format was detected. These tags are as the models' makers give
