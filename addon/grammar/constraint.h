@@ -27,9 +27,6 @@ struct Constraint {
   bool single_call = false;
   bool has_begun = false;  // The grammar has read the beginning of a call from the prompt.
   std::shared_ptr<const Constraint> calls_instead;  // For an answer, in a run that has tools too.
-
-  // The whole calls with which `text` ends, if it does.
-  [[nodiscard]] std::string calls_at_end_of(std::string_view text) const;
 };
 
 }  // namespace thinkcap

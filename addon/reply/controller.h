@@ -42,7 +42,7 @@ class ReplyController {
   void note_time(const TimeLeft& time);
 
   // At the end of the reply: the bytes that were held back.
-  Segments flush() { return state_.flush(); }
+  Segments flush(bool is_cut) { return state_.flush(is_cut); }
 
   [[nodiscard]] const ReplyState& state() const { return state_; }
   [[nodiscard]] GrammarRule& grammar() const { return *grammar_; }

@@ -14,11 +14,10 @@ std::optional<Token> Reply::next() {
   if (stop()) return std::nullopt;
   const std::optional<AddedToken> added = parts_.controller.next();
   if (!added) return std::nullopt;
-  tokens_.push_back(added->token);
   parts_.sampler.accept(added->token);
   if (parts_.logprobs) {
     parts_.logprobs->note_token(added->token, !added->was_forced, added->segments,
-                                state().tracker().held().size());
+                                state().held_bytes());
   }
   parts_.writer.write(added->segments, state().end_reason());
   const GrammarRule& grammar = parts_.controller.grammar();
@@ -33,26 +32,13 @@ void Reply::read(std::span<float> logits) {
   const Token drawn = parts_.sampler.sample(
       logits, [&](Token token) { return controller.allows(token); },
       [&](Token token) { return controller.grammar().allows(token, state()); });
-  has_calls_in_thought_ = state().ends_reply(drawn) && takes_calls_from_thought();
-  if (!has_calls_in_thought_) controller.offer(drawn);
-}
-
-// A model may begin its call without closing the block, and then waits for the result.
-bool Reply::takes_calls_from_thought() {
-  if (state().thought().tokens() == 0 || state().tracker().has_answer()) return false;
-  std::string thought = trim_end(state().vocab().decode(tokens_));
-  const std::string& end_tag = state().format().end_tag;
-  if (thought.ends_with(end_tag)) thought.resize(thought.size() - end_tag.size());
-  std::string calls = parts_.controller.grammar().calls_at_end_of(trim_end(thought));
-  if (calls.empty()) return false;
-  parts_.writer.take_calls(std::move(calls));
-  return true;
+  controller.offer(drawn);
 }
 
 std::optional<StopReason> Reply::stop() const {
   if (parts_.writer.has_stopped()) return StopReason::antiprompt;
   if (parts_.writer.has_endless_calls()) return StopReason::loop;
-  return has_calls_in_thought_ ? StopReason::eos : parts_.controller.stop();
+  return parts_.controller.stop();
 }
 
 std::vector<Event> Reply::take_events() {
@@ -65,10 +51,12 @@ std::vector<Event> Reply::take_events() {
 }
 
 void Reply::finish(Stats& stats) {
-  const Segments rest = parts_.controller.flush();
+  const bool is_cut = stats.stop_reason != StopReason::eos;
+  const Segments rest = parts_.controller.flush(is_cut);
   if (parts_.logprobs) parts_.logprobs->note_segments(rest);
   parts_.writer.write(rest, ReasoningEnd::none);
-  parts_.writer.finish(stats.stop_reason != StopReason::eos);
+  parts_.writer.finish(is_cut);
+  if (message().tool_calls.empty()) parts_.writer.take_calls(state().calls_in_thought());
   stats.stop_string = parts_.writer.stop_string();
   stats.reasoning_tokens = state().thought().tokens();
   stats.reasoning_end = state().in_block() ? ReasoningEnd::none : state().end_reason();

@@ -78,12 +78,9 @@ class Reply {
 
  private:
   [[nodiscard]] const ReplyState& state() const { return parts_.controller.state(); }
-  bool takes_calls_from_thought();
 
   Parts parts_;
-  Tokens tokens_;
   std::optional<double> thinking_since_;  // By the RunClock.
-  bool has_calls_in_thought_ = false;
 };
 
 }  // namespace thinkcap

@@ -36,6 +36,11 @@ Constraint constraint_of(const CallFormat& calls, bool is_required, const Vocab&
   };
 }
 
+CallsInThought::LooseFormat loose_format_of(const ToolSupport& support, std::vector<Tool> tools) {
+  for (Tool& tool : tools) tool = {.name = tool.name, .enforced = R"({"type": "object"})"};
+  return [&support, tools = std::move(tools)] { return support.format_for(tools, true); };
+}
+
 ReplyFormat format_for(const ReplyFormat& usual, const Request& request, const Prompt& prompt) {
   if (request.raw) return {.raw_stops = request.params.stop};
   const bool is_made_to_reason =
@@ -99,6 +104,9 @@ ReplyShape shape_of_reply(const Vocab& vocab, const ChatTemplate& chat_template,
   const bool is_required = params.tool_choice == ToolChoice::required;
   shape.format.call_openers = calls.openers;
   shape.parser = calls.parse;
+  if (!calls.triggers_are_recipients) {
+    shape.calls_in_thought.emplace(vocab, calls, loose_format_of(chat_template.tools(), callable));
+  }
   if (shape.constraint && !is_required) {
     shape.constraint->calls_instead =
         std::make_shared<const Constraint>(constraint_of(calls, true, vocab, params));

@@ -7,6 +7,7 @@
 #include "core/request.h"
 #include "grammar/constraint.h"
 #include "prompt/chat-template.h"
+#include "reply/calls-in-thought.h"
 
 namespace thinkcap {
 
@@ -15,6 +16,7 @@ struct ReplyShape {
   ReplyFormat format;
   std::optional<Constraint> constraint;
   ReplyParser parser;
+  std::optional<CallsInThought> calls_in_thought;
 };
 
 // Throws if they do not compile, or tool_choice asks for a tool that is not there.

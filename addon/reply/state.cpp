@@ -11,11 +11,12 @@ using Phase = ReasoningPhase;
 }  // namespace
 
 ReplyState::ReplyState(const Vocab& vocab, const ReplyFormat& format, Closer closer,
-                       Options options)
+                       Options options, std::optional<CallsInThought> calls_in_thought)
     : vocab_(&vocab),
       options_(options),
       closer_(std::move(closer)),
       tracker_(format),
+      calls_in_thought_(std::move(calls_in_thought)),
       phase_(tracker_.in_block() ? Phase::thinking : Phase::before) {
   if (tracker_.has_answer()) phase_ = Phase::answering;
 }
@@ -60,6 +61,11 @@ AddedToken ReplyState::accept(Token token, bool was_forced) {
   }
   const bool awaits_answer = phase_ == Phase::before || phase_ == Phase::awaiting_answer;
   if (awaits_answer && tracker_.has_answer()) phase_ = Phase::answering;
+  if (calls_in_thought_) {
+    const bool is_unseen = added.was_in_block && added.bytes.empty();
+    added.segments =
+        calls_in_thought_->filter(added.segments, is_unseen ? vocab().piece(token) : "");
+  }
   return added;
 }
 
@@ -112,9 +118,12 @@ void ReplyState::note_time(const TimeLeft& time) {
   closer_.fit_into(time);
 }
 
-Segments ReplyState::flush() {
+Segments ReplyState::flush(bool is_cut) {
   Segments rest;
   tracker_.flush(rest);
+  if (!calls_in_thought_) return rest;
+  rest = calls_in_thought_->filter(rest, "");
+  std::ranges::move(calls_in_thought_->flush(is_cut), std::back_inserter(rest));
   return rest;
 }
 

@@ -7,6 +7,7 @@
 #include "core/event.h"
 #include "core/reply-format.h"
 #include "core/vocab.h"
+#include "reply/calls-in-thought.h"
 #include "reply/closer.h"
 #include "reply/thought.h"
 #include "reply/time-left.h"
@@ -43,7 +44,8 @@ class ReplyState {
     bool skips_with_empty_block = false;
   };
 
-  ReplyState(const Vocab& vocab, const ReplyFormat& format, Closer closer, Options options);
+  ReplyState(const Vocab& vocab, const ReplyFormat& format, Closer closer, Options options,
+             std::optional<CallsInThought> calls_in_thought = std::nullopt);
 
   [[nodiscard]] const Vocab& vocab() const { return *vocab_; }
   [[nodiscard]] const ReplyFormat& format() const { return tracker_.format(); }
@@ -57,6 +59,19 @@ class ReplyState {
 
   // The reply's length. Tokens that are forced before the first sampled one count as prompt.
   [[nodiscard]] int generated() const { return generated_; }
+
+  // Whether the latest thought ends with whole calls, so far; and those calls.
+  [[nodiscard]] bool has_calls_in_thought() const {
+    return calls_in_thought_ && calls_in_thought_->has_calls();
+  }
+  [[nodiscard]] std::vector<ToolCall> calls_in_thought() const {
+    return calls_in_thought_ ? calls_in_thought_->calls() : std::vector<ToolCall>();
+  }
+
+  // How many of the reply's last bytes are in no segment yet.
+  [[nodiscard]] size_t held_bytes() const {
+    return tracker_.held().size() + (calls_in_thought_ ? calls_in_thought_->held_bytes() : 0);
+  }
 
   // Why the last block ended, or is being closed.
   [[nodiscard]] ReasoningEnd end_reason() const { return end_reason_; }
@@ -91,8 +106,8 @@ class ReplyState {
   // From now on every byte belongs to `channel`. For text that a grammar shapes.
   void lock(ReasoningTracker::Channel channel) { tracker_.lock(channel); }
 
-  // At the end of the reply: the bytes that were held back.
-  Segments flush();
+  // At the end of the reply: the bytes that were held back. `is_cut`: the model did not end it.
+  Segments flush(bool is_cut);
 
  private:
   void leave_block();
@@ -104,6 +119,7 @@ class ReplyState {
   Closer closer_;
   ReasoningTracker tracker_;
   Thought thought_;
+  std::optional<CallsInThought> calls_in_thought_;
   ReasoningPhase phase_;
   ReasoningEnd end_reason_ = ReasoningEnd::none;
   std::optional<TimeLeft> time_;

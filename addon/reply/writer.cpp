@@ -68,9 +68,9 @@ void ReplyWriter::note_call(bool is_whole) {
   has_endless_calls_ = calls_.is_endless();
 }
 
-void ReplyWriter::take_calls(std::string text) {
-  withheld_ = std::move(text);
-  note_call(true);
+void ReplyWriter::take_calls(std::vector<ToolCall> calls) {
+  if (single_call_ && calls.size() > 1) calls.resize(1);
+  message_.tool_calls = CallList().finish(calls, events_);
 }
 
 void ReplyWriter::finish(bool is_cut) {

@@ -29,7 +29,7 @@ class ReplyWriter {
   void note_call(bool is_whole);
 
   // For whole calls that the model has written inside its thought, as its last words.
-  void take_calls(std::string text);
+  void take_calls(std::vector<ToolCall> calls);
 
   // `is_cut`: the model did not end the reply itself.
   void finish(bool is_cut);

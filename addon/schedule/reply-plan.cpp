@@ -13,6 +13,7 @@
 #include "core/error.h"
 #include "reply/rules/answer-guard.h"
 #include "reply/rules/answer-loop.h"
+#include "reply/rules/made-calls.h"
 #include "reply/rules/result-tags.h"
 #include "reply/shape.h"
 #include "template/thinking-switch.h"
@@ -33,12 +34,13 @@ class Planner {
         format_(shape.format),
         room_(params_.predict < 0 ? room : std::min(room, params_.predict)) {}
 
-  [[nodiscard]] ReplyState state() const {
+  [[nodiscard]] ReplyState state(std::optional<CallsInThought> calls_in_thought) const {
     return {
         vocab_,
         format_,
         closer(),
-        {.guarantees_answer = is_supervised(), .skips_with_empty_block = skips_with_empty_block()}};
+        {.guarantees_answer = is_supervised(), .skips_with_empty_block = skips_with_empty_block()},
+        std::move(calls_in_thought)};
   }
 
   [[nodiscard]] Rules rules() const {
@@ -49,6 +51,7 @@ class Planner {
           std::make_unique<ResultTagsRule>(vocab_, template_.tools().described()->layout()));
     }
     if (!format_.may_reason()) return rules;
+    rules.push_back(std::make_unique<MadeCallsRule>());
     rules.push_back(std::make_unique<AnswerGuard>(room_));
     rules.push_back(std::make_unique<CallerRule>());
     if (params_.ends_loops) rules.push_back(std::make_unique<ThoughtLoopRule>());
@@ -200,7 +203,8 @@ Reply plan_reply(const Vocab& vocab, const ChatTemplate& chat_template, const Re
   const bool can_think = shape.format.may_reason() && !request.prefill_only;
   return Reply({
       .sampler = Sampler(planner.sampling()),
-      .controller = ReplyController(planner.state(), std::move(rules), std::move(shape.constraint)),
+      .controller = ReplyController(planner.state(std::move(shape.calls_in_thought)),
+                                    std::move(rules), std::move(shape.constraint)),
       .writer = ReplyWriter(params.stop, std::move(shape.parser), !params.parallel_tool_calls,
                             prompt.begun ? prompt.begun->call : ""),
       .logprobs =

@@ -350,6 +350,40 @@ TEST(ToolCall, InsideAThoughtCountsIfTheReplyEndsWithIt) {
   }
 }
 
+TEST(ToolCall, ThatEndsAThoughtIsMadeWhateverItsArgumentsAndIsNoReasoning) {
+  const std::string call = R"(<tool_call>{"name":"clock","arguments":{"zone":5}}</tool_call>)";
+  for (const std::string& source :
+       {vendored_template("Qwen-Qwen3-0.6B"), read_file("test/fixtures/header-switch.jinja")}) {
+    for (const bool is_whole : {true, false}) {
+      Rig rig(source, is_whole ? whole_tags() : spelled_tags());
+      const auto run = [&](const std::string& ending, const std::string& after) {
+        rig.follow({{"<think>", "I look. " + call + ending}, {"</think>", after}});
+        Request request = Rig::asking("Time?", {.predict = 400, .reasoning_budget = 200});
+        request.chat.tools = {kClock};
+        const Reply reply = rig.run(request);
+        EXPECT_EQ(reply.reasoning, "I look. ");
+        EXPECT_EQ(reply.answer, "");
+        EXPECT_TRUE(contains(reply.raw, call)) << reply.raw;
+        return reply.calls.size() == 1 ? reply.calls[0].arguments : "";
+      };
+      EXPECT_EQ(run("", "It is noon."), R"({"zone":5})");
+      EXPECT_EQ(run("\n</think>", "It is noon."), R"({"zone":5})");
+      EXPECT_EQ(run("\n</think>", call_as_json(kUtc, {})), kUtc.arguments) << "it was a draft";
+    }
+  }
+}
+
+TEST(ToolCall, ThatAThoughtGoesOnFromOrIsCutInStaysReasoning) {
+  Rig rig(vendored_template("Qwen-Qwen3-0.6B"), whole_tags());
+  const std::string thought = call_as_json(kUtc, {}) + " Or not.";
+  rig.follow({{"", "<think>" + thought + "</think>"}, {"</think>", "No."}});
+  Request request = Rig::asking("Time?");
+  request.chat.tools = {kClock};
+  EXPECT_EQ(rig.run(request).reasoning, thought);
+  request.params.predict = 10;
+  EXPECT_EQ(rig.run(request).reasoning, "<tool_call>\n{\"name\"");
+}
+
 TEST(ToolCall, ThatOpensJustBeforeTheCapStaysWhole) {
   const std::string call =
       "<tool_call>\n<function=clock>\n<parameter=zone>\nUTC\n</parameter>\n</function>\n</"

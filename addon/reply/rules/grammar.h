@@ -37,11 +37,6 @@ class GrammarRule final : public Rule {
   // Whether the reply so far ends with a whole tool call.
   [[nodiscard]] bool ends_with_call() const;
 
-  // The whole calls with which a thought ends, if it does.
-  [[nodiscard]] std::string calls_at_end_of(std::string_view thought) const {
-    return constraint_ && !is_bound() ? constraint_->calls_at_end_of(thought) : "";
-  }
-
  private:
   enum class Phase : uint8_t {
     free,      // No constraint, or not yet.
