@@ -127,7 +127,7 @@ void Job::advance(std::span<float> logits) {
 void Job::read_trial(std::span<float> logits) {
   const size_t lead = parts_.reply.trial_lead();
   parts_.reply.read(logits);
-  if (extend_trial()) return;
+  if (move_to_next_trial()) return;
   end_trial(lead);
   take_drawn();
   // With nothing added and no logits kept, the last token is evaluated again.
@@ -171,13 +171,15 @@ void Job::begin_trial() {
   append(sequence_, trial);
 }
 
-// If the reply's trial goes on from the one that it has just read, only the rest is evaluated.
-bool Job::extend_trial() {
+// If the reply wants another trial at once, the slot keeps the beginning that the two share.
+bool Job::move_to_next_trial() {
   const TokenSpan trial = parts_.reply.trial();
-  const TokenSpan done = sequence().subspan(*trial_start_);
-  const bool goes_on = trial.size() > done.size() && common_prefix(trial, done) == done.size();
-  if (!goes_on || *trial_start_ + trial.size() > parts_.limits.context) return false;
-  append(sequence_, trial.subspan(done.size()));
+  if (trial.empty() || *trial_start_ + trial.size() > parts_.limits.context) return false;
+  sequence_.resize(*trial_start_);
+  append(sequence_, trial);
+  const size_t kept = std::min(common_prefix(slot_->tokens(), sequence_), sequence_.size() - 1);
+  stats_.trial_tokens += slot_->tokens().size() - kept;
+  slot_->rewind(kept);
   return true;
 }
 

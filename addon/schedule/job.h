@@ -129,7 +129,7 @@ class Job {
   std::optional<Token> take_next();
   void take_drawn();
   void begin_trial();
-  bool extend_trial();
+  bool move_to_next_trial();
   void read_trial(std::span<float> logits);
   void end_trial(size_t kept = 0);
   void report_prefill(size_t done);

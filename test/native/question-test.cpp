@@ -1,0 +1,58 @@
+// A question's choices, on one token per byte.
+#include "reply/question.h"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <map>
+
+#include "support/test-vocab.h"
+
+namespace thinkcap::test {
+namespace {
+
+// After each text that a trial may have, the probabilities of the next byte.
+using Model = std::map<std::string, std::map<char, float>>;
+
+void expect_answer(const std::vector<std::string>& choices, const Model& model,
+                   const std::vector<float>& expected) {
+  const TestVocab vocab;
+  Question question(*vocab, "?", choices);
+  size_t trials = 0;
+  for (; question.is_open(); ++trials) {
+    std::vector<float> logits(vocab->size(), -100);
+    for (const auto& [byte, chance] : model.at(vocab->decode(question.trial()))) {
+      logits[byte] = std::log(chance) + 7;
+    }
+    question.read(logits);
+  }
+  EXPECT_EQ(trials, model.size());
+  for (size_t i = 0; i < choices.size(); ++i) {
+    EXPECT_NEAR(question.probabilities()[i], expected[i], 1e-5) << choices[i];
+  }
+}
+
+TEST(Question, TakesOneTrialForChoicesThatBeginDifferently) {
+  expect_answer({"yes", "no"}, {{"?", {{'y', 0.5F}, {'n', 0.2F}, {'x', 0.3F}}}}, {0.5F, 0.2F});
+}
+
+TEST(Question, TellsApartChoicesThatBeginAlike) {
+  expect_answer({"get_a", "none", "get_b", "note"},
+                {{"?", {{'g', 0.8F}, {'n', 0.2F}}},
+                 {"?get_", {{'a', 0.6F}, {'b', 0.2F}, {'x', 0.2F}}},
+                 {"?no", {{'n', 0.9F}, {'t', 0.1F}}}},
+                {0.6F, 0.18F, 0.2F, 0.02F});
+}
+
+TEST(Question, GivesAChoiceThatBeginsAnotherWhateverDoesNotGoOn) {
+  expect_answer({"add", "add_all", "add"},
+                {{"?", {{'a', 1.0F}}}, {"?add", {{'_', 0.4F}, {'\n', 0.5F}, {'.', 0.1F}}}},
+                {0.3F, 0.4F, 0.3F});
+}
+
+TEST(Question, SpendsNoTrialOnChoicesThatTheModelRulesOut) {
+  expect_answer({"a", "ba", "bb"}, {{"?", {{'a', 1.0F}}}}, {1, 0, 0});
+}
+
+}  // namespace
+}  // namespace thinkcap::test
