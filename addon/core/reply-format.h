@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -36,6 +37,8 @@ struct ReplyFormat {
   // The tags that begin with a special token. Spelled in ordinary tokens, they count as text.
   std::set<std::string> special_tags;
   Tokens turn_tokens;  // The control tokens that frame a turn, such as <|im_start|>. Sorted.
+  // The token with which the template ends a reply, if the vocabulary does not list it as an end.
+  std::optional<Token> turn_end;
   // The template turns thinking off with an empty block, so the model expects one in every reply.
   bool every_reply_has_block = false;
 
@@ -43,8 +46,7 @@ struct ReplyFormat {
   Block block = Block::unopened;
   // The prompt ends with a reply's beginning: in its thought if the block is open, else its answer.
   bool is_continued = false;
-  std::vector<std::string>
-      raw_stops;  // A completion's stop strings, which may name control tokens.
+  std::vector<std::string> stops;         // The stop strings, which may name control tokens.
   std::vector<std::string> call_openers;  // Text with which a tool call begins.
   bool calls_end_reasoning = false;       // A call may begin without the end tag before it.
 

@@ -34,6 +34,8 @@ class Vocab {
 
   [[nodiscard]] int size() const { return llama_vocab_n_tokens(vocab_); }
   [[nodiscard]] bool is_end(Token token) const { return llama_vocab_is_eog(vocab_, token); }
+  // One of the tokens that are an end. Negative if the vocabulary names none.
+  [[nodiscard]] Token end() const { return llama_vocab_eos(vocab_); }
   [[nodiscard]] bool is_control(Token token) const;
   // A control token, or an added one such as <think>. No merge of ordinary tokens gives it.
   [[nodiscard]] bool is_special(Token token) const;

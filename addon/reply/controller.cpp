@@ -28,15 +28,24 @@ std::optional<AddedToken> ReplyController::next() {
   return added;
 }
 
+// Rules and grammars know only the vocabulary's own ends, so the template's becomes one of those.
+Token ReplyController::as_known(Token token) const {
+  return token == state_.format().turn_end ? state_.vocab().end() : token;
+}
+
 // The grammar is asked first, as it refuses the most.
 bool ReplyController::allows(Token token) const {
   return std::all_of(rules_.rbegin(), rules_.rend(),
-                     [&](const auto& rule) { return rule->allows(token, state_); });
+                     [&](const auto& rule) { return rule->allows(as_known(token), state_); });
+}
+
+bool ReplyController::grammar_allows(Token token) const {
+  return grammar_->allows(as_known(token), state_);
 }
 
 void ReplyController::offer(Token drawn) {
   state_.note_draw();
-  drawn_ = drawn;
+  drawn_ = as_known(drawn);
   review_drawn();
 }
 

@@ -22,7 +22,9 @@ class ReplyController {
   // Adds the next token to the reply, if it is known: a forced one, or the one that was offered.
   std::optional<AddedToken> next();
 
+  // Whether all the rules allow a token; and whether the grammar does, which wins if they clash.
   [[nodiscard]] bool allows(Token token) const;
+  [[nodiscard]] bool grammar_allows(Token token) const;
 
   // A rule may force other tokens in the place of `drawn`, or end the reply before it.
   void offer(Token drawn);
@@ -54,6 +56,7 @@ class ReplyController {
   };
 
   [[nodiscard]] bool is_free() const { return forced_.empty() && !trial_ && !stop_; }
+  [[nodiscard]] Token as_known(Token token) const;
   void look_ahead();
   void review_drawn();
   void follow(Verdict verdict, Rule& rule);

@@ -42,12 +42,13 @@ CallsInThought::LooseFormat loose_format_of(const ToolSupport& support, std::vec
 }
 
 ReplyFormat format_for(const ReplyFormat& usual, const Request& request, const Prompt& prompt) {
-  if (request.raw) return {.raw_stops = request.params.stop};
+  if (request.raw) return {.stops = request.params.stop};
   const bool is_made_to_reason =
       (request.params.force_reasoning == true && usual.has_likely_tags) ||
       prompt.block == ReplyFormat::Block::open;
   ReplyFormat format = is_made_to_reason ? usual.when_reasoning() : usual;
   format.block = prompt.block;
+  format.stops = request.params.stop;
   format.is_continued = prompt.begun.has_value();
   return format;
 }

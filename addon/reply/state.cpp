@@ -40,7 +40,8 @@ std::string ReplyState::visible_bytes(Token token, bool is_forced) const {
   std::string bytes = vocab().piece(token);
   if (!vocab().is_control(token) || tracker_.needs_control_token(bytes)) return bytes;
   const auto names_it = [&](const std::string& stop) { return contains(stop, bytes); };
-  return std::ranges::any_of(format().raw_stops, names_it) ? bytes : "";
+  const bool is_answer = tracker_.channel() == ReasoningTracker::Channel::answer;
+  return is_answer && std::ranges::any_of(format().stops, names_it) ? bytes : "";
 }
 
 ReasoningTracker ReplyState::preview(Token token, Segments& out) const {

@@ -112,6 +112,27 @@ void read_special_tokens(const std::string& prompt, const Vocab& vocab, ReplyFor
   }
 }
 
+// What the template writes from the end of an answer to the next question.
+std::string text_after_answer(const JinjaTemplate& jinja) {
+  constexpr std::string_view kNextQuestion = "SAMPLE_FOLLOW_UP";
+  Chat chat = answered_chat();
+  chat.messages.push_back({.role = "user", .content = std::string(kNextQuestion)});
+  return between(try_render(jinja, chat), kSampleAnswer, kNextQuestion);
+}
+
+std::optional<Token> find_turn_end(const JinjaTemplate& jinja, const Vocab& vocab,
+                                   const ReplyFormat& format) {
+  std::string text = trim(text_after_answer(jinja));
+  if (text.starts_with(format.trail)) text = trim(text.substr(format.trail.size()));
+  const Tokens tokens = vocab.encode_continuation(text);
+  if (tokens.empty() || vocab.end() < 0) return std::nullopt;
+  const Token first = tokens.front();
+  const bool is_within_replies =
+      contains(format.open + format.close + format.lead, vocab.piece(first));
+  const bool is_unlisted = vocab.is_special(first) && !vocab.is_end(first);
+  return is_unlisted && !is_within_replies ? std::optional(first) : std::nullopt;
+}
+
 }  // namespace
 
 ReplyFormat find_reply_format(const JinjaTemplate& jinja, const Vocab& vocab,
@@ -133,6 +154,7 @@ ReplyFormat find_reply_format(const JinjaTemplate& jinja, const Vocab& vocab,
     if (format.lead.empty() && contains(prompt, tag)) format.answer_tags.emplace_back(tag);
   }
   read_special_tokens(prompt, vocab, format);
+  format.turn_end = find_turn_end(jinja, vocab, format);
   format.block = block_after(asked, format);
   format.every_reply_has_block = format.has_reasoning() && !empty_block_of(jinja, format).empty();
   return format;

@@ -183,6 +183,26 @@ TEST_P(EveryTemplate, HoldsBudgetsIfTheModelReasonsAndLeavesItAloneIfNot) {
   expect_budgets_hold(whole);
 }
 
+// The tag is a control token that the vocabulary does not list as an end.
+TEST_P(EveryTemplate, EndsAReplyAtTheTagThatFollowsAnAnswer) {
+  const ReplyFormat& format = rig.chat_template.format();
+  Chat chat = answered_chat();
+  chat.messages.push_back({"user", "NEXT"});
+  const std::string after = between(try_render(rig.chat_template.jinja(), chat),
+                                    std::string(kSampleAnswer) + format.trail, "NEXT");
+  std::smatch found;
+  if (!std::regex_search(after, found, std::regex(R"(^\s*(<[^<>]+>|\[/?\w+\]))"))) return;
+  const std::string tag = found.str(1);
+  if (contains(format.close, tag)) return;  // It also ends a thought.
+  Rig with_token(source, TestVocab({tag}));
+  const std::string text = "Because." + format.trail + tag + "More.";
+  with_token.follow(
+      {{"", (format.block == ReplyFormat::Block::open ? format.close : format.lead) + text}});
+  const Reply reply = with_token.run({.predict = 200, .force_reasoning = false});
+  EXPECT_EQ(reply.answer, "Because.") << tag;
+  EXPECT_EQ(reply.stats.stop_reason, StopReason::eos);
+}
+
 TEST_P(EveryTemplate, BringsACallBackOrRefusesToolsUpFront) {
   const JinjaTemplate& jinja = rig.chat_template.jinja();
   const bool takes_tools = jinja.supports("tools") || jinja.supports("tool_calls");

@@ -217,5 +217,23 @@ TEST(TemplateVariables, NeverBecomeControlTokens) {
   EXPECT_EQ(std::ranges::count(tokens, rig.vocab->encode("<|im_end|>").back()), 1);
 }
 
+TEST(ATurnsOwnEndToken, EndsAnAnswerOfAnyShapeAndNeverAThought) {
+  Rig rig(vendored_template("Apertus-8B-Instruct"), TestVocab({"<|assistant_end|>"}));
+  rig.follow({{"", "12<|assistant_end|>34"}});
+  EXPECT_EQ(rig.run({.reasoning_budget = 0}).answer, "12");
+  EXPECT_EQ(rig.run({.grammar = "root ::= [0-9]+"}).answer, "12");
+  rig.follow({{"", "<think>Hm.<|assistant_end|>"}, {"</think>", "Because."}});
+  EXPECT_EQ(rig.run({.reasoning_budget = 99}).answer, "Because.");
+}
+
+TEST(AStopString, MayNameAControlTokenInAChat) {
+  Rig rig(vendored_template("Qwen-Qwen3-0.6B"), TestVocab({"<|pause|>"}));
+  rig.follow({{"", "<think>a<|pause|>b</think>c<|pause|>d"}});
+  const Reply reply = rig.run({.stop = {"<|pause|>"}});
+  EXPECT_EQ(reply.reasoning, "ab");
+  EXPECT_EQ(reply.answer, "c");
+  EXPECT_EQ(reply.stats.stop_string, "<|pause|>");
+}
+
 }  // namespace
 }  // namespace thinkcap::test
