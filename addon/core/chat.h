@@ -84,7 +84,8 @@ struct Prompt {
   bool answers_tool = false;      // The last message is a tool's result.
   bool header_disagrees = false;  // The kept header has the thinking switch the other way.
   ReplyFormat::Block block = ReplyFormat::Block::unopened;
-  std::optional<BegunReply> begun;  // Set if it ends with the beginning of a reply.
+  std::vector<ReasoningTags> wrappers;  // Those of the format that the app's text does not name.
+  std::optional<BegunReply> begun;      // Set if it ends with the beginning of a reply.
 };
 
 // The JSON that JavaScript sends and that conversation files hold: see docs/conversation-file.md.

@@ -26,8 +26,9 @@ struct ReplyFormat {
   std::string lead;       // <|channel|>final<|message|>, which goes before the answer
   std::string trail;      // Goes after the answer, in formats that wrap it.
 
-  // Tags that the prompt asks for around the answer after a thought, such as <response>.
-  std::vector<std::string> answer_tags;
+  // Tags that the model may put around its answer or a part of it, such as <response>. They are
+  // left out of the answer.
+  std::vector<ReasoningTags> wrappers;
 
   // For a model that is not known to reason. If its reply opens with one of these, the format is
   // `with_tags` from there on. Until then, nothing is done to the reply.

@@ -91,6 +91,18 @@ std::vector<std::string> tags_to_guard(const ReplyFormat& format, bool has_descr
   return {format.start_tag, format.end_tag, kResultStart, kResultEnd};
 }
 
+// An app that asks for such tags wants to find them in the answer.
+std::vector<ReasoningTags> wrappers_not_named_in(const Chat& chat, const ReplyFormat& format) {
+  std::vector<ReasoningTags> wrappers = format.wrappers;
+  for (const Message& message : chat.messages) {
+    if (message.role != "user" && !is_system(message)) continue;
+    std::erase_if(wrappers, [&](const ReasoningTags& tags) {
+      return contains(message.content, tags.start) || contains(message.content, tags.end);
+    });
+  }
+  return wrappers;
+}
+
 // Jinja's errors quote the template's source. The last line has the point.
 std::string last_line(const std::exception& error) {
   const std::string text = trim(error.what());
@@ -252,6 +264,7 @@ Prompt ChatTemplate::apply(const Chat& given, PromptStyle style, bool awaits_rep
   prompt.answers_tool = !given.messages.empty() && given.messages.back().role == "tool";
   prompt.header_disagrees = header_disagrees;
   prompt.block = block;
+  prompt.wrappers = wrappers_not_named_in(given, format_);
   if (begun != nullptr) prompt.begun = *begun;
   return prompt;
 }

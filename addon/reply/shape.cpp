@@ -48,6 +48,7 @@ ReplyFormat format_for(const ReplyFormat& usual, const Request& request, const P
       prompt.block == ReplyFormat::Block::open;
   ReplyFormat format = is_made_to_reason ? usual.when_reasoning() : usual;
   format.block = prompt.block;
+  format.wrappers = prompt.wrappers;
   format.stops = request.params.stop;
   format.is_continued = prompt.begun.has_value();
   return format;

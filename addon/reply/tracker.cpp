@@ -53,7 +53,9 @@ std::shared_ptr<const ReasoningTracker::Layout> ReasoningTracker::layout_of(
   };
   for (const ReasoningTags& tags : format.possible_tags)
     markers.push_back({Role::start, tags.start});
-  for (const std::string& tag : format.answer_tags) markers.push_back({Role::answer_tag, tag});
+  for (const auto& [start, end] : format.wrappers) {
+    markers.insert(markers.end(), {{Role::wrapper_start, start}, {Role::wrapper_end, end}});
+  }
   for (Marker& marker : markers) marker.is_special = format.special_tags.contains(marker.text);
   for (const std::string& opener : format.call_openers) markers.push_back({Role::call, opener});
   std::erase_if(markers, [](const Marker& marker) { return marker.text.empty(); });
@@ -71,7 +73,7 @@ ReasoningTracker::ReasoningTracker(const ReplyFormat& format)
     padding_left_ = format.is_continued ? 0 : kMaxPadding;
   } else if (format.is_continued) {
     channel_ = Channel::answer;
-    has_answer_ = has_had_block_ = true;
+    has_answer_ = true;
   }
 }
 
@@ -87,6 +89,7 @@ void ReasoningTracker::feed(std::string_view bytes, Segments& out, bool is_speci
 void ReasoningTracker::flush(Segments& out) {
   while (!held_.empty()) {
     if (settle_next(out)) continue;
+    if (is_after_wrapper_ && is_blank(held_)) return take(held_.size(), Kind::markup, out);
     holds_unfinished_stray_tag() ? take(held_.size(), Kind::stray, out) : take_text(out);
   }
 }
@@ -119,7 +122,6 @@ bool ReasoningTracker::is_active(Role role) const {
     return role == Role::end || (role == Role::call && format().calls_end_reasoning);
   }
   if (role == Role::start && !format().has_reasoning()) return !has_answer_;
-  if (role == Role::answer_tag) return has_had_block_;
   return role != Role::lead || channel_ == Channel::header || !has_answer_;
 }
 
@@ -167,7 +169,9 @@ bool ReasoningTracker::settle_next(Segments& out) {
       unfinished = true;
     } else if (length != kMismatch) {
       const Marker found = marker;  // The layout may be replaced.
-      enter(found.role, padding(), length, out);
+      const bool is_wrapper = found.role == Role::wrapper_start || found.role == Role::wrapper_end;
+      is_wrapper ? enter_wrapper(found, padding(), length, out)
+                 : enter(found.role, padding(), length, out);
       if (found.role == Role::start && !format().has_reasoning()) adopt_tags(found.text);
       return true;
     }
@@ -186,7 +190,6 @@ void ReasoningTracker::enter(Role role, size_t padding, size_t length, Segments&
     // A call's opener stays held, to be met again outside the block.
     take(role == Role::end ? padding + length : padding, Kind::closing, out);
     channel_ = layout_->outside;
-    has_had_block_ = true;
     return;
   }
   if (is_stray(role)) {
@@ -211,14 +214,26 @@ void ReasoningTracker::enter(Role role, size_t padding, size_t length, Segments&
     case Role::lead:
       channel_ = role == Role::lead ? Channel::answer : Channel::header;
       [[fallthrough]];
-    case Role::end:
-    case Role::answer_tag:
+    default:
       take(length, Kind::markup, out);
       break;
   }
 }
 
+// A start tag that is spelled out in mid-answer is the model's own text, as in a sample of XML.
+void ReasoningTracker::enter_wrapper(const Marker& marker, size_t padding, size_t length,
+                                     Segments& out) {
+  const bool is_start = marker.role == Role::wrapper_start;
+  const bool is_quoted = !marker.is_special && (is_start ? has_answer_ : quoted_wrappers_ > 0);
+  if (is_quoted) quoted_wrappers_ += is_start ? 1 : -1;
+  take(padding, is_quoted || (is_start && has_answer_) ? Kind::answer : Kind::markup, out);
+  take(length, is_quoted ? Kind::answer : Kind::markup, out);
+  if (!has_answer_) padding_left_ = kMaxPadding;
+  is_after_wrapper_ = !is_start && !is_quoted;
+}
+
 void ReasoningTracker::take_text(Segments& out) {
+  is_after_wrapper_ = false;
   if (channel_ == Channel::reasoning) return take(1, Kind::reasoning, out);
   if (channel_ == Channel::header) channel_ = Channel::withheld;
   const bool is_leading_space = !has_answer_ && is_space(held_[0]);

@@ -55,7 +55,7 @@ class ReasoningTracker {
   [[nodiscard]] bool needs_control_token(std::string_view name) const;
 
  private:
-  enum class Role : uint8_t { start, end, call, restart, lead, trail, answer_tag };
+  enum class Role : uint8_t { start, end, call, restart, lead, trail, wrapper_start, wrapper_end };
   struct Marker {
     Role role;
     std::string text;
@@ -77,6 +77,7 @@ class ReasoningTracker {
   [[nodiscard]] bool holds_unfinished_stray_tag() const;
   void adopt_tags(const std::string& start_tag);
   void enter(Role role, size_t padding, size_t length, Segments& out);
+  void enter_wrapper(const Marker& marker, size_t padding, size_t length, Segments& out);
   void take_text(Segments& out);
   void take(size_t length, Segment::Kind kind, Segments& out);
 
@@ -88,7 +89,8 @@ class ReasoningTracker {
   bool sealed_ = false;
   bool locked_ = false;
   bool has_answer_ = false;
-  bool has_had_block_ = false;
+  int quoted_wrappers_ = 0;  // Start tags that were taken for text, and whose ends will be too.
+  bool is_after_wrapper_ = false;  // No text has come since a wrapper's end.
 };
 
 }  // namespace thinkcap

@@ -1,5 +1,7 @@
 #include "template/format-finder.h"
 
+#include <algorithm>
+
 #include "template/known-tags.h"
 #include "template/samples.h"
 
@@ -71,8 +73,8 @@ void read_tags(const JinjaTemplate& jinja, const common_chat_params& asked, Repl
   if (is_bare_tag && !contains(history, kThought)) choose_safe_layout(jinja, format);
 }
 
-void read_wrapper(const std::string& history, const std::string& prompt, const Vocab& vocab,
-                  ReplyFormat& format) {
+void read_lead_and_trail(const std::string& history, const std::string& prompt, const Vocab& vocab,
+                         ReplyFormat& format) {
   if (format.lead.empty() && history.starts_with(prompt)) {
     const std::string lead = between(history, prompt, kSampleAnswer);
     if (is_blank(lead) || (format.has_reasoning() && contains(lead, format.end_tag))) return;
@@ -100,6 +102,7 @@ void read_special_tokens(const std::string& prompt, const Vocab& vocab, ReplyFor
   std::vector<std::string> tags = {format.start_tag, format.end_tag, format.restart, format.lead,
                                    format.trail};
   for (const auto& [start, end] : format.possible_tags) tags.insert(tags.end(), {start, end});
+  for (const auto& [start, end] : format.wrappers) tags.insert(tags.end(), {start, end});
   for (const std::string& tag : tags) {
     const Tokens tokens = vocab.encode_continuation(tag);
     if (!tokens.empty() && vocab.is_special(tokens.front())) format.special_tags.insert(tag);
@@ -123,7 +126,11 @@ std::string text_after_answer(const JinjaTemplate& jinja) {
 std::optional<Token> find_turn_end(const JinjaTemplate& jinja, const Vocab& vocab,
                                    const ReplyFormat& format) {
   std::string text = trim(text_after_answer(jinja));
-  if (text.starts_with(format.trail)) text = trim(text.substr(format.trail.size()));
+  const auto skip = [&](const std::string& tag) {
+    if (text.starts_with(tag)) text = trim(text.substr(tag.size()));
+  };
+  skip(format.trail);
+  for (const ReasoningTags& tags : format.wrappers) skip(tags.end);
   const Tokens tokens = vocab.encode_continuation(text);
   if (tokens.empty() || vocab.end() < 0) return std::nullopt;
   const Token first = tokens.front();
@@ -147,12 +154,12 @@ ReplyFormat find_reply_format(const JinjaTemplate& jinja, const Vocab& vocab,
   if (other && *other != ReasoningTags{format.start_tag, format.end_tag}) {
     format = other->end.empty() ? ReplyFormat() : ReplyFormat().with_tags(*other);
   } else {
-    read_wrapper(answered, prompt, vocab, format);
+    read_lead_and_trail(answered, prompt, vocab, format);
   }
   if (!given && !format.has_reasoning() && format.lead.empty()) guess_tags(jinja, vocab, format);
-  for (const char* tag : {"<response>", "</response>", "<answer>", "</answer>"}) {
-    if (format.lead.empty() && contains(prompt, tag)) format.answer_tags.emplace_back(tag);
-  }
+  format.wrappers = wrappers_in(prompt, answered, vocab);
+  // A wrapper's end is left out wherever it stands, so it need not be the trail too.
+  if (std::ranges::count(format.wrappers, format.trail, &ReasoningTags::end) > 0) format.trail = "";
   read_special_tokens(prompt, vocab, format);
   format.turn_end = find_turn_end(jinja, vocab, format);
   format.block = block_after(asked, format);

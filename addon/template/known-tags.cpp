@@ -87,4 +87,27 @@ std::optional<ReasoningTags> tags_with_tokens_in(const Vocab& vocab) {
   return std::nullopt;
 }
 
+std::vector<ReasoningTags> wrappers_in(const std::string& prompt, const std::string& answered,
+                                       const Vocab& vocab) {
+  std::vector<ReasoningTags> wrappers = {{"<response>", "</response>"},
+                                         {"<answer>", "</answer>"},
+                                         {"<|begin_of_box|>", "<|end_of_box|>"},
+                                         {"<|begin_of_solution|>", "<|end_of_solution|>"}};
+  std::erase_if(wrappers, [&](const ReasoningTags& tags) {
+    const bool are_tokens =
+        is_special_token(tags.start, vocab) && is_special_token(tags.end, vocab);
+    return !are_tokens && !contains(prompt, tags.start);
+  });
+  // A tag that the prompt has too is the reply's header, or a role's.
+  const std::string before = trim_end(between(answered, kSampleQuestion, kSampleAnswer));
+  const size_t start = before.rfind('<');
+  if (start == std::string::npos || !before.ends_with('>')) return wrappers;
+  const ReasoningTags tags = {before.substr(start), "</" + before.substr(start + 1)};
+  const bool is_closed = trim(between(answered, kSampleAnswer, "")).starts_with(tags.end);
+  if (is_closed && !contains(prompt, tags.start) && std::ranges::count(wrappers, tags) == 0) {
+    wrappers.push_back(tags);
+  }
+  return wrappers;
+}
+
 }  // namespace thinkcap

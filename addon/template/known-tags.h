@@ -22,6 +22,11 @@ std::optional<ReasoningTags> tags_mentioned_in(const std::string& source);
 // its vocabulary with one that reasons.
 std::optional<ReasoningTags> tags_with_tokens_in(const Vocab& vocab);
 
+// The tags that a model may put around its answer: those that its template writes around the one in
+// `answered`, and known ones that `prompt` asks for or that are tokens of the vocabulary.
+std::vector<ReasoningTags> wrappers_in(const std::string& prompt, const std::string& answered,
+                                       const Vocab& vocab);
+
 // Tags with which a reply opens only if the model was trained to reason. The commonest is first.
 std::vector<ReasoningTags> unmistakable_tags();
 

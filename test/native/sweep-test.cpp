@@ -183,6 +183,14 @@ TEST_P(EveryTemplate, HoldsBudgetsIfTheModelReasonsAndLeavesItAloneIfNot) {
   expect_budgets_hold(whole);
 }
 
+TEST_P(EveryTemplate, LeavesOutAWrapperThatIsInTheVocabulary) {
+  Rig with_tokens(source, TestVocab({}, {"<answer>", "</answer>"}));
+  const ReplyFormat& format = with_tokens.chat_template.format();
+  const std::string before = format.block == ReplyFormat::Block::open ? format.close : format.lead;
+  with_tokens.follow({{"", before + "<answer>Because.</answer>" + format.trail}});
+  EXPECT_EQ(with_tokens.run({.predict = 200, .force_reasoning = false}).answer, "Because.");
+}
+
 // The tag is a control token that the vocabulary does not list as an end.
 TEST_P(EveryTemplate, EndsAReplyAtTheTagThatFollowsAnAnswer) {
   const ReplyFormat& format = rig.chat_template.format();

@@ -235,5 +235,52 @@ TEST(AStopString, MayNameAControlTokenInAChat) {
   EXPECT_EQ(reply.stats.stop_string, "<|pause|>");
 }
 
+std::string answer_to(Rig& rig, const std::string& question, const std::string& written) {
+  rig.follow({{"", written}, {"</think>", written}});
+  return rig.run(Rig::asking(question, {.reasoning_budget = 0})).answer;
+}
+
+TEST(AWrapper, IsLeftOutAtBudgetZeroUnlessItIsTheAnswersOwnText) {
+  Rig rig(vendored_template("ibm-granite-granite-3.3-2B-Instruct"), TestVocab());
+  EXPECT_EQ(answer_to(rig, "Why?", "Because.</response>\n"), "Because.");
+  const std::string xml = "Like this:\n<response>\n1\n</response>\nSee?";
+  EXPECT_EQ(answer_to(rig, "Show XML.", "<response>" + xml + "</response>"), xml);
+  EXPECT_EQ(answer_to(rig, "Use <response>.", "<response>1</response>"), "<response>1</response>");
+}
+
+TEST(AWrapper, IsWhatATemplateWritesAroundPastAnswers) {
+  for (const std::string name : {"response", "reply"}) {
+    for (const std::string opening : {"", "<think>\\n"}) {
+      const std::string start = "<" + name + ">";
+      const std::string end = "</" + name + ">";
+      std::string source =
+          "{% for m in messages %}{{ '<|im_start|>' + m.role + '\\n' }}"
+          "{% if m.role == 'assistant' %}{% if m.reasoning_content %}"
+          "{{ '<think>\\n' + m.reasoning_content + '\\n</think>\\n' }}{% endif %}";
+      source.append("{{ '").append(start).append("\\n' + m.content + '\\n").append(end);
+      source.append("\\n' }}{% else %}{{ m.content }}{% endif %}{{ '<|im_end|>\\n' }}{% endfor %}");
+      source.append("{% if add_generation_prompt %}{{ '<|im_start|>assistant\\n").append(opening);
+      for (const bool are_tokens : {false, true}) {
+        Rig rig(source + "' }}{% endif %}", are_tokens ? TestVocab({}, {start, end}) : TestVocab());
+        std::string answer = "\n" + start;
+        answer.append("\nBecause.\n").append(end).append("\n");
+        rig.follow({{"", (opening.empty() ? "" : "Hm.\n</think>") + answer}});
+        EXPECT_EQ(rig.run({.reasoning_budget = 99}).answer, "Because.") << name << opening;
+      }
+    }
+  }
+}
+
+TEST(AWrapper, IsAKnownPairOfTokensOfTheVocabulary) {
+  Rig rig(chatml_with(""),
+          TestVocab({}, {"<answer>", "</answer>", "<|begin_of_box|>", "<|end_of_box|>"}));
+  const std::string written =
+      "<answer>It is\n\n<|begin_of_box|>4<|end_of_box|>\n\nsurely.</answer>";
+  EXPECT_EQ(answer_to(rig, "Why?", written), "It is\n\n4\n\nsurely.");
+  EXPECT_EQ(answer_to(rig, "Put it in <answer>.", "<answer>4</answer>"), "<answer>4</answer>");
+  Rig plain(chatml_with(""), TestVocab());
+  EXPECT_EQ(answer_to(plain, "Why?", "<answer>4</answer>"), "<answer>4</answer>");
+}
+
 }  // namespace
 }  // namespace thinkcap::test
