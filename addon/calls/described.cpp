@@ -16,8 +16,24 @@ constexpr std::string_view kAfterResults =
     "\nUse this result to answer in your own words. If the task is not done yet, call a tool "
     "instead.";
 
-std::optional<TaggedCall> layout_in(const std::string& instructions) {
-  // The tags can hold no quote or backslash, so they are safe inside the stand-in's strings.
+using Description = DescribedCalls::Description;
+
+// The formats that their templates name only in part, each by a tag that the template has.
+std::optional<Description> known_description(const std::string& source) {
+  const std::vector<std::pair<const char*, Description>> known = {
+      // Phi-4-mini
+      {"<|/tool|>",
+       {{"<|tool_call|>", "<|/tool_call|>"}, true, "tool_response", "<|tool|>", "<|/tool|>"}},
+      // Granite 3
+      {"<|tool_call|>", {{"<|tool_call|>", ""}, true, "tool_response"}},
+  };
+  for (const auto& [tag, description] : known) {
+    if (contains(source, tag)) return description;
+  }
+  return std::nullopt;
+}
+
+std::optional<TaggedCall> example_in(const std::string& instructions) {
   const std::regex example(R"re(([<\[][\w|/]+[>\]][ \n]*)\{\s*"name".*"(arguments|parameters)")re"
                            R"re(.*\}([ \n]*[<\[][\w|/]+[>\]]))re");
   constexpr size_t kReach = 200;  // std::regex recurses for each byte, so it gets only a few.
@@ -35,18 +51,15 @@ std::optional<TaggedCall> layout_in(const std::string& instructions) {
   return std::nullopt;
 }
 
-std::string stand_in_source(const TaggedCall& layout) {
-  return R"({%- for tool in tools or [] -%}{{ tool | tojson }}{%- endfor -%}
-{%- for message in messages -%}
-  {{- '<|im_start|>' + message.role + '\n' + (message.content or '') -}}
-  {%- for call in message.tool_calls or [] -%}
-    {{- ('' if loop.first else '\n') + ')" +
-         layout.open + R"({"name": "' + call.function.name + '", ")" + layout.arguments_key +
-         R"(": ' + call.function.arguments | tojson + '})" + layout.close + R"(' -}}
-  {%- endfor -%}
-  {{- '<|im_end|>\n' -}}
-{%- endfor -%}
-{%- if add_generation_prompt -%}{{- '<|im_start|>assistant\n' -}}{%- endif -%})";
+// As one JSON list, without the wrapping that OpenAI's API has around each.
+std::string list_of(const std::vector<Tool>& tools) {
+  common_json list = common_json::array();
+  for (const Tool& tool : tools) {
+    list.push_back(common_json{{"name", tool.name},
+                               {"description", tool.description},
+                               {"parameters", common_json::parse(tool.parameters)}});
+  }
+  return list.dump();
 }
 
 // Whether the template shows a tool's result, and not just as it would a user's message.
@@ -61,26 +74,62 @@ bool marks_results(const JinjaTemplate& jinja) {
 
 }  // namespace
 
-std::unique_ptr<DescribedCalls> DescribedCalls::find(const llama_model* model,
-                                                     const JinjaTemplate& jinja) {
-  if (jinja.supports("tool_calls")) return nullptr;
-  std::optional<TaggedCall> layout = layout_in(try_render(jinja, chat_with_tool()));
-  if (!layout) return nullptr;
-  return std::make_unique<DescribedCalls>(model, std::move(*layout), marks_results(jinja));
+std::optional<DescribedCalls> DescribedCalls::find(const JinjaTemplate& jinja) {
+  if (jinja.supports("tool_calls")) return std::nullopt;
+  if (jinja.supports("tools")) {
+    if (const std::optional<TaggedCall> call = example_in(try_render(jinja, chat_with_tool()))) {
+      return DescribedCalls({.call = *call, .result_role = marks_results(jinja) ? "tool" : ""});
+    }
+  }
+  const std::optional<Description> known = known_description(jinja.source());
+  if (!known || (!jinja.supports("tools") && known->tools_open.empty())) return std::nullopt;
+  return DescribedCalls(*known);
 }
 
-DescribedCalls::DescribedCalls(const llama_model* model, TaggedCall layout,
-                               bool template_marks_results)
-    : layout_(std::move(layout)),
-      template_marks_results_(template_marks_results),
-      stand_in_(model, stand_in_source(layout_)) {}
+void DescribedCalls::rewrite(Chat& chat) const {
+  std::vector<Message>& messages = chat.messages;
+  for (size_t i = 0; i < messages.size(); ++i) {
+    Message& message = messages[i];
+    if (!message.tool_calls.empty()) append_call(message, text_of(message.tool_calls));
+    message.tool_calls.clear();
+    if (message.role != "tool") continue;
+    if (!wraps_results()) {
+      message.role = description_.result_role;
+      continue;
+    }
+    result_as_text(message);
+    if (i + 1 == messages.size() || messages[i + 1].role != "tool")
+      message.content += kAfterResults;
+  }
+  if (description_.tools_open.empty() || chat.tools.empty()) return;
+  system_text_of(chat) += description_.tools_open + list_of(chat.tools) + description_.tools_close;
+}
 
-void DescribedCalls::rewrite(Message& message, bool is_last_result) const {
-  for (const ToolCall& call : message.tool_calls) append_call(message, text_of(call));
-  message.tool_calls.clear();
-  if (message.role != "tool" || !wraps_results()) return;
-  result_as_text(message);
-  if (is_last_result) message.content += kAfterResults;
+std::string DescribedCalls::text_of(const std::vector<ToolCall>& calls) const {
+  const bool is_list = description_.is_list;
+  const TaggedCall each = is_list ? TaggedCall{"", "", tags().arguments_key} : tags();
+  std::string text;
+  for (const ToolCall& call : calls) {
+    if (!text.empty()) text += is_list ? ", " : "\n";
+    text += call_as_json(call, each);
+  }
+  return is_list ? tags().open + "[" + text + "]" + tags().close : text;
+}
+
+// To Markup, a newline is a place where the model may write any whitespace, or none.
+CopiedCalls DescribedCalls::as_copied() const {
+  const bool is_list = description_.is_list;
+  const std::string to_name = "\n{\n\"name\":\n\"";
+  const std::string start = tags().open + (is_list ? "[" : "") + to_name;
+  const std::string end = (is_list ? "\n}\n]" : "\n}") + tags().close;
+  CallLayout layout = {
+      .starts = {Markup(start)},
+      .head = Markup(std::string(kSampleTool) + "\", \"" + tags().arguments_key + "\":\n"),
+      .between = Markup(is_list ? "\n}," + to_name : end + "\n" + start),
+      .end = Markup(end),
+  };
+  const std::string trigger = trim(tags().open);
+  return {{std::move(layout)}, {.openers = {trigger}, .triggers = {trigger}}};
 }
 
 }  // namespace thinkcap

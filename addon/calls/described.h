@@ -1,46 +1,55 @@
 #pragma once
 
-#include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "calls/as-text.h"
+#include "calls/copied/format.h"
 #include "template/jinja-template.h"
 
 namespace thinkcap {
 
-// Some templates, such as SmolLM3's, list the tools and tell the model how to call them, but never
-// render a call. llama.cpp learns a format only from rendered calls, so we read the instructions:
+// Some templates list the tools and tell the model how to call them, but never render a call, so
+// there is no markup to copy. SmolLM3's shows an example, which we read:
 //
 //   <tool_call>
 //   {"name": <function-name>, "arguments": <args-json-object>}
 //   </tool_call>
+//
+// Others say too little, and described.cpp has a table of what they leave out.
 class DescribedCalls {
  public:
-  // Null if the template renders calls itself, or asks for no JSON between two tags.
-  static std::unique_ptr<DescribedCalls> find(const llama_model* model, const JinjaTemplate& jinja);
+  struct Description {
+    TaggedCall call;
+    bool is_list = false;  // All calls are in one JSON list, between one pair of tags.
+    // The role of a result's message. If empty, it is a user's message, with tags around the
+    // result.
+    std::string result_role;
+    // Around the list of tools in the system message, for a template that takes it from there.
+    std::string tools_open;
+    std::string tools_close;
+  };
 
-  DescribedCalls(const llama_model* model, TaggedCall layout, bool template_marks_results);
+  // Nothing if the template renders calls itself, or describes none that we know.
+  static std::optional<DescribedCalls> find(const JinjaTemplate& jinja);
 
-  // Moves a message's calls into its content. The same goes for a result that the template would
-  // drop, or pass off as the user's words.
-  // `is_last_result`: no other result follows at once.
-  void rewrite(Message& message, bool is_last_result) const;
+  explicit DescribedCalls(Description description) : description_(std::move(description)) {}
 
-  [[nodiscard]] const TaggedCall& layout() const { return layout_; }
-  [[nodiscard]] std::string text_of(const ToolCall& call) const {
-    return call_as_json(call, layout_);
-  }
+  // Writes the calls and the results into the messages' text, and the tools if they belong there.
+  void rewrite(Chat& chat) const;
 
-  // Whether results go into user messages, as the template has no place of its own for them.
-  [[nodiscard]] bool wraps_results() const { return !template_marks_results_; }
+  // As the model would write them.
+  [[nodiscard]] std::string text_of(const std::vector<ToolCall>& calls) const;
 
-  // A template that does render such calls. llama.cpp makes their grammar and parser from it.
-  [[nodiscard]] const JinjaTemplate& stand_in() const { return stand_in_; }
+  // Their grammar and their parser.
+  [[nodiscard]] CopiedCalls as_copied() const;
+
+  [[nodiscard]] const TaggedCall& tags() const { return description_.call; }
+  [[nodiscard]] bool wraps_results() const { return description_.result_role.empty(); }
 
  private:
-  TaggedCall layout_;
-  bool template_marks_results_;
-  JinjaTemplate stand_in_;
+  Description description_;
 };
 
 }  // namespace thinkcap

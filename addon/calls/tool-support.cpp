@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "calls/analyzed.h"
-#include "calls/described.h"
 #include "core/error.h"
 #include "grammar/grammar.h"
 #include "template/samples.h"
@@ -19,12 +18,10 @@ bool is_sample(const std::optional<ParsedReply>& parsed) {
 
 }  // namespace
 
-ToolSupport::ToolSupport(const llama_model* model, const Vocab& vocab, const JinjaTemplate& jinja,
-                         const ReplyFormat& format)
-    : jinja_(&jinja), format_(&format) {
-  if (!jinja.supports("tools") && !jinja.supports("tool_calls")) return;
-  described_ = DescribedCalls::find(model, jinja);
-  copied_ = copy_tagged_calls(vocab);
+ToolSupport::ToolSupport(const Vocab& vocab, const JinjaTemplate& jinja, const ReplyFormat& format)
+    : jinja_(&jinja), format_(&format), described_(DescribedCalls::find(jinja)) {
+  if (!has_place_for_tools()) return;
+  copied_ = described_ ? described_->as_copied() : copy_tagged_calls(vocab);
   if (copied_ && makes_round_trip(vocab)) return;
   copied_.reset();
   if (makes_round_trip(vocab)) return;
@@ -34,21 +31,18 @@ ToolSupport::ToolSupport(const llama_model* model, const Vocab& vocab, const Jin
   makes_round_trip(vocab);
 }
 
-ToolSupport::~ToolSupport() = default;
-
 std::string ToolSupport::reply_with(const std::vector<ToolCall>& calls) const {
+  if (described_) return described_->text_of(calls);
   if (python_tags_) {
     std::string list;
     for (const ToolCall& call : calls) list += (list.empty() ? "" : ", ") + call_as_python(call);
     return python_tags_->open + list + python_tags_->close;
   }
-  return between(try_render(described_ ? described_->stand_in() : *jinja_, chat_with_tool(calls),
-                            {.generation_prompt = false}),
+  return between(try_render(*jinja_, chat_with_tool(calls), {.generation_prompt = false}),
                  kSampleQuestion, "");
 }
 
 std::optional<CopiedCalls> ToolSupport::copy_tagged_calls(const Vocab& vocab) try {
-  if (described_) return std::nullopt;
   CallFormat analysis = analyzed_sample_format(*jinja_, *format_);
   Grammar python(vocab, analysis.grammar);
   if (!contains(reply_with({sample_call()}), "Oslo") && !analysis.triggers.empty() &&
@@ -64,10 +58,8 @@ std::optional<CopiedCalls> ToolSupport::copy_tagged_calls(const Vocab& vocab) tr
 }
 
 CallFormat ToolSupport::unchecked_format(const std::vector<Tool>& tools, bool parallel) const {
-  if (copied_) return copied_->format_for(tools, parallel);
-  // The stand-in's replies are calls and nothing else.
-  return described_ ? analyzed_json_format(described_->stand_in(), {}, tools, parallel)
-                    : analyzed_json_format(*jinja_, *format_, tools, parallel);
+  return copied_ ? copied_->format_for(tools, parallel)
+                 : analyzed_json_format(*jinja_, *format_, tools, parallel);
 }
 
 bool ToolSupport::makes_round_trip(const Vocab& vocab) try {

@@ -1,28 +1,27 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "calls/as-text.h"
 #include "calls/copied/format.h"
+#include "calls/described.h"
 #include "calls/format.h"
 #include "core/vocab.h"
 
 namespace thinkcap {
 
-class JinjaTemplate;
-class DescribedCalls;
-
 // How a model calls tools. No format is trusted until a sample call has passed its grammar and
 // come back from its parser unchanged. It borrows the template and the reply's format.
 class ToolSupport {
  public:
-  ToolSupport(const llama_model* model, const Vocab& vocab, const JinjaTemplate& jinja,
-              const ReplyFormat& format);
-  ~ToolSupport();
+  ToolSupport(const Vocab& vocab, const JinjaTemplate& jinja, const ReplyFormat& format);
 
+  // Whether the model can be shown tools at all; and whether its calls can be held and read too.
+  [[nodiscard]] bool has_place_for_tools() const {
+    return described_ || jinja_->supports("tools") || jinja_->supports("tool_calls");
+  }
   [[nodiscard]] bool works() const { return !sample_text_.empty(); }
 
   // Throws UNSUPPORTED unless it works, and INVALID_GRAMMAR for a bad schema.
@@ -39,7 +38,9 @@ class ToolSupport {
                                          const Vocab& vocab) const;
 
   // Null unless the template tells the model how to call, and leaves the rendering to us.
-  [[nodiscard]] const DescribedCalls* described() const { return described_.get(); }
+  [[nodiscard]] const DescribedCalls* described() const {
+    return described_ ? &*described_ : nullptr;
+  }
 
  private:
   [[nodiscard]] CallFormat unchecked_format(const std::vector<Tool>& tools, bool parallel) const;
@@ -49,7 +50,7 @@ class ToolSupport {
 
   const JinjaTemplate* jinja_;
   const ReplyFormat* format_;
-  std::unique_ptr<const DescribedCalls> described_;
+  std::optional<DescribedCalls> described_;
   std::optional<CopiedCalls> copied_;
   std::optional<TaggedCall> python_tags_;  // For LFM2, whose template renders no calls.
   std::string sample_text_;

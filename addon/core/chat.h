@@ -64,6 +64,14 @@ struct Chat {
   WindowStart window;
 };
 
+// The text of the chat's first message, which is made an empty system message unless it is one.
+inline std::string& system_text_of(Chat& chat) {
+  if (chat.messages.empty() || !is_system(chat.messages.front())) {
+    chat.messages.insert(chat.messages.begin(), {.role = "system"});
+  }
+  return chat.messages.front().content;
+}
+
 // A reply that was cut short, in its parts.
 struct BegunReply {
   std::string reasoning;

@@ -44,10 +44,7 @@ BegunReply parts_of(Message reply, const ReplyFormat& found) {
 
 // For templates such as DeepSeek V3.1's, which leave it to the system prompt.
 void describe_tools(Chat& chat) {
-  if (chat.messages.empty() || chat.messages.front().role != "system") {
-    chat.messages.insert(chat.messages.begin(), {.role = "system"});
-  }
-  std::string& text = chat.messages.front().content;
+  std::string& text = system_text_of(chat);
   text += text.empty() ? "You can call these tools." : "\n\nYou can call these tools.";
   for (const Tool& tool : chat.tools) {
     text += "\n\n" + tool.name + ": " + tool.description + "\nParameters: " + tool.parameters;
@@ -117,7 +114,7 @@ ChatTemplate::ChatTemplate(const llama_model* model, const Vocab& vocab, const s
       vision_(vision),
       jinja_(std::make_unique<JinjaTemplate>(model, source)),
       format_(find_reply_format(*jinja_, vocab, tags)),
-      tools_(model, vocab, *jinja_, format_),
+      tools_(vocab, *jinja_, format_),
       guard_(vocab, jinja_->source(), tags_to_guard(format_, tools_.described() != nullptr)) {
   common_chat_params sample = jinja_->apply(sample_chat(), {});
   handles_past_thoughts_ = format_.has_reasoning() && (sample.supports_thinking ||
@@ -132,11 +129,12 @@ bool ChatTemplate::has_thinking_switch() const { return jinja_->has_thinking_swi
 const std::set<std::string>& ChatTemplate::names() const { return jinja_->names(); }
 
 Chat ChatTemplate::prepare(Chat chat, LongNumbers& numbers) const {
-  if (!chat.tools.empty() && !jinja_->supports("tools")) describe_tools(chat);
+  const DescribedCalls* described = tools_.described();
+  if (!chat.tools.empty() && !jinja_->supports("tools") && described == nullptr)
+    describe_tools(chat);
   const auto protect = [this](auto&... texts) { ((texts = guard_.protect(texts)), ...); };
   std::unordered_map<std::string, std::string> called;  // Some templates name a result's tool.
-  for (size_t i = 0; i < chat.messages.size(); ++i) {
-    Message& message = chat.messages[i];
+  for (Message& message : chat.messages) {
     if (handles_past_thoughts_) separate_reasoning(message, format_);
     protect(message.content, message.reasoning, message.tool_call_id, message.name);
     std::string lead;
@@ -150,11 +148,9 @@ Chat ChatTemplate::prepare(Chat chat, LongNumbers& numbers) const {
       called[call.id] = call.name;
     }
     if (message.role == "tool" && message.name.empty()) message.name = called[message.tool_call_id];
-    const bool is_last_result =
-        i + 1 == chat.messages.size() || chat.messages[i + 1].role != "tool";
-    if (tools_.described() != nullptr) tools_.described()->rewrite(message, is_last_result);
   }
   for (Tool& tool : chat.tools) protect(tool.name, tool.description, tool.parameters);
+  if (described != nullptr) described->rewrite(chat);
   return chat;
 }
 
@@ -208,7 +204,7 @@ Tokens ChatTemplate::render_finished(const Chat& chat) const {
 
 Prompt ChatTemplate::apply(const Chat& given, PromptStyle style, bool awaits_reply,
                            const BegunReply* begun) const {
-  if (!given.tools.empty() && !jinja_->supports("tools") && !jinja_->supports("tool_calls")) {
+  if (!given.tools.empty() && !tools_.has_place_for_tools()) {
     throw Error(ErrorCode::unsupported,
                 "This model's chat template has no place for tools. Leave them out, or pass a "
                 "template that has one as config.chat_template.");

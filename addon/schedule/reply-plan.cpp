@@ -48,7 +48,7 @@ class Planner {
     if (is_supervised() && !request_.raw) rules.push_back(std::make_unique<AnswerLoopRule>());
     if (wraps_results()) {
       rules.push_back(
-          std::make_unique<ResultTagsRule>(vocab_, template_.tools().described()->layout()));
+          std::make_unique<ResultTagsRule>(vocab_, template_.tools().described()->tags()));
     }
     if (!format_.may_reason()) return rules;
     rules.push_back(std::make_unique<MadeCallsRule>());

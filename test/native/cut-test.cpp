@@ -338,6 +338,32 @@ TEST(WrappedResults, AreNotFollowedByTheEndOfACallThatNeverBegan) {
   EXPECT_EQ(rig.run(after_results({.reasoning_budget = 0})).answer, ".");
 }
 
+TEST(DescribedCalls, AreAJsonListWhereTheTemplateNamesOnlyItsTag) {
+  const std::string list =
+      R"([{"name": "echo", "arguments": {"a": "b"}}, {"name": "echo", "arguments": {"a": "c"}}])";
+  const std::string takes_tools_from_system =
+      "{% for m in messages %}{{ '<|' + m.role + '|>' + m.content }}{% if m.tools %}"
+      "{{ '<|tool|>' + m.tools + '<|/tool|>' }}{% endif %}<|end|>{% endfor %}<|assistant|>";
+  for (const auto& [source, calls] :
+       {std::pair{vendored_template("ibm-granite-granite-3.3-2B-Instruct"), "<|tool_call|>" + list},
+        {takes_tools_from_system, "<|tool_call|>" + list + "<|/tool_call|>"}}) {
+    Rig rig(source, TestVocab({"<|tool_call|>", "<|/tool_call|>", "<|tool|>", "<|/tool|>"}));
+    rig.follow({{"", calls}});
+    Request request = Rig::asking("Echo", {.reasoning_budget = 0, .parallel_tool_calls = true});
+    request.chat.tools = {kEcho};
+    const Reply reply = rig.run(request);
+    ASSERT_EQ(reply.calls.size(), 2) << reply.raw;
+    EXPECT_EQ(reply.calls[1].arguments, R"({"a":"c"})");
+    EXPECT_EQ(contains(memory_of(rig), R"(<|tool|>[{"name":"echo",)"),
+              source == takes_tools_from_system);
+
+    request.chat.messages.push_back({.role = "assistant", .tool_calls = reply.calls});
+    request.chat.messages.push_back({.role = "tool", .content = "RESULT"});
+    const std::string prompt = rig.builder.text_of(request);
+    EXPECT_TRUE(contains(prompt, calls) && contains(prompt, "tool_response")) << prompt;
+  }
+}
+
 TEST(DescribedCalls, AreRefusedWhereTheTemplateNamesNoFormat) {
   Rig rig(replaced(header_switch(), R"({"name": NAME, "arguments": OBJECT})", "?"), whole_tags());
   Request request = Rig::asking("Echo");

@@ -28,12 +28,6 @@ constexpr const char* kNoCall = "It lists the tools, and neither renders a call 
 
 // The templates that mention tools and cannot have them, and why.
 const std::map<std::string, std::string> kRefusesTools = {
-    {"granite3-dense-2b", kNoCall},
-    {"granite3.1-moe-1b", kNoCall},
-    {"granite3.2-8b", kNoCall},
-    {"granite3.2-vision-2b", kNoCall},
-    {"granite3.3-2b", kNoCall},
-    {"ibm-granite-granite-3.3-2B-Instruct", kNoCall},
     {"nemotron-mini-4b", kNoCall},
     {"meetkai-functionary-medium-v3.2", "A call begins just as an answer does."},
 };
@@ -212,8 +206,7 @@ TEST_P(EveryTemplate, EndsAReplyAtTheTagThatFollowsAnAnswer) {
 }
 
 TEST_P(EveryTemplate, BringsACallBackOrRefusesToolsUpFront) {
-  const JinjaTemplate& jinja = rig.chat_template.jinja();
-  const bool takes_tools = jinja.supports("tools") || jinja.supports("tool_calls");
+  const bool takes_tools = rig.chat_template.tools().has_place_for_tools();
   ASSERT_EQ(rig.chat_template.tools().works(), takes_tools && !kRefusesTools.contains(name));
   if (!rig.chat_template.tools().works()) {
     const Reply reply = rig.run({.chat = chat_with_tool()});
