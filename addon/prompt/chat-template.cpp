@@ -115,6 +115,8 @@ ChatTemplate::ChatTemplate(const llama_model* model, const Vocab& vocab, const s
       jinja_(std::make_unique<JinjaTemplate>(model, source)),
       format_(find_reply_format(*jinja_, vocab, tags)),
       tools_(vocab, *jinja_, format_),
+      instructions_(*jinja_, format_,
+                    tools_.described() != nullptr ? trim(tools_.described()->tags().open) : ""),
       guard_(vocab, jinja_->source(), tags_to_guard(format_, tools_.described() != nullptr)) {
   common_chat_params sample = jinja_->apply(sample_chat(), {});
   handles_past_thoughts_ = format_.has_reasoning() && (sample.supports_thinking ||
@@ -152,6 +154,14 @@ Chat ChatTemplate::prepare(Chat chat, LongNumbers& numbers) const {
   for (Tool& tool : chat.tools) protect(tool.name, tool.description, tool.parameters);
   if (described != nullptr) described->rewrite(chat);
   return chat;
+}
+
+// The template's rendering, with the instructions that the chat's system message would displace.
+common_chat_params ChatTemplate::instructed(const Chat& chat, const RenderOptions& options) const {
+  if (!instructions_.can_be_lost()) return jinja_->apply(chat, options);
+  Chat restored = chat;
+  instructions_.restore(restored, options.style);
+  return jinja_->apply(restored, options);
 }
 
 Prompt ChatTemplate::encode(std::string_view text, const Chat& chat) const {
@@ -226,7 +236,7 @@ Prompt ChatTemplate::apply(const Chat& given, PromptStyle style, bool awaits_rep
   common_chat_params rendered;
   bool header_disagrees = false;
   try {
-    rendered = jinja_->apply(chat, options);
+    rendered = instructed(chat, options);
     // The kept header may override the thinking switch only if we can open and close the block
     // ourselves.
     const bool is_on = options.style.thinking != Thinking::off;
@@ -234,7 +244,7 @@ Prompt ChatTemplate::apply(const Chat& given, PromptStyle style, bool awaits_rep
         chat.header->thinking != is_on) {
       options.style.thinking = is_on ? Thinking::off : Thinking::usual;
       if (!is_on) options.style.effort.clear();
-      header_disagrees = take_history_from(jinja_->apply(chat, options), rendered);
+      header_disagrees = take_history_from(instructed(chat, options), rendered);
     }
   } catch (const std::exception& cause) {
     throw Error(ErrorCode::invalid_argument, "The chat template refuses " +

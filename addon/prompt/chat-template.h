@@ -11,6 +11,7 @@
 #include "core/reply-format.h"
 #include "core/vision.h"
 #include "core/vocab.h"
+#include "prompt/default-instructions.h"
 #include "prompt/long-numbers.h"
 #include "template/text-guard.h"
 
@@ -48,6 +49,7 @@ class ChatTemplate {
   [[nodiscard]] Chat prepare(Chat chat, LongNumbers& numbers) const;
   [[nodiscard]] Prompt apply(const Chat& given, PromptStyle style, bool awaits_reply,
                              const BegunReply* begun = nullptr) const;
+  [[nodiscard]] common_chat_params instructed(const Chat& chat, const RenderOptions& options) const;
   [[nodiscard]] Prompt encode(std::string_view text, const Chat& chat) const;
 
   const Vocab* vocab_;
@@ -55,6 +57,7 @@ class ChatTemplate {
   std::unique_ptr<const JinjaTemplate> jinja_;
   ReplyFormat format_;
   ToolSupport tools_;
+  DefaultInstructions instructions_;
   TextGuard guard_;
   ReplyParser plain_parser_;            // For replies without tools.
   bool handles_past_thoughts_ = false;  // The template separates them from the answer.

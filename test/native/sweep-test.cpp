@@ -177,6 +177,32 @@ TEST_P(EveryTemplate, HoldsBudgetsIfTheModelReasonsAndLeavesItAloneIfNot) {
   expect_budgets_hold(whole);
 }
 
+TEST_P(EveryTemplate, AsksForThoughtAndDescribesCallsBesideASystemMessage) {
+  const ChatTemplate& chat_template = rig.chat_template;
+  const auto prompt_of = [&](Chat chat, const std::string& system, int budget) {
+    if (!system.empty()) system_text_of(chat) = system;
+    std::string text = rig.builder.text_of({.chat = chat, .params = {.reasoning_budget = budget}});
+    EXPECT_TRUE(contains(text, system) || kRefusesHistories.contains(name));
+    return text;
+  };
+  std::vector<Chat> chats = {sample_chat()};
+  if (chat_template.tools().works()) chats.push_back(chat_with_tool());
+  const std::string tag = chat_template.format().when_reasoning().start_tag;
+  for (const Chat& chat : chats) {
+    const std::string asked = prompt_of(chat, "Be brief.", 64);
+    if (chat_template.has_thinking_switch()) {
+      EXPECT_NE(asked, prompt_of(chat, "Be brief.", 0));
+    } else if (contains(prompt_of(chat, "", 64), tag)) {
+      EXPECT_TRUE(contains(asked, tag)) << asked;
+    }
+  }
+  if (const DescribedCalls* calls = chat_template.tools().described()) {
+    const std::string opener = trim(calls->tags().open);
+    EXPECT_EQ(contains(prompt_of(chats.back(), "Be brief.", 0), opener),
+              contains(prompt_of(chats.back(), "", 0), opener));
+  }
+}
+
 TEST_P(EveryTemplate, LeavesOutAWrapperThatIsInTheVocabulary) {
   Rig with_tokens(source, TestVocab({}, {"<answer>", "</answer>"}));
   const ReplyFormat& format = with_tokens.chat_template.format();

@@ -175,6 +175,21 @@ TEST(TheThinkingSwitch, AsksGraniteWhoseAnswerThenComesInTags) {
   EXPECT_EQ(rig.run({.reasoning_budget = 64}).answer, "Because.");
 }
 
+TEST(TheThinkingSwitch, OfGraniteAddsOnlyItsOwnSentencesToASystemMessage) {
+  Rig rig(vendored_template("ibm-granite-granite-3.3-2B-Instruct"), TestVocab());
+  const auto system_under = [&](GenerationParams params) {
+    const Chat chat = {{{"system", "Be brief."}, {"user", "Why?"}}};
+    const std::string prompt = rig.builder.text_of({.chat = chat, .params = std::move(params)});
+    const size_t start = prompt.find("Be brief.");
+    return prompt.substr(start, prompt.find("<|end_of_text|>") - start);
+  };
+  const std::string asked = system_under({.reasoning_budget = 64});
+  EXPECT_TRUE(asked.starts_with("Be brief.\n\nRespond to") && contains(asked, "<think>")) << asked;
+  EXPECT_EQ(system_under({.template_variables = {{"thinking", "true"}}}), asked);
+  EXPECT_EQ(system_under({.reasoning_budget = 0}), "Be brief.");
+  EXPECT_EQ(system_under({}), "Be brief.");
+}
+
 TEST(TheEffort, IsTheNearestThatTheTemplateKnows) {
   Rig echoing(vendored_template("openai-gpt-oss-120b"), TestVocab());
   Rig strict(chatml_with("{% set e = reasoning_effort | default('xhigh') %}"
