@@ -1,7 +1,7 @@
-// npm run bench -- acting: `act` on SmolLM3-3B, on tasks of one or two calls. It prints each answer.
+// npm run bench -- acting: `act` on each reasoning model, on tasks of one or two calls. It prints each answer.
 const { z } = require('zod')
 const Llm = require('..')
-const { ensureReasoner } = require('../scripts/models/catalog')
+const { REASONER_NAMES, ensureReasoner } = require('../scripts/models/catalog')
 
 /** @param {Record<string, unknown>} table @param {string} key */
 function lookUp(table, key) {
@@ -76,8 +76,9 @@ const TASKS = [
   ['How much more does the chair cost than the lamp?', /48/]
 ]
 
-module.exports = async function acting() {
-  const files = { model: await ensureReasoner('smollm3') }
+/** @param {import('../scripts/models/catalog').Reasoner} name */
+async function actOn(name) {
+  const files = { model: await ensureReasoner(name) }
   const model = new Llm({ files, config: { seed: Number(process.env.SEED ?? 1), parallel: 10 } })
   await model.load()
   const outcomes = TASKS.map(async ([content, ...expected]) => {
@@ -90,6 +91,12 @@ module.exports = async function acting() {
     )
     return isRight
   })
-  console.log(`${(await Promise.all(outcomes)).filter(Boolean).length} of ${TASKS.length} right`)
+  console.log(
+    `${name}: ${(await Promise.all(outcomes)).filter(Boolean).length} of ${TASKS.length} right`
+  )
   await model.unload()
+}
+
+module.exports = async function acting() {
+  for (const name of REASONER_NAMES) await actOn(name)
 }

@@ -1,18 +1,23 @@
-// npm run bench:answers: whether 'auto' thinks where it should, and whether the model uses a tool's
-// result. docs/choosing-a-budget.md has figures.
+// npm run bench:answers: whether 'auto' thinks where it should, whether the right tool is called and
+// its result used, and whether a long answer is whole. docs/choosing-a-budget.md and docs/tools.md have figures.
+const path = require('node:path')
 const { countOf, readArguments } = require('../scripts/lib/arguments')
 const { build } = require('../scripts/lib/build')
 const { SetupError, main, userPath } = require('../scripts/lib/shell')
-const { ensureReasoner } = require('../scripts/models/catalog')
+const { FLAGS, FLAGS_USAGE, budgetsIn, limitsOf, openExperiment } = require('./lib/experiment')
 const { row } = require('./lib/figures')
-const { isGoodReply, promptOf, readRequests } = require('./lib/requests')
+const { isGoodReply, isJudgedByCalls, promptOf, readRequests } = require('./lib/requests')
 
-const USAGE = `Usage: npm run bench:answers -- REQUESTS... [--model FILE.gguf] [--budgets default,0,128,auto]
-  [--seeds N] [--predict N] [--parallel RUNS] [--show]
+const USAGE = `Usage: npm run bench:answers -- REQUESTS... ${FLAGS_USAGE}
+  [--budgets default,0,128,auto] [--system TEXT] [--seeds N] [--predict N] [--show]
 bench/data has files of requests.`
 
+/** Where only the calls count, an answer of this many pieces is taken to have none. */
+const PIECES_BEFORE_A_CALL = 64
+
 /** @typedef {import('./lib/requests').Request} Request */
-/** @typedef {{ request: Request, budget: string, reply: import('..').Result }} Outcome */
+/** @typedef {{ request: Request, budget: string, reply: Reply }} Outcome */
+/** @typedef {Pick<import('..').Result, 'text' | 'reasoning' | 'toolCalls' | 'stats'>} Reply */
 
 /** @param {Outcome[]} outcomes */
 function cellsOf(outcomes) {
@@ -35,7 +40,7 @@ function printTable(outcomes) {
   row(...Array(6).fill('---'))
   for (const budget of new Set(outcomes.map((each) => each.budget))) {
     const own = outcomes.filter((each) => each.budget === budget)
-    for (const kind of new Set(own.map(({ request }) => request.kind))) {
+    for (const kind of new Set(own.map(({ request }) => String(request.kind)))) {
       row(budget, kind, ...cellsOf(own.filter(({ request }) => request.kind === kind)))
     }
     row(budget, 'all', ...cellsOf(own))
@@ -47,47 +52,68 @@ function printReply({ request, budget, reply }) {
   const { text, toolCalls, stats } = reply
   const verdict = isGoodReply(reply, request) ? 'good' : 'BAD'
   const asked = JSON.stringify(request.question ?? request.turns?.at(-1))
-  const said = JSON.stringify(toolCalls.length > 0 ? [text, toolCalls] : text)
+  const calls = toolCalls.map(({ name, argumentsText }) => ` ${name}${argumentsText}`)
+  const said = JSON.stringify(text) + calls.join('')
   console.log(`${verdict} at ${budget}, ${stats.reasoningTokens} of thought: ${asked} ${said}`)
+}
+
+/**
+ * @param {import('..')} model
+ * @param {Request} request
+ * @param {import('..').GenerationParams} generationParams
+ * @returns {Promise<Reply>}
+ */
+async function ask(model, request, generationParams) {
+  const response = await model.run(promptOf(request), { generationParams })
+  let pieces = 0
+  for await (const { type } of response.events()) {
+    if (type === 'text' && ++pieces === PIECES_BEFORE_A_CALL && isJudgedByCalls(request)) break
+  }
+  const { text, reasoning, toolCalls, stats } = await response.result()
+  return { text, reasoning, toolCalls, stats }
 }
 
 main(async () => {
   const { values, positionals } = readArguments(USAGE, {
-    model: { type: 'string' },
+    ...FLAGS,
     budgets: { type: 'string', default: 'auto' },
+    system: { type: 'string' },
     seeds: { type: 'string', default: '1' },
     predict: { type: 'string', default: '1024' },
-    parallel: { type: 'string', default: '24' },
     show: { type: 'boolean', default: false }
   })
   if (positionals.length === 0) throw new SetupError(USAGE)
-  const budgets = values.budgets.split(/[\s,]+/).filter(Boolean)
   const seeds = Array.from({ length: countOf(values.seeds, '--seeds') }, (_, index) => index + 1)
   const predict = countOf(values.predict, '--predict')
-  const parallel = countOf(values.parallel, '--parallel')
   build()
-  const requests = positionals.flatMap((file) => readRequests(userPath(file)))
-  const file = values.model ? userPath(values.model) : await ensureReasoner('smollm3')
+  const requests = positionals.flatMap((file) =>
+    readRequests(userPath(file)).map((each) => ({ kind: path.parse(file).name, ...each }))
+  )
+  const settings = { predict, system_prompt: values.system, parallel_tool_calls: true }
+  const { model, remembered } = await openExperiment(values, settings, 2048 + predict)
 
-  const Llm = require('..')
-  const config = { parallel, predict, ctx_size: parallel * (1024 + predict) }
-  const model = new Llm({ files: { model: file }, config })
-  await model.load()
-  /** @type {Promise<Outcome>[]} */
-  const outcomes = []
-  for (const budget of budgets) {
-    for (const request of requests) {
-      const prompt = promptOf(request)
-      const limits = budget === 'default' ? {} : { reasoning_budget: budget }
-      // The seeds then copy the prompt's state, instead of each evaluating it.
-      await (await model.run(prompt, { prefill: true, generationParams: limits })).await()
-      for (const seed of seeds) {
-        const response = await model.run(prompt, { generationParams: { ...limits, seed } })
-        outcomes.push(response.result().then((reply) => ({ request, budget, reply })))
-      }
-    }
+  // Prompts are evaluated one at a time, so that each can copy what it shares with an earlier one.
+  /** @type {Promise<unknown>} */
+  let prefilled = Promise.resolve()
+  /** @type {(request: Request, budget: string, seed: number) => Promise<Outcome>} */
+  const outcomeOf = async (request, budget, seed) => {
+    const generationParams = { ...limitsOf(budget), seed }
+    const reply = await remembered([request, budget, seed], async () => {
+      prefilled = prefilled.then(async () =>
+        (await model.run(promptOf(request), { prefill: true, generationParams })).await()
+      )
+      await prefilled
+      return ask(model, request, generationParams)
+    })
+    return { request, budget, reply }
   }
-  const finished = await Promise.all(outcomes)
+  const finished = await Promise.all(
+    requests.flatMap((request) =>
+      budgetsIn(values.budgets).flatMap((budget) =>
+        seeds.map((seed) => outcomeOf(request, budget, seed))
+      )
+    )
+  )
   await model.unload()
 
   printTable(finished)

@@ -10,7 +10,7 @@ module.exports = async function perplexity(smallModel) {
   const print = (work, [ours, theirs]) =>
     row(work, ours.toFixed(3), theirs.toFixed(3), (ours / theirs).toFixed(4), 'within 0.5%')
   for (const [type, file] of await reasoners()) {
-    print(`SmolLM3 ${type}`, perplexities(file, 'f16', 32, 10_000))
+    print(type, perplexities(file, 'f16', 32, 10_000))
   }
   print('SmolLM2 Q8_0 with a q8_0 cache', perplexities(smallModel, 'q8_0', 8))
 }

@@ -50,6 +50,7 @@ async function realModels() {
 /** The suites beyond the usual ones. Each needs a large download, more tools or many minutes. */
 const EXTRAS = [
   '--reasoner',
+  '--granite',
   '--slow',
   '--gpu',
   '--install',
@@ -111,6 +112,7 @@ main(async () => {
     if (!isOnly) await runUsualSuites(reasoner)
     await runReasonerSuite(reasoner)
   }
+  if (flags.includes('--granite')) await runReasonerSuite(await ensureReasoner('granite'))
   if (flags.includes('--slow'))
     await runBrittle('node', ['slow'], { ...process.env, ...(await realModels()) })
 

@@ -23,12 +23,28 @@ function fits(value, accepted) {
   )
 }
 
+/** @typedef {Record<string, unknown>} Accepted A tool's name, with the values of its arguments. */
+
 /**
+ * Whether the calls are the accepted ones and no others, in any order.
  * @param {{ name: string, arguments: unknown }[]} calls
- * @param {Record<string, unknown>} accepted The right tool, with the values of its arguments.
+ * @param {Accepted[]} accepted
+ * @returns {boolean}
  */
-function isRightCall([call, ...others], accepted) {
-  return call !== undefined && others.length === 0 && fits(call.arguments, accepted[call.name])
+function areRightCalls([call, ...others], accepted) {
+  if (call === undefined) return accepted.length === 0
+  return accepted.some(
+    (each, index) =>
+      fits(call.arguments, each[call.name]) && areRightCalls(others, accepted.toSpliced(index, 1))
+  )
 }
 
-module.exports = { isRightCall }
+/**
+ * @param {string | null} tool Null for no call at all.
+ * @param {{ name: string }[]} calls
+ */
+function callsOnly(tool, calls) {
+  return calls.every(({ name }) => name === tool) && (tool === null || calls.length > 0)
+}
+
+module.exports = { areRightCalls, callsOnly }

@@ -5,11 +5,12 @@ const { ensureReasoner } = require('../../scripts/models/catalog')
 /** For comparing with llama-bench, which has no markup. */
 const BARE = { chat_template: '{{ messages[-1].content }}' }
 
-/** SmolLM3-3B's file for each type of weights. */
+/** The reasoning models' files, each with a label. The first is the one that most figures are for. */
 async function reasoners() {
   return Object.entries({
     Q4_K_M: await ensureReasoner('smollm3', 'Q4_K_M'),
-    Q4_0: await ensureReasoner('smollm3', 'Q4_0')
+    Q4_0: await ensureReasoner('smollm3', 'Q4_0'),
+    'Granite Q4_K_M': await ensureReasoner('granite', 'Q4_K_M')
   })
 }
 

@@ -4,7 +4,7 @@ const { execFile } = require('node:child_process')
 const fs = require('node:fs')
 const path = require('node:path')
 const { promisify } = require('node:util')
-const { isRightCall } = require('../../bench/lib/calls')
+const { areRightCalls } = require('../../bench/lib/calls')
 const { flawOf } = require('../../bench/lib/spoilt')
 const { scriptedModel } = require('../fixtures/models')
 const { ROOT, THINKER, fileOf } = require('../helpers')
@@ -30,7 +30,7 @@ test('a call is right if it is the only one, and each argument is an accepted on
     name,
     arguments: { city: 'new york', size: { max: 3 }, ...args }
   })
-  for (const calls of [[call()], [call({ tags: ['A'] })]]) t.ok(isRightCall(calls, accepted))
+  for (const calls of [[call()], [call({ tags: ['A'] })]]) t.ok(areRightCalls(calls, [accepted]))
   const wrong = [{ city: undefined }, { size: { max: 4 } }, { tags: [] }, { other: 1 }]
   for (const calls of [
     [],
@@ -38,8 +38,11 @@ test('a call is right if it is the only one, and each argument is an accepted on
     [call({}, 'seek')],
     ...wrong.map((args) => [call(args)])
   ]) {
-    t.absent(isRightCall(calls, accepted), JSON.stringify(calls))
+    t.absent(areRightCalls(calls, [accepted]), JSON.stringify(calls))
   }
+  const both = [accepted, { seek: accepted.find }]
+  t.ok(areRightCalls([call({}, 'seek'), call()], both))
+  t.absent(areRightCalls([call(), call()], both))
 })
 
 test('an answer is spoilt by a role, a piece of a tag or thinking aloud', (t) => {
@@ -61,7 +64,9 @@ test('bench:answers counts good replies and thoughts, for each budget', SLOW, as
   const model = await fileOf(t, scriptedModel(THINKER))
   const requests = ['forty', 'fifty'].map((answer) => ({ kind: 'fact', turns: ['Hi'], answer }))
   const file = await fileWith(t, requests.map((each) => JSON.stringify(each)).join('\n'))
-  const { stdout } = await bench('answers', [file, '--model', model, '--budgets', '0,8'])
+  const { stdout } = await bench('answers', [file, '--model', model, '--budgets', '0,8'], {
+    THINKCAP_CACHE: await t.tmp()
+  })
   t.ok(
     stdout.includes('| 0 | all | 1 of 2 | 2 | 0 |') &&
       stdout.includes('| 8 | all | 1 of 2 | 0 | 8 |'),
