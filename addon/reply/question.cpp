@@ -8,27 +8,27 @@
 namespace thinkcap {
 namespace {
 
-// Choices that are this unlikely together are not worth a trial, and get equal shares.
-constexpr float kNegligible = 0.001F;
+// Spellings that are this unlikely together are not worth a trial, and get equal shares.
+constexpr double kNegligible = 0.0001;
 
-// Stands for the next token of a choice that has no more.
+// Stands for the next token of a spelling that has no more.
 constexpr Token kEnded = -1;
 
 }  // namespace
 
-Question::Question(const Vocab& vocab, const std::string& text,
-                   const std::vector<std::string>& choices)
+Question::Question(const Vocab& vocab, const std::string& text, const Choices& choices)
     : text_(vocab.encode_continuation(text)), branches_(1), probabilities_(choices.size()) {
-  for (const std::string& choice : choices) {
-    branches_[0].choices.push_back(choices_.size());
-    choices_.push_back(vocab.encode_continuation(choice));
+  for (size_t choice = 0; choice < choices.size(); ++choice) {
+    for (const std::string& spelling : choices[choice]) {
+      branches_[0].spellings.push_back({choice, vocab.encode_continuation(spelling)});
+    }
   }
 }
 
 Tokens Question::trial() const {
   const Branch& branch = branches_.back();
   Tokens tokens = text_;
-  append(tokens, TokenSpan(choices_[branch.choices[0]]).first(branch.depth));
+  append(tokens, TokenSpan(branch.spellings[0].tokens).first(branch.depth));
   return tokens;
 }
 
@@ -41,10 +41,9 @@ void Question::read(std::span<const float> logits) {
   const Branch branch = std::move(branches_.back());
   branches_.pop_back();
   std::map<Token, Branch> by_next_token;
-  for (const size_t choice : branch.choices) {
-    const Tokens& tokens = choices_[choice];
-    by_next_token[branch.depth < tokens.size() ? tokens[branch.depth] : kEnded].choices.push_back(
-        choice);
+  for (const Spelling& each : branch.spellings) {
+    const Token next = branch.depth < each.tokens.size() ? each.tokens[branch.depth] : kEnded;
+    by_next_token[next].spellings.push_back(each);
   }
 
   const float best = std::ranges::max(logits);
@@ -55,35 +54,36 @@ void Question::read(std::span<const float> logits) {
   for (const auto& [token, next] : by_next_token) {
     if (token != kEnded) going_on += weight_of(logits[token]);
   }
-  // A choice that is the beginning of others gets every token that does not go on to one of them.
-  // Past the first token the model has chosen this branch, so its choices share all that it has.
+  // A spelling that is the beginning of others gets every token that does not go on to one of them.
+  // Past the first token the model has chosen this branch, so its spellings share all that it has.
   const bool counts_other_tokens = branch.depth == 0 || by_next_token.contains(kEnded);
   const double total = counts_other_tokens ? all : going_on;
   for (auto& [token, next] : by_next_token) {
     const double weight = token == kEnded ? all - going_on : weight_of(logits[token]);
-    next.probability = total > 0 ? static_cast<float>(branch.probability * weight / total) : 0;
+    next.probability = total > 0 ? branch.probability * weight / total : 0;
     follow(std::move(next));
   }
 }
 
-// Skips to the token at which the choices differ, or else settles them.
+// Skips to the token at which the spellings differ. Those of one choice need not be told apart.
 void Question::follow(Branch branch) {
-  const Tokens& first = choices_[branch.choices[0]];
-  bool differ = false;
-  branch.depth = first.size();
-  for (const size_t choice : branch.choices) {
-    branch.depth = std::min(branch.depth, common_prefix(first, choices_[choice]));
-    differ = differ || choices_[choice] != first;
+  const Spelling& first = branch.spellings[0];
+  bool are_rivals = false;
+  branch.depth = first.tokens.size();
+  for (const Spelling& each : branch.spellings) {
+    branch.depth = std::min(branch.depth, common_prefix(first.tokens, each.tokens));
+    are_rivals = are_rivals || (each.choice != first.choice && each.tokens != first.tokens);
   }
-  if (differ && branch.probability > kNegligible) return branches_.push_back(std::move(branch));
-  for (const size_t choice : branch.choices) {
-    probabilities_[choice] = branch.probability / static_cast<float>(branch.choices.size());
+  if (are_rivals && branch.probability > kNegligible) return branches_.push_back(std::move(branch));
+  for (const Spelling& each : branch.spellings) {
+    probabilities_[each.choice] +=
+        branch.probability / static_cast<double>(branch.spellings.size());
   }
 }
 
-float Question::probability_of(size_t first, size_t count) const {
-  const std::span<const float> some = std::span(probabilities_).subspan(first, count);
-  return std::accumulate(some.begin(), some.end(), 0.0F);
+std::optional<float> Question::share_of(size_t choice) const {
+  const double all = std::accumulate(probabilities_.begin(), probabilities_.end(), 0.0);
+  return all > 0 ? std::optional(static_cast<float>(probabilities_[choice] / all)) : std::nullopt;
 }
 
 }  // namespace thinkcap

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,35 +16,38 @@ namespace thinkcap {
 // to tell them apart, so most questions take one trial.
 class Question {
  public:
-  // Each choice is text that would follow `text`, and so mostly begins with a space.
-  Question(const Vocab& vocab, const std::string& text, const std::vector<std::string>& choices);
+  // Each choice has one spelling or more, such as " yes" and " Yes", which would follow `text`.
+  using Choices = std::vector<std::vector<std::string>>;
+
+  Question(const Vocab& vocab, const std::string& text, const Choices& choices);
 
   [[nodiscard]] bool is_open() const { return !branches_.empty(); }
   [[nodiscard]] Tokens trial() const;
 
-  // Without logits, as when the context has no room for the trial, every probability is 0.
+  // Without logits, as when the context has no room for the trial, no choice gets a share.
   void read(std::span<const float> logits);
 
-  // In the order of the choices. What they leave of 1 is the chance of any other answer.
-  [[nodiscard]] const std::vector<float>& probabilities() const { return probabilities_; }
-
-  // The sum of `count` of them, from `first` on.
-  [[nodiscard]] float probability_of(size_t first, size_t count) const;
+  // The choice's part of the probability that all of them have. Nothing if they have none.
+  [[nodiscard]] std::optional<float> share_of(size_t choice) const;
 
  private:
-  // Choices whose first `depth` tokens are the same, and the probability that they share.
+  struct Spelling {
+    size_t choice;
+    Tokens tokens;
+  };
+
+  // Spellings whose first `depth` tokens are the same, and the probability that they share.
   struct Branch {
-    std::vector<size_t> choices;
+    std::vector<Spelling> spellings;
     size_t depth = 0;
-    float probability = 1;
+    double probability = 1;
   };
 
   void follow(Branch branch);
 
   Tokens text_;
-  std::vector<Tokens> choices_;
-  std::vector<Branch> branches_;  // Those that are still to be read. The last is next.
-  std::vector<float> probabilities_;
+  std::vector<Branch> branches_;       // Those that are still to be read. The last is next.
+  std::vector<double> probabilities_;  // Of each choice.
 };
 
 }  // namespace thinkcap

@@ -57,6 +57,12 @@ class ReplyState {
   [[nodiscard]] bool caller_has_asked() const { return caller_has_asked_; }
   [[nodiscard]] const std::optional<TimeLeft>& time() const { return time_; }
 
+  // Whether a thought is under way, or may yet be the first thing in the reply.
+  [[nodiscard]] bool may_still_think() const {
+    const bool may_begin = phase_ == ReasoningPhase::before && !tracker_.locked();
+    return may_begin || phase_ == ReasoningPhase::thinking;
+  }
+
   // The reply's length. Tokens that are forced before the first sampled one count as prompt.
   [[nodiscard]] int generated() const { return generated_; }
 

@@ -3,14 +3,14 @@
 
 #include <random>
 
-#include "reply/request-kind.h"
+#include "budget/need.h"
 #include "speculation/ngram-drafter.h"
 #include "support/rig.h"
 
 namespace thinkcap::test {
 namespace {
 
-const std::string kQuestion(kKindQuestion);
+const std::string kQuestion(NeedRule::kQuestion);
 const std::string kThought = repeated("Let me see. ", 6) + "Done.";
 const std::string kSkipped = "<think>\n\n</think>\n\nBecause.";
 const GenerationParams kAuto = {.reasoning_budget = 500, .need_threshold = 0.2F};
@@ -170,6 +170,15 @@ TEST_P(Need, DecidesTheSameInABatchWithDraftsAndInterruptions) {
     rig.run_until_idle();
     for (const Reply& reply : rig.replies) EXPECT_EQ(reply.raw, alone.raw);
   }
+}
+
+TEST_P(Need, GoesByTheSharesThoughTheModelWouldRatherSaySomethingElse) {
+  calls_it(rig, "It is");
+  const Token chat = rig.vocab->encode(" chat")[0];
+  rig.decoder.script = [chat, script = rig.decoder.script](const Tokens& context) {
+    return Tokens{script(context)[0], chat};
+  };
+  EXPECT_EQ(rig.run(kAuto).raw, kSkipped);
 }
 
 TEST_P(Need, IsWeighedAgainstTheThreshold) {

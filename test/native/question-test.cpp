@@ -14,7 +14,7 @@ namespace {
 // After each text that a trial may have, the probabilities of the next byte.
 using Model = std::map<std::string, std::map<char, float>>;
 
-void expect_answer(const std::vector<std::string>& choices, const Model& model,
+void expect_answer(const Question::Choices& choices, const Model& model,
                    const std::vector<float>& expected) {
   const TestVocab vocab;
   Question question(*vocab, "?", choices);
@@ -28,16 +28,17 @@ void expect_answer(const std::vector<std::string>& choices, const Model& model,
   }
   EXPECT_EQ(trials, model.size());
   for (size_t i = 0; i < choices.size(); ++i) {
-    EXPECT_NEAR(question.probabilities()[i], expected[i], 1e-5) << choices[i];
+    EXPECT_NEAR(question.share_of(i).value_or(-1), expected[i], 1e-5) << choices[i][0];
   }
 }
 
 TEST(Question, TakesOneTrialForChoicesThatBeginDifferently) {
-  expect_answer({"yes", "no"}, {{"?", {{'y', 0.5F}, {'n', 0.2F}, {'x', 0.3F}}}}, {0.5F, 0.2F});
+  expect_answer({{"yes", "yeah", "Yes"}, {"no"}},
+                {{"?", {{'y', 0.2F}, {'Y', 0.1F}, {'n', 0.2F}, {'x', 0.5F}}}}, {0.6F, 0.4F});
 }
 
 TEST(Question, TellsApartChoicesThatBeginAlike) {
-  expect_answer({"get_a", "none", "get_b", "note"},
+  expect_answer({{"get_a"}, {"none"}, {"get_b"}, {"note"}},
                 {{"?", {{'g', 0.8F}, {'n', 0.2F}}},
                  {"?get_", {{'a', 0.6F}, {'b', 0.2F}, {'x', 0.2F}}},
                  {"?no", {{'n', 0.9F}, {'t', 0.1F}}}},
@@ -45,13 +46,13 @@ TEST(Question, TellsApartChoicesThatBeginAlike) {
 }
 
 TEST(Question, GivesAChoiceThatBeginsAnotherWhateverDoesNotGoOn) {
-  expect_answer({"add", "add_all", "add"},
+  expect_answer({{"add"}, {"add_all"}, {"add"}},
                 {{"?", {{'a', 1.0F}}}, {"?add", {{'_', 0.4F}, {'\n', 0.5F}, {'.', 0.1F}}}},
                 {0.3F, 0.4F, 0.3F});
 }
 
 TEST(Question, SpendsNoTrialOnChoicesThatTheModelRulesOut) {
-  expect_answer({"a", "ba", "bb"}, {{"?", {{'a', 1.0F}}}}, {1, 0, 0});
+  expect_answer({{"a"}, {"ba"}, {"bb"}}, {{"?", {{'a', 1.0F}}}}, {1, 0, 0});
 }
 
 }  // namespace
