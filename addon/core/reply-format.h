@@ -35,6 +35,11 @@ struct ReplyFormat {
   std::vector<ReasoningTags> possible_tags;
   bool has_likely_tags = false;  // The template mentions the first of them, or has a switch.
 
+  // What the template writes from an answer's end to the user's next message, and from there to the
+  // answer after it, with thinking off.
+  std::string before_next_question;
+  std::string after_next_question;
+
   // The tags that begin with a special token. Spelled in ordinary tokens, they count as text.
   std::set<std::string> special_tags;
   Tokens turn_tokens;  // The control tokens that frame a turn, such as <|im_start|>. Sorted.

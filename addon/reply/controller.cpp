@@ -87,6 +87,8 @@ void ReplyController::follow(Verdict verdict, Rule& rule) {
   } else if (const auto* write = std::get_if<Write>(&verdict)) {
     if (!write->text.empty()) force(state_.vocab().encode_continuation(write->text));
     if (write->channel) state_.lock(*write->channel);
+  } else if (const auto* demand = std::get_if<DemandCall>(&verdict)) {
+    follow(grammar_->demand_call(demand->is_next, state_), rule);
   } else if (const auto* end = std::get_if<EndReply>(&verdict)) {
     stop_ = end->reason;
   } else if (auto* trial = std::get_if<Trial>(&verdict)) {

@@ -25,6 +25,11 @@ struct Write {
   std::optional<ReasoningTracker::Channel> channel;
 };
 
+// Makes the reply a tool call, where calls were only allowed.
+struct DemandCall {
+  bool is_next;  // No thought may come before it.
+};
+
 struct EndReply {
   StopReason reason;
 };
@@ -36,7 +41,7 @@ struct Trial {
   size_t lead = 0;  // How many of them the reply may go on with, which then saves a decode.
 };
 
-using Verdict = std::variant<GoOn, CloseThought, Write, EndReply, Trial>;
+using Verdict = std::variant<GoOn, CloseThought, Write, DemandCall, EndReply, Trial>;
 
 // One thing that a reply is held to. It sees every token of every phase, and overrides only the
 // functions that it needs. schedule/reply-plan.cpp chooses the rules of a reply.

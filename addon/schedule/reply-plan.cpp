@@ -7,12 +7,14 @@
 #include "budget/need.h"
 #include "budget/opening.h"
 #include "budget/room.h"
+#include "budget/skip.h"
 #include "budget/thought-loop.h"
 #include "budget/time.h"
 #include "calls/described.h"
 #include "core/error.h"
 #include "reply/rules/answer-guard.h"
 #include "reply/rules/answer-loop.h"
+#include "reply/rules/call-need.h"
 #include "reply/rules/made-calls.h"
 #include "reply/rules/result-tags.h"
 #include "reply/shape.h"
@@ -50,14 +52,11 @@ class Planner {
       rules.push_back(
           std::make_unique<ResultTagsRule>(vocab_, template_.tools().described()->tags()));
     }
-    if (!format_.may_reason()) return rules;
-    rules.push_back(std::make_unique<MadeCallsRule>());
-    rules.push_back(std::make_unique<AnswerGuard>(room_));
-    rules.push_back(std::make_unique<CallerRule>());
-    if (params_.ends_loops) rules.push_back(std::make_unique<ThoughtLoopRule>());
-    if (is_supervised()) rules.push_back(std::make_unique<CapRule>(params_.reasoning_budget));
-    if (is_supervised()) rules.push_back(std::make_unique<RoomRule>(last_place_to_close()));
-    if (is_supervised()) rules.push_back(std::make_unique<TimeRule>());
+    if (format_.may_reason()) add_limits(rules);
+    if (const std::optional<Token> opener = call_opener_to_ask_about()) {
+      rules.push_back(std::make_unique<CallNeedRule>(vocab_, format_, request_.chat.tools, *opener,
+                                                     thought_before_call()));
+    }
     if (decides_first()) {
       rules.push_back(std::make_unique<NeedRule>(params_.need_threshold, opens_block()));
     }
@@ -87,6 +86,22 @@ class Planner {
   }
 
  private:
+  void add_limits(Rules& rules) const {
+    rules.push_back(std::make_unique<MadeCallsRule>());
+    rules.push_back(std::make_unique<AnswerGuard>(room_));
+    rules.push_back(std::make_unique<CallerRule>());
+    if (params_.ends_loops) rules.push_back(std::make_unique<ThoughtLoopRule>());
+    if (is_supervised()) rules.push_back(std::make_unique<CapRule>(params_.reasoning_budget));
+    if (is_supervised()) rules.push_back(std::make_unique<RoomRule>(last_place_to_close()));
+    if (is_supervised()) rules.push_back(std::make_unique<TimeRule>());
+    // A model that gets a result as the user's words loses track of it in a thought, and uses it
+    // well without one.
+    if (wraps_results() && prompt_.answers_tool &&
+        thought_before_call() == CallNeedRule::Thought::emptied) {
+      rules.push_back(std::make_unique<SkipRule>());
+    }
+  }
+
   // False only at a budget of -1, which leaves the output untouched.
   [[nodiscard]] bool is_supervised() const { return params_.reasoning_budget >= 0; }
   [[nodiscard]] bool is_unopened() const { return prompt_.block == ReplyFormat::Block::unopened; }
@@ -109,12 +124,34 @@ class Planner {
     return is_supervised() && has_tools && calls != nullptr && calls->wraps_results();
   }
 
+  // Nothing unless the model is to be asked whether it needs a tool. Models that were trained on
+  // rendered calls know that by themselves.
+  [[nodiscard]] std::optional<Token> call_opener_to_ask_about() const {
+    const bool may_call =
+        !request_.chat.tools.empty() && params_.tool_choice == ToolChoice::automatic;
+    const bool begins_turn = !prompt_.answers_tool && !format_.is_continued;
+    const bool asks =
+        is_supervised() && template_.tools().described() != nullptr && may_call && begins_turn;
+    return asks ? token_that_begins_calls() : std::nullopt;
+  }
+
+  [[nodiscard]] CallNeedRule::Thought thought_before_call() const {
+    using Thought = CallNeedRule::Thought;
+    if (is_told_to_think()) return Thought::kept;
+    const bool has_block = opens_block() || prompt_.block == ReplyFormat::Block::open;
+    return has_block ? Thought::emptied : Thought::left_out;
+  }
+
+  // By the app, or by the latest message.
+  [[nodiscard]] bool is_told_to_think() const {
+    const std::span<const Message> messages = request_.chat.messages;
+    return params_.force_reasoning == true ||
+           latest_switch_in(messages.last(std::min<size_t>(messages.size(), 1))) == true;
+  }
+
   // Not where the user, the prompt or an earlier run has already decided.
   [[nodiscard]] bool decides_first() const {
-    const std::span<const Message> messages = request_.chat.messages;
-    const bool is_told =
-        params_.force_reasoning == true || latest_switch_in(messages) == false ||
-        latest_switch_in(messages.last(std::min<size_t>(messages.size(), 1))).has_value();
+    const bool is_told = is_told_to_think() || latest_switch_in(request_.chat.messages) == false;
     return params_.need_threshold > 0 && format_.has_reasoning() && !is_told &&
            !format_.is_continued && prompt_.block != ReplyFormat::Block::closed;
   }

@@ -115,17 +115,17 @@ void read_special_tokens(const std::string& prompt, const Vocab& vocab, ReplyFor
   }
 }
 
-// What the template writes from the end of an answer to the next question.
-std::string text_after_answer(const JinjaTemplate& jinja) {
+void read_next_turn(const JinjaTemplate& jinja, ReplyFormat& format) {
   constexpr std::string_view kNextQuestion = "SAMPLE_FOLLOW_UP";
   Chat chat = answered_chat();
   chat.messages.push_back({.role = "user", .content = std::string(kNextQuestion)});
-  return between(try_render(jinja, chat), kSampleAnswer, kNextQuestion);
+  const std::string text = try_render(jinja, chat, {.style = {Thinking::off}});
+  format.before_next_question = between(text, kSampleAnswer, kNextQuestion);
+  format.after_next_question = between(text, kNextQuestion, "");
 }
 
-std::optional<Token> find_turn_end(const JinjaTemplate& jinja, const Vocab& vocab,
-                                   const ReplyFormat& format) {
-  std::string text = trim(text_after_answer(jinja));
+std::optional<Token> find_turn_end(const Vocab& vocab, const ReplyFormat& format) {
+  std::string text = trim(format.before_next_question);
   const auto skip = [&](const std::string& tag) {
     if (text.starts_with(tag)) text = trim(text.substr(tag.size()));
   };
@@ -161,7 +161,8 @@ ReplyFormat find_reply_format(const JinjaTemplate& jinja, const Vocab& vocab,
   // A wrapper's end is left out wherever it stands, so it need not be the trail too.
   if (std::ranges::count(format.wrappers, format.trail, &ReasoningTags::end) > 0) format.trail = "";
   read_special_tokens(prompt, vocab, format);
-  format.turn_end = find_turn_end(jinja, vocab, format);
+  read_next_turn(jinja, format);
+  format.turn_end = find_turn_end(vocab, format);
   format.block = block_after(asked, format);
   format.every_reply_has_block = format.has_reasoning() && !empty_block_of(jinja, format).empty();
   return format;

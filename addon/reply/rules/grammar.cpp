@@ -70,6 +70,17 @@ Verdict GrammarRule::before_draw(const ReplyState& state) {
   return Write{.text = fork_ ? "" : constraint_->lead};
 }
 
+Verdict GrammarRule::demand_call(bool is_next, const ReplyState& state) {
+  Constraint calls = constraint_->calls_instead ? *constraint_->calls_instead : *constraint_;
+  calls.kind = Kind::required_call;
+  grammar_ = calls.grammar;
+  lead_opener_ = first_token_of(calls.lead, *vocab_);
+  constraint_ = std::make_shared<const Constraint>(std::move(calls));
+  fork_.reset();
+  if (is_next) block_opener_.reset();
+  return is_next ? before_draw(state) : GoOn();
+}
+
 Verdict GrammarRule::bind(const ReplyState& state) {
   phase_ = Phase::bound;
   // An answer that began like a call has been withheld so far. The rest is too, to keep the order.

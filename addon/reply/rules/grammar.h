@@ -25,6 +25,9 @@ class GrammarRule final : public Rule {
   Verdict before_token(Token token, bool was_forced, const ReplyState& state);
   Verdict after_token(const AddedToken& added, const ReplyState& state) override;
 
+  // See DemandCall. The reply must have tools, and no answer yet.
+  Verdict demand_call(bool is_next, const ReplyState& state);
+
   [[nodiscard]] bool is_bound() const { return phase_ == Phase::bound; }
 
   // The beginning of the text that the grammar leaves no choice about from here on.
