@@ -17,12 +17,13 @@ ReplyController::ReplyController(ReplyState state, Rules rules,
 std::optional<AddedToken> ReplyController::next() {
   const bool is_forced = !forced_.empty();
   if (stop_ || (!is_forced && (trial_ || !drawn_))) return std::nullopt;
-  const Token token = is_forced ? forced_.front() : *drawn_;
+  const Token token = is_forced ? forced_.front().token : *drawn_;
+  const bool is_unseen = is_forced && forced_.front().is_unseen;
   if (is_forced) forced_.pop_front();
   drawn_.reset();
 
   follow(grammar_->before_token(token, is_forced, state_), *grammar_);
-  AddedToken added = state_.accept(token, is_forced);
+  AddedToken added = is_unseen ? state_.accept_unseen(token) : state_.accept(token, is_forced);
   for (const auto& rule : rules_) follow(rule->after_token(added, state_), *rule);
   look_ahead();
   return added;
@@ -85,7 +86,8 @@ void ReplyController::follow(Verdict verdict, Rule& rule) {
   if (const auto* close = std::get_if<CloseThought>(&verdict)) {
     force(state_.close_thought(close->reason));
   } else if (const auto* write = std::get_if<Write>(&verdict)) {
-    if (!write->text.empty()) force(state_.vocab().encode_continuation(write->text));
+    if (!write->text.empty())
+      force(state_.vocab().encode_continuation(write->text), write->is_unseen);
     if (write->channel) state_.lock(*write->channel);
   } else if (const auto* demand = std::get_if<DemandCall>(&verdict)) {
     follow(grammar_->demand_call(demand->is_next, state_), rule);
@@ -96,8 +98,8 @@ void ReplyController::follow(Verdict verdict, Rule& rule) {
   }
 }
 
-void ReplyController::force(TokenSpan tokens) {
-  forced_.insert(forced_.end(), tokens.begin(), tokens.end());
+void ReplyController::force(TokenSpan tokens, bool are_unseen) {
+  for (const Token token : tokens) forced_.push_back({token, are_unseen});
 }
 
 }  // namespace thinkcap

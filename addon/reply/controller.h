@@ -50,6 +50,11 @@ class ReplyController {
   [[nodiscard]] GrammarRule& grammar() const { return *grammar_; }
 
  private:
+  struct ForcedToken {
+    Token token;
+    bool is_unseen;
+  };
+
   struct PendingTrial {
     Rule* rule;
     Trial asked;
@@ -60,12 +65,12 @@ class ReplyController {
   void look_ahead();
   void review_drawn();
   void follow(Verdict verdict, Rule& rule);
-  void force(TokenSpan tokens);
+  void force(TokenSpan tokens, bool are_unseen = false);
 
   ReplyState state_;
   Rules rules_;
   GrammarRule* grammar_;  // The last of the rules.
-  std::deque<Token> forced_;
+  std::deque<ForcedToken> forced_;
   std::optional<Token> drawn_;  // Offered, and not yet taken.
   std::optional<PendingTrial> trial_;
   std::optional<StopReason> stop_;

@@ -23,6 +23,7 @@ struct Write {
   std::string text;  // The names of control tokens become those tokens, so never a user's text.
   // If set, all that follows belongs to this channel, whatever tags it holds.
   std::optional<ReasoningTracker::Channel> channel;
+  bool is_unseen = false;  // Only the model reads it.
 };
 
 // Makes the reply a tool call, where calls were only allowed.

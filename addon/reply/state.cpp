@@ -70,6 +70,11 @@ AddedToken ReplyState::accept(Token token, bool was_forced) {
   return added;
 }
 
+AddedToken ReplyState::accept_unseen(Token token) {
+  ++generated_;
+  return {token, true, in_block(), "", {}};
+}
+
 void ReplyState::leave_block() {
   if (phase_ == Phase::closing) {
     tracker_.seal();

@@ -101,6 +101,9 @@ class ReplyState {
 
   AddedToken accept(Token token, bool was_forced);
 
+  // For a forced token that only the model reads.
+  AddedToken accept_unseen(Token token);
+
   // Ends the reasoning, or rules it out if it has not begun. Returns the tokens that must be forced
   // for that. In mid-character it does nothing, and must be asked again after the next token.
   Tokens close_thought(ReasoningEnd reason);

@@ -73,7 +73,7 @@ ReasoningTracker::ReasoningTracker(const ReplyFormat& format)
     padding_left_ = format.is_continued ? 0 : kMaxPadding;
   } else if (format.is_continued) {
     channel_ = Channel::answer;
-    has_answer_ = true;
+    has_answer_ = is_in_text_ = true;
   }
 }
 
@@ -195,6 +195,7 @@ void ReasoningTracker::enter(Role role, size_t padding, size_t length, Segments&
   if (is_stray(role)) {
     take(padding, Kind::markup, out);
     take(length, Kind::stray, out);
+    is_in_text_ = false;
     return;
   }
   take(padding, Kind::markup, out);
@@ -224,11 +225,11 @@ void ReasoningTracker::enter(Role role, size_t padding, size_t length, Segments&
 void ReasoningTracker::enter_wrapper(const Marker& marker, size_t padding, size_t length,
                                      Segments& out) {
   const bool is_start = marker.role == Role::wrapper_start;
-  const bool is_quoted = !marker.is_special && (is_start ? has_answer_ : quoted_wrappers_ > 0);
+  const bool is_quoted = !marker.is_special && (is_start ? is_in_text_ : quoted_wrappers_ > 0);
   if (is_quoted) quoted_wrappers_ += is_start ? 1 : -1;
   take(padding, is_quoted || (is_start && has_answer_) ? Kind::answer : Kind::markup, out);
   take(length, is_quoted ? Kind::answer : Kind::markup, out);
-  if (!has_answer_) padding_left_ = kMaxPadding;
+  if (!is_in_text_) padding_left_ = kMaxPadding;
   is_after_wrapper_ = !is_start && !is_quoted;
 }
 
@@ -238,6 +239,7 @@ void ReasoningTracker::take_text(Segments& out) {
   if (channel_ == Channel::header) channel_ = Channel::withheld;
   const bool is_leading_space = !has_answer_ && is_space(held_[0]);
   has_answer_ = !is_leading_space;
+  is_in_text_ = is_in_text_ || !is_space(held_[0]);
   if (channel_ == Channel::withheld) return take(1, Kind::withheld, out);
   const bool is_markup = is_leading_space && format().has_reasoning() && !locked_;
   take(1, is_markup ? Kind::markup : Kind::answer, out);

@@ -7,6 +7,7 @@
 #include "budget/need.h"
 #include "budget/opening.h"
 #include "budget/room.h"
+#include "budget/run-on.h"
 #include "budget/skip.h"
 #include "budget/thought-loop.h"
 #include "budget/time.h"
@@ -90,6 +91,8 @@ class Planner {
     rules.push_back(std::make_unique<MadeCallsRule>());
     rules.push_back(std::make_unique<AnswerGuard>(room_));
     rules.push_back(std::make_unique<CallerRule>());
+    if (is_supervised())
+      rules.push_back(std::make_unique<RunOnRule>(!params_.closing_messages.empty()));
     if (params_.ends_loops) rules.push_back(std::make_unique<ThoughtLoopRule>());
     if (is_supervised()) rules.push_back(std::make_unique<CapRule>(params_.reasoning_budget));
     if (is_supervised()) rules.push_back(std::make_unique<RoomRule>(last_place_to_close()));

@@ -66,7 +66,7 @@ export interface Stats {
   CacheTokens: Count
   /** How often old tokens were dropped to make room. */
   contextSlides: Count
-  /** Why the run ended. `'antiprompt'` is a stop string, and `'loop'` an answer or a list of calls that has no end. */
+  /** Why the run ended. `'antiprompt'` is a stop string, and `'loop'` an answer or a list of calls that we had to end. */
   stopReason: StopReason
   /** The stop string that ended it, if one did. */
   stopString?: string
