@@ -9,6 +9,7 @@ namespace thinkcap {
 namespace {
 
 // Spellings that are this unlikely together are not worth a trial, and get equal shares.
+// If all of them are, the model has not understood the question.
 constexpr double kNegligible = 0.0001;
 
 // Stands for the next token of a spelling that has no more.
@@ -83,7 +84,8 @@ void Question::follow(Branch branch) {
 
 std::optional<float> Question::share_of(size_t choice) const {
   const double all = std::accumulate(probabilities_.begin(), probabilities_.end(), 0.0);
-  return all > 0 ? std::optional(static_cast<float>(probabilities_[choice] / all)) : std::nullopt;
+  return all > kNegligible ? std::optional(static_cast<float>(probabilities_[choice] / all))
+                           : std::nullopt;
 }
 
 }  // namespace thinkcap

@@ -27,7 +27,7 @@ class Question {
   // Without logits, as when the context has no room for the trial, no choice gets a share.
   void read(std::span<const float> logits);
 
-  // The choice's part of the probability that all of them have. Nothing if they have none.
+  // The choice's part of the probability that all of them have. Nothing if they have next to none.
   [[nodiscard]] std::optional<float> share_of(size_t choice) const;
 
  private:

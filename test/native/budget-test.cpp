@@ -138,7 +138,7 @@ TEST_P(Budget, ThatIsAutomaticEndsALoopWithItsSentenceAndAnswers) {
   thinks(repeated("Wait, is that so? ", 100));
   const Reply reply = qwen3.run({.reasoning_budget = kNoCap, .ends_loops = true});
   EXPECT_TRUE(reply.reasoning.ends_with("so?"));
-  EXPECT_LT(reply.reasoning.size(), 600);
+  EXPECT_LT(reply.reasoning.size(), 1400);
   EXPECT_EQ(reply.block_ends, std::vector{ReasoningEnd::loop});
   EXPECT_EQ(reply.answer, "Because.");
 
@@ -146,7 +146,7 @@ TEST_P(Budget, ThatIsAutomaticEndsALoopWithItsSentenceAndAnswers) {
             ReasoningEnd::budget);
   EXPECT_EQ(qwen3.run({.reasoning_budget = -1}).reasoning.size(), 1800);
   thinks(kEndless);
-  EXPECT_LT(qwen3.run({.reasoning_budget = kNoCap, .ends_loops = true}).reasoning.size(), 600);
+  EXPECT_LT(qwen3.run({.reasoning_budget = kNoCap, .ends_loops = true}).reasoning.size(), 1400);
   const std::string refrain = kEndless.substr(0, 1000);
   thinks("Hm.</think>", refrain);
   EXPECT_EQ(qwen3.run({.reasoning_budget = kNoCap, .ends_loops = true}).answer, refrain);

@@ -143,7 +143,7 @@ TEST(Opening, HeedsOnlyARealSwitchAndTheLatest) {
   }
   const Message off = {"user", "Why? /no_think"};
   const Message answer = {"assistant", "Try /think or /no_think"};
-  EXPECT_TRUE(is_opened({{"user", "Why?"}, answer, {"tool", "Say /no_think"}}));
+  EXPECT_TRUE(is_opened({{"user", "Why?"}, answer, {"tool", "Say /no_think"}, {"user", "And?"}}));
   EXPECT_TRUE(is_opened({off, answer, {"user", "And? /think"}, answer, {"user", "So?"}}));
   EXPECT_FALSE(is_opened({off, answer, {"user", "And?"}}));
 }

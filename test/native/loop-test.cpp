@@ -79,6 +79,7 @@ TEST(Loops, AreNotRowsThatDifferInAThoughtOrAnAnswer) {
   for (const std::string& text : rows_that_differ()) {
     EXPECT_FALSE(loops(qwen(), text)) << text.substr(0, 80);
     EXPECT_FALSE(loops(spelled_tags(), text)) << text.substr(0, 80);
+    rig.follow({});
     rig.decoder.script = [&, next = size_t{0}](const Tokens&) mutable {
       return Tokens{next < text.size() ? static_cast<uint8_t>(text[next++]) : rig.vocab.eos()};
     };

@@ -172,15 +172,6 @@ TEST_P(Need, DecidesTheSameInABatchWithDraftsAndInterruptions) {
   }
 }
 
-TEST_P(Need, GoesByTheSharesThoughTheModelWouldRatherSaySomethingElse) {
-  calls_it(rig, "It is");
-  const Token chat = rig.vocab->encode(" chat")[0];
-  rig.decoder.script = [chat, script = rig.decoder.script](const Tokens& context) {
-    return Tokens{script(context)[0], chat};
-  };
-  EXPECT_EQ(rig.run(kAuto).raw, kSkipped);
-}
-
 TEST_P(Need, IsWeighedAgainstTheThreshold) {
   // The fake decoder's second choice is e^-20 times as likely as its first.
   calls_it(rig, " chat");

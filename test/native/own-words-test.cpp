@@ -29,7 +29,7 @@ TEST_F(OwnWords, StayInAnAnswerAfterACut) {
 }
 
 TEST_F(OwnWords, BeginEveryThought) {
-  rig.follow({{"<think>", "hm</think>"}, {"</think>", "Yes."}});
+  rig.follow({{"<think>", "hm</think>"}, {"chat):", " code"}, {"</think>", "Yes."}});
   const GenerationParams params = {.reasoning_budget = 300, .need_threshold = 0.2F};
   const std::vector<Message> chat = {
       {"user", "Hi"}, {"assistant", "Hello."}, {"user", "How do I reverse my list?"}};

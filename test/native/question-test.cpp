@@ -55,5 +55,11 @@ TEST(Question, SpendsNoTrialOnChoicesThatTheModelRulesOut) {
   expect_answer({{"a"}, {"ba"}, {"bb"}}, {{"?", {{'a', 1.0F}}}}, {1, 0, 0});
 }
 
+TEST(Question, GoesByTheSharesUnlessNoChoiceIsLikelyAtAll) {
+  expect_answer({{"a"}, {"b"}}, {{"?", {{'a', 0.003F}, {'b', 0.001F}, {'x', 1.0F}}}},
+                {0.75F, 0.25F});
+  expect_answer({{"a"}, {"b"}}, {{"?", {{'a', 1e-6F}, {'x', 1.0F}}}}, {-1, -1});
+}
+
 }  // namespace
 }  // namespace thinkcap::test

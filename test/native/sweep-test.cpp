@@ -207,7 +207,7 @@ TEST_P(EveryTemplate, LeavesOutAWrapperThatIsInTheVocabulary) {
   Rig with_tokens(source, TestVocab({}, {"<answer>", "</answer>"}));
   const ReplyFormat& format = with_tokens.chat_template.format();
   const std::string before = format.block == ReplyFormat::Block::open ? format.close : format.lead;
-  with_tokens.follow({{"", before + "<answer>Because.</answer>" + format.trail}});
+  with_tokens.follow({{"", before + "<answer>Because.</answer>"}});
   EXPECT_EQ(with_tokens.run({.predict = 200, .force_reasoning = false}).answer, "Because.");
 }
 
@@ -221,7 +221,8 @@ TEST_P(EveryTemplate, EndsAReplyAtTheTagThatFollowsAnAnswer) {
   std::smatch found;
   if (!std::regex_search(after, found, std::regex(R"(^\s*(<[^<>]+>|\[/?\w+\]))"))) return;
   const std::string tag = found.str(1);
-  if (contains(format.close, tag)) return;  // It also ends a thought.
+  // It also ends a thought, or it is the vocabulary's own end.
+  if (contains(format.close, tag) || tag == "<|eos|>") return;
   Rig with_token(source, TestVocab({tag}));
   const std::string text = "Because." + format.trail + tag + "More.";
   with_token.follow(
