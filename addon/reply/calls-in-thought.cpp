@@ -51,10 +51,14 @@ Segments CallsInThought::filter(const Segments& segments, std::string_view unsee
 // False, with no change, unless the text with this byte may still become calls.
 bool CallsInThought::extend(char byte) {
   if (position_) {
-    if (!position_->accept(std::string_view(&byte, 1))) return is_whole_ && is_space(byte);
-    text_ += byte;
-    is_whole_ = position_->is_complete();
-    return true;
+    // The model may leave out whitespace that the format has, or add some.
+    for (const std::string space : {"", "\n", " "}) {
+      if (!position_->accept(space + byte)) continue;
+      text_ += space + byte;
+      is_whole_ = position_->is_complete();
+      return true;
+    }
+    return is_space(byte);
   }
   const std::string longer = text_ + byte;
   for (const std::string& trigger : strict_.triggers) {
