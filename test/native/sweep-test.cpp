@@ -60,7 +60,7 @@ TestVocab vocab_for(const ReplyFormat& format) {
 
 void expect_budgets_hold(Rig& rig) {
   const ReplyFormat format = rig.chat_template.format().when_reasoning();
-  const std::string last_word = format.lead.empty() ? format.end_tag : format.lead;
+  const std::string last_word = format.lead.empty() ? trim(format.close) : format.lead;
   const std::string answer = "Because." + format.trail;
   for (const int limit : {0, 1, 8, 16}) {
     SCOPED_TRACE("budget " + std::to_string(limit));
@@ -100,7 +100,7 @@ class EveryTemplate : public testing::TestWithParam<fs::path> {
     const std::string opening = format.block == ReplyFormat::Block::open ? "" : format.open;
     format.has_reasoning() ? rig.follow({{"", opening + "hm" + close}, {trim(close), text}})
                            : rig.follow({{"", text}});
-    if (params.predict < 0) params.predict = 600;
+    params.predict = 600;
     params.reasoning_budget = 8;
     Request request = Rig::asking("Weather?", std::move(params));
     request.chat.tools = {tool};
@@ -223,7 +223,7 @@ TEST_P(EveryTemplate, EndsAReplyAtTheTagThatFollowsAnAnswer) {
   const std::string tag = found.str(1);
   // It also ends a thought, or it is the vocabulary's own end.
   if (contains(format.close, tag) || tag == "<|eos|>") return;
-  Rig with_token(source, TestVocab({tag}));
+  Rig with_token(source, format.trail.empty() ? TestVocab({tag}) : TestVocab({tag, format.trail}));
   const std::string text = "Because." + format.trail + tag + "More.";
   with_token.follow(
       {{"", (format.block == ReplyFormat::Block::open ? format.close : format.lead) + text}});
@@ -262,13 +262,21 @@ TEST_P(EveryTemplate, BringsACallBackOrRefusesToolsUpFront) {
 
 TEST_P(EveryTemplate, EndsAListOfCallsThatHasNoEnd) {
   if (!rig.chat_template.tools().works()) return;
-  const GenerationParams params = {
-      .predict = 30000, .tool_choice = ToolChoice::required, .parallel_tool_calls = true};
-  const Reply two = run_with_tools(written_call({sample_call(), sample_call()}), params);
-  if (two.calls.size() < 2) return;  // The format has one call in a reply.
-  const Reply reply = run_with_tools(written_call(std::vector(40, sample_call())), params);
-  EXPECT_EQ(reply.stats.stop_reason, StopReason::loop);
-  expect_sample_call(reply);
+  const CallFormat format = rig.chat_template.tools().format_for({sample_tool()}, true);
+  const std::string text = written_call(std::vector(30, sample_call()));
+  const std::vector<size_t> lengths =
+      whole_lengths(text.substr(format.lead.size()), Grammar(*rig.vocab, format.grammar));
+  // Some formats have one call in a reply.
+  if (lengths.empty() || lengths.back() < text.size() / 2) return;
+  ReplyWriter writer({}, format.parse, false);
+  for (size_t at = 0; at < text.size() && !writer.has_endless_calls(); at += 40) {
+    writer.write({{Segment::Kind::withheld, text.substr(at, 40)}}, ReasoningEnd::none);
+    writer.note_call(false);
+  }
+  EXPECT_TRUE(writer.has_endless_calls());
+  writer.finish(true);
+  ASSERT_EQ(writer.message().tool_calls.size(), 1);
+  EXPECT_EQ(writer.message().tool_calls[0].arguments, sample_call().arguments);
 }
 
 // The other tests speak whatever format was detected. These tags are as the models' makers give
