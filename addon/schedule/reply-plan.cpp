@@ -152,11 +152,15 @@ class Planner {
            latest_switch_in(messages.last(std::min<size_t>(messages.size(), 1))) == true;
   }
 
-  // Not where the user, the prompt or an earlier run has already decided.
+  // Not where the user, the prompt or an earlier run has already decided. After a result, an empty
+  // block would keep a model like Granite from its next call.
   [[nodiscard]] bool decides_first() const {
     const bool is_told = is_told_to_think() || latest_switch_in(request_.chat.messages) == false;
+    const bool follows_described_call =
+        prompt_.answers_tool && template_.tools().described() != nullptr;
     return params_.need_threshold > 0 && format_.has_reasoning() && !is_told &&
-           !format_.is_continued && prompt_.block != ReplyFormat::Block::closed;
+           !follows_described_call && !format_.is_continued &&
+           prompt_.block != ReplyFormat::Block::closed;
   }
 
   [[nodiscard]] bool opens_block() const {

@@ -87,6 +87,17 @@ void read_lead_and_trail(const std::string& history, const std::string& prompt, 
   if (!tokens.empty() && !vocab.is_end(tokens.front())) format.trail = trail;
 }
 
+// Granite's prompt asks for "<think></think>" and then a wrapper. After any other close, the model
+// garbles the wrapper's tag, or writes a call as text.
+void follow_asked_layout(const std::string& prompt, ReplyFormat& format) {
+  if (!format.has_reasoning() || !contains(prompt, format.start_tag + format.end_tag)) return;
+  for (const ReasoningTags& wrapper : format.wrappers) {
+    if (!format.lead.empty() || !contains(prompt, wrapper.start)) continue;
+    format.open = format.start_tag;
+    format.close = format.end_tag + wrapper.start;
+  }
+}
+
 // For a template that does not show whether the model reasons.
 void guess_tags(const JinjaTemplate& jinja, const Vocab& vocab, ReplyFormat& format) {
   format.possible_tags = unmistakable_tags();
@@ -158,6 +169,7 @@ ReplyFormat find_reply_format(const JinjaTemplate& jinja, const Vocab& vocab,
   }
   if (!given && !format.has_reasoning() && format.lead.empty()) guess_tags(jinja, vocab, format);
   format.wrappers = wrappers_in(prompt, answered, vocab);
+  follow_asked_layout(prompt, format);
   // A wrapper's end is left out wherever it stands, so it need not be the trail too.
   if (std::ranges::count(format.wrappers, format.trail, &ReasoningTags::end) > 0) format.trail = "";
   read_special_tokens(prompt, vocab, format);

@@ -173,6 +173,11 @@ TEST(TheThinkingSwitch, AsksGraniteWhoseAnswerThenComesInTags) {
   EXPECT_TRUE(contains(prompt_of(rig, {.reasoning_budget = 64}), "<think></think>"));
   rig.follow({{"", "<think>Hm.</think><response>Because.</response>"}});
   EXPECT_EQ(rig.run({.reasoning_budget = 64}).answer, "Because.");
+  rig.follow(
+      {{"", "<think>Hmmm."}, {"<response>", "A<think>"}, {"A<think></think><response>", "B"}});
+  const Reply cut = rig.run({.reasoning_budget = 2});
+  EXPECT_TRUE(cut.raw.starts_with("<think>Hm</think><response>A")) << cut.raw;
+  EXPECT_EQ(cut.answer, "AB");
 }
 
 TEST(TheThinkingSwitch, OfGraniteAddsOnlyItsOwnSentencesToASystemMessage) {
