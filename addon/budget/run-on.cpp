@@ -58,10 +58,7 @@ Verdict RunOnRule::before_draw(const ReplyState& state) {
   if (stage_ != Stage::ending_line) return GoOn();
   stage_ = Stage::concluding;
   tokens_ = 0;
-  const ReplyFormat& format = state.format();
-  const std::string new_message = format.restart.empty() ? "" : format.end_tag + format.restart;
-  return Write{.text = new_message + format.open + kSecondClosing + format.close,
-               .is_unseen = true};
+  return unseen_block(kSecondClosing, state.format());
 }
 
 void RunOnRule::after_trial(std::span<const float> logits, const ReplyState& /*state*/) {

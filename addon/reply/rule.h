@@ -26,6 +26,12 @@ struct Write {
   bool is_unseen = false;  // Only the model reads it.
 };
 
+// A whole block with this closing message, which only the model reads.
+inline Write unseen_block(const std::string& message, const ReplyFormat& format) {
+  const std::string new_message = format.restart.empty() ? "" : format.end_tag + format.restart;
+  return {.text = new_message + format.open + message + format.close, .is_unseen = true};
+}
+
 // Makes the reply a tool call, where calls were only allowed.
 struct DemandCall {
   bool is_next;  // No thought may come before it.

@@ -64,6 +64,14 @@ TEST_P(CallNeed, RulesOutACallThatIsNotNeeded) {
   EXPECT_TRUE(reply.calls.empty()) << reply.raw;
 }
 
+TEST_P(CallNeed, HasTheModelReadItsVerdictWhichNobodyElseSees) {
+  rig.follow({{"</think>", "{}"},
+              {"or none):", " none"},
+              {"yes or no." + rig.chat_template.format().after_next_question, "No"},
+              {"language.\n</think>", "Hello."}});
+  EXPECT_EQ(run({.reasoning_budget = 0}).raw, "Hello.");
+}
+
 TEST_P(CallNeed, LeavesTheModelAloneWhereItsAnswersDisagree) {
   answers(" search", "No", kCall);
   EXPECT_EQ(run({.reasoning_budget = 99}).calls.size(), 1);

@@ -8,6 +8,9 @@ namespace {
 constexpr float kDemandsCall = 0.6F;
 constexpr float kAllowsCall = 0.5F;
 
+constexpr const char* kNoCall =
+    "No tool is needed. I'll reply in plain words, in the user's language.";
+
 // The model goes on from its own first words, and names a tool or none.
 Question which_tool(const Vocab& vocab, const std::vector<Tool>& tools) {
   std::string text = "Tool needed for this message (";
@@ -48,6 +51,17 @@ Verdict CallNeedRule::before_draw(const ReplyState& state) {
 
 bool CallNeedRule::allows(Token token, const ReplyState& /*state*/) const {
   return need_ != Need::no_call || token != call_opener_;
+}
+
+// If SmolLM3 is only refused the call's tag, it writes a garbage token in its place, and the call
+// as text. So a model that expects blocks reads its own verdict in one, just before its answer.
+Verdict CallNeedRule::after_draw(Token drawn, const ReplyState& state) {
+  const bool begins_answer = state.phase() == ReasoningPhase::awaiting_answer &&
+                             !state.tracker().locked() && !is_blank(state.visible_bytes(drawn));
+  if (need_ != Need::no_call || has_told_model_ || !begins_answer) return GoOn();
+  has_told_model_ = true;
+  return state.format().every_reply_has_block ? Verdict(unseen_block(kNoCall, state.format()))
+                                              : GoOn();
 }
 
 void CallNeedRule::after_trial(std::span<const float> logits, const ReplyState& /*state*/) {

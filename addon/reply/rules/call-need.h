@@ -29,6 +29,7 @@ class CallNeedRule final : public Rule {
 
   Verdict before_draw(const ReplyState& state) override;
   [[nodiscard]] bool allows(Token token, const ReplyState& state) const override;
+  Verdict after_draw(Token drawn, const ReplyState& state) override;
   void after_trial(std::span<const float> logits, const ReplyState& state) override;
 
  private:
@@ -41,6 +42,7 @@ class CallNeedRule final : public Rule {
   Token call_opener_;
   Thought thought_;
   Need need_ = Need::unknown;
+  bool has_told_model_ = false;
 };
 
 }  // namespace thinkcap
