@@ -13,8 +13,8 @@ namespace {
 // A model that sees a result as the user's words tends to echo it, or to repeat its call, unless it
 // is told what to do. This stays in later turns, so that they reuse the cache.
 constexpr std::string_view kAfterResults =
-    "\nUse this result to answer in your own words. If the task is not done yet, call a tool "
-    "instead.";
+    "\nUse this result to answer in your own words, in the user's language. Call a tool only if "
+    "the task needs another step.";
 
 using Description = DescribedCalls::Description;
 
