@@ -6,7 +6,7 @@ import Llm from 'thinkcap'
 import { thinkcap } from 'thinkcap/ai-sdk'
 
 const llm = new Llm({ files: { model: process.argv[2] } })
-const result = streamText({ model: thinkcap(llm), prompt: 'Is 391 prime?', reasoning: 'minimal' })
+const result = streamText({ model: thinkcap(llm), prompt: 'Is 391 prime?', reasoning: 'low' })
 
 for await (const text of result.textStream) process.stdout.write(text)
 const { outputTokenDetails } = await result.usage

@@ -23,7 +23,7 @@ const LONG = { reasoning_effort: 'high' }
 test("'auto' ends a loop, and leaves a thought that ends by itself alone", async (t) => {
   const { text, stats } = await ask(await loadScript(t, THINKER), 'Hi', LONG)
   t.alike([text, stats.reasoningEnd], ['Forty-two.', 'loop'])
-  t.ok(stats.reasoningTokens > 300 && stats.reasoningTokens < 600)
+  t.ok(stats.reasoningTokens > 1200 && stats.reasoningTokens < 1400)
 
   const brief = await ask(await loadScript(t, BRIEF, { reasoning_budget: ' Auto ' }), 'Hi')
   t.alike([brief.reasoning, brief.stats.reasoningEnd], ['Hmm.', 'natural'])
@@ -31,8 +31,8 @@ test("'auto' ends a loop, and leaves a thought that ends by itself alone", async
 
 test('-1 and a plain cap let a loop run', async (t) => {
   const model = await loadScript(t, THINKER, AUTO)
-  t.is((await ask(model, 'Hi', { reasoning_budget: -1, predict: 900 })).stats.reasoningEnd, null)
-  t.is((await ask(model, 'Hi', { reasoning_budget: 900 })).stats.reasoningTokens, 900)
+  t.is((await ask(model, 'Hi', { reasoning_budget: -1, predict: 1500 })).stats.reasoningEnd, null)
+  t.is((await ask(model, 'Hi', { reasoning_budget: 1500 })).stats.reasoningTokens, 1500)
 })
 
 test("{ max } is 'auto' under a cap", async (t) => {
@@ -119,24 +119,21 @@ test("'auto' skips the thought for an easy request, and -1 and a cap ask nothing
 
 for (const architecture of ['llama', 'gemma3', 'lfm2', 'mamba']) {
   test(`the question changes neither a reply nor the next turn: ${architecture}`, async (t) => {
+    // At this effort, a random model thinks whatever it answers.
+    const asking = { reasoning_effort: 'xhigh', reasoning_budget: { max: 256 } }
     const config = { ...EXACT, chat_template: TEMPLATES.opened, temp: 8, seed: 1, predict: 200 }
-    const converse = async (reasoning_budget) => {
+    const converse = async (params) => {
       const model = await load(t, randomModel(architecture), config)
       const cacheKey = path.join(await t.tmp(), 'chat')
-      const first = await ask(
-        model,
-        'Hi',
-        { reasoning_budget },
-        { cacheKey, saveCacheToDisk: true }
-      )
-      const second = await ask(model, 'More', { reasoning_budget }, { cacheKey })
+      const first = await ask(model, 'Hi', params, { cacheKey, saveCacheToDisk: true })
+      const second = await ask(model, 'More', params, { cacheKey })
       const { CacheTokens, cachedPromptTokens, trialTokens } = second.stats
       return {
         trialTokens,
         outcome: [first.message, second.message, CacheTokens, cachedPromptTokens]
       }
     }
-    const [asked, plain] = [await converse('auto'), await converse(256)]
+    const [asked, plain] = [await converse(asking), await converse({ reasoning_budget: 256 })]
     t.ok(asked.trialTokens > 0)
     t.alike(asked.outcome, plain.outcome)
   })

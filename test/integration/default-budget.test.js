@@ -32,8 +32,9 @@ test('-1 leaves the output untouched, and warns of an empty answer', async (t) =
 })
 
 test('an answer that loops is ended, except at -1', async (t) => {
-  const model = await loadScript(t, PARROT, { ctx_size: 2048, predict: 1500 })
-  const { stats } = await ask(model, 'Hi')
-  t.ok(stats.stopReason === 'loop' && stats.generatedTokens < 1200)
+  const model = await loadScript(t, PARROT, { ctx_size: 4096, predict: 2500 })
+  const { text, stats } = await ask(model, 'Hi')
+  t.is(stats.stopReason, 'loop')
+  t.ok(text.length > 2000 && text.length < 2200)
   t.is((await ask(model, 'Hi', { reasoning_budget: -1 })).stats.stopReason, 'predictionLimit')
 })
