@@ -1,4 +1,5 @@
-// SmolLM3-3B, which was trained to reason. `npm test -- --reasoner` gets it and sets the variable.
+// A model that was trained to reason. `npm test` gets SmolLM3-3B with `--reasoner`, or Granite 3.3 2B
+// with `--granite`, and sets the variable.
 const fs = require('fs')
 const { env, load } = require('./index')
 

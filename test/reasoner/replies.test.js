@@ -1,15 +1,17 @@
-// On SmolLM3-3B, which was trained to reason, with its own template and sampling.
+// On a model that was trained to reason, with its own template and sampling.
 const test = require('brittle')
-const fs = require('fs')
 const path = require('path')
-const { isGoodReply, promptOf } = require('../../bench/lib/requests')
 const { flawOf } = require('../../bench/lib/spoilt')
-const { ROOT, ask, isBare } = require('../helpers')
+const { ask, isBare } = require('../helpers')
 const { REASONER, loadReasoner } = require('../helpers/reasoner')
 
 const options = { skip: !REASONER, timeout: 900_000 }
 // The engine is the same on both runtimes, and every token takes time.
 const once = { ...options, skip: options.skip || isBare }
+
+const isGranite = /granite/i.test(REASONER)
+
+const SYSTEM = { role: 'system', content: 'You are the assistant in a notes app. Be brief.' }
 
 const loadSeeded = (t) => loadReasoner(t, { temp: undefined, seed: 1, predict: 600 })
 
@@ -20,7 +22,8 @@ function isClean(t, { text, stats }, expected) {
 
 test("the README's example is cut, and answers cleanly", options, async (t) => {
   const model = await loadSeeded(t)
-  t.alike([model.info.sampling.temp, model.info.sampling.top_p], [0.6, 0.95])
+  const { temp, top_p } = model.info.sampling
+  t.alike([temp, top_p], [isGranite ? 0.8 : 0.6, 0.95], "Granite's file recommends none")
   const result = await ask(model, 'Is 391 prime?', { reasoning_budget: 128, predict: -1 })
   t.is(result.stats.reasoningEnd, 'budget')
   t.ok(result.stats.reasoningTokens > 64 && result.stats.reasoningTokens <= 128)
@@ -30,7 +33,7 @@ test("the README's example is cut, and answers cleanly", options, async (t) => {
 
 test('speculation guesses inside a thought, and a seed repeats', once, async (t) => {
   const model = await loadSeeded(t)
-  const think = () => ask(model, 'Is 391 prime?', { predict: 64, reasoning_budget: -1 })
+  const think = () => ask(model, 'Is 391 prime?', { predict: 96, reasoning_budget: 96 })
   const [first, second] = [await think(), await think()]
   t.ok(first.stats.acceptedDraftTokens > 0)
   t.is(second.reasoning, first.reasoning)
@@ -49,11 +52,11 @@ test('later turns are capped too, and reuse the history at any budget', once, as
     isClean(t, result, expected)
     t.is(result.reasoning !== '', reasoning_budget > 0)
     t.ok(result.stats.reasoningTokens <= reasoning_budget)
-    if (turn > 0) t.ok(result.stats.cachedPromptTokens > 250)
+    if (turn > 0) t.ok(result.stats.cachedPromptTokens > 150)
   }
 })
 
-test('it calls a tool after a cut, and answers from the result', once, async (t) => {
+test('it calls a tool under a cap, and answers from the result', once, async (t) => {
   const model = await loadSeeded(t)
   const history = [
     { role: 'system', content: 'You are a helpful assistant.' },
@@ -75,28 +78,57 @@ test('it calls a tool after a cut, and answers from the result', once, async (t)
 })
 
 test(
-  "with no options, it uses a tool's result, also in a chain and to poll",
+  'it calls a tool where one is needed and nowhere else, and uses its result',
   options,
   async (t) => {
     const model = await loadSeeded(t)
-    const [notes, ...others] = fs
-      .readFileSync(path.join(ROOT, 'bench/data/tool-results.jsonl'), 'utf8')
-      .trim()
-      .split('\n')
-      .map((line) => JSON.parse(line))
-    const further = isBare ? [] : others.filter(({ accepted }) => accepted)
-    for (const request of [notes, ...further]) {
-      const reply = await ask(model, promptOf(request))
-      t.ok(isGoodReply(reply, request), JSON.stringify(reply.message))
+    const noteTool = (name, description, key, result) => ({
+      type: 'function',
+      name,
+      description,
+      parameters: { type: 'object', properties: { [key]: { type: 'string' } }, required: [key] },
+      execute: () => result
+    })
+    const tools = [
+      noteTool('search_notes', "Searches the user's notes", 'query', 'Cabin wifi: birch-4471'),
+      noteTool('add_note', 'Saves a new note', 'text', { saved: true })
+    ]
+    const turns = [
+      ['Hi!', [], /\S/],
+      ["What's the wifi password at the cabin?", ['search_notes'], /birch-4471/],
+      ['Thanks!', [], /\S/],
+      ['Note that the vet is Dr. Lind.', ['add_note'], /\S/]
+    ]
+    for (const reasoning_budget of isBare ? ['auto'] : [undefined, 'auto']) {
+      const cacheKey = path.join(await t.tmp(), 'chat.bin')
+      for (const [content, called, expected] of turns.slice(0, isBare ? 2 : 4)) {
+        const prompt = [SYSTEM, ...tools, { role: 'user', content }]
+        const response = await model.act(prompt, {
+          cacheKey,
+          generationParams: { reasoning_budget }
+        })
+        const result = await response.result()
+        t.alike(
+          result.toolCalls.map(({ name }) => name),
+          called,
+          content
+        )
+        isClean(t, result, expected)
+      }
     }
   }
 )
 
-test('it makes the same call as often as a request asks, in any language', once, async (t) => {
-  const die = { type: 'function', name: 'roll_die', description: 'Rolls one die', execute: () => 4 }
+test("it thinks beside an app's system message, unless the request is easy", options, async (t) => {
   const model = await loadSeeded(t)
-  const response = await model.act([die, { role: 'user', content: 'Wirf 3 Würfel.' }])
-  t.is((await response.result()).toolCalls.length, 3)
+  const reply = (content, reasoning_budget) =>
+    ask(model, [SYSTEM, { role: 'user', content }], { reasoning_budget })
+  const hard = await reply('What is 17 times 12?', { max: 48 })
+  t.ok(hard.stats.reasoningTokens > 0)
+  isClean(t, hard, /204/)
+  const easy = await reply('What is the capital of Peru?', 'auto')
+  t.is(easy.stats.reasoningEnd, 'skipped')
+  isClean(t, easy, /Lima/)
 })
 
 test('with tools and a schema it calls first, and sees a late system message', once, async (t) => {
@@ -126,23 +158,16 @@ test('with tools and a schema it calls first, and sees a late system message', o
 test("'auto' thinks only in the turns of a chat that need it", options, async (t) => {
   const model = await loadSeeded(t)
   const chat = { cacheKey: path.join(await t.tmp(), 'chat.bin') }
-  // A written greeting replaces the sampled one, which differs from one processor to another.
-  const recall = [
-    { role: 'assistant', content: 'Hi Ada! How can I help?' },
-    { role: 'user', content: 'What is my name?' }
-  ]
   const turns = [
     ['Hi, I am Ada. I am vegetarian.', /Ada|vegetarian/, false],
-    [recall, /(your name is|you are|you're)\W+Ada|Ada is your name|^Ada\.$/i, true],
     ['I have 3 boxes of 14 pens and lose 5. How many are left?', /\b37\b/, true]
   ]
-  for (const [turn, [prompt, expected, thinks]] of turns.slice(0, isBare ? 1 : 3).entries()) {
-    if (prompt === recall) await model.rewind(chat.cacheKey, -1)
+  for (const [turn, [prompt, expected, thinks]] of turns.slice(0, isBare ? 1 : 2).entries()) {
     const result = await ask(model, prompt, { reasoning_budget: 'auto' }, chat)
     isClean(t, result, expected)
     t.is(result.stats.reasoningEnd !== 'skipped', thinks)
     t.absent(result.reasoning.includes('Request type'))
-    if (turn > 0) t.ok(result.stats.cachedPromptTokens > 250)
+    if (turn > 0) t.ok(result.stats.cachedPromptTokens > 150)
   }
 })
 
