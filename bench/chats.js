@@ -1,4 +1,5 @@
 // npm run bench:chats: whole chats through `act`, saved and resumed halfway. It prints them, to be read.
+const { randomUUID } = require('node:crypto')
 const path = require('node:path')
 const { readArguments } = require('../scripts/lib/arguments')
 const { build } = require('../scripts/lib/build')
@@ -11,6 +12,8 @@ const { flawOf } = require('./lib/spoilt')
 
 const USAGE = `Usage: npm run bench:chats -- [CHATS] ${FLAGS_USAGE} [--budgets default,auto]`
 
+const FOLDER = temporaryFolder()
+
 /** @typedef {{ say: string, tool: string | null, uses?: string }} Turn `uses` is a pattern for an answer that uses the result. */
 /** @typedef {{ app: string, turns: Turn[] }} Chat */
 /** @typedef {Turn & { text: string, calls: import('..').ToolCall[], hasFlaw: boolean }} Outcome */
@@ -22,7 +25,7 @@ const USAGE = `Usage: npm run bench:chats -- [CHATS] ${FLAGS_USAGE} [--budgets d
  */
 async function converse(model, { app, turns }, budget) {
   const { system, tools } = require('./lib/apps').openApp(app)
-  const cacheKey = path.join(temporaryFolder(), 'chat')
+  const cacheKey = path.join(FOLDER, randomUUID())
   const options = { cacheKey, saveCacheToDisk: true, generationParams: limitsOf(budget) }
   /** @type {Outcome[]} */
   const outcomes = []

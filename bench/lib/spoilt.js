@@ -2,7 +2,7 @@
 
 const FLAWS = {
   'begins with a role': /^\s*(assistant|user|system|tool)\s*(:|\n|$)/i,
-  'holds a piece of a tag': /<\/?\s*(think|tool_)|think\s*>|<\||\|>/,
+  'holds a piece of a tag': /<\/?\s*(think|tool_|response)|(think|response)\s*>|<\||\|>/,
   'thinks aloud':
     /^\s*(okay|alright|so,)|\b(wait|hmm+)[,.!]|\blet me (think|see|try|check|double|re)|\bthe user\b/i
 }
