@@ -1,5 +1,5 @@
 // Small apps with five tools each, for the benchmarks of tool calls. Each function makes a fresh one.
-// Rules are tuned on `calendar` and `shop`, and reported on `notes` and `home`.
+// Rules are tuned on `calendar`, `shop` and `papers`, and reported on `notes` and `home`.
 const { z } = require('zod')
 const { tool } = require('../..')
 
@@ -129,8 +129,29 @@ function shop() {
   }
 }
 
+/** @returns {App} */
+function papers() {
+  const documents = [
+    { title: 'Lease', text: 'Ends on 30 June. The rent is 940 euros.' },
+    { title: 'Car insurance', text: 'Policy KL-77310' }
+  ]
+  const text = z.string()
+  return {
+    system: "You are a personal assistant on the user's phone. Answer in a few words.",
+    tools: [
+      define('find_document', "Searches the user's documents", { query: text }, (is) =>
+        matching(documents, is.query)
+      ),
+      define('save_fact', 'Stores a fact for later', { fact: text }, () => ({ saved: true })),
+      define('add_task', 'Adds to the to-do list', { task: text }, () => ({ added: true })),
+      define('get_tasks', 'The to-do list', {}, () => ['Descale the kettle']),
+      define('get_traffic', 'The traffic on the way to work', {}, () => ({ delay: '12 minutes' }))
+    ]
+  }
+}
+
 /** @type {Record<string, () => App>} */
-const APPS = { notes, home, calendar, shop }
+const APPS = { notes, home, calendar, shop, papers }
 
 /** @param {string} name */
 function openApp(name) {
