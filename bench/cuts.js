@@ -8,7 +8,7 @@ const { row } = require('./lib/figures')
 const { flawOf } = require('./lib/spoilt')
 
 const USAGE = `Usage: npm run bench:cuts -- QUESTIONS ${FLAGS_USAGE}
-  [--budgets 0,128,auto,button] [--system TEXT] [--predict N] [--limit QUESTIONS] [--threads N] [--message TEXT|false]`
+  [--budgets 0,128,auto,button] [--system TEXT] [--predict N] [--limit QUESTIONS] [--message TEXT|false]`
 
 /** In place of a budget: none, and `finishReasoning()` at a random moment. */
 const BUTTON = 'button'
@@ -97,7 +97,6 @@ main(async () => {
     budgets: { type: 'string', default: '0,128,auto' },
     predict: { type: 'string', default: '2048' },
     limit: { type: 'string' },
-    threads: { type: 'string' },
     message: { type: 'string', default: 'true' }
   })
   const budgets = budgetsIn(values.budgets)
@@ -107,8 +106,8 @@ main(async () => {
   build()
   const questions = readQuestions(userPath(String(positionals[0]))).slice(0, limit)
   const predict = countOf(values.predict, '--predict')
-  const { system: system_prompt, message: reasoning_budget_message, threads } = values
-  const settings = { seed: 1, predict, system_prompt, reasoning_budget_message, threads }
+  const { system: system_prompt, message: reasoning_budget_message } = values
+  const settings = { seed: 1, predict, system_prompt, reasoning_budget_message }
   const { model, remembered } = await openExperiment(values, settings, 1280 + predict)
 
   // One run goes first, so that the others can copy its system prompt instead of evaluating it.

@@ -7,10 +7,11 @@ const { REASONER_NAMES, ensureReasoner } = require('../../scripts/models/catalog
 const FLAGS = /** @type {const} */ ({
   model: { type: 'string', default: 'smollm3' },
   parallel: { type: 'string', default: '24' },
+  threads: { type: 'string' },
   fresh: { type: 'boolean', default: false }
 })
 
-const FLAGS_USAGE = `[--model ${REASONER_NAMES.join('|')}|FILE.gguf] [--parallel RUNS] [--fresh]`
+const FLAGS_USAGE = `[--model ${REASONER_NAMES.join('|')}|FILE.gguf] [--parallel RUNS] [--threads N] [--fresh]`
 
 /** @param {string} list */
 const budgetsIn = (list) =>
@@ -24,7 +25,7 @@ const limitsOf = (budget) => (budget === 'default' ? {} : { reasoning_budget: bu
 
 /**
  * Loads the model. `remembered` gives a task's result from an earlier command, or else does the task.
- * @param {{ model: string, parallel: string, fresh: boolean }} flags
+ * @param {{ model: string, parallel: string, threads?: string, fresh: boolean }} flags
  * @param {import('../..').Config} settings All that the replies depend on.
  * @param {number} context The most tokens of one run.
  */
@@ -34,7 +35,7 @@ async function openExperiment(flags, settings, context) {
   const parallel = countOf(flags.parallel, '--parallel')
   const name = REASONER_NAMES.find((each) => each === flags.model.toLowerCase())
   const file = name ? await ensureReasoner(name) : userPath(flags.model)
-  const config = { ...settings, parallel, ctx_size: parallel * context }
+  const config = { ...settings, parallel, threads: flags.threads, ctx_size: parallel * context }
   const model = new Llm({ files: { model: file }, config })
   await model.load()
   const journal = openJournal([file, fs.statSync(file).mtimeMs, settings], flags.fresh)
