@@ -79,6 +79,21 @@ TEST_P(CallNeed, LeavesTheModelAloneWhereItsAnswersDisagree) {
   EXPECT_EQ(run({.reasoning_budget = 99}).answer, "Hello.");
 }
 
+TEST_P(CallNeed, AsksAgainAboutTheUsersOwnData) {
+  const auto calls = [&](const std::string& kind, const std::string& tool) {
+    rig.follow({{"</think>", "No access."},
+                {"<tool_call>", kCall.substr(11)},
+                {"message (search, or none):", " none"},
+                {"yes or no." + rig.chat_template.format().after_next_question, "No"},
+                {"command):", kind},
+                {"for it (search, or none):", tool}});
+    return run({.reasoning_budget = 0}).calls.size();
+  };
+  EXPECT_EQ(calls(" personal", " search"), 1);
+  EXPECT_EQ(calls(" personal", " none"), 0);
+  EXPECT_EQ(calls(" general", " search"), 0);
+}
+
 TEST_P(CallNeed, IsNotAskedWhereTheAppHasDecidedOrTheModelKnows) {
   answers(" none", "No", kCall);
   for (const GenerationParams& params :

@@ -3,17 +3,18 @@
 namespace thinkcap {
 namespace {
 
-// Of the mean of the questions' shares. Measure a change of these or of the words with
-// `npm run bench:answers`, on both models.
-constexpr float kDemandsCall = 0.6F;
+// Measure a change of these or of the words with `npm run bench:answers`, on both models.
+constexpr float kDemandsCall = 0.6F;  // Of the mean of the first two questions' shares.
 constexpr float kAllowsCall = 0.5F;
+constexpr float kIsPersonal = 0.5F;
+constexpr float kHasToolForPersonal = 0.1F;
 
 constexpr const char* kNoCall =
     "No tool is needed. I'll reply in plain words, in the user's language.";
 
 // The model goes on from its own first words, and names a tool or none.
-Question which_tool(const Vocab& vocab, const std::vector<Tool>& tools) {
-  std::string text = "Tool needed for this message (";
+Question which_tool(const Vocab& vocab, const std::vector<Tool>& tools, std::string text) {
+  text += " (";
   std::vector<std::string> names;
   for (const Tool& tool : tools) {
     text += tool.name + ", ";
@@ -30,22 +31,31 @@ Question any_tool(const Vocab& vocab, const ReplyFormat& format) {
   return {vocab, text, {{"Yes", "yes", " Yes", " yes"}, {"No", "no", " No", " no"}}};
 }
 
+Question is_personal(const Vocab& vocab) {
+  return {vocab,
+          "Request type (small talk, general knowledge, personal information, command):",
+          {{" personal", " Personal"},
+           {" small", " Small", " general", " General", " command", " Command"}}};
+}
+
 }  // namespace
 
-// Each model leans one way on either question, so no threshold on one alone suits both models.
 CallNeedRule::CallNeedRule(const Vocab& vocab, const ReplyFormat& format,
                            const std::vector<Tool>& tools, Token call_opener, Thought thought)
-    : questions_{which_tool(vocab, tools), any_tool(vocab, format)},
+    : which_tool_(which_tool(vocab, tools, "Tool needed for this message")),
+      any_tool_(any_tool(vocab, format)),
+      is_personal_(is_personal(vocab)),
+      tool_for_personal_(which_tool(vocab, tools, "This is about the user's own data. Tool for it")),
       call_opener_(call_opener),
       thought_(thought) {}
 
 Verdict CallNeedRule::before_draw(const ReplyState& state) {
-  if (need_ == Need::unknown) return Trial{questions_[asked_].trial()};
+  if (asking_ != nullptr) return Trial{asking_->trial()};
   if (need_ != Need::call) return GoOn();
   if (thought_ == Thought::emptied && state.may_still_think()) {
     return CloseThought{ReasoningEnd::skipped};
   }
-  need_ = Need::settled;
+  need_ = Need::left_to_model;  // The grammar sees to the rest.
   return DemandCall{.is_next = thought_ != Thought::kept};
 }
 
@@ -65,19 +75,30 @@ Verdict CallNeedRule::after_draw(Token drawn, const ReplyState& state) {
 }
 
 void CallNeedRule::after_trial(std::span<const float> logits, const ReplyState& /*state*/) {
-  questions_[asked_].read(logits);
-  if (!questions_[asked_].is_open() && ++asked_ == questions_.size()) need_ = answer();
+  asking_->read(logits);
+  asking_ = decide();
 }
 
-CallNeedRule::Need CallNeedRule::answer() const {
+Question* CallNeedRule::decide() {
+  // Each model leans one way on either question, so no threshold on one alone suits both models.
   float mean = 0;
-  for (const Question& question : questions_) {
-    const std::optional<float> share = question.share_of(0);
-    if (!share) return Need::settled;
-    mean += *share / static_cast<float>(questions_.size());
+  for (Question* question : {&which_tool_, &any_tool_}) {
+    if (question->is_open()) return question;
+    const std::optional<float> share = question->share_of(0);
+    if (!share) return nullptr;
+    mean += *share / 2;
   }
-  if (mean >= kDemandsCall) return Need::call;
-  return mean >= kAllowsCall ? Need::settled : Need::no_call;
+  // A model takes a question about the user's own affairs for one that it cannot answer, and does
+  // not think of its tools. Once it has been reminded, even a small share for one of them counts.
+  bool needs_call = mean >= kDemandsCall;
+  if (!needs_call && is_personal_.is_open()) return &is_personal_;
+  if (!needs_call && is_personal_.share_of(0) >= kIsPersonal) {
+    if (tool_for_personal_.is_open()) return &tool_for_personal_;
+    needs_call = tool_for_personal_.share_of(0) >= kHasToolForPersonal;
+  }
+  if (needs_call) need_ = Need::call;
+  if (!needs_call && mean < kAllowsCall) need_ = Need::no_call;
+  return nullptr;
 }
 
 }  // namespace thinkcap

@@ -33,15 +33,19 @@ class CallNeedRule final : public Rule {
   void after_trial(std::span<const float> logits, const ReplyState& state) override;
 
  private:
-  enum class Need : uint8_t { unknown, call, no_call, settled };
+  enum class Need : uint8_t { left_to_model, call, no_call };
 
-  [[nodiscard]] Need answer() const;
+  // Sets the need, or else returns the question that must be answered first.
+  Question* decide();
 
-  std::vector<Question> questions_;
-  size_t asked_ = 0;
+  Question which_tool_;
+  Question any_tool_;
+  Question is_personal_;
+  Question tool_for_personal_;
+  Question* asking_ = &which_tool_;
   Token call_opener_;
   Thought thought_;
-  Need need_ = Need::unknown;
+  Need need_ = Need::left_to_model;
   bool has_told_model_ = false;
 };
 
