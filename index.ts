@@ -5,6 +5,7 @@ const Llm = Object.assign(api.Llm, {
   Llm: api.Llm,
   Embedder: api.Embedder,
   LlmError: api.LlmError,
+  contentParts: api.contentParts,
   limits: api.limits,
   tool: api.tool
 })

@@ -1,5 +1,6 @@
 // From a run's plan to the checks of what it writes.
 import { mismatchError, reasonOf } from './core/errors'
+import { parseWithBigInts } from './core/exact-json'
 import type { ModelInfo } from './core/types'
 import type { Engine } from './native/engine'
 import type { RunPlan } from './options/run'
@@ -8,16 +9,21 @@ import type { Checks } from './response/checks'
 import { applyStandard, isStandard } from './schema/standard'
 import { validate } from './schema/validator'
 
+function finite(key: string, value: unknown): unknown {
+  if (typeof value !== 'number' || Number.isFinite(value)) return value
+  throw new RangeError(`The number at '${key}' is too large for JavaScript.`)
+}
+
 async function parse(schema: unknown, text: string): Promise<unknown> {
-  let value: unknown
+  let rounded: unknown
   try {
-    value = JSON.parse(text)
+    rounded = JSON.parse(text, finite)
   } catch (error) {
     throw mismatchError({ text, path: '', keyword: 'type' }, reasonOf(error))
   }
-  if (isStandard(schema)) return applyStandard(schema, value, text)
-  validate(schema, value, text)
-  return value
+  if (isStandard(schema)) return applyStandard(schema, parseWithBigInts(text), text)
+  validate(schema, rounded, text) // The validator knows no BigInt.
+  return parseWithBigInts(text)
 }
 
 /**

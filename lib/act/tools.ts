@@ -1,12 +1,13 @@
 // The tools that `act` runs itself.
-import { invalid, LlmError, reasonOf } from '../core/errors'
-import { isObject, toJson } from '../core/json'
+import { invalid, LlmError } from '../core/errors'
+import { isObject } from '../core/json'
 import type { Signal, ToolCall } from '../core/types'
-import { type ContentPart, isListOfParts } from '../options/content'
+import type { ContentPart } from '../options/content'
 import { boolean } from '../options/kinds'
 import type { MediaMessage, Message } from '../options/prompt'
 import { fieldsOf, isTool } from '../options/prompt-size'
 import type { StandardSchema } from '../schema/standard'
+import { contentOf, failureText } from './results'
 
 /** The runtime's own `AbortSignal` where it has one, so that `fetch` takes it. */
 type ToolSignal = typeof globalThis extends { AbortSignal: { prototype: infer Own } } ? Own : Signal
@@ -30,7 +31,7 @@ export interface ExecutableTool<Schema = unknown> {
   parameters?: Schema
   /** Do not run a call that equals one which has succeeded in this turn. For a tool that sends or pays. */
   once?: boolean | undefined
-  /** What it returns goes to the model, as JSON unless it is text. So does the message of an error. */
+  /** What it returns goes to the model, as JSON unless it is text or `contentParts`. So does the message of an error. */
   execute(args: ArgumentsOf<Schema>, context: ToolContext): unknown
 }
 
@@ -86,17 +87,7 @@ export function executorsIn(items: readonly unknown[]): Map<unknown, Executor> {
 export const cancelledCall = (): LlmError => new LlmError('CANCELLED', 'The call was cancelled.')
 
 export function failedResult({ id, name }: ToolCall, error: unknown): ToolResult {
-  return {
-    id,
-    name,
-    content: (typeof error === 'string' ? error : reasonOf(error)) || 'It failed.',
-    error
-  }
-}
-
-function contentOf(value: unknown): ToolResult['content'] {
-  if (typeof value === 'string' || isListOfParts(value)) return value as ToolResult['content']
-  return toJson(value) ?? 'Done.'
+  return { id, name, content: failureText(error), error }
 }
 
 /** It never rejects. */

@@ -1,5 +1,6 @@
 // The calls of one turn, so that a tool with `once` does nothing twice.
-import { isObject, withLongNumbers } from '../core/json'
+import { withLongNumbers } from '../core/exact-json'
+import { isObject } from '../core/json'
 import type { Signal, ToolCall } from '../core/types'
 import { type Executor, execute, type ToolResult } from './tools'
 

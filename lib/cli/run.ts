@@ -1,3 +1,4 @@
+import { toJson } from '../core/json'
 import { checkLimit, limits } from '../core/limits'
 import { decodeText } from '../core/text'
 import { type Arguments, UsageError } from './arguments'
@@ -34,7 +35,7 @@ export async function run({ words, flags }: Arguments): Promise<void> {
   await whileLoaded(model, flags, () =>
     interruptible(async (signal) => {
       const response = await model.run(prompt, { generationParams: generationParams(), signal })
-      if (flags.json) print(JSON.stringify(await response.result()))
+      if (flags.json) print(toJson(await response.result()))
       else await showReply(response, { isQuiet: flags.quiet, cap, keys: '' })
       if (signal.aborted) process.exitCode = 130
     })

@@ -1,4 +1,5 @@
-import { invalid, LlmError, reasonOf } from './errors'
+import { LlmError, reasonOf } from './errors'
+import { stringifyWithBigInts } from './exact-json'
 import { checkLimit } from './limits'
 
 export type JsonObject = Record<string, unknown>
@@ -9,7 +10,9 @@ export function isObject(value: unknown): value is JsonObject {
 
 /** JSON that native code accepts: half of a surrogate pair, as a cut emoji leaves, is U+FFFD. */
 export function toJson(value: unknown): string {
-  return JSON.stringify(value, (_, each) => (typeof each === 'string' ? each.toWellFormed() : each))
+  return stringifyWithBigInts(value, (each) =>
+    typeof each === 'string' ? each.toWellFormed() : each
+  )
 }
 
 /**
@@ -22,7 +25,6 @@ export function jsonLength(root: unknown, name: string): number {
   const visit = (value: unknown, depth: number): void => {
     length += typeof value === 'string' ? value.length + 2 : 1
     checkLimit('sourceLength', length, characters)
-    if (typeof value === 'bigint') throw invalid('JSON values', name, value)
     if (typeof value !== 'object' || value === null) return
     checkLimit('jsonDepth', depth, levels)
     if (Array.isArray(value)) {
@@ -57,14 +59,6 @@ export function readJson(
   jsonLength(data, name)
   checkMore(data)
   return data
-}
-
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/gi
-
-/** Replaces each number in valid JSON that `JSON.parse` might round. */
-export function withLongNumbers(json: string, replace: (digits: string) => string): string {
-  const isLongNumber = (token: string): boolean => token.length > 15 && !token.startsWith('"')
-  return json.replace(STRING_OR_NUMBER, (token) => (isLongNumber(token) ? replace(token) : token))
 }
 
 export function listOf(value: unknown): unknown[] {

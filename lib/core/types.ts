@@ -41,7 +41,7 @@ export interface ToolCall {
   name: string
   /** Unless there is an `error`, they fit the tool's schema, and have been through its transforms. */
   arguments: Record<string, unknown>
-  /** Their JSON, in which a number has the digits that `arguments` has no room for. */
+  /** Their JSON, as the model wrote it. In `arguments`, an integer too large for a number is a BigInt. */
   argumentsText: string
   /** A `SCHEMA_MISMATCH`. Give the model its message as the result, instead of making the call. */
   error?: LlmError

@@ -43,12 +43,25 @@ function readImage(part: JsonObject, text: string, name: string, tally: Tally): 
   throw invalid(part.type === 'media' ? "an image's bytes or path" : 'a data: URL', name, source)
 }
 
-/** As opposed to a tool's result that happens to be a list. */
+const PART_FIELDS = new Map<unknown, string>([
+  ['text', 'text'],
+  ['media', 'content'],
+  ['image_url', 'image_url']
+])
+
+function isPartOfResult(part: unknown): boolean {
+  if (!isObject(part)) return false
+  const field = PART_FIELDS.get(part.type)
+  const isPath = typeof part.content === 'string' && !DATA_URL.test(part.content)
+  return field !== undefined && field in part && Object.keys(part).length === 2 && !isPath
+}
+
+/**
+ * As opposed to a tool's result that happens to be a list. Rows with other fields are data, and so
+ * is a path: a result may come from anywhere, and must not open a file.
+ */
 export function isListOfParts(content: unknown): boolean {
-  const fields = Object.entries({ text: 'text', media: 'content', image_url: 'image_url' })
-  const isPart = (part: unknown): boolean =>
-    isObject(part) && fields.some(([type, field]) => part.type === type && field in part)
-  return Array.isArray(content) && content.some(isPart)
+  return Array.isArray(content) && content.length > 0 && content.every(isPartOfResult)
 }
 
 export function readContent(

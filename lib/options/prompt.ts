@@ -1,3 +1,4 @@
+import { dataAsJson } from '../core/data-json'
 import { invalid, LlmError, show } from '../core/errors'
 import { isObject, type JsonObject, readJson, toJson } from '../core/json'
 import { checkLimit } from '../core/limits'
@@ -66,15 +67,15 @@ function functionIn(item: JsonObject, name: string): JsonObject & { name: string
 
 /** Templates take only objects. Anything else is kept in one, so that the model can try again. */
 function argumentsOf(given: unknown, name: string): string {
+  const json = typeof given === 'string' ? given : (dataAsJson(given || {}, name) ?? show(given))
   try {
-    const values = readJson(given || {}, name, 'INVALID_ARGUMENT')
+    const values = readJson(json || {}, name, 'INVALID_ARGUMENT')
     if (!isObject(values)) return toJson({ invalid_arguments: values })
     // Written again, a number of this many digits would be rounded.
-    return typeof given === 'string' && /\d{16}/.test(given) ? given.trim() : toJson(values)
+    return /\d{16}/.test(json) ? json.trim() : toJson(values)
   } catch (error) {
-    const isBroken = typeof given === 'string' && Object(error).code === 'INVALID_ARGUMENT'
-    if (!isBroken) throw error
-    return toJson({ invalid_arguments: given })
+    if (Object(error).code !== 'INVALID_ARGUMENT') throw error
+    return toJson({ invalid_arguments: json })
   }
 }
 
@@ -90,7 +91,7 @@ function resultOf(item: JsonObject, name: string): unknown {
   const { content } = item
   if (content === undefined) return 'content' in item ? '' : content
   if (typeof content === 'string' || isListOfParts(content)) return content
-  return toJson(readJson(content, name, 'INVALID_ARGUMENT'))
+  return dataAsJson(content, name) ?? content
 }
 
 function contentOf(item: JsonObject, role: string, name: string): unknown {

@@ -1,4 +1,5 @@
 import type { LlmError } from '../core/errors'
+import { parseWithBigInts } from '../core/exact-json'
 import type { Log } from '../core/logger'
 import { onAbort } from '../core/trigger'
 import type {
@@ -162,7 +163,8 @@ export class Response<Output = unknown> extends BaseResponse<
       if (event) this.typedEvents.push({ type: event, text: update.text, ...mark })
     } else if (update.type === 'tool-call') {
       const { id, name, arguments: argumentsText } = update
-      this.#calls.push({ id, name, arguments: JSON.parse(argumentsText), argumentsText })
+      const values = parseWithBigInts(argumentsText) as ToolCall['arguments']
+      this.#calls.push({ id, name, arguments: values, argumentsText })
     } else if (update.type === 'prefill') {
       this.typedEvents.push({ type: 'prefill', done: update.done, total: update.total })
     } else if (update.type === 'reasoning-end' && update.reason !== null) {

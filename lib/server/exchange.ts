@@ -1,10 +1,10 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { invalid, reasonOf } from '../core/errors'
+import { mayHaveLongNumber, parseExactly, stringifyExactly } from '../core/exact-json'
 import { isObject, type JsonObject } from '../core/json'
 import { decodeText } from '../core/text'
 import { Trigger } from '../core/trigger'
 import { HttpError } from './errors'
-import { mayHaveLongNumber, parseExactly, stringifyExactly } from './exact-json'
 import { flagAt } from './fields'
 import type { Usage } from './reply'
 

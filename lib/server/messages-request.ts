@@ -1,8 +1,8 @@
 // From a request of Anthropic's Messages API to ours.
 import { invalid } from '../core/errors'
+import { stringifyExactly } from '../core/exact-json'
 import { type JsonObject, jsonLength } from '../core/json'
 import { oneOf } from '../options/kinds'
-import { stringifyExactly } from './exact-json'
 import {
   flagAt,
   isGiven,

@@ -1,8 +1,9 @@
 // POST /v1/messages and /v1/messages/count_tokens: Anthropic's Messages API.
+
+import { parseExactly } from '../core/exact-json'
 import { type Block, type BlockWriter, followBlocks, newId } from './blocks'
 import type { Call } from './call'
 import { anthropicError } from './errors'
-import { parseExactly } from './exact-json'
 import { isGiven } from './fields'
 import { packed } from './history'
 import { readMessagesRequest } from './messages-request'

@@ -10,6 +10,7 @@ import { samplingDefaults } from '../options/sampling'
 import { INFO, ScriptedEngine } from './engine'
 import { type Reply, type Request, type Script, scriptOf } from './script'
 
+export { contentParts } from '../act/results'
 export { tool } from '../act/tools'
 export type { ChatModel } from '../chat-model'
 export { LlmError } from '../core/errors'

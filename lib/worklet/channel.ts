@@ -69,7 +69,7 @@ const bytes = require('b4a') as {
 
 const COMMAND = 1
 
-// JSON would turn NaN into null, which is an option left out, and a Map into {}.
+// JSON would turn NaN into null, which is an option left out, and a Map or a Set into {}.
 const TAG = '\0thinkcap'
 
 function encode(message: unknown): string {
@@ -83,7 +83,9 @@ function encode(message: unknown): string {
       const view = new Uint8Array(original.buffer, original.byteOffset, original.byteLength)
       return { [TAG]: ['floats', bytes.toString(view, 'base64')] }
     }
-    if (value instanceof Map) return [...value]
+    if (value instanceof Map) return { [TAG]: ['map', [...value]] }
+    if (value instanceof Set) return { [TAG]: ['set', [...value]] }
+    if (typeof value === 'bigint') return { [TAG]: ['bigint', String(value)] }
     const isLost = typeof value === 'number' && !Number.isFinite(value)
     return isLost ? { [TAG]: ['number', String(value)] } : value
   })
@@ -92,10 +94,13 @@ function encode(message: unknown): string {
 function decode<Message>(data: Uint8Array): Message {
   return JSON.parse(bytes.toString(data), (_, value: unknown) => {
     if (!isObject(value) || !Array.isArray(value[TAG])) return value
-    const [kind, text] = value[TAG]
+    const [kind, sent] = value[TAG]
     if (kind === 'floats')
-      return new Float32Array(new Uint8Array(bytes.from(text, 'base64')).buffer)
-    return kind === 'bytes' ? bytes.from(text, 'base64') : Number(text)
+      return new Float32Array(new Uint8Array(bytes.from(sent, 'base64')).buffer)
+    if (kind === 'map') return new Map(sent)
+    if (kind === 'set') return new Set(sent)
+    if (kind === 'bigint') return BigInt(sent)
+    return kind === 'bytes' ? bytes.from(sent, 'base64') : Number(sent)
   })
 }
 

@@ -1,0 +1,37 @@
+// From what a tool returns or throws to what the model is given.
+import { dataAsJson } from '../core/data-json'
+import { invalid, reasonOf } from '../core/errors'
+import { type ContentPart, isListOfParts } from '../options/content'
+
+/** Registered, so that a tool may come from another copy of this package. */
+const PARTS: unique symbol = Symbol.for('thinkcap.contentParts')
+
+export interface ContentParts {
+  [PARTS]: ContentPart[]
+}
+
+/** For a tool to return text and images. Any other list is data, and goes to the model as JSON. */
+export function contentParts(parts: readonly ContentPart[]): ContentParts {
+  if (isListOfParts(parts)) return { [PARTS]: [...parts] }
+  throw invalid('a list of text parts, and of images as bytes or data: URLs', 'the parts', parts)
+}
+
+/** It never throws, as the tool has done its work, and must not seem to have failed. */
+export function contentOf(value: unknown): string | ContentPart[] {
+  if (typeof value === 'string') return value
+  try {
+    return Object(value)[PARTS] ?? dataAsJson(value, 'a result') ?? 'Done.'
+  } catch (error) {
+    return `The tool has run, but its result cannot be shown: ${reasonOf(error)}`
+  }
+}
+
+export function failureText(error: unknown): string {
+  try {
+    const text = typeof error === 'string' ? error : Object(error).message
+    if (typeof text === 'string') return text || 'It failed.'
+    return `It failed: ${dataAsJson(error ?? null, 'an error')}`
+  } catch {
+    return 'It failed.'
+  }
+}
