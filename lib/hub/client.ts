@@ -62,6 +62,7 @@ export async function get<Value>(
   read: (reply: Reply) => Promise<Value>
 ): Promise<Value> {
   let url = new URL(address)
+  let isTokenRefused = false
   for (let redirects = 0; ; redirects++) {
     const place = originOf(url) + url.pathname // A query may hold a signature.
     const wait = async <Step>(step: Promise<Step>): Promise<Step> => {
@@ -72,7 +73,7 @@ export async function get<Value>(
       return value
     }
     const sent: Headers = { ...headers, 'user-agent': 'thinkcap', 'accept-encoding': 'identity' }
-    if (hub.token && originOf(url) === originOf(new URL(hub.endpoint))) {
+    if (hub.token && !isTokenRefused && originOf(url) === originOf(new URL(hub.endpoint))) {
       sent.authorization = `Bearer ${hub.token}`
     }
 
@@ -85,12 +86,17 @@ export async function get<Value>(
         const body = { [Symbol.asyncIterator]: () => ({ next: () => wait(chunks.next()) }) }
         return await read({ status, headers: received, body })
       }
+      if (status === 401 && sent.authorization) {
+        isTokenRefused = true // The hub refuses a stale token even for a public model.
+        continue
+      }
       const next = status >= 300 && status < 400 && received.location
       if (next) url = new URL(next, url)
-      if (!next || redirects === MAX_REDIRECTS || !/^https?:$/.test(url.protocol)) {
+      if (!next || redirects >= MAX_REDIRECTS || !/^https?:$/.test(url.protocol)) {
         const wait = status === 429 || status === 503 ? secondsToWait(received) : undefined
         const advice = wait ? `, and asks for a wait of ${wait} s` : (ADVICE[status] ?? '')
-        throw new HubError(`${place} answered ${status}${advice}`, status, wait)
+        const refusal = isTokenRefused ? '. The hub has refused the token that it was given' : ''
+        throw new HubError(`${place} answered ${status}${advice}${refusal}`, status, wait)
       }
     } finally {
       connection.close()

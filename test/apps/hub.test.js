@@ -191,6 +191,21 @@ for (const [runtime, executable] of Object.entries(RUNTIMES)) {
     t.alike(seen, [undefined, undefined])
   })
 
+  test(`${runtime}: a stale token does not keep a public model away`, async (t) => {
+    const hub = await startHub(t, FILES)
+    const [serve] = hub.server.listeners('request')
+    let isPublic = false
+    hub.server.removeListener('request', serve).on('request', (request, response) => {
+      if (isPublic && !request.headers.authorization) serve(request, response)
+      else response.writeHead(401).end()
+    })
+    fs.writeFileSync(path.join(hub.env.HF_HOME, 'token'), 'stale')
+    const env = { ...hub.env, HF_TOKEN: '' }
+    t.ok(/refused the token/.test((await pull(env)).message))
+    isPublic = true
+    t.ok(isWhole(await pull(env)))
+  })
+
   test(`${runtime}: HTTP and HTTPS through a proxy`, {
     skip: spawnSync('openssl', ['version']).status !== 0 && !CI
   }, async (t) => {
