@@ -26,12 +26,11 @@ export interface BlockWriter {
   close(block: Block): void
 }
 
-type Content = Extract<Piece, { type: 'reasoning' | 'text' | 'tool-call-delta' | 'logprob' }>
+type Content = Extract<Piece, { type: 'reasoning' | 'text' | 'tool-call-delta' }>
 
 const KINDS = {
   reasoning: 'reasoning',
   text: 'text',
-  logprob: 'text',
   'tool-call-delta': 'call'
 } as const
 
@@ -82,7 +81,7 @@ export async function followBlocks(
   const write = (piece: Content): void => {
     const last = blocks.at(-1)
     const block = last && belongsTo(last, piece) ? last : open(piece)
-    const [text, logprobs] = piece.type === 'logprob' ? ['', [piece]] : [piece.text, []]
+    const [text, logprobs] = [piece.text, piece.type === 'text' ? piece.logprobs : []]
     block.text += text
     block.logprobs.push(...logprobs)
     writer.add(block, text, logprobs)

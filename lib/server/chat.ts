@@ -40,9 +40,13 @@ function chatFormat(hasLogprobs: boolean, isFunction: boolean): ChoiceFormat {
     opening: { delta: { role: 'assistant', content: '' } },
     closing: { delta: {} },
     streamed(piece) {
-      if (piece.type === 'text') return { delta: { content: piece.text } }
+      if (piece.type === 'text') {
+        return {
+          delta: { content: piece.text },
+          logprobs: hasLogprobs ? logprobsOf(piece.logprobs) : null
+        }
+      }
       if (piece.type === 'reasoning') return { delta: { reasoning_content: piece.text } }
-      if (piece.type === 'logprob') return { delta: {}, logprobs: logprobsOf([piece]) }
       return piece.type === 'tool-call-delta' ? { delta: callDelta(piece) } : undefined
     },
     whole(pieces, ending) {
@@ -54,7 +58,7 @@ function chatFormat(hasLogprobs: boolean, isFunction: boolean): ChoiceFormat {
         ...callFields(ending, isFunction),
         refusal: null
       }
-      const scored = pieces.filter((piece) => piece.type === 'logprob')
+      const scored = pieces.flatMap((piece) => (piece.type === 'text' ? piece.logprobs : []))
       return { message, logprobs: hasLogprobs ? logprobsOf(scored) : null }
     }
   }

@@ -20,7 +20,7 @@ type Given = string | number[]
 type Scored = Omit<PromptToken, 'type'>
 
 function scoredIn(piece: Piece): Scored[] {
-  if (piece.type === 'logprob') return [{ ...piece.chosen, top: piece.top }]
+  if (piece.type === 'text') return piece.logprobs.map(({ chosen, top }) => ({ ...chosen, top }))
   return piece.type === 'prompt-token' ? [piece] : []
 }
 
@@ -42,9 +42,11 @@ function completionFormat(echoed: string, hasLogprobs: boolean): ChoiceFormat {
     opening: echoed ? { text: echoed } : undefined,
     closing: { text: '' },
     streamed(piece) {
-      if (piece.type === 'text') return { text: piece.text }
-      const scored = scoredIn(piece)
-      return scored.length > 0 ? { text: '', logprobs: logprobsOf(scored) } : undefined
+      if (piece.type !== 'text' && piece.type !== 'prompt-token') return undefined
+      return {
+        text: textIn([piece], 'text'),
+        logprobs: hasLogprobs ? logprobsOf(scoredIn(piece)) : null
+      }
     },
     whole: (pieces) => ({
       text: echoed + textIn(pieces, 'text'),
