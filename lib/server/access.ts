@@ -26,6 +26,9 @@ export function isLoopback(host: string): boolean {
   )
 }
 
+/** How a container names its host. No page can be served from these, as `.internal` is not for sale. */
+const CONTAINER_HOSTS = ['host.docker.internal', 'host.containers.internal']
+
 const allows = (list: string[], value: string): boolean =>
   list.includes('*') || list.includes(value)
 
@@ -36,7 +39,7 @@ export function checkHost({ headers, socket }: IncomingMessage, { hosts }: Acces
     .replace(/:\d+$/, '')
     .replace(/^\[|\]$/g, '')
   const isOwnAddress = name === socket.localAddress?.replace(/^::ffff:/, '')
-  if (isLoopback(name) || isOwnAddress || allows(hosts, name)) return
+  if (isLoopback(name) || isOwnAddress || allows([...hosts, ...CONTAINER_HOSTS], name)) return
   throw new HttpError(
     403,
     'forbidden_host',
@@ -72,10 +75,20 @@ export function checkKey({ headers }: IncomingMessage, { keys }: Access): string
   )
 }
 
+/** Claude Code's id is JSON with a new `session_id` at each start. It goes only if more names the user. */
+function withoutSession(userId: unknown): unknown {
+  try {
+    const { session_id, ...rest } = JSON.parse(String(userId))
+    return session_id && Object.values(rest).some(Boolean) ? rest : userId
+  } catch {
+    return userId
+  }
+}
+
 /** Requests share cached prompts only if their key and all that names their user are the same. */
 export function scopeOf(key: string, body: JsonObject): string {
   const { user, safety_identifier, metadata, cache_salt } = body
-  const names = [key, user, safety_identifier, Object(metadata).user_id, cache_salt]
+  const names = [key, user, safety_identifier, withoutSession(Object(metadata).user_id), cache_salt]
   jsonLength(names, "the user's names") // Refuses what is too large or too deep.
   return digest(JSON.stringify(names)).toString('hex')
 }
