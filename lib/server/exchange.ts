@@ -16,9 +16,15 @@ export class Exchange {
   /** Aborts when the reply is over or the client has left. */
   readonly signal = new Trigger()
   /** For the log. */
-  readonly outcome: { model?: string; usage?: Usage; error?: HttpError } = {}
+  readonly outcome: {
+    model?: string
+    usage?: Usage
+    leftOut?: number | undefined
+    error?: HttpError
+  } = {}
   readonly #request: IncomingMessage & { body?: unknown }
   readonly #response: ServerResponse
+  #rejectUpload: ((error: HttpError) => void) | undefined
   #stream: { keepAlive: NodeJS.Timeout; sendError(error: HttpError): void } | undefined
 
   constructor(request: IncomingMessage, response: ServerResponse) {
@@ -33,9 +39,22 @@ export class Exchange {
     // An app's own framework may have read the body already.
     const body = this.#request.readableEnded
       ? this.#request.body
-      : parse(await this.#read(maxBytes), exactKey)
+      : parse(await this.#upload(maxBytes), exactKey)
     if (isObject(body)) return body
     throw invalid('a JSON object', "the request's body", body)
+  }
+
+  /** Makes `readJson` fail, and closes the connection after the reply. */
+  endUpload(error: HttpError): void {
+    this.#response.setHeader('connection', 'close')
+    this.#rejectUpload?.(error)
+  }
+
+  #upload(maxBytes: number): Promise<Buffer> {
+    return new Promise((resolve, reject) => {
+      this.#rejectUpload = reject
+      this.#read(maxBytes).then(resolve, reject)
+    })
   }
 
   async #read(maxBytes: number): Promise<Buffer> {
@@ -61,9 +80,13 @@ export class Exchange {
   }
 
   /** Makes the reply a stream, if the request asks for one. `sendError` is for once it has begun. */
-  offerStream(body: JsonObject, sendError: (error: HttpError) => void): boolean {
+  offerStream(
+    body: JsonObject,
+    sendError: (error: HttpError) => void,
+    sendKeepAlive = (): void => this.#write(': keep-alive\n\n')
+  ): boolean {
     if (!flagAt(body, 'stream')) return false
-    const keepAlive = setTimeout(() => this.#write(': keep-alive\n\n'), KEEP_ALIVE_MS)
+    const keepAlive = setTimeout(sendKeepAlive, KEEP_ALIVE_MS)
     this.#stream = { keepAlive, sendError }
     return true
   }

@@ -4,6 +4,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import { show } from '../core/errors'
 import { guarded, logTo } from '../core/logger'
 import { checkHost, checkKey, checkOrigin } from './access'
+import { Admission } from './admission'
 import { anthropicError, HttpError, httpErrorOf, openAiError } from './errors'
 import { Exchange } from './exchange'
 import { logLineOf } from './log-line'
@@ -38,25 +39,12 @@ export function createHandler(given: HandlerOptions): Handler {
     hosts: options.allowedHosts
   }
   const log = options.log && guarded(options.log, logTo(undefined))
-  let unfinished = 0
+  const admission = new Admission(options.maxRequests)
 
-  const answerPost = async (
-    post: Post,
-    exchange: Exchange,
-    key: string,
-    path: string
-  ): Promise<void> => {
-    if (unfinished >= options.maxRequests) {
-      const message = `The server has ${unfinished} unfinished requests. Try again later.`
-      throw new HttpError(429, 'queue_full', message)
-    }
-    unfinished++
-    try {
-      const exactKey = path.startsWith('/messages') ? 'messages' : undefined
-      await post(await exchange.readJson(options.maxBodyBytes, exactKey), exchange, key)
-    } finally {
-      unfinished--
-    }
+  const answerPost = (post: Post, exchange: Exchange, key: string, path: string): Promise<void> => {
+    const exactKey = path.startsWith('/messages') ? 'messages' : undefined
+    const upload = () => exchange.readJson(options.maxBodyBytes, exactKey)
+    return admission.admit(key, exchange, upload, async (body) => post(body, exchange, key))
   }
 
   const answerHealth = (exchange: Exchange): void => {

@@ -30,7 +30,7 @@ export interface HandlerOptions {
   allowedHosts?: string | readonly string[] | undefined
   /** By default 32,000,000. */
   maxBodyBytes?: number | undefined
-  /** Requests that are running or waiting. By default 64. */
+  /** Requests of one key that are running or waiting. By default 64. */
   maxRequests?: number | undefined
 }
 
