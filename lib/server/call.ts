@@ -5,7 +5,7 @@ import { numberOf, wordOf } from '../options/kinds'
 import type { Response } from '../response/response'
 import type { Exchange } from './exchange'
 import { seedOf } from './params'
-import { type ChatRequest, type RunArguments, runArgumentsOf } from './request'
+import { type ChatRequest, type RunArguments, runArgumentsOf, withoutToolImages } from './request'
 
 /** What a request takes of a run's context, in tokens. */
 export interface Size {
@@ -56,6 +56,7 @@ export class Call {
   }
 
   chat<Value>(request: ChatRequest, action: (start: Start) => Promise<Value>): Promise<Value> {
+    this.exchange.outcome.leftOut = request.leftOut
     const startOn = (model: ChatModel): Start => {
       const { prompt, options } = this.#argumentsFor(model, request)
       return (choice) => {
@@ -85,6 +86,7 @@ export class Call {
   #argumentsFor(model: ChatModel, request: ChatRequest): RunArguments {
     // A model that cannot reason would warn of the budget at every request.
     const isIdle = wordOf(this.#budget) === 'auto' && model.info?.reasoning === null
-    return runArgumentsOf(request, isIdle ? undefined : this.#budget)
+    const shown = model.info?.vision ? request : withoutToolImages(request)
+    return runArgumentsOf(shown, isIdle ? undefined : this.#budget)
   }
 }

@@ -7,12 +7,13 @@ function statusOf({ outcome: { error }, signal }: Exchange, sent: number): strin
 
 /** It has nothing that a client wrote. Even an error's message could quote a prompt. */
 export function logLineOf(route: string, status: number, exchange: Exchange, ms: number): string {
-  const { model, usage, error } = exchange.outcome
+  const { model, usage, leftOut, error } = exchange.outcome
   return [
     `${new Date().toISOString()} ${route} ${statusOf(exchange, status)}`,
     model,
     usage && `${usage.prompt} prompt tokens (${usage.cached} cached)`,
     usage && `${usage.generated} generated (${usage.reasoning} reasoning)`,
+    leftOut && `left out ${leftOut} of a provider's tools`,
     `${ms.toFixed(0)} ms`,
     error?.detail?.replaceAll('\n', ' ')
   ]

@@ -1,5 +1,4 @@
 // From a request of Anthropic's Messages API to ours.
-import { invalid } from '../core/errors'
 import { stringifyExactly } from '../core/exact-json'
 import { type JsonObject, jsonLength } from '../core/json'
 import { oneOf } from '../options/kinds'
@@ -14,16 +13,23 @@ import {
   unsupportedType
 } from './fields'
 import { History, unpacked } from './history'
+import { readTools } from './messages-tools'
 import { formatOf, reasoningOf, samplingOf } from './params'
-import { type ChatRequest, imagePart, type Params, type Part, type Tool, textPart } from './request'
+import { type ChatRequest, imagePart, type Part, textPart } from './request'
 
 type Named = [block: JsonObject, name: string]
 
 /** Claude Code begins with it. It is no instruction, and it changes, so no prefix would be cached. */
-const BILLING_HEADER = /^x-anthropic-billing-header:[^\n]*$/
+const BILLING_HEADER = /^x-anthropic-billing-header:[^\n]*\s*/
 
 const blocksOf = (content: unknown, name: string): Named[] =>
   itemsAt(typeof content === 'string' ? [{ type: 'text', text: content }] : content, name)
+
+function withoutBillingHeader([block, name]: Named): Named[] {
+  if (!BILLING_HEADER.test(String(block.text))) return [[block, name]]
+  const text = String(block.text).replace(BILLING_HEADER, '')
+  return text === '' ? [] : [[{ ...block, text }, name]]
+}
 
 function partsOf([block, name]: Named): Part[] {
   if (block.type === 'text') return [textPart(block.text)]
@@ -66,28 +72,6 @@ function addTurn(history: History, role: unknown, blocks: Named[]): void {
   if (content.length > 0) history.add({ role, content })
 }
 
-function toolOf([tool, place]: Named): Tool {
-  if ((tool.type ?? 'custom') !== 'custom') {
-    throw unsupportedType(tool, place, 'tools with an input_schema, which the client runs')
-  }
-  const { name, description, input_schema: parameters, input_examples: examples } = tool
-  const shown = examples
-    ? `${description ?? ''}\nExamples: ${JSON.stringify(examples)}`
-    : description
-  return { name, description: shown, parameters }
-}
-
-function toolChoiceOf(given: unknown): Params {
-  const choice = objectAt(given, 'tool_choice')
-  const type = read(oneOf('auto', 'any', 'tool', 'none'), choice.type, 'tool_choice.type')
-  if (type === 'tool' && !choice.name)
-    throw invalid("a tool's name", 'tool_choice.name', choice.name)
-  return {
-    tool_choice: type === 'tool' ? { name: choice.name } : type === 'any' ? 'required' : type,
-    parallel_tool_calls: !flagAt(choice, 'disable_parallel_tool_use')
-  }
-}
-
 export function readMessagesRequest(body: JsonObject): ChatRequest {
   refuseFields(body, {
     container: 'The server runs no code.',
@@ -99,23 +83,19 @@ export function readMessagesRequest(body: JsonObject): ChatRequest {
     'thinking.type'
   )
   const history = new History()
-  const system = blocksOf(body.system || [], 'system')
-  addTurn(
-    history,
-    'system',
-    system.filter(([{ text }]) => !BILLING_HEADER.test(String(text)))
-  )
+  addTurn(history, 'system', blocksOf(body.system || [], 'system').flatMap(withoutBillingHeader))
   for (const [{ role, content }, name] of itemsAt(body.messages, 'messages')) {
     const blocks = blocksOf(content, `${name}.content`)
     if (role === 'assistant') addReply(history, blocks)
     else addTurn(history, role, blocks)
   }
   const format = objectAt(body.output_config, 'output_config').format ?? body.output_format
+  const { params, ...tools } = readTools(body)
   return {
     messages: history.messages,
-    tools: itemsAt(body.tools ?? [], 'tools').map(toolOf),
+    ...tools,
     format: formatOf(format, 'output_config.format'),
     continues: history.messages.at(-1)?.role === 'assistant',
-    params: { ...samplingOf(body), ...reasoningOf(body), ...toolChoiceOf(body.tool_choice) }
+    params: { ...samplingOf(body), ...reasoningOf(body), ...params }
   }
 }

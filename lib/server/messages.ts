@@ -53,7 +53,8 @@ export async function messages(call: Call): Promise<void> {
   // A client that has not asked for a thought takes the first block for the answer.
   const showsReasoning = isGiven(body.thinking) || asksAboutReasoning(request.params)
   const send = (type: string, fields = {}): void => exchange.sendEvent({ type, ...fields }, type)
-  exchange.offerStream(body, (error) => send('error', anthropicError(error)))
+  const ping = (): void => send('ping')
+  exchange.offerStream(body, (error) => send('error', anthropicError(error)), ping)
 
   const head = { id: newId('msg'), type: 'message', role: 'assistant', model: modelId }
   const sendDelta = ({ index }: Block, delta: object): void =>
@@ -64,7 +65,7 @@ export async function messages(call: Call): Promise<void> {
       const message = { ...head, content: [], stop_reason: null, stop_sequence: null, usage }
       send('message_start', { message })
     },
-    progress: () => send('ping'),
+    progress: ping,
     open: (block) =>
       send('content_block_start', {
         index: block.index,

@@ -40,6 +40,8 @@ export interface AnswerFormat {
 export interface ChatRequest {
   messages: Message[]
   tools: Tool[]
+  /** How many of a provider's tools the request had besides. */
+  leftOut?: number
   format: AnswerFormat | undefined
   params: Params
   /** Whether the last message is a reply to go on with. */
@@ -73,6 +75,18 @@ function withFormatExplained({ messages, format }: ChatRequest): Message[] {
   const parts = Array.isArray(question.content) ? question.content : [textPart(question.content)]
   const content = [...parts, textPart(formatInstruction(format))]
   return messages.with(index, { ...question, content })
+}
+
+const NO_SIGHT = textPart('[The tool has returned an image, but this model cannot see images.]')
+
+/** An agent sends a result again in every later turn, so a refusal would end its whole session. */
+export function withoutToolImages(request: ChatRequest): ChatRequest {
+  const messages = request.messages.map((message) => {
+    if (message.role !== 'tool' || !Array.isArray(message.content)) return message
+    const content = message.content.map((part) => (part.type === 'image_url' ? NO_SIGHT : part))
+    return { ...message, content }
+  })
+  return { ...request, messages }
 }
 
 export const asksAboutReasoning = ({ reasoning_budget, reasoning_effort }: Params): boolean =>

@@ -4,23 +4,14 @@ import { isObject, type JsonObject, listOf } from '../core/json'
 import { isGiven, itemsAt, objectAt, refuseFields, textAt, unsupportedType } from './fields'
 import { History, unpacked } from './history'
 import { formatOf, reasoningOf, samplingOf } from './params'
-import {
-  type ChatRequest,
-  imagePart,
-  type Part,
-  type Tool,
-  textPart,
-  withAllowedTools
-} from './request'
+import { checkNotForced, isProvidersTool } from './providers-tools'
+import { type ChatRequest, imagePart, type Part, textPart, withAllowedTools } from './request'
+import { fullNameOf, toolsOf } from './responses-tools'
 
 const NO_STORAGE = 'The server stores nothing, so send the whole history as input.'
 
 export const includes = (body: JsonObject, what: string): boolean =>
   listOf(body.include).includes(what)
-
-/** What the model calls a function. */
-export const fullNameOf = (namespace: unknown, name: unknown): unknown =>
-  namespace ? `${namespace}.${name}` : name
 
 function partOf([part, name]: [JsonObject, string]): Part {
   if (['input_text', 'output_text', 'text'].includes(String(part.type))) return textPart(part.text)
@@ -51,7 +42,9 @@ function addItem(history: History, item: JsonObject, name: string): void {
     history.addThought(thoughtOf(item, name))
   } else if (type === 'function_call') {
     history.addCall(item.call_id, fullNameOf(item.namespace, item.name), item.arguments)
-  } else if (type === 'function_call_output') {
+  } else if (type === 'custom_tool_call') {
+    history.addCall(item.call_id, fullNameOf(item.namespace, item.name), { input: item.input })
+  } else if (type === 'function_call_output' || type === 'custom_tool_call_output') {
     history.addResult(item.call_id, partsOf(item.output, `${name}.output`))
   } else if (type === 'item_reference') {
     throw new LlmError(
@@ -59,26 +52,8 @@ function addItem(history: History, item: JsonObject, name: string): void {
       `${name} refers to a stored item. ${NO_STORAGE} Set store to false.`
     )
   } else {
-    throw unsupportedType(item, name, 'messages, reasoning, and function calls with their outputs')
+    throw unsupportedType(item, name, 'messages, reasoning, and tool calls with their outputs')
   }
-}
-
-export interface NamedTool extends Tool {
-  /** How the client knows it. */
-  own: { name: unknown; namespace?: unknown }
-}
-
-export function toolsOf(given: unknown, list = 'tools', namespace?: unknown): NamedTool[] {
-  return itemsAt(given ?? [], list).flatMap(([tool, place]) => {
-    const { type, name, description, parameters } = tool
-    if (type === 'namespace' && !namespace)
-      return toolsOf(tool.tools, `${place}.tools`, textAt(name, `${place}.name`))
-    if (type !== 'function') {
-      const advice = type === 'web_search' ? '. In Codex, set web_search = "disabled"' : ''
-      throw unsupportedType(tool, place, `functions, which the client runs${advice}`)
-    }
-    return { name: fullNameOf(namespace, name), description, parameters, own: { name, namespace } }
-  })
 }
 
 export function readResponsesRequest(body: JsonObject): ChatRequest {
@@ -96,9 +71,16 @@ export function readResponsesRequest(body: JsonObject): ChatRequest {
 
   const hasLogprobs = includes(body, 'message.output_text.logprobs') || Boolean(body.top_logprobs)
   const choice = body.tool_choice
+  const tools = toolsOf(body.tools)
+  const leftOut = listOf(body.tools ?? [])
+    .filter(isObject)
+    .filter(isProvidersTool)
+  const hasNoOther = choice === 'required' && tools.length === 0
+  checkNotForced(leftOut, hasNoOther ? leftOut[0]?.type : Object(choice).type)
   const request = {
     messages: history.messages,
-    tools: toolsOf(body.tools),
+    tools,
+    leftOut: leftOut.length,
     format: formatOf(objectAt(body.text, 'text').format ?? body.response_format, 'text.format'),
     continues: false,
     params: {

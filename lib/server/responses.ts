@@ -3,9 +3,11 @@ import type { JsonObject } from '../core/json'
 import { type Block, type BlockWriter, followBlocks, newId } from './blocks'
 import type { Call } from './call'
 import { logprobOf } from './chat'
+import type { HttpError } from './errors'
 import { packed } from './history'
 import { isCutOff, type Usage } from './reply'
-import { includes, readResponsesRequest, toolsOf } from './responses-request'
+import { includes, readResponsesRequest } from './responses-request'
+import { toolsOf } from './responses-tools'
 
 type Send = (type: string, fields: object) => void
 
@@ -33,6 +35,12 @@ function itemsFor(body: JsonObject, send: Send) {
   const namesOf = ({ kind }: Block) => (kind === 'text' ? ANSWER : thought)
   const idOf = ({ kind, id }: Block): string => (kind === 'call' ? `fc_${id}` : id)
 
+  const toolOf = (block: Block) => tools.find(({ name }) => name === block.name)
+  const isCustom = (block: Block): boolean => block.kind === 'call' && !!toolOf(block)?.isCustom
+  /** A custom tool's text is known only once the JSON around it is whole. */
+  const inputOf = ({ state, text }: Block): string =>
+    state === 'whole' ? JSON.parse(text).input : ''
+
   const partOf = (block: Block): object => ({
     type: namesOf(block).type,
     text: block.text,
@@ -42,8 +50,9 @@ function itemsFor(body: JsonObject, send: Send) {
     const { kind, id, name, text, state } = block
     const head = { id: idOf(block), status: STATUSES[state] }
     if (kind === 'call') {
-      const own = tools.find((tool) => tool.name === name)?.own ?? { name }
-      return { ...head, type: 'function_call', call_id: id, ...own, arguments: text }
+      const call = { ...head, call_id: id, ...(toolOf(block)?.own ?? { name }) }
+      if (isCustom(block)) return { ...call, type: 'custom_tool_call', input: inputOf(block) }
+      return { ...call, type: 'function_call', arguments: text }
     }
     const parts = state === 'open' ? [] : [partOf(block)]
     if (kind === 'text') return { ...head, type: 'message', role: 'assistant', content: parts }
@@ -73,13 +82,17 @@ function itemsFor(body: JsonObject, send: Send) {
         sendFor(block, `${namesOf(block).part}.added`, { part: partOf(block) })
     },
     add(block, delta, logprobs) {
+      if (isCustom(block)) return
       const name = block.kind === 'call' ? 'function_call_arguments' : namesOf(block).text
       const more = block.kind === 'text' && { logprobs: logprobs.map(logprobOf) }
       sendFor(block, `${name}.delta`, { delta, ...more })
     },
     close(block) {
       const { kind, name, text, logprobs } = block
-      if (kind === 'call') {
+      if (isCustom(block)) {
+        sendFor(block, 'custom_tool_call_input.delta', { delta: inputOf(block) })
+        sendFor(block, 'custom_tool_call_input.done', { input: inputOf(block) })
+      } else if (kind === 'call') {
         sendFor(block, 'function_call_arguments.done', { name, arguments: text })
       } else {
         const more = kind === 'text' && { logprobs: logprobs.map(logprobOf) }
@@ -140,21 +153,26 @@ export async function responses(call: Call): Promise<void> {
   let sequence = 0
   const send: Send = (type, fields) =>
     exchange.sendEvent({ type, sequence_number: sequence++, ...fields }, type)
-  exchange.offerStream(body, ({ code, message }) => {
+  let hasBegun = false
+  const begin = (): void => {
+    if (hasBegun) return
+    hasBegun = true
+    for (const stage of ['created', 'in_progress']) send(`response.${stage}`, { response: empty })
+  }
+  // Codex's timer ignores comments, and OpenAI's client takes no event before `created`.
+  const progress = (): void => {
+    begin()
+    send('keepalive', {})
+  }
+  const sendError = ({ code, message }: HttpError): void => {
     send('error', { code, message, param: null })
     send('response.failed', { response: { ...empty, status: 'failed', error: { code, message } } })
-  })
+  }
+  exchange.offerStream(body, sendError, progress)
 
   const { writer, itemOf } = itemsFor(body, send)
   const { blocks, finish, usage } = await call.chat(request, async (start) =>
-    followBlocks(await start(), {
-      ...writer,
-      begin() {
-        for (const stage of ['created', 'in_progress'])
-          send(`response.${stage}`, { response: empty })
-      },
-      progress: () => send('keepalive', {})
-    })
+    followBlocks(await start(), { ...writer, begin, progress })
   )
   const status = isCutOff(finish) ? 'incomplete' : 'completed'
   const response = {

@@ -37,7 +37,7 @@ test('what cannot be honoured is refused by name', async (t) => {
     ['completions', { stop_token_ids: [1] }],
     ['responses', { background: true }],
     ['responses', { conversation: 'c' }],
-    ['responses', { tools: [{ type: 'web_search' }] }, 'web_search'],
+    ['responses', { tools: [{ type: 'local_shell' }] }, 'local_shell'],
     ['responses', { input: [{ type: 'item_reference', id: 'a' }] }, 'stored item'],
     ['responses', { input: saying({ type: 'input_file', file_id: 'a' }) }, 'input_file'],
     ['messages', { mcp_servers: [{}] }],

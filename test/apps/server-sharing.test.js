@@ -78,14 +78,14 @@ test('the log has a line for each request, and nothing that the client wrote', a
 test('a stream that has to wait is kept alive', async (t) => {
   const { baseURL, model } = await startScripted(t, ['Yes.'])
   await model.suspend()
-  const firstBytes = Object.entries(ROUTES).map(async ([route, bodyOf]) => {
-    const body = JSON.stringify({ ...bodyOf('Hi'), stream: true })
+  const firstBytes = [CHAT, 'completions'].map(async (route) => {
+    const body = JSON.stringify({ ...ROUTES[route]('Hi'), stream: true })
     const reader = (await fetch(`${baseURL}/${route}`, { method: 'POST', body })).body.getReader()
     let text = ''
     while (!text.includes(': keep-alive\n\n')) text += Buffer.from((await reader.read()).value)
     await reader.cancel()
   })
-  t.is((await Promise.all(firstBytes)).length, 4)
+  t.is((await Promise.all(firstBytes)).length, 2)
 })
 
 test('a prompt that is too long is prepared once, and is named as clients expect', async (t) => {

@@ -1,0 +1,16 @@
+// Tools that a provider would run on its own machines. Agents offer them by default, and work without.
+import { LlmError, show } from '../core/errors'
+import type { JsonObject } from '../core/json'
+
+const TYPES =
+  /^(web_search|web_fetch|file_search|tool_search|code_execution|code_interpreter|image_generation|mcp)/
+
+export const isProvidersTool = ({ type }: JsonObject): boolean => TYPES.test(String(type))
+
+/** `forced` is the name or the type that the request demands a call of. */
+export function checkNotForced(leftOut: JsonObject[], forced: unknown): void {
+  const tool = leftOut.find(({ name, type }) => forced && (name === forced || type === forced))
+  if (tool === undefined) return
+  const message = `The request demands a call of ${show(tool.type)}, which only a provider can run.`
+  throw new LlmError('UNSUPPORTED', message)
+}
