@@ -1,5 +1,6 @@
 // npm run bench:answers: whether 'auto' thinks where it should, whether the right tool is called and
 // its result used, and whether a long answer is whole. docs/choosing-a-budget.md and docs/tools.md have figures.
+const { createHash } = require('node:crypto')
 const path = require('node:path')
 const { countOf, readArguments } = require('../scripts/lib/arguments')
 const { build } = require('../scripts/lib/build')
@@ -18,6 +19,18 @@ const PIECES_BEFORE_A_CALL = 64
 /** @typedef {import('./lib/requests').Request} Request */
 /** @typedef {{ request: Request, budget: string, reply: Reply }} Outcome */
 /** @typedef {Pick<import('..').Result, 'text' | 'reasoning' | 'toolCalls' | 'stats'>} Reply */
+
+/**
+ * With one seed for all, every reply would make the same first draw. That of seed 1 is 0.997, which
+ * picks the least likely token that the sampler allows.
+ * @param {Request} request
+ * @param {number} round
+ */
+const seedOf = (request, round) =>
+  createHash('sha256')
+    .update(JSON.stringify([request, round]))
+    .digest()
+    .readUInt16LE()
 
 /** @param {Outcome[]} outcomes */
 function cellsOf(outcomes) {
@@ -83,7 +96,7 @@ main(async () => {
     show: { type: 'boolean', default: false }
   })
   if (positionals.length === 0) throw new SetupError(USAGE)
-  const seeds = Array.from({ length: countOf(values.seeds, '--seeds') }, (_, index) => index + 1)
+  const rounds = Array.from({ length: countOf(values.seeds, '--seeds') }, (_, index) => index + 1)
   const predict = countOf(values.predict, '--predict')
   build()
   const requests = positionals.flatMap((file) =>
@@ -110,7 +123,7 @@ main(async () => {
   const finished = await Promise.all(
     requests.flatMap((request) =>
       budgetsIn(values.budgets).flatMap((budget) =>
-        seeds.map((seed) => outcomeOf(request, budget, seed))
+        rounds.map((round) => outcomeOf(request, budget, seedOf(request, round)))
       )
     )
   )

@@ -81,7 +81,8 @@ main(async () => {
   const { readRecords } = require('../dist/lib/tune/records')
   /** @type {Chat[]} */
   const chats = readRecords(file).map(({ fields }) => Object(fields))
-  const { model, remembered } = await openExperiment(values, { seed: 1 }, 4096)
+  // It has no seed, with which every step of every turn would make the same draws.
+  const { model, remembered } = await openExperiment(values, {}, 4096)
   const budgets = budgetsIn(values.budgets)
   /** @type {(chat: Chat, budget: string) => Promise<Outcome[]>} */
   const outcomesOf = (chat, budget) =>
