@@ -45,7 +45,8 @@ CallNeedRule::CallNeedRule(const Vocab& vocab, const ReplyFormat& format,
     : which_tool_(which_tool(vocab, tools, "Tool needed for this message")),
       any_tool_(any_tool(vocab, format)),
       is_personal_(is_personal(vocab)),
-      tool_for_personal_(which_tool(vocab, tools, "This is about the user's own data. Tool for it")),
+      tool_for_personal_(
+          which_tool(vocab, tools, "This is about the user's own data. Tool for it")),
       call_opener_(call_opener),
       thought_(thought) {}
 
