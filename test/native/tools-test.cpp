@@ -352,12 +352,13 @@ TEST(ToolCall, InsideAThoughtCountsIfTheReplyEndsWithIt) {
 
 TEST(ToolCall, ThatEndsAThoughtIsMadeWhateverItsArgumentsAndIsNoReasoning) {
   const std::string call = R"(<tool_call>{"name":"clock","arguments":{"zone":5}}</tool_call>)";
+  const std::string thought = "I look. " + call;
   for (const std::string& source :
        {vendored_template("Qwen-Qwen3-0.6B"), read_file("test/fixtures/header-switch.jinja")}) {
     for (const bool is_whole : {true, false}) {
       Rig rig(source, is_whole ? whole_tags() : spelled_tags());
       const auto run = [&](const std::string& ending, const std::string& after) {
-        rig.follow({{"<think>", "I look. " + call + ending}, {"</think>", after}});
+        rig.follow({{"<think>", thought + ending}, {"</think>", after}});
         Request request = Rig::asking("Time?", {.predict = 400, .reasoning_budget = 200});
         request.chat.tools = {kClock};
         const Reply reply = rig.run(request);

@@ -81,7 +81,8 @@ test(
   'it calls a tool where one is needed and nowhere else, and uses its result',
   options,
   async (t) => {
-    const model = await loadSeeded(t)
+    // With a seed, every step would begin with the same draw.
+    const model = await loadReasoner(t, { temp: 0, predict: 600 })
     const noteTool = (name, description, key, result) => ({
       type: 'function',
       name,
