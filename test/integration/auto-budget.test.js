@@ -119,14 +119,15 @@ test("'auto' skips the thought for an easy request, and -1 and a cap ask nothing
 
 for (const architecture of ['llama', 'gemma3', 'lfm2', 'mamba']) {
   test(`the question changes neither a reply nor the next turn: ${architecture}`, async (t) => {
-    // At this effort, a random model thinks whatever it answers.
+    // At this effort, the random models take both messages for ones that need thought.
     const asking = { reasoning_effort: 'xhigh', reasoning_budget: { max: 256 } }
     const config = { ...EXACT, chat_template: TEMPLATES.opened, temp: 8, seed: 1, predict: 200 }
     const converse = async (params) => {
       const model = await load(t, randomModel(architecture), config)
       const cacheKey = path.join(await t.tmp(), 'chat')
       const first = await ask(model, 'Hi', params, { cacheKey, saveCacheToDisk: true })
-      const second = await ask(model, 'More', params, { cacheKey })
+      const second = await ask(model, 'Go on', params, { cacheKey })
+      t.ok(first.reasoning && second.reasoning)
       const { CacheTokens, cachedPromptTokens, trialTokens } = second.stats
       return {
         trialTokens,
