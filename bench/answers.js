@@ -1,11 +1,10 @@
 // npm run bench:answers: whether 'auto' thinks where it should, whether the right tool is called and
 // its result used, and whether a long answer is whole. docs/choosing-a-budget.md and docs/tools.md have figures.
-const { createHash } = require('node:crypto')
 const path = require('node:path')
 const { countOf, readArguments } = require('../scripts/lib/arguments')
 const { build } = require('../scripts/lib/build')
 const { SetupError, main, userPath } = require('../scripts/lib/shell')
-const { FLAGS, FLAGS_USAGE, budgetsIn, limitsOf, openExperiment } = require('./lib/experiment')
+const { FLAGS, FLAGS_USAGE, budgetsIn, limitsOf, openExperiment, seedOf } = require('./lib/experiment')
 const { row } = require('./lib/figures')
 const { isGoodReply, isJudgedByCalls, promptOf, readRequests } = require('./lib/requests')
 
@@ -19,18 +18,6 @@ const PIECES_BEFORE_A_CALL = 64
 /** @typedef {import('./lib/requests').Request} Request */
 /** @typedef {{ request: Request, budget: string, reply: Reply }} Outcome */
 /** @typedef {Pick<import('..').Result, 'text' | 'reasoning' | 'toolCalls' | 'stats'>} Reply */
-
-/**
- * With one seed for all, every reply would make the same first draw. That of seed 1 is 0.997, which
- * picks the least likely token that the sampler allows.
- * @param {Request} request
- * @param {number} round
- */
-const seedOf = (request, round) =>
-  createHash('sha256')
-    .update(JSON.stringify([request, round]))
-    .digest()
-    .readUInt16LE()
 
 /** @param {Outcome[]} outcomes */
 function cellsOf(outcomes) {

@@ -1,9 +1,8 @@
 // npm run bench:cuts: how good the answers are after a thought is cut. docs/choosing-a-budget.md has figures.
-const { createHash } = require('node:crypto')
 const { countOf, readArguments } = require('../scripts/lib/arguments')
 const { build } = require('../scripts/lib/build')
 const { SetupError, main, userPath } = require('../scripts/lib/shell')
-const { FLAGS, FLAGS_USAGE, budgetsIn, openExperiment } = require('./lib/experiment')
+const { FLAGS, FLAGS_USAGE, budgetsIn, openExperiment, seedOf } = require('./lib/experiment')
 const { row } = require('./lib/figures')
 const { flawOf } = require('./lib/spoilt')
 
@@ -37,9 +36,10 @@ function readQuestions(file) {
  * @returns {Promise<Reply>}
  */
 async function ask(model, { question }, budget) {
-  const press = 1 + (createHash('sha256').update(question).digest().readUInt16LE() % LATEST_PRESS)
+  const seed = seedOf(question, 1)
+  const press = 1 + (seed % LATEST_PRESS)
   const isButton = budget === BUTTON
-  const generationParams = isButton ? {} : { reasoning_budget: budget }
+  const generationParams = isButton ? { seed } : { seed, reasoning_budget: budget }
   const response = await model.run(question, { generationParams })
   let pieces = 0
   for await (const { type } of response.events()) {
@@ -107,7 +107,7 @@ main(async () => {
   const questions = readQuestions(userPath(String(positionals[0]))).slice(0, limit)
   const predict = countOf(values.predict, '--predict')
   const { system: system_prompt, message: reasoning_budget_message } = values
-  const settings = { seed: 1, predict, system_prompt, reasoning_budget_message }
+  const settings = { predict, system_prompt, reasoning_budget_message }
   const { model, remembered } = await openExperiment(values, settings, 1280 + predict)
 
   // One run goes first, so that the others can copy its system prompt instead of evaluating it.

@@ -1,4 +1,5 @@
 // What the benchmarks of replies share: their flags, their model, and a journal to resume from.
+const { createHash } = require('node:crypto')
 const fs = require('node:fs')
 const { countOf } = require('../../scripts/lib/arguments')
 const { step, userPath } = require('../../scripts/lib/shell')
@@ -22,6 +23,18 @@ const budgetsIn = (list) =>
 
 /** @param {string} budget `default` stands for none. */
 const limitsOf = (budget) => (budget === 'default' ? {} : { reasoning_budget: budget })
+
+/**
+ * With one seed for all, every reply would make the same first draw. That of seed 1 is 0.997, which
+ * picks the least likely token that the sampler allows.
+ * @param {unknown} request
+ * @param {number} round
+ */
+const seedOf = (request, round) =>
+  createHash('sha256')
+    .update(JSON.stringify([request, round]))
+    .digest()
+    .readUInt16LE()
 
 /**
  * Loads the model. `remembered` gives a task's result from an earlier command, or else does the task.
@@ -52,4 +65,4 @@ async function openExperiment(flags, settings, context) {
   return { model, remembered }
 }
 
-module.exports = { FLAGS, FLAGS_USAGE, budgetsIn, limitsOf, openExperiment }
+module.exports = { FLAGS, FLAGS_USAGE, budgetsIn, limitsOf, openExperiment, seedOf }
