@@ -29,6 +29,7 @@ struct ReplyFormat {
   // Tags that the model may put around its answer or a part of it, such as <response>. They are
   // left out of the answer.
   std::vector<ReasoningTags> wrappers;
+  std::string answer_end;  // The end tag of the wrapper that the template has for the whole answer.
 
   // For a model that is not known to reason. If its reply opens with one of these, the format is
   // `with_tags` from there on. Until then, nothing is done to the reply.

@@ -2,7 +2,6 @@
 
 #include "cache/durable-file.h"
 #include "cache/history.h"
-#include "core/local-time.h"
 
 namespace thinkcap {
 
@@ -71,9 +70,7 @@ void Conversations::start(Queue& queue, Waiting& run) {
   const size_t context = builder_->sliding_context();
   queue.conversation.refresh();
   request.chat = extended(visible_part(queue.conversation.chat(), context), added);
-  if (!request.chat.header) {
-    request.chat.header = {local_time_now(), request.params.reasoning_budget != 0};
-  }
+  request.chat.header = builder_->header_of(request);
 
   std::unique_ptr<Job> job = builder_->build(request, hooks_for(turn, request.id));
   if (run.finishes_reasoning) job->reply().finish_reasoning();

@@ -5,6 +5,7 @@
 #include "calls/analyzed.h"
 #include "calls/described.h"
 #include "core/error.h"
+#include "core/local-time.h"
 #include "prompt/history-fit.h"
 #include "template/format-finder.h"
 #include "template/samples.h"
@@ -128,6 +129,18 @@ ChatTemplate::~ChatTemplate() = default;
 
 bool ChatTemplate::has_thinking_switch() const { return jinja_->has_thinking_switch(); }
 
+bool ChatTemplate::thinks_under(Thinking thinking) const {
+  return thinking == Thinking::usual ? jinja_->thinks_by_default() : thinking == Thinking::on;
+}
+
+PromptHeader ChatTemplate::header_for(const std::optional<PromptHeader>& kept,
+                                      Thinking thinking) const {
+  if (!kept || !is_today(kept->local_time)) return {local_time_now(), thinks_under(thinking)};
+  // A model that thinks only if it is told to must be told, even at the cost of the KV cache.
+  const bool follows_run = !jinja_->thinks_by_default() && thinking != Thinking::off;
+  return {kept->local_time, follows_run ? thinks_under(thinking) : kept->thinking};
+}
+
 const std::set<std::string>& ChatTemplate::names() const { return jinja_->names(); }
 
 Chat ChatTemplate::prepare(Chat chat, LongNumbers& numbers) const {
@@ -242,7 +255,7 @@ Prompt ChatTemplate::apply(const Chat& given, PromptStyle style, bool awaits_rep
     const bool is_on = options.style.thinking != Thinking::off;
     if (format_.has_reasoning() && has_thinking_switch() && chat.header &&
         chat.header->thinking != is_on) {
-      options.style.thinking = is_on ? Thinking::off : Thinking::usual;
+      options.style.thinking = is_on ? Thinking::off : Thinking::on;
       if (!is_on) options.style.effort.clear();
       header_disagrees = take_history_from(instructed(chat, options), rendered);
     }

@@ -37,6 +37,13 @@ class ChatTemplate {
   // A chat that ends with a reply, as the model would have written it.
   [[nodiscard]] Tokens render_finished(const Chat& chat) const;
 
+  // The header for a conversation's next turn, from the one that it has kept so far.
+  [[nodiscard]] PromptHeader header_for(const std::optional<PromptHeader>& kept,
+                                        Thinking thinking) const;
+
+  // Whether the template's switch is then on.
+  [[nodiscard]] bool thinks_under(Thinking thinking) const;
+
   [[nodiscard]] const ReplyFormat& format() const { return format_; }
   [[nodiscard]] bool has_thinking_switch() const;
   [[nodiscard]] const std::set<std::string>& names() const;

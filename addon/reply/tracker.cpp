@@ -231,10 +231,11 @@ void ReasoningTracker::enter_wrapper(const Marker& marker, size_t padding, size_
   take(length, is_quoted ? Kind::answer : Kind::markup, out);
   if (!is_in_text_) padding_left_ = kMaxPadding;
   is_after_wrapper_ = !is_start && !is_quoted;
+  is_past_answer_ = is_after_wrapper_ && has_answer_ && marker.text == format().answer_end;
 }
 
 void ReasoningTracker::take_text(Segments& out) {
-  is_after_wrapper_ = false;
+  is_after_wrapper_ = is_past_answer_ = false;
   if (channel_ == Channel::reasoning) return take(1, Kind::reasoning, out);
   if (channel_ == Channel::header) channel_ = Channel::withheld;
   const bool is_leading_space = !has_answer_ && is_space(held_[0]);

@@ -48,6 +48,9 @@ class ReasoningTracker {
   [[nodiscard]] bool has_answer() const { return has_answer_; }
   [[nodiscard]] const std::string& held() const { return held_; }
 
+  // Whether the format's `answer_end` has come after an answer, and no text since.
+  [[nodiscard]] bool is_past_answer() const { return is_past_answer_; }
+
   // Whether there would be an answer if the reply ended here.
   [[nodiscard]] bool holds_answer() const;
 
@@ -92,6 +95,7 @@ class ReasoningTracker {
   bool is_in_text_ = false;  // The answer has text since its beginning, or the last stray tag.
   int quoted_wrappers_ = 0;  // Start tags that were taken for text, and whose ends will be too.
   bool is_after_wrapper_ = false;  // No text has come since a wrapper's end.
+  bool is_past_answer_ = false;
 };
 
 }  // namespace thinkcap

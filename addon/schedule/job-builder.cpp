@@ -54,6 +54,10 @@ Reply JobBuilder::reply_for(const Request& request, const Prompt& prompt) const 
   return plan_reply(*vocab_, *template_, request, prompt, room);
 }
 
+PromptHeader JobBuilder::header_of(const Request& request) const {
+  return template_->header_for(request.chat.header, style_of(request.params).thinking);
+}
+
 Prompt JobBuilder::prompt_of(const Request& request) const {
   return renderer_for(request)(with_system_prompt(request.chat));
 }

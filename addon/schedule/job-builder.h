@@ -27,6 +27,9 @@ class JobBuilder {
     return options_.slide_by > 0 ? options_.context : 0;
   }
 
+  // The header that the request is to have as a turn of a conversation.
+  [[nodiscard]] PromptHeader header_of(const Request& request) const;
+
   // The prompt that the request would have, were the context endless.
   [[nodiscard]] Prompt prompt_of(const Request& request) const;
 

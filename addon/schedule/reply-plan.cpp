@@ -13,6 +13,7 @@
 #include "budget/time.h"
 #include "calls/described.h"
 #include "core/error.h"
+#include "reply/rules/answer-end.h"
 #include "reply/rules/answer-guard.h"
 #include "reply/rules/answer-loop.h"
 #include "reply/rules/call-need.h"
@@ -49,6 +50,7 @@ class Planner {
   [[nodiscard]] Rules rules() const {
     Rules rules;
     if (is_supervised() && !request_.raw) rules.push_back(std::make_unique<AnswerLoopRule>());
+    if (expects_wrapped_answer()) rules.push_back(std::make_unique<AnswerEndRule>());
     if (wraps_results()) {
       rules.push_back(
           std::make_unique<ResultTagsRule>(vocab_, template_.tools().described()->tags()));
@@ -108,6 +110,12 @@ class Planner {
   // False only at a budget of -1, which leaves the output untouched.
   [[nodiscard]] bool is_supervised() const { return params_.reasoning_budget >= 0; }
   [[nodiscard]] bool is_unopened() const { return prompt_.block == ReplyFormat::Block::unopened; }
+
+  // Granite is asked for its wrapper only together with a thought. Else the tags may be an answer's.
+  [[nodiscard]] bool expects_wrapped_answer() const {
+    const bool is_asked_to_think = template_.thinks_under(style_of(params_).thinking);
+    return is_supervised() && (is_asked_to_think || prompt_.header_disagrees);
+  }
 
   // Only a token that begins nothing else: some formats begin calls and answers alike.
   [[nodiscard]] std::optional<Token> token_that_begins_calls() const {

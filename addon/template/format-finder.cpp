@@ -169,6 +169,9 @@ ReplyFormat find_reply_format(const JinjaTemplate& jinja, const Vocab& vocab,
   }
   if (!given && !format.has_reasoning() && format.lead.empty()) guess_tags(jinja, vocab, format);
   format.wrappers = wrappers_in(prompt, answered, vocab);
+  for (const ReasoningTags& tags : format.wrappers) {
+    if (contains(prompt + answered, tags.end)) format.answer_end = tags.end;
+  }
   follow_asked_layout(prompt, format);
   // A wrapper's end is left out wherever it stands, so it need not be the trail too.
   if (std::ranges::count(format.wrappers, format.trail, &ReasoningTags::end) > 0) format.trail = "";

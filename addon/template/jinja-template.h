@@ -41,6 +41,7 @@ class JinjaTemplate {
   [[nodiscard]] std::vector<std::string> effort_levels() const;
 
   [[nodiscard]] bool has_thinking_switch() const { return controls_.has_switch(); }
+  [[nodiscard]] bool thinks_by_default() const { return controls_.is_on_by_default(); }
 
  private:
   common_chat_templates_ptr templates_;

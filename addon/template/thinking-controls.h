@@ -19,6 +19,9 @@ class ThinkingControls {
   // Whether the template renders another prompt when thinking is off.
   [[nodiscard]] bool has_switch() const { return has_switch_; }
 
+  // False for a template such as Granite 3.3's, whose model thinks only if it is told to.
+  [[nodiscard]] bool is_on_by_default() const { return on_.empty(); }
+
   [[nodiscard]] TemplateVariables variables_for(const PromptStyle& style) const;
 
  private:

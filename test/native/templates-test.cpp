@@ -268,6 +268,29 @@ TEST(AWrapper, IsLeftOutAtBudgetZeroUnlessItIsTheAnswersOwnText) {
   EXPECT_EQ(answer_to(rig, "Use <response>.", "<response>1</response>"), "<response>1</response>");
 }
 
+TEST(AWrapper, EndsTheReplyWhereTheTemplateAsksForItAroundTheAnswer) {
+  Rig rig(vendored_template("ibm-granite-granite-3.3-2B-Instruct"), TestVocab());
+  for (const std::string more : {"\n\n---\n\nWhy not?", "\n\n<response>Why not?</response>"}) {
+    rig.follow({{"", "<think>Hm.</think><response>Because.</response>" + more}});
+    const Reply reply = rig.run({.reasoning_budget = 99});
+    EXPECT_EQ(reply.answer, "Because.");
+    EXPECT_EQ(reply.stats.stop_reason, StopReason::eos);
+    EXPECT_TRUE(contains(rig.run({.reasoning_budget = -1, .force_reasoning = true}).answer, "not?"));
+  }
+  EXPECT_EQ(answer_to(rig, "Show XML.", "<response>1</response> is XML."), "1 is XML.");
+}
+
+TEST(KeptHeader, TellsAModelToThinkThatOnlyThinksIfItIsTold) {
+  Rig rig(vendored_template("ibm-granite-granite-3.3-2B-Instruct"), TestVocab());
+  Request request = Rig::asking("Why?", {});
+  for (const auto& [budget, is_told] : {std::pair{0, false}, {48, true}, {0, true}}) {
+    request.params.reasoning_budget = budget;
+    request.chat.header = rig.builder.header_of(request);
+    const std::string prompt = rig.builder.text_of(request);
+    EXPECT_EQ(contains(prompt, "<think></think> and"), is_told) << prompt;
+  }
+}
+
 TEST(AWrapper, IsWhatATemplateWritesAroundPastAnswers) {
   for (const std::string name : {"response", "reply"}) {
     for (const std::string opening : {"", "<think>\\n"}) {
