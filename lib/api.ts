@@ -1,4 +1,4 @@
-export type { ActOptions } from './act/loops'
+export type { ActOptions } from './act/options'
 export type { ActEvent, ActResponse, ActResult } from './act/response'
 export { contentParts } from './act/results'
 export { type ExecutableTool, type ToolResult, tool } from './act/tools'

@@ -1,4 +1,4 @@
-import type { ActOptionsWith } from './act/loops'
+import type { ActOptionsWith } from './act/options'
 import type { ActResponse } from './act/response'
 import type { ActPrompt } from './act/tools'
 import type { ModelInfo } from './core/types'

@@ -1,7 +1,9 @@
-import { type ActOptionsWith, ToolLoops } from './act/loops'
+import { ToolLoops } from './act/loops'
+import type { ActOptionsWith } from './act/options'
 import type { ActResponse } from './act/response'
 import type { ActPrompt } from './act/tools'
 import type { ChatModel } from './chat-model'
+import type { Hold } from './conversations/hold'
 import { invalid } from './core/errors'
 import { checkLimit } from './core/limits'
 import { type Log, logTo } from './core/logger'
@@ -56,11 +58,11 @@ export class LocalModel implements ChatModel {
   constructor(settings: ModelSettings, host: Host) {
     this.settings = settings
     this.#log = logTo(settings.logger)
-    this.#loops = new ToolLoops((prompt, options) => this.run(prompt, options), this.#log)
+    this.#loops = new ToolLoops(this, this.#log)
     this.lifecycle = new Lifecycle(this.#log, host.binding, async (engine, loadOptions) => {
       const { info, templateNames } = await host.load(engine, settings, loadOptions, this.#log)
       this.#templateNames = templateNames
-      return new RunQueue(engine, info, this.#log)
+      return new RunQueue(engine, info, settings.loading, this.#log)
     })
   }
 
@@ -73,7 +75,9 @@ export class LocalModel implements ChatModel {
   }
 
   async unload(): Promise<void> {
-    await Promise.all([this.#loops.cancelAll(), this.lifecycle.unload()])
+    const runs = this.lifecycle.current
+    const loops = this.#loops.cancelAll().then(() => runs?.conversations.releaseAll())
+    await Promise.all([loops, runs?.cancelRuns(), this.lifecycle.unload()])
   }
 
   run<Schema>(prompt: Prompt, options?: RunOptionsWith<Schema>): Promise<Response<OutputOf<Schema>>>
@@ -98,6 +102,12 @@ export class LocalModel implements ChatModel {
     return this.#loops.start(prompt, options) as Promise<ActResponse<OutputOf<Schema>>>
   }
 
+  /** @internal */
+  async hold(cacheKey: string): Promise<Hold> {
+    const key = checkedKey(cacheKey)
+    return this.#loaded().conversations.hold(key)
+  }
+
   async complete(text: string | readonly number[], options?: CompleteOptions): Promise<Response> {
     const plan = planCompletion(this.#model(), text, options)
     this.#loaded().check([plan])
@@ -117,22 +127,20 @@ export class LocalModel implements ChatModel {
   }
 
   async forget(cacheKey: string): Promise<void> {
-    const cache_key = checkedKey(cacheKey)
-    await this.#loaded().engine.ask({ type: 'forget', cache_key })
+    const key = checkedKey(cacheKey)
+    await this.#loaded().conversations.forget(key)
   }
 
   async messages(cacheKey: string): Promise<(SavedMessage | Tool)[]> {
-    const cache_key = checkedKey(cacheKey)
-    return promptOf(
-      await this.#loaded().engine.ask({ type: 'messages', cache_key, last: undefined })
-    )
+    const key = checkedKey(cacheKey)
+    return promptOf(await this.#loaded().conversations.read(key))
   }
 
   async rewind(cacheKey: string, count: number): Promise<void> {
-    const cache_key = checkedKey(cacheKey)
+    const key = checkedKey(cacheKey)
     const kept = integer(-(2 ** 31)).parse(count, 'count')
     if (kept === undefined) throw invalid('a whole number', 'count', count)
-    await this.#loaded().engine.ask({ type: 'rewind', cache_key, count: kept })
+    await this.#loaded().conversations.rewind(key, kept)
   }
 
   async tokenize(text: string, options?: { special?: boolean }): Promise<number[]> {
@@ -148,14 +156,16 @@ export class LocalModel implements ChatModel {
   }
 
   async countTokens(prompt: Prompt, options?: PromptOptions): Promise<number> {
-    const { input } = planRun(this.#model(), prompt, options)
-    return this.#loaded().engine.ask({ type: 'count', input })
+    const plan = planRun(this.#model(), prompt, options)
+    const { engine, conversations } = this.#loaded()
+    return engine.ask({ type: 'count', input: await conversations.withHistory(plan) })
   }
 
   async renderPrompt(prompt: Prompt, options?: PromptOptions): Promise<string> {
-    const { input, warnings } = planRun(this.#model(), prompt, options)
-    for (const warning of warnings) this.#log('warn', warning)
-    return this.#loaded().engine.ask({ type: 'render', input })
+    const plan = planRun(this.#model(), prompt, options)
+    for (const warning of plan.warnings) this.#log('warn', warning)
+    const { engine, conversations } = this.#loaded()
+    return engine.ask({ type: 'render', input: await conversations.withHistory(plan) })
   }
 
   [Symbol.asyncDispose](): Promise<void> {

@@ -2,9 +2,8 @@
 import { mismatchError, reasonOf } from './core/errors'
 import { parseWithBigInts } from './core/exact-json'
 import type { ModelInfo } from './core/types'
-import type { Engine } from './native/engine'
 import type { RunPlan } from './options/run'
-import type { StoredChat } from './options/saved-messages'
+import type { StoredChat } from './protocol/chat'
 import type { Checks } from './response/checks'
 import { applyStandard, isStandard } from './schema/standard'
 import { validate } from './schema/validator'
@@ -26,19 +25,6 @@ async function parse(schema: unknown, text: string): Promise<unknown> {
   return parseWithBigInts(text)
 }
 
-/**
- * A conversation has the tools of earlier turns, and the beginning of a reply that is continued.
- * Asked straight after the run, the engine answers with them as that run leaves them.
- */
-function askAfterRun(engine: Engine, { input }: RunPlan): Promise<StoredChat> | undefined {
-  const { cache_key, continues_reply, prefill_only } = input
-  if (cache_key === '' || prefill_only) return undefined
-  const last = continues_reply ? 1 : 0
-  const stored = engine.ask<StoredChat>({ type: 'messages', cache_key, last })
-  stored.catch(() => {}) // Most runs never need it.
-  return stored
-}
-
 /** An app may hand back a reply's raw text, with its thought. */
 function answerIn(content: string, tags: ModelInfo['reasoning']): string {
   if (!tags || !content.trimStart().startsWith(tags.startTag)) return content
@@ -46,28 +32,32 @@ function answerIn(content: string, tags: ModelInfo['reasoning']): string {
   return end < 0 ? '' : content.slice(end + tags.endTag.length)
 }
 
-/** Call it straight after the run is sent. */
-export function checksOf(plan: RunPlan, engine: Engine, tags: ModelInfo['reasoning']): Checks {
-  const { input, answerSchema, toolSchemas } = plan
-  const stored = askAfterRun(engine, plan)
-
-  const wholeAnswer = async (added: string): Promise<string> => {
+/**
+ * `stored` gives the run's conversation, if it has one, as the run has left it. That has the tools of
+ * earlier turns, and the beginning of a reply that is continued.
+ */
+export function checksOf(
+  { input, answerSchema, toolSchemas }: RunPlan,
+  tags: ModelInfo['reasoning'],
+  stored: () => StoredChat | undefined = () => undefined
+): Checks {
+  const wholeAnswer = (added: string): string => {
     if (!input.continues_reply) return added
-    if (stored) return (await stored).messages.at(-1)?.content ?? ''
-    return answerIn(input.chat.messages.at(-1)?.content ?? '', tags) + added
+    const kept = stored()?.messages.at(-1)?.content
+    return kept ?? answerIn(input.chat.messages.at(-1)?.content ?? '', tags) + added
   }
-  const storedSchema = async (name: string): Promise<unknown> => {
-    const tool = (await stored)?.tools.find((each) => each.name === name)
+  const storedSchema = (name: string): unknown => {
+    const tool = stored()?.tools.find((each) => each.name === name)
     return JSON.parse(tool?.parameters ?? 'false') // No arguments fit a tool that was not offered.
   }
 
   return {
     async objectOf(text) {
       if (answerSchema === undefined || input.prefill_only) return undefined
-      return parse(answerSchema, await wholeAnswer(text))
+      return parse(answerSchema, wholeAnswer(text))
     },
     async argumentsOf({ name, argumentsText }) {
-      return parse(toolSchemas.get(name) ?? (await storedSchema(name)), argumentsText)
+      return parse(toolSchemas.get(name) ?? storedSchema(name), argumentsText)
     }
   }
 }

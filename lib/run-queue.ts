@@ -1,3 +1,5 @@
+import { withAllResults } from './conversations/calls'
+import { Conversations } from './conversations/conversations'
 import { LlmError } from './core/errors'
 import { checkLimit } from './core/limits'
 import type { Log } from './core/logger'
@@ -5,10 +7,12 @@ import { checkWanted } from './core/trigger'
 import type { ModelInfo } from './core/types'
 import { FinetuneHandle } from './finetune/handle'
 import type { FinetunePlan } from './finetune/options'
-import type { Engine } from './native/engine'
+import type { Engine, Receiver } from './native/engine'
+import type { LoadingValues } from './options/config'
 import type { RunPlan } from './options/run'
 import type { GpuLost } from './protocol/loading'
 import type { TrainingFile } from './protocol/training'
+import type { Checks } from './response/checks'
 import { type Control, Response } from './response/response'
 import { checksOf } from './run-checks'
 
@@ -17,6 +21,7 @@ type ReadFile = typeof import('./finetune/data').readTrainingFile
 /** The runs that a loaded model has taken on and not yet ended. */
 export class RunQueue {
   readonly engine: Engine
+  readonly conversations: Conversations
   info: ModelInfo
   readonly #log: Log
   readonly #active = new Map<Response, RunPlan>()
@@ -24,8 +29,12 @@ export class RunQueue {
   /** While a finetuning's data is being read, before the engine knows of it. */
   #reading: { isCancelled: boolean; over: Promise<unknown> } | undefined
 
-  constructor(engine: Engine, info: ModelInfo, log: Log) {
+  constructor(engine: Engine, info: ModelInfo, loading: LoadingValues, log: Log) {
     this.engine = engine
+    this.conversations = new Conversations(engine, {
+      slidingContext: loading.n_discarded > 0 ? info.contextPerRun : 0,
+      compactsTools: loading.tools_compact
+    })
     this.info = info
     this.#log = log
     engine.onGpuLost = (loss) => this.#noteLoss(loss)
@@ -43,9 +52,9 @@ export class RunQueue {
   check(plans: RunPlan[]): void {
     this.#checkNotTraining()
     checkLimit('queueLength', this.#active.size + plans.length, 'unfinished runs')
-    for (const { signals, rejectWhenBusy, input } of plans) {
-      for (const signal of signals) checkWanted('run', signal)
-      if (rejectWhenBusy && this.#mustWait(input.cache_key)) {
+    for (const plan of plans) {
+      for (const signal of plan.signals) checkWanted('run', signal)
+      if (plan.rejectWhenBusy && this.#mustWait(plan)) {
         throw new LlmError(
           'RUN_BUSY',
           'The run would have to wait for another, and rejectWhenBusy is set. Try again later, or raise config.parallel.'
@@ -101,10 +110,11 @@ export class RunQueue {
     await this.engine.ask({ type: 'pause' })
   }
 
-  #mustWait(cacheKey: string): boolean {
-    // The runs of one conversation take turns in one slot.
-    const users = new Set([...this.#active].map(([run, plan]) => plan.input.cache_key || run))
-    return users.size >= this.info.parallel || users.has(cacheKey)
+  #mustWait({ cacheKey, loop }: RunPlan): boolean {
+    if (cacheKey !== '' && this.conversations.isTaken(cacheKey, loop)) return true
+    // The runs of one conversation share a slot.
+    const users = new Set([...this.#active].map(([run, plan]) => plan.cacheKey || run))
+    return users.size >= this.info.parallel
   }
 
   start(plan: RunPlan): Response {
@@ -117,18 +127,33 @@ export class RunQueue {
           ...(stats as object),
           backendDevice: this.info.backend === 'cpu' ? 'cpu' : 'gpu'
         })
-      const run = this.engine.send({ type: 'run', input: plan.input }, { ...receiver, resolve })
-      const control: Control = (type) =>
-        type === 'cancel' ? this.engine.cancel(run) : this.engine.tell({ type, run })
-      return { control, checks: checksOf(plan, this.engine, this.info.reasoning) }
+      return this.#send(plan, { ...receiver, resolve })
     })
     this.#active.set(response, plan)
     return response
   }
 
+  #send(plan: RunPlan, receiver: Receiver): { control: Control; checks: Checks } {
+    const tags = this.info.reasoning
+    if (plan.cacheKey !== '') {
+      const turn = this.conversations.run(plan, receiver)
+      const checks = checksOf(plan, tags, () => turn.chat)
+      return { control: (action) => turn.control(action), checks }
+    }
+    const chat = plan.loop === undefined ? plan.input.chat : withAllResults(plan.input.chat)
+    const run = this.engine.send({ type: 'run', input: { ...plan.input, chat } }, receiver)
+    const control: Control = (type) =>
+      type === 'cancel' ? this.engine.cancel(run) : this.engine.tell({ type, run })
+    return { control, checks: checksOf(plan, tags) }
+  }
+
+  cancelRuns(): Promise<unknown> {
+    return Promise.all([...this.#active.keys()].map((response) => response.cancel()))
+  }
+
+  /** Any finetuning too. */
   async cancelAll(): Promise<void> {
     if (this.#reading) this.#reading.isCancelled = true
-    const endings = [...this.#active.keys()].map((response) => response.await())
-    await Promise.allSettled([this.engine.cancelAll(), this.#reading?.over, ...endings])
+    await Promise.allSettled([this.cancelRuns(), this.engine.cancelAll(), this.#reading?.over])
   }
 }

@@ -99,22 +99,23 @@ void check_unchanged(const fs::path& path, ContentId expected) {
 
 }  // namespace
 
-FileStamp stamp_of(const fs::path& path) {
-  std::error_code missing;
-  FileStamp stamp{fs::last_write_time(path, missing), fs::file_size(path, missing), ""};
-  if (missing) return stamp;
-  stamp.head.resize(kMagic.size() + sizeof kVersion + sizeof(SectionHeader));
-  std::ifstream(path, std::ios::binary).read(stamp.head.data(), std::ssize(stamp.head));
-  return stamp;
+fs::path conversation_path(const std::string& cache_key) {
+  std::error_code failure;
+  const fs::path absolute = fs::absolute(path_of(cache_key), failure);
+  const fs::path resolved = fs::weakly_canonical(absolute, failure);
+  return failure ? absolute.lexically_normal() : resolved;
 }
 
-SavedConversation read_conversation(const fs::path& path, const std::string& identity) {
+SavedConversation read_conversation(const fs::path& path, const std::string& identity,
+                                    ContentId known) {
   try {
-    if (!has_content(path)) return {};
+    if (!has_content(path)) return {.chat = known ? std::optional(Chat()) : std::nullopt};
     SectionReader reader(path);
     const auto messages = reader.next<std::string>();
-    return {checksum(bytes_of(messages)), chat_from_json(parse_json(messages)),
-            read_tokens(reader, identity)};
+    SavedConversation saved{.content = checksum(bytes_of(messages))};
+    if (saved.content != known) saved.chat = chat_from_json(parse_json(messages));
+    saved.tokens = read_tokens(reader, identity);
+    return saved;
   } catch (const std::exception& cause) {
     throw Error(ErrorCode::cache_failed, "Cannot resume from " + text_of(path) + ": " +
                                              cause.what() +

@@ -16,26 +16,19 @@ namespace thinkcap {
 // empty file.
 using ContentId = std::optional<uint64_t>;
 
-// Cheap signs that a file may have changed: its time, its size and its first bytes.
-struct FileStamp {
-  std::filesystem::file_time_type time;
-  uintmax_t size = 0;
-  std::string head;
-
-  bool operator==(const FileStamp&) const = default;
-};
-
-FileStamp stamp_of(const std::filesystem::path& path);
+// One conversation per file, however its path is spelled.
+std::filesystem::path conversation_path(const std::string& cache_key);
 
 struct SavedConversation {
   ContentId content;
-  Chat chat;
-  Tokens tokens;  // What the saved state holds. Empty if there is none that fits.
+  std::optional<Chat> chat;  // Left out if the content is the known one.
+  Tokens tokens;             // What the saved state holds. Empty if there is none that fits.
 };
 
 // Reads all but the state. A missing or empty file is a new conversation.
 // Throws CACHE_FAILED if the file is not ours or its messages are damaged.
-SavedConversation read_conversation(const std::filesystem::path& path, const std::string& identity);
+SavedConversation read_conversation(const std::filesystem::path& path, const std::string& identity,
+                                    ContentId known = std::nullopt);
 
 // Empty if the state is damaged, or was saved under another identity.
 std::optional<Snapshot> read_snapshot(const std::filesystem::path& path,

@@ -23,10 +23,11 @@ Message message_from_json(const common_json& json, bool reads_paths) {
                   .tool_call_id = json.value("tool_call_id", ""),
                   .name = json.value("name", "")};
   for (const common_json& each : json.value("images", common_json::array())) {
-    const bool is_path = reads_paths && each.contains("path");
-    message.images.push_back(
-        {each.at("text"), is_path ? read_image(each.at("path"))
-                                  : image_of(base64::decode(each.at("data").get<std::string>()))});
+    const std::string path = reads_paths ? each.value("path", "") : "";
+    const ImagePtr image = path.empty()
+                               ? image_of(base64::decode(each.at("data").get<std::string>()))
+                               : read_image(path);
+    message.images.push_back({each.at("text"), image, path});
   }
   if (!json.contains("tool_calls")) return message;
   for (const common_json& call : list_at(json, "tool_calls")) {
@@ -41,7 +42,7 @@ common_json to_json(const Message& message) {
   if (!message.tool_call_id.empty()) json["tool_call_id"] = message.tool_call_id;
   if (!message.name.empty()) json["name"] = message.name;
   if (!message.images.empty()) json["images"] = common_json::array();
-  for (const auto& [text, image] : message.images) {
+  for (const auto& [text, image, path] : message.images) {
     json["images"].push_back({{"text", text}, {"data", base64::encode(image->bytes)}});
   }
   if (!message.tool_calls.empty()) json["tool_calls"] = common_json::array();

@@ -17,6 +17,7 @@ namespace thinkcap {
 struct Attachment {
   std::string text;
   ImagePtr image;
+  std::string path;  // Set if it has just been read from a file.
 };
 
 struct Message {

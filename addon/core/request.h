@@ -14,9 +14,9 @@ struct Request {
   RequestId id = 0;
   Chat chat;
   GenerationParams params;
-  std::string cache_key;
   std::string cache_scope;
-  Saving saving = Saving::nothing;
+  bool lacks_old_turns = false;  // An earlier run of its conversation has slid.
+  bool shortens_results = false;
   bool prefill_only = false;
   bool continues_reply = false;
   std::optional<RawText> raw;

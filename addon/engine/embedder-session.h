@@ -18,7 +18,6 @@ class EmbedderSession final : public Session {
   void execute(const Command& command) override;
   bool execute_urgent(const Command& command) override;
   void close() override { cancel({.is_for_all = true}); }
-  [[nodiscard]] bool is_idle() const override { return true; }
 
   [[nodiscard]] const EmbeddingModel& model() const { return model_; }
 

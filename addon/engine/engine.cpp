@@ -1,6 +1,6 @@
 #include "engine/engine.h"
 
-#include "cache/conversation.h"
+#include "cache/conversation-file.h"
 #include "core/log.h"
 #include "engine/doctor.h"
 #include "engine/embedder-session.h"
@@ -76,9 +76,7 @@ void Engine::work() {
 void Engine::serve() {
   while (!is_closing_) inbox_.run(true);
   inbox_.run(false);
-  if (!session_) return;
-  session_->close();
-  while (!session_->is_idle()) inbox_.run(true);
+  if (session_) session_->close();
 }
 
 void Engine::replace_session(std::unique_ptr<Session> session) {
@@ -102,7 +100,7 @@ void Engine::execute(const Command& command) {
     }
     if (const auto given = command.as<ReadConversationCommand>()) {
       const SavedConversation saved = read_conversation(conversation_path(given->path), "");
-      return command.caller.resolve(to_json(saved.chat));
+      return command.caller.resolve(to_json(saved.chat.value_or(Chat())));
     }
     if (!session_) throw Error(ErrorCode::not_loaded, "The model is not loaded. Call load().");
     session_->execute(command);

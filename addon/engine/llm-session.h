@@ -1,11 +1,12 @@
 #pragma once
 
-#include "engine/conversations.h"
+#include "engine/conversation-files.h"
 #include "engine/session.h"
+#include "schedule/job-builder.h"
 
 namespace thinkcap {
 
-// A language model with the runs and conversations on it. It prepares runs on the engine's thread:
+// A language model with the runs on it. It prepares runs on the engine's thread:
 // it reads files, renders, tokenizes and compiles grammars there.
 class LlmSession final : public Session {
  public:
@@ -15,22 +16,20 @@ class LlmSession final : public Session {
   void execute(const Command& command) override;
   bool execute_urgent(const Command& command) override;
   void close() override;  // Finetuning is paused.
-  [[nodiscard]] bool is_idle() const override { return conversations_.is_idle(); }
 
   [[nodiscard]] const LoadedModel& model() const { return model_; }
 
  private:
   bool answer(const Command& command);
-  bool edit(const Command& command);
   bool steer(const Command& command);
   void cancel(const Cancellation& cancellation, Caller caller);
-  void run(Request request, Caller caller);
+  void run(const RunInput& input, const Command& command);
 
   SessionHost host_;
   LoadedModel model_;
   JobBuilder builder_;
   DecodeThread decoder_;
-  Conversations conversations_;
+  ConversationFiles files_;
 };
 
 }  // namespace thinkcap

@@ -50,9 +50,8 @@ class Session {
   // thread. Returns whether that is all it needs. Any thread may call this.
   virtual bool execute_urgent(const Command& command) = 0;
 
-  // Cancels the work. The engine then runs its inbox until the session is idle.
+  // Cancels the work, which has ended once the session is destroyed.
   virtual void close() = 0;
-  [[nodiscard]] virtual bool is_idle() const = 0;
 };
 
 }  // namespace thinkcap

@@ -3,6 +3,8 @@
 #include <map>
 #include <memory>
 
+#include "cache/conversation-file.h"
+#include "core/path.h"
 #include "engine/engine.h"
 #include "engine/model-info.h"
 #include "js/notice-channel.h"
@@ -84,6 +86,11 @@ void release(Registry& registry, const Napi::CallbackInfo& call) {
 
 void shut_down(Registry& registry, const Napi::CallbackInfo& /*call*/) { registry.close_all(); }
 
+Napi::Value resolve_path(Registry& /*registry*/, const Napi::CallbackInfo& call) {
+  expect(call, {napi_string});
+  return Napi::String::New(call.Env(), text_of(conversation_path(call[0].As<Napi::String>())));
+}
+
 Napi::Value devices(Registry& /*registry*/, const Napi::CallbackInfo& call) {
   common_json answer;
   try {
@@ -110,6 +117,7 @@ Napi::Object add_exports(Napi::Env env, Napi::Object exports) {
   add("close", close);
   add("release", release);
   add("shutDown", shut_down);
+  add("resolvePath", resolve_path);
   add("devices", devices);
   // A worker that is terminated runs no JavaScript on its way out.
   env.AddCleanupHook([registry] { registry->close_all(); });

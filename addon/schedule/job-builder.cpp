@@ -1,16 +1,24 @@
 #include "schedule/job-builder.h"
 
+#include "prompt/long-results.h"
 #include "prompt/raw-prompt.h"
 #include "schedule/reply-plan.h"
 
 namespace thinkcap {
+namespace {
+
+// As divisors of the context: the room for a reply that long tool results must leave, and the least
+// that is shown of each.
+constexpr size_t kShareOfReply = 8;
+constexpr size_t kSmallestShareOfResult = 16;
+
+}  // namespace
 
 JobBuilder::JobBuilder(const Vocab& vocab, const ChatTemplate& chat_template, Options options)
     : vocab_(&vocab), template_(&chat_template), options_(std::move(options)) {}
 
 std::unique_ptr<Job> JobBuilder::build(const Request& request, JobHooks hooks) const {
-  HistoryWindow window(request.raw ? Chat() : with_system_prompt(request.chat),
-                       renderer_for(request));
+  auto [window, shortened_results] = window_for(request);
   const bool has_slid = fit(window);
   Reply reply = reply_for(request, window.prompt());
   CacheScope scope{request.cache_scope, public_tokens_of(request, window.prompt())};
@@ -24,7 +32,8 @@ std::unique_ptr<Job> JobBuilder::build(const Request& request, JobHooks hooks) c
       .limits = {options_.context, request.params.predict, options_.slide_by, request.prefill_only},
       .window = std::move(window),
       .slides = has_slid ? 1U : 0U,
-      .lacks_old_turns = has_slid || request.chat.window.skipped > 0,
+      .shortened_results = shortened_results,
+      .lacks_old_turns = has_slid || request.lacks_old_turns,
       .reply = std::move(reply),
       .hooks = std::move(hooks),
       .scope = std::move(scope),
@@ -110,6 +119,32 @@ HistoryWindow::Render JobBuilder::renderer_for(const Request& request) const {
         return is_prefix ? chat_template->render_prefix(chat, style)
                          : chat_template->render(chat, style);
       };
+}
+
+// The limit on a result is halved until a reply has room. So it seldom changes from one turn to the
+// next, and the KV cache stays of use.
+std::pair<HistoryWindow, size_t> JobBuilder::window_for(const Request& request) const {
+  const HistoryWindow::Render render = renderer_for(request);
+  const Chat whole = request.raw ? Chat() : with_system_prompt(request.chat);
+  const auto cut_to = [&](size_t limit) {
+    Chat chat = whole;
+    const size_t shortened = request.shortens_results ? shorten_results(chat, limit, *vocab_) : 0;
+    return std::pair(std::move(chat), shortened);
+  };
+  const size_t lowest_limit = options_.context / kSmallestShareOfResult;
+  if (cut_to(lowest_limit).second == 0) return {HistoryWindow(whole, render), 0};
+  for (size_t limit = options_.context;; limit /= 2) {
+    auto [chat, shortened] = cut_to(limit);
+    HistoryWindow window(std::move(chat), render);
+    if (limit <= lowest_limit || leaves_room(window)) return {std::move(window), shortened};
+  }
+}
+
+bool JobBuilder::leaves_room(HistoryWindow window) const {
+  const size_t most = options_.context - options_.context / kShareOfReply;
+  const size_t size = window.prompt().tokens.size();
+  if (size > most && options_.slide_by > 0) window.slide(size - most);
+  return window.prompt().tokens.size() <= most;
 }
 
 // Returns whether the window had to slide.

@@ -22,11 +22,6 @@ class JobBuilder {
 
   [[nodiscard]] std::unique_ptr<Job> build(const Request& request, JobHooks hooks) const;
 
-  // The size of the context, if chats slide in it; else 0.
-  [[nodiscard]] size_t sliding_context() const {
-    return options_.slide_by > 0 ? options_.context : 0;
-  }
-
   // The header that the request is to have as a turn of a conversation.
   [[nodiscard]] PromptHeader header_of(const Request& request) const;
 
@@ -40,6 +35,9 @@ class JobBuilder {
   [[nodiscard]] Chat with_system_prompt(Chat chat) const;
   [[nodiscard]] HistoryWindow::Render renderer_for(const Request& request) const;
   [[nodiscard]] size_t public_tokens_of(const Request& request, const Prompt& prompt) const;
+  // With the number of tool results that it has cut short.
+  [[nodiscard]] std::pair<HistoryWindow, size_t> window_for(const Request& request) const;
+  [[nodiscard]] bool leaves_room(HistoryWindow window) const;
   bool fit(HistoryWindow& window) const;
   [[nodiscard]] Reply reply_for(const Request& request, const Prompt& prompt) const;
 

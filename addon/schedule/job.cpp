@@ -19,6 +19,7 @@ Job::Job(Parts parts)
       sequence_(parts_.window.prompt().tokens),
       prompt_size_(sequence_.size()) {
   stats_.context_slides = parts_.slides;
+  stats_.shortened_results = parts_.shortened_results;
 }
 
 bool Job::fetches_state_for(const Slot& slot) const {

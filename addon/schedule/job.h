@@ -43,7 +43,8 @@ class Job {
     Clock::time_point received;
     JobLimits limits;
     HistoryWindow window;
-    size_t slides;         // Made so far, to fit the prompt.
+    size_t slides;  // Made so far, to fit the prompt.
+    size_t shortened_results;
     bool lacks_old_turns;  // This run or an earlier one of its conversation has slid.
     Reply reply;
     JobHooks hooks;

@@ -111,7 +111,8 @@ class Planner {
   [[nodiscard]] bool is_supervised() const { return params_.reasoning_budget >= 0; }
   [[nodiscard]] bool is_unopened() const { return prompt_.block == ReplyFormat::Block::unopened; }
 
-  // Granite is asked for its wrapper only together with a thought. Else the tags may be an answer's.
+  // Granite is asked for its wrapper only together with a thought. Else the tags may be an
+  // answer's.
   [[nodiscard]] bool expects_wrapped_answer() const {
     const bool is_asked_to_think = template_.thinks_under(style_of(params_).thinking);
     return is_supervised() && (is_asked_to_think || prompt_.header_disagrees);

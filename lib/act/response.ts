@@ -1,19 +1,16 @@
+import type { ToolMessage } from '../conversations/hold'
 import { LlmError, reasonOf } from '../core/errors'
+import { parseWithBigInts } from '../core/exact-json'
 import type { Log } from '../core/logger'
 import { onAbort, Trigger } from '../core/trigger'
 import type { AssistantMessage, Result, RunEvent, Signal, Stats, ToolCall } from '../core/types'
 import { BaseResponse } from '../response/base-response'
 import type { Response } from '../response/response'
-import { cancelledCall, failedResult, type ToolResult } from './tools'
+import { messageOf, type Steps } from './steps'
+import { type ToolResult, unknownResult } from './tools'
 import type { TurnCalls } from './turn-calls'
 
 export type ActEvent = RunEvent | ({ type: 'tool-result' } & ToolResult)
-
-export interface ToolMessage {
-  role: 'tool'
-  tool_call_id: string
-  content: ToolResult['content']
-}
 
 /** The text, object and message of the last step, with the reasoning, calls and counts of all. */
 export interface ActResult<Output = unknown> extends Result<Output> {
@@ -21,17 +18,26 @@ export interface ActResult<Output = unknown> extends Result<Output> {
   messages: (AssistantMessage | ToolMessage)[]
   /** Each run's own result. */
   steps: Result[]
+  /** The calls of earlier loops that were interrupted, and may or may not have taken effect. */
+  unknownCalls: ToolCall[]
 }
 
-/** @internal How the loop goes on from its first step. */
-export interface Steps {
+/** @internal */
+export interface Loop {
   first: Response
+  steps: Steps
   calls: TurnCalls
-  signal: Signal | undefined
-  /** Null if no step is left. */
-  next(reply: AssistantMessage, results: ToolMessage[]): Promise<Response> | null
-  /** For results that no step has taken, as the loop has ended before. */
-  keep(results: ToolMessage[]): Promise<void>
+  signal: Signal
+}
+
+const INTERRUPTED =
+  "An earlier call of a tool was interrupted, and its outcome is unknown: see the result's unknownCalls. It is not run again unless retryUnknown allows it."
+
+/** @internal */
+export function withMessages(cause: unknown, messages: ActResult['messages']): LlmError {
+  const error =
+    cause instanceof LlmError ? cause : new LlmError('BACKEND_FAILED', reasonOf(cause), { cause })
+  return Object.assign(error, { messages })
 }
 
 const COUNTS = [
@@ -71,29 +77,28 @@ export class ActResponse<Output = unknown> extends BaseResponse<
   readonly #controller = newController()
   readonly #steps: Result[] = []
   readonly #messages: ActResult['messages'] = []
+  readonly #log: Log
+  #unknownCalls: ToolCall[] = []
   #current: Response
   #finishesReasoning = false
   #stats: Stats | null = null
 
   /** @internal */
-  constructor(steps: Steps, log: Log) {
+  constructor(loop: Loop, log: Log) {
     super(log)
-    this.#current = steps.first
-    this.warnings = [...steps.first.warnings]
-    const unfollow = onAbort(steps.signal, () => void this.cancel())
-    if (steps.signal?.aborted) this.cancel()
-    const end = (error: LlmError | null): void => {
+    this.#log = log
+    this.#current = loop.first
+    this.warnings = [...loop.first.warnings]
+    const unfollow = onAbort(loop.signal, () => void this.cancel())
+    if (loop.signal.aborted) this.cancel()
+    const end = async (error: LlmError | null): Promise<void> => {
+      await loop.steps.end()
       unfollow()
       this.end(error)
     }
-    this.#loop(steps).then(
+    this.#loop(loop).then(
       () => end(null),
-      (cause) =>
-        end(
-          cause instanceof LlmError
-            ? cause
-            : new LlmError('BACKEND_FAILED', reasonOf(cause), { cause })
-        )
+      (cause) => end(withMessages(cause, [...this.#messages]))
     )
   }
 
@@ -119,15 +124,29 @@ export class ActResponse<Output = unknown> extends BaseResponse<
     return this.#controller.signal.aborted
   }
 
-  async #loop(steps: Steps): Promise<void> {
-    let step: Result | null = await this.#follow(steps.first)
+  async #loop(loop: Loop): Promise<void> {
+    let step: Result | null = await this.#follow(loop.first)
+    if (step.stats.generatedTokens > 0) await this.#recall(step, loop)
     while (step !== null && step.toolCalls.length > 0) {
-      const results = await this.#execute(step.toolCalls, steps)
-      this.#messages.push(...results)
-      step = await this.#answer(step.message, results, steps)
+      step = await this.#answer(step.message, await this.#execute(step.toolCalls, loop), loop.steps)
     }
     const isCut = this.#isCancelled && step?.stats.stopReason !== 'eos'
     this.#stats = statsOf(this.#steps, isCut)
+  }
+
+  async #recall(first: Result, { steps, calls }: Loop): Promise<void> {
+    const earlier = await steps.earlierCalls().catch((error) => {
+      this.#messages.push(...first.toolCalls.map((call) => messageOf(unknownResult(call))))
+      throw error
+    })
+    calls.recall(earlier)
+    this.#unknownCalls = earlier.unknown.map(({ id, name, arguments: argumentsText }) => {
+      const values = parseWithBigInts(argumentsText) as ToolCall['arguments']
+      return { id, name, arguments: values, argumentsText }
+    })
+    if (!earlier.wasInterrupted) return
+    this.warnings.push(INTERRUPTED)
+    this.#log('warn', INTERRUPTED)
   }
 
   /** Null if the loop ends instead. */
@@ -136,16 +155,14 @@ export class ActResponse<Output = unknown> extends BaseResponse<
     results: ToolMessage[],
     steps: Steps
   ): Promise<Result | null> {
-    let step: Result | null = null
     try {
       const response = this.#isCancelled ? null : await steps.next(reply, results)
-      step = response && (await this.#follow(response))
+      return response && (await this.#follow(response))
     } catch (error) {
       if (!this.#isCancelled && Object(error).code !== 'CANCELLED') throw error
       this.#controller.abort()
+      return null
     }
-    if (!step?.stats.generatedTokens) await steps.keep(results)
-    return step
   }
 
   async #follow(response: Response): Promise<Result> {
@@ -162,21 +179,36 @@ export class ActResponse<Output = unknown> extends BaseResponse<
     return step
   }
 
-  /** All at once. Each call gets a result, so that the history stays one that a model can take. */
-  async #execute(calls: ToolCall[], steps: Steps): Promise<ToolMessage[]> {
-    const { signal } = this.#controller
-    const resultOf = (call: ToolCall): Promise<ToolResult> =>
-      new Promise((resolve) => {
-        const unfollow = onAbort(signal, () => resolve(failedResult(call, cancelledCall())))
-        steps.calls.run(call, signal).then(resolve).finally(unfollow)
-      })
-    return Promise.all(
-      calls.map(async (call): Promise<ToolMessage> => {
-        const result = await resultOf(call)
-        this.typedEvents.push({ type: 'tool-result', ...result })
-        return { role: 'tool', tool_call_id: call.id, content: result.content }
+  /** All at once. Each call gets a result, which is kept before the app hears of it. */
+  async #execute(calls: ToolCall[], loop: Loop): Promise<ToolMessage[]> {
+    const failures: unknown[] = []
+    const results = await Promise.all(
+      calls.map(async (call) => {
+        const result = await loop.steps.usable(await this.#outcomeOf(call, loop))
+        await loop.steps.record(result).then(
+          () => this.typedEvents.push({ type: 'tool-result', ...result }),
+          (error) => failures.push(error)
+        )
+        return messageOf(result)
       })
     )
+    this.#messages.push(...results)
+    if (failures.length > 0) throw failures[0]
+    return results
+  }
+
+  /** After a cancel, a tool has one more turn of the event loop to end in. */
+  async #outcomeOf(call: ToolCall, { steps, calls }: Loop): Promise<ToolResult> {
+    const { signal } = this.#controller
+    let unfollow = (): void => {}
+    const givenUp = new Promise<undefined>((resolve) => {
+      unfollow = onAbort(signal, () => setTimeout(() => resolve(undefined), 0))
+    })
+    const running = calls.run(call, signal)
+    const result = await Promise.race([running, givenUp])
+    unfollow()
+    if (!result) running.then((late) => steps.recordLate(late))
+    return result ?? unknownResult(call)
   }
 
   protected output(): string[] {
@@ -192,7 +224,8 @@ export class ActResponse<Output = unknown> extends BaseResponse<
       stats: this.#stats as Stats,
       warnings: this.warnings,
       messages: [...this.#messages],
-      steps: [...steps]
+      steps: [...steps],
+      unknownCalls: this.#unknownCalls
     }
   }
 

@@ -1,6 +1,7 @@
 // From what a tool returns or throws to what the model is given.
 import { dataAsJson } from '../core/data-json'
 import { invalid, reasonOf } from '../core/errors'
+import { checkLimit } from '../core/limits'
 import { type ContentPart, isListOfParts } from '../options/content'
 
 /** Registered, so that a tool may come from another copy of this package. */
@@ -18,12 +19,23 @@ export function contentParts(parts: readonly ContentPart[]): ContentParts {
 
 /** It never throws, as the tool has done its work, and must not seem to have failed. */
 export function contentOf(value: unknown): string | ContentPart[] {
-  if (typeof value === 'string') return value
   try {
-    return Object(value)[PARTS] ?? dataAsJson(value, 'a result') ?? 'Done.'
+    const content =
+      typeof value === 'string' ? value : (Object(value)[PARTS] ?? dataAsJson(value, 'a result'))
+    if (typeof content === 'string')
+      checkLimit('promptLength', content.length, 'characters in a result')
+    return content ?? 'Done.'
   } catch (error) {
     return `The tool has run, but its result cannot be shown: ${reasonOf(error)}`
   }
+}
+
+/** For parts that the model cannot take. Kept as they are, they would fail every later turn. */
+export function withoutImages(parts: ContentPart[], error: unknown): string {
+  const texts = parts.flatMap((part) => (part.type === 'text' ? part.text : []))
+  return contentOf(
+    [...texts, `Its images cannot be shown: ${reasonOf(error)}`].join('\n')
+  ) as string
 }
 
 export function failureText(error: unknown): string {

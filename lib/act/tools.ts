@@ -1,4 +1,6 @@
 // The tools that `act` runs itself.
+import { UNKNOWN_OUTCOME } from '../conversations/calls'
+import { NOT_RUN } from '../conversations/earlier-calls'
 import { invalid, LlmError } from '../core/errors'
 import { isObject } from '../core/json'
 import type { Signal, ToolCall } from '../core/types'
@@ -59,6 +61,8 @@ export interface ToolResult {
   error?: unknown
   /** Under `once`: the id of the equal call that has succeeded. This one was not run, and has that one's `value`. */
   repeats?: string
+  /** The loop was cancelled while the tool ran, so the call may or may not have taken effect. */
+  isUnknown?: true
 }
 
 export interface Executor {
@@ -84,7 +88,14 @@ export function executorsIn(items: readonly unknown[]): Map<unknown, Executor> {
   return executors
 }
 
-export const cancelledCall = (): LlmError => new LlmError('CANCELLED', 'The call was cancelled.')
+const cancelledCall = (): LlmError => new LlmError('CANCELLED', NOT_RUN.cancelled)
+
+export function unknownResult(
+  { id, name }: ToolCall,
+  error: unknown = cancelledCall()
+): ToolResult {
+  return { id, name, content: UNKNOWN_OUTCOME, error, isUnknown: true }
+}
 
 export function failedResult({ id, name }: ToolCall, error: unknown): ToolResult {
   return { id, name, content: failureText(error), error }
@@ -97,13 +108,14 @@ export async function execute(
   signal: Signal
 ): Promise<ToolResult> {
   const { id, name } = call
+  if (signal.aborted) return failedResult(call, cancelledCall())
   try {
-    if (signal.aborted) throw cancelledCall()
     if (call.error) throw call.error
     if (executor === undefined) throw new Error(`The tool ${name} is not available now.`)
     const value = await executor.execute(call.arguments, { id, signal: signal as ToolSignal })
     return { id, name, content: contentOf(value), value }
   } catch (error) {
-    return failedResult(call, error)
+    // A request that is aborted may have reached its server.
+    return signal.aborted ? unknownResult(call, error) : failedResult(call, error)
   }
 }

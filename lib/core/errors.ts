@@ -1,6 +1,7 @@
+import type { ActResult } from '../act/response'
 import type * as native from '../protocol/events'
 
-export type ErrorCode = native.ErrorCode | 'SCHEMA_MISMATCH'
+export type ErrorCode = native.ErrorCode | 'SCHEMA_MISMATCH' | 'OUTCOME_UNKNOWN'
 
 export type LoadFailure = native.LoadFailure | 'network' | 'disk'
 
@@ -27,6 +28,8 @@ export class LlmError extends Error {
   declare readonly keyword?: string
   /** With `MODEL_LOAD_FAILED`: the kind of cause. */
   declare readonly reason?: LoadFailure
+  /** From `act`: all that the loop had added to the history, with a result for each call. */
+  declare readonly messages?: ActResult['messages']
 
   constructor(
     code: ErrorCode,

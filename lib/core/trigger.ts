@@ -8,8 +8,11 @@ const CANCELLED = {
   run: 'The run was cancelled before it started.'
 }
 
+export const cancelledError = (work: keyof typeof CANCELLED): LlmError =>
+  new LlmError('CANCELLED', CANCELLED[work])
+
 export function checkWanted(work: keyof typeof CANCELLED, signal: Signal | undefined): void {
-  if (signal?.aborted) throw new LlmError('CANCELLED', CANCELLED[work])
+  if (signal?.aborted) throw cancelledError(work)
 }
 
 const followers = new WeakMap<Signal, { actions: Set<() => void>; listener: () => void }>()

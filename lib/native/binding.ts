@@ -12,6 +12,8 @@ export interface Binding {
   release(handle: number): void
   /** Ends every engine of this thread, and waits for them. */
   shutDown(): void
+  /** The one spelling of a file's path, with links resolved as far as they exist. */
+  resolvePath(path: string): string
   /** As JSON: a list, or the message of a failure. */
   devices(): string
 }

@@ -20,19 +20,10 @@ export interface Receiver {
 interface Pending {
   /** Whether it is work, which waits while the engine is suspended. */
   isWork: boolean
-  /** The conversation in which it takes its turn, if any. */
-  cacheKey: string
   receiver: Receiver
 }
 
-function pendingOf(command: Command, receiver: Receiver): Pending {
-  const fields = command.type === 'run' ? command.input : command
-  return {
-    isWork: ['run', 'finetune', 'embed'].includes(command.type),
-    cacheKey: 'cache_key' in fields ? fields.cache_key : '',
-    receiver
-  }
-}
+const WORK: Command['type'][] = ['run', 'finetune', 'embed']
 
 /** One native engine, from its start to its end. It keeps the process alive only while busy. */
 export class Engine {
@@ -47,7 +38,11 @@ export class Engine {
   readonly #closed: Promise<void>
   readonly #onFailure: () => void
   #onClosed = (): void => {}
-  #state: 'open' | 'closing' | 'closed' = 'open'
+  /** An engine that is `draining` has been asked to close, and still serves those who hold it. */
+  #state: 'open' | 'draining' | 'closing' | 'closed' = 'open'
+  readonly #holds = new Set<symbol>()
+  #suspendedSince: number | undefined
+  #suspendedFor = 0
   #isAbandoned = false
   #lastId = 0
 
@@ -67,13 +62,13 @@ export class Engine {
   send(command: Command, receiver: Receiver): number {
     this.#cancels.flush()
     const id = ++this.#lastId
-    if (this.#state !== 'open') {
+    if (this.#state === 'closing' || this.#state === 'closed') {
       receiver.reject(new LlmError('NOT_LOADED', 'The model has been unloaded. Call load().'))
       return id
     }
     const { type, ...body } = command
     this.#binding.post(this.#handle, id, type, toJson(body))
-    this.#pending.set(id, pendingOf(command, receiver))
+    this.#pending.set(id, { isWork: WORK.includes(type), receiver })
     this.#review()
     return id
   }
@@ -104,23 +99,39 @@ export class Engine {
   /** Work that is cancelled ends even while the engine is suspended. */
   #expectEnd(id: number): void {
     const entry = this.#pending.get(id)
-    if (entry?.isWork) this.#pending.set(id, { ...entry, isWork: false, cacheKey: '' })
+    if (entry?.isWork) this.#pending.set(id, { ...entry, isWork: false })
   }
 
   /** The engine works only while neither the app nor the runtime has it suspended. */
   suspend(by: 'app' | 'runtime', isSuspended: boolean): Promise<void> {
     if (isSuspended) this.#suspendedBy.add(by)
     else this.#suspendedBy.delete(by)
+    const now = Date.now()
+    this.#suspendedFor += now - (this.#suspendedSince ?? now)
+    this.#suspendedSince = this.#suspendedBy.size > 0 ? now : undefined
     return this.tell({ type: 'suspend', suspended: this.#suspendedBy.size > 0 })
+  }
+
+  /** Milliseconds on a clock that stands still while the engine is suspended. */
+  runningTime(): number {
+    return (this.#suspendedSince ?? Date.now()) - this.#suspendedFor
+  }
+
+  resolvePath(path: string): string {
+    return this.#binding.resolvePath(path.toWellFormed())
+  }
+
+  /** For work of several commands: the engine does not close until the returned function is called. */
+  hold(): () => void {
+    const hold = Symbol()
+    this.#holds.add(hold)
+    return () => void (this.#holds.delete(hold) && this.#review())
   }
 
   close(): Promise<void> {
     this.#cancels.flush()
-    if (this.#state === 'open') {
-      this.#state = 'closing'
-      this.#binding.close(this.#handle)
-      this.#review()
-    }
+    if (this.#state === 'open') this.#state = 'draining'
+    this.#review()
     return this.#closed
   }
 
@@ -133,17 +144,16 @@ export class Engine {
   /** Whether any command will be answered without a `resume()`. */
   #expectsAnswer(): boolean {
     if (this.#suspendedBy.size === 0) return this.#pending.size > 0
-    const held = new Set<string>() // The conversations that have a suspended run.
-    for (const { isWork, cacheKey } of this.#pending.values()) {
-      if (!isWork && !held.has(cacheKey)) return true
-      if (cacheKey !== '') held.add(cacheKey)
-    }
-    return false
+    return [...this.#pending.values()].some(({ isWork }) => !isWork)
   }
 
   #review(): void {
+    const isDone = this.#isAbandoned && this.#state === 'open' && this.#pending.size === 0
+    if ((isDone || this.#state === 'draining') && this.#holds.size === 0) {
+      this.#state = 'closing'
+      this.#binding.close(this.#handle)
+    }
     this.#binding.keepAlive(this.#handle, this.#expectsAnswer() || this.#state === 'closing')
-    if (this.#isAbandoned && this.#pending.size === 0) this.close()
   }
 
   #receive(notices: string): void {

@@ -16,9 +16,8 @@ export type Command =
   | commands.CancelCommand
   | commands.FinishReasoningCommand
   | commands.SuspendCommand
-  | commands.ForgetCommand
-  | commands.MessagesCommand
-  | commands.RewindCommand
+  | commands.OpenConversationCommand
+  | commands.SaveConversationCommand
   | commands.LoadEmbedderCommand
   | commands.EmbedCommand
   | commands.TokenizeCommand
@@ -37,6 +36,7 @@ export type Update =
   | events.ToolCallDelta
   | events.TokenLogprobs
   | events.PromptToken
+  | commands.TurnRecord
   // Only a worklet sends this, having made it from the others.
   | { type: 'event'; event: RunEvent }
 

@@ -14,10 +14,9 @@ export function nativeLoadOptions(files: ModelFiles, loading: LoadingValues): Lo
   const { ctx_size, parallel, threads, batch_size, ubatch_size, load_mode, ...notSize } = notDevice
   const { flash_attn, cache_type_k, cache_type_v, speculative, openclCacheDir, ...notCache } =
     notSize
-  const { n_discarded, system_prompt, chat_template, reasoning_tags, tools_compact, ...own } =
-    notCache
+  const { n_discarded, system_prompt, chat_template, reasoning_tags, ...own } = notCache
   // JavaScript acts on these itself.
-  const { lora, tools, verbosity, ...notOwn } = own
+  const { lora, tools, tools_compact, verbosity, ...notOwn } = own
   const { image_max_tokens, gpuCheckDir, ...rest } = notOwn
   allUsed(rest)
 
@@ -48,7 +47,6 @@ export function nativeLoadOptions(files: ModelFiles, loading: LoadingValues): Lo
     n_discarded,
     system_prompt: system_prompt ?? '',
     chat_template: chat_template ?? '',
-    reasoning_tags: reasoning_tags && { start, end },
-    tools_compact
+    reasoning_tags: reasoning_tags && { start, end }
   }
 }

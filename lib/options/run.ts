@@ -1,8 +1,9 @@
+import type { LoopId } from '../conversations/turns'
 import { invalid, LlmError, show } from '../core/errors'
 import { isObject } from '../core/json'
 import { checkLimit } from '../core/limits'
 import type { ModelInfo, Signal } from '../core/types'
-import type { RunInput, Saving } from '../protocol/commands'
+import type { RunInput } from '../protocol/commands'
 import { GENERATION, type GenerationParams } from './generation'
 import { boolean, type Kind, path, signal, text, wordOf } from './kinds'
 import type { ModelSettings } from './model'
@@ -15,7 +16,12 @@ import { isTokenList, readTokens } from './tokens'
 export interface Step {
   isFirst: boolean
   isLast: boolean
+  /** Set by `act`: the id of its hold on the conversation, or 0 if it has none. */
+  loop?: LoopId | undefined
 }
+
+/** What goes into a conversation's file after a run. */
+export type Saving = 'nothing' | 'messages' | 'everything'
 
 export interface RunOptions {
   /** For this run alone. */
@@ -75,6 +81,10 @@ const saving: Kind<boolean | 'messages', Saving> = {
   }
 }
 
+/** Of a `saveCacheToDisk` that a run has accepted. */
+export const savingOf = (value: unknown): Saving =>
+  saving.parse(value, 'saveCacheToDisk') ?? 'nothing'
+
 const RUN = {
   generationParams: { kind: nested(GENERATION) },
   signal: { kind: signal },
@@ -109,7 +119,12 @@ export interface Model extends ModelSettings {
 
 /** A run that has passed every check that JavaScript can make. */
 export interface RunPlan {
+  /** Without the history of any conversation. */
   input: RunInput
+  /** Empty if there is none. */
+  cacheKey: string
+  saving: Saving
+  loop: LoopId | undefined
   signals: Signal[]
   rejectWhenBusy: boolean
   warnings: string[]
@@ -142,13 +157,17 @@ function plan(model: Model, prompt: unknown, shared: RunValues, own: RunValues):
     { canReason: model.info?.reasoning !== null, names: model.templateNames },
     shared.step
   )
+  const loop = shared.step?.loop
   return {
+    cacheKey: cacheKey ?? '',
+    saving: saveCacheToDisk,
+    loop,
     input: {
       chat,
       params,
-      cache_key: cacheKey ?? '',
+      turn: undefined,
       cache_scope: cacheScope,
-      saving: saveCacheToDisk,
+      shortens_results: loop !== undefined || cacheKey !== undefined,
       continues_reply: continueReply ?? false,
       raw: undefined,
       prefill_only: prefill ?? false
@@ -175,7 +194,8 @@ function readRunOptions(input: unknown): RunValues {
   // It is no key of the table, as errors list those.
   const { step, ...rest } = Object(input)
   if (!isObject(step)) return readOptions(RUN, input, "run's options")
-  const place = { isFirst: step.isFirst === true, isLast: step.isLast === true }
+  const loop = typeof step.loop === 'number' ? step.loop : undefined
+  const place = { isFirst: step.isFirst === true, isLast: step.isLast === true, loop }
   return { ...readOptions(RUN, rest, "act's options"), step: place }
 }
 
@@ -195,12 +215,15 @@ export function planCompletion(model: Model, given: unknown, options: unknown): 
   )
   const unused = Object.keys(generationParams).filter((key) => NEEDS_TEMPLATE.test(key))
   return {
+    cacheKey: '',
+    saving: 'nothing',
+    loop: undefined,
     input: {
       chat: { messages: [], tools: [] },
       params,
-      cache_key: '',
+      turn: undefined,
       cache_scope: values.cacheScope ?? '',
-      saving: 'nothing',
+      shortens_results: false,
       prefill_only: false,
       continues_reply: false,
       raw: { text: start, tokens, suffix, special, is_scored: scorePrompt }

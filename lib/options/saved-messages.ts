@@ -1,6 +1,6 @@
 // From a conversation as native code keeps it to a prompt as `run` takes it.
 import type { AssistantMessage } from '../core/types'
-import type { NativeChat, NativeMessage } from '../protocol/chat'
+import type { StoredChat, StoredMessage } from '../protocol/chat'
 import type { ContentPart } from './content'
 import type { Tool } from './prompt'
 
@@ -12,17 +12,7 @@ export interface SavedMessage extends Omit<AssistantMessage, 'role' | 'content'>
   name?: string
 }
 
-/** Fields that are empty are left out. */
-type Stored = Pick<SavedMessage, 'role'> & { content: string } & Partial<
-    Omit<NativeMessage, 'role'>
-  >
-
-export interface StoredChat {
-  messages: Stored[]
-  tools: NativeChat['tools']
-}
-
-function messageOf({ images, tool_calls: calls, ...message }: Stored): SavedMessage {
+function messageOf({ images, tool_calls: calls, ...message }: StoredMessage): SavedMessage {
   const partsOf = (text: string): ContentPart[] => (text ? [{ type: 'text', text }] : [])
   const parts = images?.flatMap((image): ContentPart[] => [
     ...partsOf(image.text),
@@ -30,6 +20,7 @@ function messageOf({ images, tool_calls: calls, ...message }: Stored): SavedMess
   ])
   return {
     ...message,
+    role: message.role as SavedMessage['role'],
     ...(parts && { content: [...parts, ...partsOf(message.content)] }),
     ...(calls && {
       tool_calls: calls.map(({ id, ...call }) => ({ id, type: 'function', function: call }))

@@ -17,3 +17,14 @@ export interface NativeChat {
   messages: NativeMessage[]
   tools: { name: string; description: string; parameters: string; enforced: string }[]
 }
+
+/** Fields that are empty may be left out. */
+export type StoredMessage = Pick<NativeMessage, 'role' | 'content'> & Partial<NativeMessage>
+
+/** docs/conversation-file.md describes the fields. */
+export interface StoredChat {
+  messages: StoredMessage[]
+  tools: NativeChat['tools']
+  header?: { local_time: string; thinking: boolean } | undefined
+  window?: { context: number; skipped: number } | undefined
+}

@@ -1,5 +1,5 @@
 // What JavaScript asks of an engine. Each command ends with one result or one error.
-import type { NativeChat } from './chat'
+import type { StoredChat } from './chat'
 import type { LoadOptions, Pooling } from './loading'
 import type { GenerationParams } from './params'
 import type { TrainingFile, TrainingOptions } from './training'
@@ -27,8 +27,55 @@ export interface ReadConversationCommand {
   path: string
 }
 
-/** What goes into a conversation's file after a run. */
-export type Saving = 'nothing' | 'messages' | 'everything'
+export interface OpenConversationCommand {
+  type: 'open-conversation'
+  path: string
+  /** Of the messages that JavaScript has last read or saved. Empty stands for no file. */
+  checksum: string
+}
+
+export interface OpenedConversation {
+  checksum: string
+  /** Left out if the checksum is the one that was given. */
+  chat: Json<StoredChat> | undefined
+}
+
+/** Its result is the new checksum. It fails if the file no longer has the given one. */
+export interface SaveConversationCommand {
+  type: 'save-conversation'
+  path: string
+  checksum: string
+  chat: Json<StoredChat>
+  /** Whether the KV state that the conversation's last run has kept, if any, goes into the file. */
+  with_state: boolean
+}
+
+/** When a run keeps its KV state for the save that follows. A reply with calls is no answer. */
+export type KeepsState = 'never' | 'always' | 'after-answer'
+
+/** A run as a turn of a conversation. It does nothing, and has no stats, if the file has another checksum. */
+export interface TurnInput {
+  path: string
+  checksum: string
+  keeps_state: KeepsState
+  /** Old turns have slid out of the context, and the chat comes without them. */
+  lacks_old_turns: boolean
+  /** `finishReasoning` was called while the run waited. */
+  finishes_reasoning: boolean
+  /** Under `tools_compact`: the chat that is kept after an answer. The KV cache is cut to fit it. */
+  without_tools: Json<StoredChat> | undefined
+}
+
+/** What a turn adds to its conversation. It comes before the run's result, if there is anything. */
+export interface TurnRecord {
+  type: 'turn'
+  /** It has the header that was used, and the whole reply, if any, as its only message. */
+  chat: Json<StoredChat>
+  /** How many more messages have slid out of the context. */
+  dropped_messages: Count
+  /** By path: the bytes, in base64, of each image that the run has read from a file. */
+  images: Record<string, string>
+}
 
 /** Text to continue, without a chat template. */
 export interface RawText {
@@ -44,11 +91,12 @@ export interface RawText {
 }
 
 export interface RunInput {
-  chat: Json<NativeChat>
+  chat: Json<StoredChat>
   params: GenerationParams
-  cache_key: string
+  turn: TurnInput | undefined
   cache_scope: string
-  saving: Saving
+  /** Whether tool results are cut short where the context has no room for them. */
+  shortens_results: boolean
   prefill_only: boolean
   continues_reply: boolean
   /** If set, the chat is empty. */
@@ -84,25 +132,6 @@ export interface FinishReasoningCommand {
 export interface SuspendCommand {
   type: 'suspend'
   suspended: boolean
-}
-
-export interface ForgetCommand {
-  type: 'forget'
-  cache_key: string
-}
-
-export interface MessagesCommand {
-  type: 'messages'
-  cache_key: string
-  /** If set, at most this many, from the end. */
-  last: Count | undefined
-}
-
-export interface RewindCommand {
-  type: 'rewind'
-  cache_key: string
-  /** How many messages to keep; if negative, how many to remove. */
-  count: Int
 }
 
 export interface LoadEmbedderCommand {

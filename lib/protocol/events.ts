@@ -66,6 +66,8 @@ export interface Stats {
   CacheTokens: Count
   /** How often old tokens were dropped to make room. */
   contextSlides: Count
+  /** Tool results that the model saw only in part, as the context had no room for them. */
+  shortenedResults: Count
   /** Why the run ended. `'antiprompt'` is a stop string, and `'loop'` an answer or a list of calls that we had to end. */
   stopReason: StopReason
   /** The stop string that ended it, if one did. */

@@ -58,7 +58,6 @@ export interface LoadOptions {
   chat_template: string
   /** Empty tags mean that the model has none. */
   reasoning_tags: ReasoningTags | undefined
-  tools_compact: boolean
 }
 
 export interface LoadFraction {

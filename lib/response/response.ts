@@ -42,6 +42,9 @@ const CHUNKS: Record<ChunkKind, { isRaw: boolean; event?: 'reasoning' | 'text' }
 const NO_ANSWER =
   'The model ended without an answer. It is made to give one unless reasoning_budget is -1.'
 
+const SHORTENED =
+  "A tool's result is too long for the context, so the model saw only its beginning, and was told so. The messages keep all of it."
+
 function logprobsIn(events: RunEvent[]): Logprob[] {
   const plain = ({ token, logprob }: TokenChance): Omit<Logprob, 'top'> => ({ token, logprob })
   return events
@@ -56,7 +59,7 @@ export class Response<Output = unknown> extends BaseResponse<
   string[],
   Result<Output>
 > {
-  /** The same as `result().warnings`. Only one for an empty answer is added later. */
+  /** The same as `result().warnings`. Those for an empty answer and for a shortened result are added at the end. */
   readonly warnings: string[]
   /** @internal */
   readonly hasLogprobs: boolean
@@ -138,10 +141,13 @@ export class Response<Output = unknown> extends BaseResponse<
     if (stats.stopReason === 'eos' && this.#calls.length === 0) {
       this.#object = (await this.#checks.objectOf(this.#textOf('text'))) as Output
     }
-    if (this.#lacksAnswer(stats) && !this.warnings.includes(NO_ANSWER)) {
-      this.warnings.push(NO_ANSWER)
-      log('warn', NO_ANSWER)
+    const warn = (warning: string): void => {
+      if (this.warnings.includes(warning)) return
+      this.warnings.push(warning)
+      log('warn', warning)
     }
+    if (this.#lacksAnswer(stats)) warn(NO_ANSWER)
+    if (stats.shortenedResults > 0) warn(SHORTENED)
     this.#stats = stats
   }
 

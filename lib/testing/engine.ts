@@ -1,11 +1,13 @@
 // Takes the commands of one native engine, and answers them from a script. One run goes at a time.
+import { asStored } from '../conversations/chat'
 import { LlmError, reasonOf } from '../core/errors'
 import type { ModelInfo } from '../core/types'
 import type { Binding } from '../native/binding'
 import type { Command, Notice } from '../native/messages'
-import { promptOf, type StoredChat } from '../options/saved-messages'
+import { promptOf } from '../options/saved-messages'
+import type { StoredChat } from '../protocol/chat'
 import type { RunInput } from '../protocol/commands'
-import { extended, NO_CHAT, rendered, rewound, withReply } from './chats'
+import type { ScriptedFiles } from './files'
 import { ScriptedRun, wordsOf } from './run'
 import { type Reply, type Request, wholeReply } from './script'
 
@@ -21,8 +23,7 @@ export const INFO: Omit<ModelInfo, 'sampling'> = {
 /** What outlives a load. */
 interface Shared {
   delay: number
-  /** In place of conversations' files. */
-  saved: Map<string, StoredChat>
+  files: ScriptedFiles
   replyTo(request: Request): Reply | Promise<Reply>
 }
 
@@ -31,13 +32,27 @@ function requestOf({ messages, tools }: StoredChat): Request {
   return { messages: all.slice(0, messages.length), tools: all.slice(messages.length) } as Request
 }
 
+function chatOf({ chat, raw }: RunInput): StoredChat {
+  const content = raw?.tokens?.map((token) => String.fromCodePoint(token)).join('') ?? raw?.text
+  if (content !== undefined) return { messages: [{ role: 'user', content }], tools: [] }
+  return { ...chat, messages: chat.messages.map(asStored) }
+}
+
+function rendered({ messages, tools }: StoredChat): string {
+  const lines = [
+    ...tools.map(({ name, description }) => `tool ${name}: ${description}`),
+    ...messages.map(({ role, content }) => `${role}: ${content}`)
+  ]
+  return `${lines.join('\n')}\nassistant: `
+}
+
 export class ScriptedEngine implements Omit<Binding, 'devices' | 'shutDown'> {
   readonly #shared: Shared
-  readonly #chats = new Map<string, StoredChat>()
   readonly #runs = new Map<number, ScriptedRun>()
   readonly #sleepers = new Set<() => void>()
   #listener = (_notices: string): void => {}
-  #queue: Promise<unknown> = Promise.resolve()
+  /** Resolves when the one slot is free. */
+  #slot: Promise<unknown> = Promise.resolve()
   #current = 0
   #isSuspended = false
 
@@ -60,14 +75,18 @@ export class ScriptedEngine implements Omit<Binding, 'devices' | 'shutDown'> {
   close(): void {
     this.#cancel([...this.#runs.keys()])
     // The results of the runs come first.
-    this.#inTurn(() => {})
-      .then(() => this.#inTurn(() => {}))
+    this.#slot
+      .then(() => this.#inSlot(() => {}))
       .then(() => this.#notify({ command: 0, type: 'closed', reason: '' }))
   }
 
   keepAlive(): void {}
 
   release(): void {}
+
+  resolvePath(path: string): string {
+    return path
+  }
 
   #notify(notice: Notice): void {
     this.#listener(JSON.stringify([notice]))
@@ -89,47 +108,27 @@ export class ScriptedEngine implements Omit<Binding, 'devices' | 'shutDown'> {
       case 'suspend':
         this.#isSuspended = command.suspended
         return this.#wake()
-      case 'messages':
-        return this.#inTurn(() => this.#chatOf(command.cache_key))
-      case 'forget':
-        return this.#inTurn(() => void this.#chats.delete(command.cache_key))
-      case 'rewind':
-        return this.#inTurn(() => {
-          const chat = rewound(this.#chatOf(command.cache_key), command.count)
-          this.#keep(command.cache_key, chat, this.#shared.saved.has(command.cache_key))
-        })
+      case 'open-conversation':
+        return this.#shared.files.open(command)
+      case 'save-conversation':
+        return this.#shared.files.save(command)
       case 'tokenize':
         return Array.from(command.text, (character) => character.codePointAt(0))
       case 'detokenize':
         return command.tokens.map((token) => String.fromCodePoint(token)).join('')
       case 'render':
-        return rendered(this.#withHistory(command.input))
+        return rendered(chatOf(command.input))
       case 'count':
-        return wordsOf(rendered(this.#withHistory(command.input))).length
+        return wordsOf(rendered(chatOf(command.input))).length
       default:
         throw new LlmError('UNSUPPORTED', `A scripted model has no '${command.type}'.`)
     }
   }
 
-  #inTurn<Value>(action: () => Value | Promise<Value>): Promise<Value> {
-    const done = this.#queue.then(action)
-    this.#queue = done.catch(() => {})
+  #inSlot<Value>(action: () => Value | Promise<Value>): Promise<Value> {
+    const done = this.#slot.then(action)
+    this.#slot = done.catch(() => {})
     return done
-  }
-
-  #chatOf(key: string): StoredChat {
-    return this.#chats.get(key) ?? this.#shared.saved.get(key) ?? NO_CHAT
-  }
-
-  #withHistory({ cache_key, chat, raw }: RunInput): StoredChat {
-    const content = raw?.tokens?.map((token) => String.fromCodePoint(token)).join('') ?? raw?.text
-    if (content !== undefined) return { messages: [{ role: 'user', content }], tools: [] }
-    return extended(this.#chatOf(cache_key), chat)
-  }
-
-  #keep(key: string, chat: StoredChat, saves: boolean): void {
-    if (key !== '') this.#chats.set(key, chat)
-    if (saves) this.#shared.saved.set(key, chat)
   }
 
   #wake(): void {
@@ -167,36 +166,29 @@ export class ScriptedEngine implements Omit<Binding, 'devices' | 'shutDown'> {
     }
     const run = new ScriptedRun(input, (update) => this.#notify({ command: id, ...update }), pause)
     this.#runs.set(id, run)
-    return this.#inTurn(async () => {
+    return this.#inSlot(async () => {
       try {
         while (this.#isSuspended && !run.isCancelled) await this.#sleep()
         this.#current = id
-        return run.isCancelled ? undefined : await this.#run(run, input)
+        return run.isCancelled ? undefined : await this.#run(id, run, input)
       } finally {
         this.#runs.delete(id)
       }
     })
   }
 
-  async #run(run: ScriptedRun, input: RunInput): Promise<unknown> {
-    const { cache_key, continues_reply, prefill_only, saving, params } = input
-    const chat = this.#withHistory(input)
+  async #run(id: number, run: ScriptedRun, input: RunInput): Promise<unknown> {
+    const { turn, continues_reply, prefill_only } = input
+    if (turn && this.#shared.files.open(turn).chat) return undefined
+    const chat = chatOf(input)
     if (continues_reply && chat.messages.at(-1)?.role !== 'assistant') {
       throw new LlmError(
         'INVALID_ARGUMENT',
         'continueReply needs a chat that ends with an assistant message.'
       )
     }
-    if (prefill_only) {
-      this.#keep(cache_key, chat, saving !== 'nothing')
-    } else {
-      await run.write(wholeReply(await this.#shared.replyTo(requestOf(chat))))
-    }
-    if (run.hasWritten || (!prefill_only && !run.isCancelled)) {
-      const { reasoning_content, ...answer } = run.message
-      const reply = params.remove_thinking_from_context ? answer : run.message
-      this.#keep(cache_key, withReply(chat, reply, continues_reply), saving !== 'nothing')
-    }
+    if (!prefill_only) await run.write(wholeReply(await this.#shared.replyTo(requestOf(chat))))
+    if (turn && (run.hasWritten || !run.isCancelled)) this.#notify({ command: id, ...run.record() })
     return run.stats(wordsOf(rendered(chat)).length)
   }
 }

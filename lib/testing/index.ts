@@ -8,6 +8,7 @@ import { integer } from '../options/kinds'
 import { readModelOptions } from '../options/model'
 import { samplingDefaults } from '../options/sampling'
 import { INFO, ScriptedEngine } from './engine'
+import { ScriptedFiles } from './files'
 import { type Reply, type Request, type Script, scriptOf } from './script'
 
 export { contentParts } from '../act/results'
@@ -40,7 +41,7 @@ class ScriptedModel extends LocalModel {
     const next = scriptOf(script)
     const shared = {
       delay,
-      saved: new Map(),
+      files: new ScriptedFiles(),
       replyTo(request: Request): Reply | Promise<Reply> {
         requests.push(request)
         return next(request)

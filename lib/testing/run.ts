@@ -1,11 +1,9 @@
 // One run of a scripted model. A word counts as a token.
 import type { Update } from '../native/messages'
-import type { StoredChat } from '../options/saved-messages'
-import type { RunInput } from '../protocol/commands'
+import type { StoredMessage } from '../protocol/chat'
+import type { RunInput, TurnRecord } from '../protocol/commands'
 import type { ChunkKind, ReasoningEnd, Stats, StopReason } from '../protocol/events'
 import type { WholeReply } from './script'
-
-type Stored = StoredChat['messages'][number]
 
 export const wordsOf = (text: string): string[] => text.match(/\s*\S+\s*|\s+/g) ?? []
 
@@ -13,8 +11,8 @@ let lastCall = 0
 
 export class ScriptedRun {
   isCancelled = false
-  finishesReasoning = false
-  readonly message: Stored = { role: 'assistant', content: '' }
+  finishesReasoning: boolean
+  readonly message: StoredMessage = { role: 'assistant', content: '' }
   readonly #input: RunInput
   readonly #send: (update: Update) => void
   readonly #pause: () => Promise<void>
@@ -29,6 +27,7 @@ export class ScriptedRun {
     this.#input = input
     this.#send = send
     this.#pause = pause
+    this.finishesReasoning = input.turn?.finishes_reasoning ?? false
   }
 
   get hasWritten(): boolean {
@@ -44,10 +43,23 @@ export class ScriptedRun {
       await this.#call(call)
   }
 
+  /** What the run adds to its conversation. */
+  record(): TurnRecord {
+    const { chat, continues_reply, prefill_only } = this.#input
+    const begun = continues_reply ? chat.messages.at(-1) : undefined
+    const reply = {
+      ...begun,
+      ...this.message,
+      content: (begun?.content ?? '') + this.message.content
+    }
+    const messages = prefill_only ? [] : [reply]
+    return { type: 'turn', chat: { messages, tools: [] }, dropped_messages: 0, images: {} }
+  }
+
   stats(promptTokens: number): Stats {
     return {
       ...{ TTFT: 0, TPS: 0, ppTPS: 0, visionEncodeMs: 0, cachedPromptTokens: 0, trialTokens: 0 },
-      ...{ draftTokens: 0, acceptedDraftTokens: 0, contextSlides: 0 },
+      ...{ draftTokens: 0, acceptedDraftTokens: 0, contextSlides: 0, shortenedResults: 0 },
       promptTokens,
       generatedTokens: this.#tokens,
       reasoningTokens: this.#reasoningTokens,

@@ -1,7 +1,9 @@
-import { type ActOptionsWith, ToolLoops } from '../act/loops'
+import { ToolLoops } from '../act/loops'
+import type { ActOptionsWith } from '../act/options'
 import type { ActResponse } from '../act/response'
 import type { ActPrompt } from '../act/tools'
 import type { ChatModel } from '../chat-model'
+import type { Hold } from '../conversations/hold'
 import { invalid } from '../core/errors'
 import { Gathering } from '../core/gathering'
 import { isObject } from '../core/json'
@@ -69,6 +71,7 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
   /** By call and run. A notice can arrive before the answer that announces its run. */
   readonly #feeds = new Map<string, Feed<Notice>>()
   readonly #cancels = new Gathering<string>((runs) => this.#tell('cancel-runs', ...runs))
+  #loopsEnding: Promise<void> | undefined
   #isDropped = false
   #info: Info | null = null
   #lastId = 0
@@ -76,7 +79,7 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
   /** @internal */
   constructor(stream: Duplex, logger: Logger | undefined) {
     this.#log = logTo(logger)
-    this.#loops = new ToolLoops((prompt, options) => this.run(prompt, options), this.#log)
+    this.#loops = new ToolLoops(this, this.#log)
     this.#channel = new Channel(stream, (notice) => this.#take(notice))
     this.#channel.closed.then(() => {
       this.#isDropped = true
@@ -98,6 +101,7 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
     this.#loads.set(id, checked)
     const unfollow = onAbort(checked.signal, () => void this.#tell('cancel-load', id))
     try {
+      if (this.#loopsEnding) await this.#loopsEnding // An unload that was called first is sent first.
       await this.#call('load', [], id)
     } finally {
       this.#loads.delete(id)
@@ -134,6 +138,17 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
     return this.#loops.start(prompt, options) as Promise<ActResponse<OutputOf<Schema>>>
   }
 
+  /** @internal */
+  async hold(cacheKey: string): Promise<Hold> {
+    const id = await this.#call<number>('hold', [cacheKey])
+    return {
+      id,
+      earlierCalls: () => this.#call('earlierCalls', [id]),
+      record: (result, saveCacheToDisk) => this.#call('record', [id, result, saveCacheToDisk]),
+      release: () => this.#tell('release', id)
+    }
+  }
+
   async complete(text: string | readonly number[], options?: CompleteOptions): Promise<Response> {
     const [sent, signals] = withoutSignal(options)
     const id = ++this.#lastId
@@ -163,7 +178,11 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
   }
 
   async unload(): Promise<void> {
-    await Promise.all([this.#loops.cancelAll(), this.#tell('unload')])
+    // The loops first record what their tools have done.
+    if (!this.#loops.isIdle) this.#loopsEnding = this.#loops.cancelAll()
+    if (this.#loopsEnding) await this.#loopsEnding
+    this.#loopsEnding = undefined
+    await this.#tell('unload')
   }
 
   async cancel(): Promise<void> {

@@ -1,4 +1,5 @@
 import type { ChatModel } from '../chat-model'
+import type { Hold } from '../conversations/hold'
 import { invalid, LlmError } from '../core/errors'
 import { Trigger } from '../core/trigger'
 import type { Embedder } from '../embedder'
@@ -21,6 +22,9 @@ const PLAIN = [
   'renderPrompt'
 ] as const
 
+/** These are called on a tool loop's `Hold`, whose id is the first argument. */
+const OF_HOLD = ['earlierCalls', 'record', 'release'] as const
+
 /** One client's calls on a model. */
 class Server {
   readonly channel: Channel<Call>
@@ -28,6 +32,7 @@ class Server {
   /** For the loads and the embedding calls that are under way. */
   readonly #signals = new Map<number, Trigger>()
   readonly #runs = new Map<string, Response>()
+  readonly #holds = new Map<unknown, Hold>()
   /** Every run has its signal. */
   readonly #drop = new Trigger()
 
@@ -39,7 +44,10 @@ class Server {
   async end(): Promise<void> {
     const endings = [...this.#runs.values()].map((response) => response.await())
     for (const trigger of [this.#drop, ...this.#signals.values()]) trigger.abort()
-    await Promise.allSettled(endings)
+    await Promise.allSettled([
+      ...endings,
+      ...[...this.#holds.values()].map((hold) => hold.release())
+    ])
   }
 
   async #answer(call: Call): Promise<Answer> {
@@ -55,6 +63,8 @@ class Server {
     if (method === 'inspect' || method === 'readConversation') {
       return this.#call(method, args, this.#model.constructor)
     }
+    if (method === 'hold') return this.#hold(args)
+    if (OF_HOLD.some((name) => name === method)) return this.#callHold(method, args)
     if (method === 'load') return this.#load(id)
     if (method === 'cancel-load' || method === 'cancel-call')
       return this.#signals.get(Number(args[0]))?.abort()
@@ -73,6 +83,20 @@ class Server {
       'UNSUPPORTED',
       `The model in the worklet is of a kind that has no ${method}().`
     )
+  }
+
+  async #hold(args: unknown[]): Promise<number> {
+    const hold = await this.#call<Hold>('hold', args)
+    this.#holds.set(hold.id, hold)
+    if (this.#drop.aborted) await hold.release()
+    return hold.id
+  }
+
+  #callHold(method: string, [id, ...args]: unknown[]): Promise<unknown> {
+    const hold = this.#holds.get(id)
+    if (!hold) throw invalid("a tool loop's id", method, id)
+    if (method === 'release') this.#holds.delete(id)
+    return this.#call(method, args, hold)
   }
 
   async #withSignal<Value>(

@@ -30,7 +30,7 @@ void fuzz(uint8_t choice, const std::string& input) {
     for (const Checkpoint& each : snapshot->checkpoints)
       require(each.length <= snapshot->tokens.size());
   }
-  const std::string chat = to_json(read_conversation(path, "id").chat).dump();
+  const std::string chat = to_json(read_conversation(path, "id").chat.value_or(Chat())).dump();
   require(to_json(chat_from_json(common_json::parse(chat))).dump() == chat);
 }
 

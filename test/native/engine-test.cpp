@@ -25,14 +25,12 @@ LoadCommand load_command() {
           .verbosity = 3};
 }
 
+common_json greeting() { return to_json(Chat{.messages = {{.role = "user", .content = "Hi"}}}); }
+
 // The model writes letters without end, so its thought ends only if something closes it.
-RunCommand run_command(const std::string& cache_key, GenerationParams params) {
-  const Chat chat = {.messages = {{.role = "user", .content = "Hi"}}};
+RunCommand run_command(GenerationParams params, std::optional<TurnInput> turn = std::nullopt) {
   params.force_reasoning = true;
-  return {{.chat = to_json(chat),
-           .params = std::move(params),
-           .cache_key = cache_key,
-           .saving = cache_key.empty() ? Saving::nothing : Saving::everything}};
+  return {{.chat = greeting(), .params = std::move(params), .turn = std::move(turn)}};
 }
 
 const GenerationParams kEndless = {.predict = -1, .reasoning_budget = -1};
@@ -101,10 +99,13 @@ class EngineThreads : public testing::Test {
     ASSERT_EQ(client.ask(load_command()).at("type"), "result");
   }
 
-  [[nodiscard]] std::string key(const char* name) const { return text_of(folder.path / name); }
+  [[nodiscard]] TurnInput turn(const char* name) const {
+    return {.path = text_of(folder.path / name), .keeps_state = KeepsState::always};
+  }
 
-  size_t saved_messages(const char* name) const {
-    return read_conversation(folder.path / name, "").chat.messages.size();
+  int save(const char* name) {
+    return client.post(
+        SaveConversationCommand{.path = turn(name).path, .chat = greeting(), .with_state = true});
   }
 
   TempFolder folder;
@@ -113,22 +114,19 @@ class EngineThreads : public testing::Test {
 
 TEST_F(EngineThreads, CancelASetOfRunsAtOnce) {
   for (int round = 0; round < 8; ++round) {
-    const int first = client.post(run_command(key("a"), kEndless));
-    const int next_turn = client.post(run_command(key("a"), kEndless));
-    const int second = client.post(run_command("", kEndless));
-    const int waiting = client.post(run_command("", kEndless));
+    const int first = client.post(run_command(kEndless, turn("a")));
+    const int second = client.post(run_command(kEndless));
+    const int waiting = client.post(run_command(kEndless));
     if (round % 2 == 1) client.chunks(second, "reasoning", 1);
-    client.post(CancelCommand{{{first, next_turn, second, waiting}}});
+    client.post(CancelCommand{{{first, second, waiting}}});
     EXPECT_EQ(client.ending_of(first), "cancelled");
-    EXPECT_EQ(client.ending_of(next_turn), "CANCELLED");
     EXPECT_EQ(client.ending_of(second), "cancelled");
     EXPECT_EQ(client.ending_of(waiting), "CANCELLED");
-    client.ask(MessagesCommand{key("a")});  // The conversation is then free for the next round.
   }
 }
 
 TEST_F(EngineThreads, WriteNothingWhileSuspendedAndThenGoOn) {
-  const int run = client.post(run_command("", kEndless));
+  const int run = client.post(run_command(kEndless));
   for (int round = 0; round < 8; ++round) {
     client.ask(SuspendCommand{true});
     const size_t before = client.chunks(run, "reasoning");
@@ -141,9 +139,10 @@ TEST_F(EngineThreads, WriteNothingWhileSuspendedAndThenGoOn) {
 }
 
 TEST_F(EngineThreads, FinishTheReasoningOfAStartedRunAndOfAWaitingTurn) {
-  const int started = client.post(run_command(key("a"), kEndless));
-  const int waiting = client.post(run_command(key("a"), kEndless));
-  client.ask(FinishReasoningCommand{waiting});
+  TurnInput told = turn("b");
+  told.finishes_reasoning = true;
+  const int started = client.post(run_command(kEndless, turn("a")));
+  const int waiting = client.post(run_command(kEndless, told));
   client.chunks(started, "reasoning", 3);
   client.post(FinishReasoningCommand{started});
   for (const int run : {started, waiting}) {
@@ -154,26 +153,30 @@ TEST_F(EngineThreads, FinishTheReasoningOfAStartedRunAndOfAWaitingTurn) {
   EXPECT_EQ(client.chunks(waiting, "reasoning"), 0);
 }
 
-TEST_F(EngineThreads, RewindInItsTurnAmongRunsAndSaves) {
-  for (int turn = 0; turn < 3; ++turn) {
-    for (const char* name : {"a", "b"}) client.post(run_command(key(name), kBrief));
-  }
-  client.post(RewindCommand{key("a"), -4});
-  const int last = client.post(run_command(key("a"), kBrief));
-  client.ask(RewindCommand{key("b"), 1});
-  EXPECT_EQ(client.ending_of(last), "predictionLimit");
-  EXPECT_EQ(saved_messages("a"), 4);
-  EXPECT_EQ(saved_messages("b"), 1);
+TEST_F(EngineThreads, SaveAndRestoreAStateBesideAnotherRun) {
+  const int other = client.post(run_command(kEndless));
+  EXPECT_EQ(client.ending_of(client.post(run_command(kBrief, turn("a")))), "predictionLimit");
+  TurnInput resumed = turn("a");
+  resumed.checksum = client.answer_to(save("a")).at("value").get<std::string>();
+  EXPECT_FALSE(client.ask(run_command(kBrief, turn("a"))).contains("value")) << "an old checksum";
+
+  RunCommand run = run_command(kBrief, resumed);
+  run.input.cache_scope = "one that no slot has";
+  EXPECT_GT(client.ask(run).at("value").at("cachedPromptTokens").get<int>(), 0);
+  client.post(CancelCommand{{{other}}});
 }
 
-TEST_F(EngineThreads, EndEveryRunAndSaveTheStartedOneAtAClose) {
-  const int started = client.post(run_command(key("a"), kEndless));
-  const int waiting = client.post(run_command(key("a"), kEndless));
+TEST_F(EngineThreads, EndEveryRunAndFinishASaveAtAClose) {
+  const int started = client.post(run_command(kEndless));
+  client.post(run_command(kEndless));
+  const int waiting = client.post(run_command(kEndless));
   client.chunks(started, "reasoning", 1);
+  const int saving = save("a");
   client.close();
   EXPECT_EQ(client.ending_of(started), "cancelled");
   EXPECT_EQ(client.ending_of(waiting), "CANCELLED");
-  EXPECT_EQ(saved_messages("a"), 2);
+  EXPECT_EQ(client.answer_to(saving).at("type"), "result");
+  EXPECT_EQ(read_conversation(folder.path / "a", "").chat.value_or(Chat()).messages.size(), 1);
 }
 
 TEST(Errors, DoNotBlameTheInputWhenMemoryRunsOut) {

@@ -275,7 +275,8 @@ TEST(AWrapper, EndsTheReplyWhereTheTemplateAsksForItAroundTheAnswer) {
     const Reply reply = rig.run({.reasoning_budget = 99});
     EXPECT_EQ(reply.answer, "Because.");
     EXPECT_EQ(reply.stats.stop_reason, StopReason::eos);
-    EXPECT_TRUE(contains(rig.run({.reasoning_budget = -1, .force_reasoning = true}).answer, "not?"));
+    EXPECT_TRUE(
+        contains(rig.run({.reasoning_budget = -1, .force_reasoning = true}).answer, "not?"));
   }
   EXPECT_EQ(answer_to(rig, "Show XML.", "<response>1</response> is XML."), "1 is XML.");
 }

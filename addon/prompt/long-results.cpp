@@ -1,0 +1,35 @@
+#include "prompt/long-results.h"
+
+#include <algorithm>
+
+namespace thinkcap {
+namespace {
+
+// No more of a result than this, for each token, is tokenized or shown.
+constexpr size_t kMostBytesPerToken = 16;
+
+std::string whole_characters(const std::string& text, size_t size) {
+  const auto is_continuation = [](char byte) { return (static_cast<uint8_t>(byte) >> 6) == 2; };
+  while (size > 0 && size < text.size() && is_continuation(text[size])) --size;
+  return text.substr(0, size);
+}
+
+}  // namespace
+
+size_t shorten_results(Chat& chat, size_t limit, const Vocab& vocab) {
+  size_t shortened = 0;
+  for (Message& message : chat.messages) {
+    std::string& text = message.content;
+    if (message.role != "tool" || text.size() <= limit) continue;
+    const std::string head = whole_characters(text, limit * kMostBytesPerToken);
+    const size_t tokens = std::max(vocab.encode_continuation(head).size(), limit);
+    const std::string kept = whole_characters(head, head.size() * limit / tokens);
+    if (kept.size() == text.size()) continue;
+    text = kept + "\n[The result is too long, and is cut here: these are " +
+           std::to_string(kept.size()) + " of its " + std::to_string(text.size()) + " bytes.]";
+    ++shortened;
+  }
+  return shortened;
+}
+
+}  // namespace thinkcap

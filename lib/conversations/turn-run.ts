@@ -1,0 +1,166 @@
+// A run on a `cacheKey`: it waits for its turn, goes to the engine with the history, and is kept.
+import type { LlmError } from '../core/errors'
+import { cancelledError } from '../core/trigger'
+import type { Engine, Receiver } from '../native/engine'
+import type { RunPlan } from '../options/run'
+import type { StoredChat } from '../protocol/chat'
+import type { KeepsState, RunInput, TurnRecord } from '../protocol/commands'
+import type { Stats } from '../protocol/events'
+import type { Control } from '../response/response'
+import { withAllResults, withoutTools } from './calls'
+import { extended, skippedIn, visiblePart, withImages, withReply, withWindow } from './chat'
+import type { Conversation } from './conversation'
+import type { Leave } from './turns'
+
+export interface TurnOptions {
+  /** The size of the context, if chats slide in it; else 0. */
+  slidingContext: number
+  compactsTools: boolean
+}
+
+/** A tool loop writes the KV state once, with its last step. */
+function keepsStateOf({ saving, loop }: RunPlan): KeepsState {
+  if (saving !== 'everything') return 'never'
+  return loop === undefined ? 'always' : 'after-answer'
+}
+
+/** A tool loop offers only the tools that it can run, and leaves no call without a result. */
+export function chatFor({ input, loop }: RunPlan, chat: StoredChat): StoredChat {
+  if (loop === undefined) return extended(chat, input.chat, true)
+  return withAllResults(extended(chat, input.chat, false))
+}
+
+export class TurnRun {
+  /** Once the run has ended: the conversation as it has left it. */
+  chat: StoredChat | undefined
+  readonly #conversation: Conversation
+  readonly #engine: Engine
+  readonly #plan: RunPlan
+  readonly #options: TurnOptions
+  readonly #receiver: Receiver
+  readonly #leave: Leave
+  readonly #asked: { time: number; runningTime: number }
+  #hasTurn = false
+  #isCancelled = false
+  #finishesReasoning = false
+  /** By which the engine knows the run. */
+  #id: number | undefined
+
+  constructor(
+    conversation: Conversation,
+    engine: Engine,
+    plan: RunPlan,
+    options: TurnOptions,
+    receiver: Receiver
+  ) {
+    this.#conversation = conversation
+    this.#engine = engine
+    this.#plan = plan
+    this.#options = options
+    this.#receiver = receiver
+    this.#asked = { time: Date.now(), runningTime: engine.runningTime() }
+    this.#leave = conversation.take({ kind: 'run', loop: plan.loop }, (leave) => {
+      this.#hasTurn = true
+      this.#run().finally(leave).then(receiver.resolve, receiver.reject)
+    })
+  }
+
+  async control(action: Parameters<Control>[0]): Promise<void> {
+    const run = this.#id
+    if (action === 'finish-reasoning') {
+      this.#finishesReasoning = true
+      if (run !== undefined) await this.#engine.tell({ type: action, run })
+    } else if (!this.#isCancelled) {
+      this.#isCancelled = true
+      if (run !== undefined) return this.#engine.cancel(run)
+      this.#giveUpWaiting()
+    }
+  }
+
+  /** Only after the other cancels of this tick, so that no cancelled run gets the turn. */
+  #giveUpWaiting(): void {
+    Promise.resolve().then(() => {
+      if (this.#hasTurn) return
+      this.#leave()
+      this.#receiver.reject(cancelledError('run'))
+    })
+  }
+
+  async #run(): Promise<Stats> {
+    if (this.#isCancelled) throw cancelledError('run')
+    for (;;) {
+      const chat = chatFor(this.#plan, this.#conversation.chat)
+      const waited = Math.max(0, Date.now() - this.#asked.time)
+      const { stats, record } = await this.#send(chat)
+      if (stats) {
+        if (record) await this.#keep(this.#withTurn(chat, record, stats))
+        return { ...stats, TTFT: stats.TTFT && stats.TTFT + waited }
+      }
+      await this.#conversation.refresh() // The file has other messages than the run was sent with.
+    }
+  }
+
+  #send(chat: StoredChat): Promise<{ stats?: Stats; record: TurnRecord | undefined }> {
+    return new Promise((resolve, reject: (error: LlmError) => void) => {
+      let record: TurnRecord | undefined
+      this.#id = this.#engine.send(
+        { type: 'run', input: this.#inputWith(chat) },
+        {
+          update: (update) => {
+            if (update.type === 'turn') record = update
+            else this.#receiver.update?.(update)
+          },
+          resolve: (stats) => resolve({ stats: stats as Stats, record }),
+          reject
+        }
+      )
+      if (this.#isCancelled) this.#engine.cancel(this.#id)
+    })
+  }
+
+  #inputWith(whole: StoredChat): RunInput {
+    const { input } = this.#plan
+    const { slidingContext, compactsTools } = this.#options
+    const chat = visiblePart(whole, slidingContext)
+    const compact = compactsTools ? withoutTools(chat) : chat
+    const shrinks =
+      compact.messages.length < chat.messages.length || compact.tools.length < chat.tools.length
+    const limit = input.params.seconds_to_answer
+    const waited = Math.max(0, this.#engine.runningTime() - this.#asked.runningTime) / 1000
+    return {
+      ...input,
+      chat,
+      params: { ...input.params, seconds_to_answer: limit && limit - waited },
+      turn: {
+        path: this.#conversation.path,
+        checksum: this.#conversation.checksum,
+        keeps_state: keepsStateOf(this.#plan),
+        lacks_old_turns: skippedIn(whole, slidingContext) > 0,
+        finishes_reasoning: this.#finishesReasoning,
+        without_tools: shrinks ? compact : undefined
+      }
+    }
+  }
+
+  #withTurn(given: StoredChat, record: TurnRecord, { stopReason }: Stats): StoredChat {
+    const { input, loop } = this.#plan
+    const { slidingContext, compactsTools } = this.#options
+    const skipped = skippedIn(given, slidingContext) + record.dropped_messages
+    const headed = { ...withImages(given, record.images), header: record.chat.header }
+    const chat = withWindow(headed, slidingContext, skipped)
+    const [whole] = record.chat.messages
+    if (!whole) return chat
+
+    const { reasoning_content, ...withoutThought } = whole
+    const reply = input.params.remove_thinking_from_context ? withoutThought : whole
+    const answered = withReply(chat, reply, input.continues_reply)
+    if (reply.tool_calls) return loop === undefined ? answered : withAllResults(answered)
+    return compactsTools && stopReason !== 'cancelled' ? withoutTools(answered) : answered
+  }
+
+  async #keep(chat: StoredChat): Promise<void> {
+    if (this.#plan.saving === 'nothing') this.#conversation.chat = chat
+    else await this.#conversation.save(chat, true)
+    this.chat = chat
+  }
+}
