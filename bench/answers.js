@@ -4,7 +4,14 @@ const path = require('node:path')
 const { countOf, readArguments } = require('../scripts/lib/arguments')
 const { build } = require('../scripts/lib/build')
 const { SetupError, main, userPath } = require('../scripts/lib/shell')
-const { FLAGS, FLAGS_USAGE, budgetsIn, limitsOf, openExperiment, seedOf } = require('./lib/experiment')
+const {
+  FLAGS,
+  FLAGS_USAGE,
+  budgetsIn,
+  limitsOf,
+  openExperiment,
+  seedOf
+} = require('./lib/experiment')
 const { row } = require('./lib/figures')
 const { isGoodReply, isJudgedByCalls, promptOf, readRequests } = require('./lib/requests')
 

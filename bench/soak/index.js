@@ -5,7 +5,17 @@ const { build } = require('../../scripts/lib/build')
 const { temporaryFolder, writeFixtures } = require('../../scripts/lib/folders')
 const { SetupError, main } = require('../../scripts/lib/shell')
 
-const GROUPS = ['requests', 'server', 'loads', 'workers', 'kills', 'damage', 'limits', 'scale']
+const GROUPS = [
+  'requests',
+  'server',
+  'loads',
+  'workers',
+  'kills',
+  'tool-loops',
+  'damage',
+  'limits',
+  'scale'
+]
 
 // V8's young space would grow by 30 MB under any load, and shrink by 4 whenever it is little used.
 const FIXED_YOUNG_SPACE = ['--min-semi-space-size=2', '--max-semi-space-size=2']
