@@ -101,15 +101,28 @@ void Finetuning::end(const FinetuneOutcome& outcome) {
 void Finetuning::step() {
   try {
     if (trainer_->is_done()) return end(trainer_->finish());
-    if (const auto stats = trainer_->step()) caller_.update(TrainingUpdate{stats});
+    const auto stats = trainer_->step();
+    if (!stats) return;
+    autosave();
+    caller_.update(TrainingUpdate{stats});
   } catch (const std::exception& cause) {
     fail(Error::from(cause, ErrorCode::backend_failed));
+  }
+}
+
+// A full disk must not cost the training that the autosave was to protect.
+void Finetuning::autosave() {
+  try {
+    trainer_->autosave();
+  } catch (const std::exception& cause) {
+    caller_.update(LogLine{LogLevel::warn, cause.what()});
   }
 }
 
 void Finetuning::pause() { end(trainer_->is_done() ? trainer_->finish() : trainer_->pause()); }
 
 void Finetuning::fail(const Error& error) {
+  if (error.code() == ErrorCode::cancelled) trainer_->remove_autosave();
   free_memory();
   caller_.reject(error);
 }

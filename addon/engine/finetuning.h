@@ -26,6 +26,7 @@ class Finetuning {
 
  private:
   void end(const FinetuneOutcome& outcome);
+  void autosave();
   void free_memory();
 
   Caller caller_;

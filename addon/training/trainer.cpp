@@ -62,16 +62,46 @@ Trainer::Trainer(llama_model* model, uint64_t model_fingerprint, TrainingOptions
   if (std::filesystem::exists(path_of(options_.checkpoint_path))) {
     read_checkpoint_tensors(options_.checkpoint_path, lora_);
   }
+  resume_from_autosave(model);
   check_writable(options_.adapter_path);
   if (options_.checkpoint_steps > 0) check_writable(options_.checkpoint_path);
 }
 
 Trainer::Progress Trainer::starting_point() const {
-  const std::optional<common_json> saved = read_checkpoint_state(options_.checkpoint_path);
-  if (!saved) {
-    return {.seed = options_.seed != 0 ? options_.seed : std::random_device()(),
-            .epoch = data_.validation.empty() ? 1U : 0U};
+  return progress_in(options_.checkpoint_path)
+      .value_or(Progress{.seed = options_.seed != 0 ? options_.seed : std::random_device()(),
+                         .epoch = data_.validation.empty() ? 1U : 0U});
+}
+
+void Trainer::resume_from_autosave(llama_model* model) {
+  std::optional<Progress> saved;
+  try {
+    saved = progress_in(autosave_path());
+    if (!saved || saved->steps <= progress_.steps) return;
+    Lora trial(model, options_, saved->seed);  // Damage shows only once the tensors are read.
+    read_checkpoint_tensors(autosave_path(), trial);
+  } catch (const std::exception&) {
+    return;
   }
+  read_checkpoint_tensors(autosave_path(), lora_);
+  progress_ = *saved;
+}
+
+void Trainer::autosave() {
+  const std::optional<double> period = options_.autosave_seconds;
+  if (!period || seconds_since(last_autosave_) < *period) return;
+  last_autosave_ = Clock::now();
+  save(autosave_path());
+}
+
+void Trainer::remove_autosave() const {
+  std::error_code ignored;
+  std::filesystem::remove(path_of(autosave_path()), ignored);
+}
+
+std::optional<Trainer::Progress> Trainer::progress_in(const std::string& checkpoint) const {
+  const std::optional<common_json> saved = read_checkpoint_state(checkpoint);
+  if (!saved) return std::nullopt;
   // Checkpoints without this mark are from releases that broke up lines of over 1,024 bytes before
   // tokenizing them. So the same data may have had other tokens then.
   const bool had_other_tokens = !saved->contains("whole_lines") && data_.longest_line > 1024;
@@ -80,7 +110,7 @@ Trainer::Progress Trainer::starting_point() const {
     if (identity_.value(key, common_json(nullptr)).dump() == value.dump()) continue;
     throw Error(
         ErrorCode::invalid_argument,
-        options_.checkpoint_path + " is from a run with other " + key +
+        checkpoint + " is from a run with other " + key +
             ". Repeat that run's options, use another checkpointSaveDir, or remove the file.");
   }
   const Progress progress = {saved->at("seed").get<uint32_t>(), saved->at("epoch").get<size_t>(),
@@ -90,12 +120,12 @@ Trainer::Progress Trainer::starting_point() const {
   if (progress.epoch > options_.epochs ||
       progress.batch < batches_in(progress.epoch) + data_.validation.size())
     return progress;
-  throw Error(ErrorCode::cache_failed, options_.checkpoint_path + " is damaged.");
+  throw Error(ErrorCode::cache_failed, checkpoint + " is damaged.");
 }
 
-void Trainer::save() const {
+void Trainer::save(const std::string& path) const {
   const Progress& at = progress_;
-  write_checkpoint(options_.checkpoint_path, lora_,
+  write_checkpoint(path, lora_,
                    {{"identity", identity_},
                     {"whole_lines", true},
                     {"fits_chats", options_.fits_chats},
@@ -166,7 +196,7 @@ std::optional<FinetuneProgress> Trainer::step() {
   advance();
   stats.eta_ms = 1000 * seconds_left();
   const size_t period = options_.checkpoint_steps;
-  if (trains && period > 0 && progress_.steps % period == 0) save();
+  if (trains && period > 0 && progress_.steps % period == 0) save(options_.checkpoint_path);
   return stats;
 }
 
@@ -208,7 +238,8 @@ FinetuneOutcome Trainer::result(FinetuneStatus status) const {
 }
 
 FinetuneOutcome Trainer::pause() const {
-  save();
+  save(options_.checkpoint_path);
+  remove_autosave();
   return result(FinetuneStatus::paused);
 }
 
@@ -216,6 +247,7 @@ FinetuneOutcome Trainer::finish() const {
   write_adapter(options_.adapter_path, lora_);
   std::error_code ignored;
   std::filesystem::remove(path_of(options_.checkpoint_path), ignored);
+  remove_autosave();
   return result(FinetuneStatus::completed);
 }
 

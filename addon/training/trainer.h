@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 
+#include "core/clock.h"
 #include "json.h"
 #include "training/backpropagation.h"
 
@@ -19,7 +20,8 @@ struct TrainingData {
 // Everything follows from the seed and the steps done, so a checkpoint resumes it exactly.
 class Trainer {
  public:
-  // Resumes from the options' checkpoint, if there is one. Throws if that is of another run.
+  // Resumes from the options' checkpoint, if there is one, and throws if that is of another run.
+  // An autosave of this run that has come further is used in its place. Any other is ignored.
   Trainer(llama_model* model, uint64_t model_fingerprint, TrainingOptions options,
           TrainingData data, const Threadpool& threadpool, const ShouldStop& should_stop);
 
@@ -32,6 +34,11 @@ class Trainer {
   // checkpoint.
   FinetuneOutcome pause() const;
   FinetuneOutcome finish() const;
+
+  // Writes a checkpoint beside the adapter if one is due. Throws if it cannot, until the next is
+  // due.
+  void autosave();
+  void remove_autosave() const;
 
  private:
   struct Progress {
@@ -46,11 +53,14 @@ class Trainer {
   };
 
   [[nodiscard]] Progress starting_point() const;
+  [[nodiscard]] std::optional<Progress> progress_in(const std::string& checkpoint) const;
+  void resume_from_autosave(llama_model* model);
+  [[nodiscard]] std::string autosave_path() const { return options_.adapter_path + ".checkpoint"; }
   [[nodiscard]] size_t batches_in(size_t epoch) const;
   std::optional<Score> train_batch();
   void advance();
   [[nodiscard]] double seconds_left() const;
-  void save() const;
+  void save(const std::string& path) const;
   [[nodiscard]] FinetuneOutcome result(FinetuneStatus status) const;
 
   TrainingOptions options_;
@@ -60,6 +70,7 @@ class Trainer {
   Lora lora_;
   Backpropagation backpropagation_;
   std::vector<size_t> order_;  // Of this epoch's examples. Empty until it is needed.
+  Clock::time_point last_autosave_ = Clock::now();
   // Since this process started or resumed the run, for validation and for training.
   std::array<double, 2> seconds_{};
   std::array<double, 2> timed_batches_{};

@@ -86,9 +86,11 @@ export const FINETUNE = {
   weightDecay: { kind: number(0, 1), default: 0.01 },
   /** The folder for `checkpoint.gguf`. */
   checkpointSaveDir: { kind: path, default: './checkpoints' },
-  /** Steps between checkpoints. 0 saves one only at a pause. */
-  checkpointSaveSteps: { kind: integer(0), default: 0 }
+  /** Steps between checkpoints. 0 saves one only at a pause. Without it, one is saved beside the output every two minutes. */
+  checkpointSaveSteps: { kind: integer(0) }
 } satisfies Table
+
+const AUTOSAVE_SECONDS = 120
 
 export type FinetuneOptions = InputOf<typeof FINETUNE> & {
   trainDatasetDir: string
@@ -150,6 +152,7 @@ export function planFinetune(input: unknown): FinetunePlan {
       adapter_path: /\.gguf$/i.test(output) ? output : `${output}/trained-lora-adapter.gguf`,
       checkpoint_path: `${checkpointSaveDir}/checkpoint.gguf`,
       checkpoint_steps: checkpointSteps,
+      autosave_seconds: given.checkpointSaveSteps === undefined ? AUTOSAVE_SECONDS : undefined,
       chat_template: chatTemplate,
       epochs: numberOfEpochs,
       context: contextLength,

@@ -29,6 +29,8 @@ export interface TrainingOptions {
   checkpoint_path: string
   /** 0: only at a pause. */
   checkpoint_steps: Count
+  /** Between the checkpoints that are written beside the adapter without being asked for. */
+  autosave_seconds: number | undefined
   chat_template: string
   /** @default 1 */
   epochs: Count

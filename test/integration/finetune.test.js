@@ -2,6 +2,8 @@
 const test = require('brittle')
 const fs = require('fs')
 const path = require('path')
+const { readTrainingFile } = require('../../dist/lib/finetune/data')
+const { planFinetune } = require('../../dist/lib/finetune/options')
 const { randomModel } = require('../fixtures/models')
 const { ROOT, ask, fails, fileOf, load, recorder, runProgram } = require('../helpers')
 const { CHATS, LESSONS, chatOf, recipe, train } = require('../helpers/training')
@@ -182,4 +184,39 @@ test('what cannot be trained is refused up front', async (t) => {
   }
   await model.run('Hi')
   await fails(t, model.finetune(options), 'RUN_BUSY', /unfinished runs/)
+})
+
+test('with no options, a killed run goes on from beside its output, and blocks no other', async (t) => {
+  const model = await load(t, pupil())
+  const options = await recipe(t, { numberOfEpochs: 30 })
+  const firstStepOf = async (changes) => {
+    const handle = await model.finetune({ ...options, ...changes })
+    const first = await new Promise((resolve) => handle.on('stats', resolve))
+    return [first.global_steps, fs.readFileSync((await handle.await()).path)]
+  }
+  const [start, unbroken] = await firstStepOf()
+
+  // The file as a kill would leave it, without the wait of two minutes.
+  const plan = planFinetune(options)
+  t.is(plan.options.autosave_seconds, 120)
+  plan.options.autosave_seconds = 0
+  const autosave = `${plan.options.adapter_path}.checkpoint`
+  const handle = await model.lifecycle.required.finetune(plan, readTrainingFile)
+  await afterSteps(handle, 5)
+  await model.suspend()
+  const left = fs.readFileSync(autosave)
+  await model.cancel()
+  await model.resume()
+  await fails(t, handle.await(), 'CANCELLED')
+  t.absent(fs.existsSync(autosave), 'a cancel leaves nothing')
+
+  fs.writeFileSync(autosave, left)
+  const [resumedAt, resumed] = await firstStepOf()
+  t.ok(resumedAt > 5 && resumed.equals(unbroken))
+  t.absent(fs.existsSync(autosave))
+  fs.writeFileSync(autosave, left)
+  t.is((await firstStepOf({ numberOfEpochs: 2 }))[0], start)
+  left[left.length - 100] ^= 1
+  fs.writeFileSync(autosave, left)
+  t.alike(await firstStepOf(), [start, unbroken], 'a damaged one is ignored')
 })
