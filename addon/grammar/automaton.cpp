@@ -54,7 +54,7 @@ State GrammarAutomaton::after(State state, Symbol symbol) {
   for (const auto& [set, stack] : transitions.sets) {
     if (grammar_->holds(set, symbol, symbol)) next.push_back(advanced(stack));
   }
-  return moves.emplace(key, state_of(std::move(next))).first->second;
+  return moves.emplace(key, state_of(merged(std::move(next)))).first->second;
 }
 
 State GrammarAutomaton::either(State one, State other) {
@@ -89,19 +89,24 @@ bool GrammarAutomaton::is_due_for_rebuild() const { return steps_ > kMostSteps -
 std::pair<std::shared_ptr<GrammarAutomaton>, State> GrammarAutomaton::rebuilt(State state) const {
   auto next = std::make_shared<GrammarAutomaton>(grammar_);
   std::unordered_map<Stack, Stack> copies = {{kEmpty, kEmpty}};
-  Stacks stacks;
-  for (const Stack top : *states_[state].stacks) {
-    Stacks missing;
-    for (Stack each = top; !copies.contains(each); each = frames_[each].below) {
-      missing.push_back(each);
-    }
-    for (; !missing.empty(); missing.pop_back()) {
-      const Frame& frame = frames_[missing.back()];
-      copies.emplace(missing.back(), next->pushed(copies.at(frame.below), frame.place));
-    }
-    stacks.push_back(copies.at(top));
+  const auto copies_of = [&](std::span<const Stack> stacks) {
+    Stacks copied;
+    for (const Stack each : stacks) copied.push_back(copies.at(each));
+    return copied;
+  };
+  for (Stacks open = *states_[state].stacks; !open.empty();) {
+    const Stack top = open.back();
+    const size_t before = open.size();
+    std::ranges::copy_if(stacks_under(top), std::back_inserter(open),
+                         [&](Stack each) { return top != kEmpty && !copies.contains(each); });
+    if (open.size() > before) continue;
+    open.pop_back();
+    if (copies.contains(top)) continue;
+    copies.emplace(top, is_fork(top)
+                            ? next->fork_of(copies_of(stacks_under(top)))
+                            : next->pushed(copies.at(frames_[top].below), frames_[top].place));
   }
-  const State copy = next->state_of(std::move(stacks));
+  const State copy = next->state_of(copies_of(*states_[state].stacks));
   // If the copy alone takes this many steps, it would have to be rebuilt for every token.
   if (next->steps_ > kTokenSteps / 2) give_up();
   return {std::move(next), copy};
@@ -115,7 +120,10 @@ void GrammarAutomaton::spend(size_t steps) {
 // Nothing is pushed for a finished alternative, so a rule that ends with itself keeps its depth.
 GrammarAutomaton::Stack GrammarAutomaton::pushed(Stack below, CompiledGrammar::Place place) {
   spend(1);
-  if (place == CompiledGrammar::kEnd) return below;
+  return place == CompiledGrammar::kEnd ? below : frame_of(place, below);
+}
+
+GrammarAutomaton::Stack GrammarAutomaton::frame_of(CompiledGrammar::Place place, Stack below) {
   const auto [known, is_new] =
       known_stacks_.try_emplace(key_of(below, place), static_cast<Stack>(frames_.size()));
   if (is_new) frames_.push_back({place, below});
@@ -124,6 +132,49 @@ GrammarAutomaton::Stack GrammarAutomaton::pushed(Stack below, CompiledGrammar::P
 
 GrammarAutomaton::Stack GrammarAutomaton::advanced(Stack stack) {
   return pushed(frames_[stack].below, grammar_->after(frames_[stack].place));
+}
+
+bool GrammarAutomaton::is_fork(Stack stack) const {
+  return stack != kEmpty && frames_[stack].place == CompiledGrammar::kEnd;
+}
+
+std::span<const GrammarAutomaton::Stack> GrammarAutomaton::stacks_under(Stack stack) const {
+  const Stack& below = frames_[stack].below;
+  return is_fork(stack) ? std::span(*states_[below].stacks) : std::span(&below, 1);
+}
+
+// No fork holds another, so equal sets of stacks get the same one.
+GrammarAutomaton::Stack GrammarAutomaton::fork_of(const Stacks& stacks) {
+  Stacks flat;
+  for (const Stack& each : stacks) {
+    std::ranges::copy(is_fork(each) ? stacks_under(each) : std::span(&each, 1),
+                      std::back_inserter(flat));
+  }
+  spend(flat.size());
+  return frame_of(CompiledGrammar::kEnd, state_of(std::move(flat)));
+}
+
+GrammarAutomaton::Stacks GrammarAutomaton::merged(Stacks stacks) {
+  const auto place_of = [this](Stack stack) { return frames_[stack].place; };
+  std::ranges::sort(stacks, {}, [&](Stack stack) { return std::pair(place_of(stack), stack); });
+  stacks.erase(std::unique(stacks.begin(), stacks.end()), stacks.end());
+  Stacks result;
+  for (auto first = stacks.begin(); first != stacks.end();) {
+    const CompiledGrammar::Place place = place_of(*first);
+    const auto last =
+        std::find_if(first, stacks.end(), [&](Stack each) { return place_of(each) != place; });
+    // A list of members reads the marks below it, so it cannot rest on a fork.
+    if (last - first == 1 || place == CompiledGrammar::kEnd ||
+        grammar_->at(place).kind == Kind::members) {
+      result.insert(result.end(), first, last);
+    } else {
+      Stacks below;
+      for (auto each = first; each != last; ++each) below.push_back(frames_[*each].below);
+      result.push_back(frame_of(place, fork_of(below)));
+    }
+    first = last;
+  }
+  return result;
 }
 
 State GrammarAutomaton::state_of(Stacks stacks) {
@@ -151,6 +202,9 @@ GrammarAutomaton::Transitions GrammarAutomaton::expand(Stacks open) {
     const CompiledGrammar::Item& item = grammar_->at(frames_[stack].place);
     if (stack == kEmpty) {
       transitions.can_end = true;
+    } else if (is_fork(stack)) {
+      spend(stacks_under(stack).size());
+      std::ranges::copy(stacks_under(stack), std::back_inserter(open));
     } else if (item.kind == Kind::rule) {
       const Stack rest = advanced(stack);
       for (const auto place : grammar_->alternatives(item.value))

@@ -16,6 +16,9 @@ namespace thinkcap {
 // to be matched, and a state is a set of stacks. States and transitions are made when first needed
 // and then kept, so testing a token mostly costs one lookup for each of its characters.
 //
+// Parses that wait for the same thing share one frame, which rests on a fork of all that was below
+// each of them. So nested choices that are settled late do not multiply.
+//
 // llama.cpp's matcher follows each parse separately, which takes exponential time when they
 // overlap.
 //
@@ -50,6 +53,7 @@ class GrammarAutomaton {
   using Stacks = std::vector<Stack>;
   static constexpr Stack kEmpty = 0;
 
+  // A fork has the place `kEnd`, and in `below` the number of a state, whose stacks it stands for.
   struct Frame {
     CompiledGrammar::Place place;
     Stack below;
@@ -79,6 +83,11 @@ class GrammarAutomaton {
   void spend(size_t steps);
   Stack pushed(Stack below, CompiledGrammar::Place place);
   Stack advanced(Stack stack);
+  Stack frame_of(CompiledGrammar::Place place, Stack below);
+  [[nodiscard]] bool is_fork(Stack stack) const;
+  [[nodiscard]] std::span<const Stack> stacks_under(Stack stack) const;
+  Stack fork_of(const Stacks& stacks);
+  Stacks merged(Stacks stacks);
   State state_of(Stacks stacks);
   const Transitions& transitions_of(State state);
   Transitions expand(Stacks open);

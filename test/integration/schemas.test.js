@@ -52,6 +52,21 @@ test('maxLength holds on both sides of 2000', async (t) => {
   }
 })
 
+test('a recursive union whose tag comes last is followed to any depth', async (t) => {
+  const node = { $ref: '#' }
+  const kindOf = (op) => ({
+    type: 'object',
+    properties: { left: node, right: node, op: { const: op } },
+    required: ['left', 'right', 'op']
+  })
+  const json_schema = { anyOf: [{ type: 'integer' }, ...[...'+-*/'].map(kindOf)] }
+  const sum = Array.from({ length: 30 }).reduce((left) => ({ left, right: 1, op: '+' }), 1)
+  const model = await loadScript(t, { '"': '}' }, { reasoning_budget: 0 })
+  const begun = { role: 'assistant', content: JSON.stringify(sum).slice(0, -1) }
+  const prompt = [{ role: 'user', content: 'Hi' }, begun]
+  t.alike((await ask(model, prompt, { json_schema }, { continueReply: true })).object, sum)
+})
+
 test('a grammar binds the answer alone, also as people save it', async (t) => {
   const model = await loadScript(t, THINKER, { reasoning_budget: 4 })
   const grammar = '# Either will do.\nroot ::= word "?"\n\nword ::= "Forty" | "Fifty"\n'

@@ -167,6 +167,19 @@ TEST(Grammar, FollowsReadingsThatOverlap) {
   }
 }
 
+TEST(Grammar, FollowsNestedChoicesThatAreSettledLate) {
+  const TestVocab vocab;
+  Grammar grammar(*vocab, R"(root ::= "a" root "b" | "a" root "c" | "a" root "dd" | "-")");
+  constexpr int kDepth = 3000;
+  for (int depth = 0; depth < kDepth; ++depth) ASSERT_TRUE(grammar.accept("a"));
+  ASSERT_TRUE(grammar.accept("-"));
+  for (int depth = 0; depth < kDepth; depth += 3) {
+    ASSERT_FALSE(grammar.is_complete() || Grammar(grammar).accept("db"));
+    ASSERT_TRUE(grammar.accept("cddb"));
+  }
+  EXPECT_EQ(allowed(*vocab, grammar), std::set{vocab.eos()});
+}
+
 TEST(Grammar, TestsAllOfALargeVocabularyWithinItsLimit) {
   const TestVocab vocab = TestVocab::vendored("qwen2");
   for (const char* gbnf :
@@ -201,8 +214,6 @@ TEST(Grammar, KeepsItsPlaceAndThatOfItsCopiesOverMoreWorkThanOneAutomatonMayDo) 
 TEST(Grammar, IsRefusedBeforeItTakesAllTimeOrMemory) {
   EXPECT_TRUE(contains(refusal("root ::= " + repeated(R"("a"{0,60})", 5000)), "too large"));
   EXPECT_TRUE(contains(refusal("root ::= \"" + repeated("a", 9000) + "\"{2000}"), "too large"));
-  EXPECT_TRUE(contains(refusal(R"(root ::= "a" root "b" | "a" root "c")", repeated("a", 30)),
-                       "too ambiguous"));
   EXPECT_TRUE(contains(refusal(R"(root ::= "[" root? "]")", repeated("[", 300'000)), "too deeply"));
   const auto chain = [](int length) {
     std::string gbnf = "root ::= r0\n";
