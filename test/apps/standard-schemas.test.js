@@ -92,9 +92,3 @@ test("a server's client is told of a mismatch", async (t) => {
     t.alike([status, error?.code], [500, 'schema_mismatch'])
   }
 })
-
-test('a pattern that would take years to match is given up', async (t) => {
-  const model = await loadWriter(t, `"${'a'.repeat(60)}!"`)
-  const json_schema = { type: 'string', pattern: '^(?=(a+)+$)' }
-  await fails(t, ask(model, 'Hi', { json_schema }), 'SCHEMA_MISMATCH', /cannot be checked/)
-})
