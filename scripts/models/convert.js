@@ -14,7 +14,7 @@ const { readSafetensors, renamed, tensorOf } = require('./safetensors')
 const FAMILIES = {
   llama: { preTokenizer: 'smollm', type: 'q8_0', fileType: 7 },
   smollm3: { preTokenizer: 'smaug-bpe', type: 'bf16', fileType: 32 },
-  granite: { preTokenizer: 'refact', type: 'bf16', fileType: 32 }
+  granite: { preTokenizer: 'gpt-2', type: 'bf16', fileType: 32 }
 }
 
 /** Granite's scale factors: their keys in config.json, and in a GGUF. */

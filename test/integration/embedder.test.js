@@ -35,6 +35,18 @@ test('vectors agree with the reference, alone and in a batch', needsEmbedders, a
   )
 })
 
+// test/native/text-test.cpp compares the tokens themselves.
+test("texts in many scripts have as many tokens as the makers'", needsEmbedders, async (t) => {
+  const embedder = await loadEmbedder(t, 'embedder')
+  for (const [language, text] of Object.entries(require('../fixtures/languages.json'))) {
+    const expected = require('../fixtures/tokens-reference.json').embedder[language].split(' ')
+    await embedder.embed([text], {
+      onTokens: (count) => t.is(count, expected.length + 2, language)
+    })
+  }
+  t.ok(dot(...(await embedder.embed(['사과', '시계']))) < 0.95, 'two Korean words differ')
+})
+
 test("a reranker's scores and order agree with the reference", needsEmbedders, async (t) => {
   const reranker = await loadEmbedder(t, 'reranker')
   const { query, documents, scores } = reference

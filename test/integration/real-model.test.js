@@ -3,6 +3,7 @@ const test = require('brittle')
 const Ajv = require('ajv')
 const path = require('path')
 const { ROOT, ask, env, load } = require('../helpers')
+const { differingTexts } = require('../helpers/languages')
 
 const file = env('THINKCAP_TEST_MODEL')
 const options = { skip: !file && !env('CI'), timeout: 300_000 }
@@ -74,4 +75,11 @@ test('a cancel interrupts a long prompt, and what was evaluated is kept', option
   const { stats } = await response.result()
   t.alike([stats.stopReason, stats.promptTokens, stats.generatedTokens], ['cancelled', 128, 0])
   t.is((await ask(model, prompt)).stats.cachedPromptTokens, 128)
+})
+
+test("texts in many scripts get the tokens of the makers' tokenizer", {
+  ...options,
+  skip: options.skip || !/SmolLM2/.test(file)
+}, async (t) => {
+  t.alike(await differingTexts(await load(t, file), 'smollm2'), [])
 })

@@ -2,6 +2,7 @@
 const test = require('brittle')
 const { circle, jpeg, media, png, square } = require('../fixtures/pictures')
 const { ask, env, load } = require('../helpers')
+const { differingTexts } = require('../helpers/languages')
 
 const options = { skip: !env('THINKCAP_TEST_VISION') && !env('CI'), timeout: 300_000 }
 
@@ -23,4 +24,11 @@ test('the real model tells pictures apart, and a cancel interrupts one', options
   for await (const event of response.events()) if (event.done > 0) break
   const { stats } = await response.result()
   t.ok(stats.stopReason === 'cancelled' && stats.promptTokens < 64, 'no piece was finished')
+})
+
+test("texts in many scripts get the tokens of the makers' tokenizer", options, async (t) => {
+  t.alike(
+    await differingTexts(await load(t, JSON.parse(env('THINKCAP_TEST_VISION')).model), 'smolvlm'),
+    []
+  )
 })

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "core/utf8.h"
+#include "json.h"
 #include "reply/stop-filter.h"
 #include "support/rig.h"
 
@@ -16,6 +17,22 @@ TEST(Utf8, ReplacesEachInvalidSequenceAndKeepsTheRest) {
   EXPECT_EQ(to_valid_utf8("\xED\xA0\x80"), "���");  // A surrogate.
   EXPECT_EQ(to_valid_utf8("\xE0\x80\xAF"), "���");  // An overlong slash.
   EXPECT_EQ(to_valid_utf8("\xF4\x90\x80\x80"), "����");
+}
+
+// This vocabulary is that of both MiniLMs too.
+TEST(WordPiece, GivesTheTokensOfHuggingFacesTokenizer) {
+  const TestVocab vocab = TestVocab::vendored("bert-bge");
+  const auto texts = common_json::parse(read_file("test/fixtures/languages.json"));
+  const auto reference = common_json::parse(read_file("test/fixtures/tokens-reference.json"));
+  for (const auto& [language, text] : texts.items()) {
+    std::string ids;
+    for (const Token token : vocab->encode(text.get<std::string>())) {
+      ids += (ids.empty() ? "" : " ") + std::to_string(token);
+    }
+    for (const char* model : {"embedder", "reranker"}) {
+      EXPECT_EQ(ids, reference.at(model).at(language).get<std::string>()) << language;
+    }
+  }
 }
 
 TEST(StopFilter, FindsTheFirstStopHoweverTheTextIsSplit) {

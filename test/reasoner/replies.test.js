@@ -3,6 +3,7 @@ const test = require('brittle')
 const path = require('path')
 const { flawOf } = require('../../bench/lib/spoilt')
 const { ask, isBare } = require('../helpers')
+const { differingTexts } = require('../helpers/languages')
 const { REASONER, loadReasoner } = require('../helpers/reasoner')
 
 const options = { skip: !REASONER, timeout: 900_000 }
@@ -198,4 +199,8 @@ test('it fits a schema after the caller ends its thought', once, async (t) => {
   const { text, stats } = await response.result()
   t.is(stats.reasoningEnd, 'caller')
   t.alike(JSON.parse(text), { city: 'Tokyo', inEurope: false })
+})
+
+test("texts in many scripts get the tokens of the makers' tokenizer", once, async (t) => {
+  t.alike(await differingTexts(await loadSeeded(t), isGranite ? 'granite' : 'smollm3'), [])
 })
