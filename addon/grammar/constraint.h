@@ -27,6 +27,8 @@ struct Constraint {
   bool single_call = false;
   bool has_begun = false;  // The grammar has read the beginning of a call from the prompt.
   std::shared_ptr<const Constraint> calls_instead;  // For an answer, in a run that has tools too.
+  // With those: a model that would begin in plain words is answering, and may no longer call.
+  bool takes_words_for_answer = false;
 };
 
 }  // namespace thinkcap

@@ -15,6 +15,7 @@ Fork::Fork(const Vocab& vocab, const std::shared_ptr<const Constraint>& answer)
     : vocab_(&vocab), answer_(branch_of(answer)), calls_(branch_of(answer->calls_instead)) {}
 
 bool Fork::fits(const Branch& branch, Token token) const {
+  if (&branch == &calls_ && !may_call_) return false;
   if (!branch.lead.empty()) {
     const std::string piece = vocab_->piece(token);
     return !piece.empty() && !vocab_->is_end(token) && branch.lead.starts_with(piece);
@@ -31,6 +32,11 @@ bool Fork::allows(Token token) const {
       is_blank(vocab_->piece(token)) && !calls_.constraint->triggers_are_recipients;
   const bool is_nothing = vocab_->is_end(token) || is_idle;
   return (has_begun_ || !is_nothing) && fits(calls_, token);
+}
+
+void Fork::note_refused(Token token) {
+  const bool is_word = !vocab_->is_special(token) && !is_blank(vocab_->piece(token));
+  if (is_word && !has_begun_ && answer_.constraint->takes_words_for_answer) may_call_ = false;
 }
 
 std::optional<Fork::Branch> Fork::take(Token token) {

@@ -22,6 +22,10 @@ class Fork {
 
   [[nodiscard]] bool allows(Token token) const;
 
+  // The model would have written this token, which fits neither branch. Both may then be next to
+  // impossible, and the likelier of the two says little. See Constraint::takes_words_for_answer.
+  void note_refused(Token token);
+
   // If only one branch fits the token, returns it as it was before the token. If not, both take it.
   std::optional<Branch> take(Token token);
 
@@ -32,6 +36,7 @@ class Fork {
   Branch answer_;
   Branch calls_;
   bool has_begun_ = false;
+  bool may_call_ = true;
 };
 
 }  // namespace thinkcap

@@ -31,7 +31,8 @@ void Reply::read(std::span<float> logits) {
   if (parts_.logprobs) parts_.logprobs->note_logits(logits);
   const Token drawn = parts_.sampler.sample(
       logits, [&](Token token) { return controller.allows(token); },
-      [&](Token token) { return controller.grammar_allows(token); });
+      [&](Token token) { return controller.grammar_allows(token); },
+      [&](Token token) { controller.grammar().note_refused(token); });
   controller.offer(drawn);
 }
 

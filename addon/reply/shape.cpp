@@ -112,6 +112,8 @@ ReplyShape shape_of_reply(const Vocab& vocab, const ChatTemplate& chat_template,
   if (shape.constraint && !is_required) {
     shape.constraint->calls_instead =
         std::make_shared<const Constraint>(constraint_of(calls, true, vocab, params));
+    // Before the first call, words may just announce it.
+    shape.constraint->takes_words_for_answer = prompt.answers_tool;
   } else {
     shape.format.calls_end_reasoning = calls.ends_reasoning;
     shape.constraint = constraint_of(calls, is_required, vocab, params);

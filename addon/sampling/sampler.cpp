@@ -47,7 +47,8 @@ Sampler::Sampler(const SamplingParams& params)
                              llama_sampler_init_dist(seed_of(params)))) {}
 
 Token Sampler::sample(std::span<float> logits, const TokenTest& allows,
-                      const TokenTest& grammar_allows) {
+                      const TokenTest& grammar_allows,
+                      const std::function<void(Token)>& on_refusal) {
   penalties_.apply(logits);
   const bool is_unlimited = width_ == kAllTokens;
   bool is_sorted = true;
@@ -62,7 +63,9 @@ Token Sampler::sample(std::span<float> logits, const TokenTest& allows,
         "The model gave no usable logits. Its weights may be damaged, or the backend faulty.");
   }
   const Token winner = is_unlimited ? pick(view_of(candidates_, is_sorted)) : draw();
-  return allows(winner) ? winner : redraw(logits, allows, grammar_allows);
+  if (allows(winner)) return winner;
+  if (on_refusal) on_refusal(winner);
+  return redraw(logits, allows, grammar_allows);
 }
 
 Token Sampler::draw() {

@@ -19,8 +19,10 @@ class Sampler {
   explicit Sampler(const SamplingParams& params);
 
   // Draws a token that `allows` permits or, if there is none, that `grammar_allows` does.
-  // Changes the logits. Throws if no token can come next.
-  Token sample(std::span<float> logits, const TokenTest& allows, const TokenTest& grammar_allows);
+  // `on_refusal` is told of a first draw that is refused. Changes the logits. Throws if no token
+  // can come next.
+  Token sample(std::span<float> logits, const TokenTest& allows, const TokenTest& grammar_allows,
+               const std::function<void(Token)>& on_refusal = {});
 
   void accept(Token token) { penalties_.accept(token); }
 

@@ -150,3 +150,22 @@ test('tools_compact drops the tools and the round trips once the chain ends in a
     t.is(next.promptTokens + next.cachedPromptTokens < 100, compacts)
   }
 })
+
+test('with a schema, a model that would answer a result in words does not call again', async (t) => {
+  const call = '\n{"name": "weather", "arguments": {}}\n'
+  const weights = {
+    '\n': ['Snow.', '<tool_call>', '7'],
+    ...chain('<tool_call>', call, '</tool_call>', EOS)
+  }
+  const chat_template = vendoredTemplate('Qwen-Qwen3-0.6B')
+  const model = await loadScript(t, weights, { chat_template, force_reasoning: false })
+  const history = [
+    { type: 'function', name: 'weather' },
+    { role: 'user', content: 'How warm is it?' }
+  ]
+  const params = { json_schema: { type: 'integer' } }
+  const { toolCalls, message } = await ask(model, history, params)
+  t.is(toolCalls.length, 1, 'before a result, words may announce a call')
+  history.push(message, { role: 'tool', tool_call_id: toolCalls[0].id, content: '7 degrees' })
+  t.is((await ask(model, history, params)).object, 7)
+})

@@ -99,6 +99,10 @@ bool GrammarRule::allows(Token token, const ReplyState& state) const {
   return lead_opener_ ? token == lead_opener_ : allows_when_bound(token);
 }
 
+void GrammarRule::note_refused(Token token) {
+  if (fork_ && (phase_ == Phase::choosing || phase_ == Phase::forking)) fork_->note_refused(token);
+}
+
 bool GrammarRule::allows_when_bound(Token token) const {
   const bool is_end = vocab_->is_end(token);
   if (constraint_->kind == Kind::answer) {

@@ -21,6 +21,9 @@ class GrammarRule final : public Rule {
 
   [[nodiscard]] bool allows(Token token, const ReplyState& state) const override;
 
+  // The model has drawn a token that is not allowed, and is about to draw again.
+  void note_refused(Token token);
+
   // Before the state takes a token, as the reply's first may bind the grammar.
   Verdict before_token(Token token, bool was_forced, const ReplyState& state);
   Verdict after_token(const AddedToken& added, const ReplyState& state) override;
