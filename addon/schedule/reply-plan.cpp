@@ -111,11 +111,14 @@ class Planner {
   [[nodiscard]] bool is_supervised() const { return params_.reasoning_budget >= 0; }
   [[nodiscard]] bool is_unopened() const { return prompt_.block == ReplyFormat::Block::unopened; }
 
+  [[nodiscard]] bool is_switched_on() const {
+    return template_.thinks_under(style_of(params_).thinking);
+  }
+
   // Granite is asked for its wrapper only together with a thought. Else the tags may be an
   // answer's.
   [[nodiscard]] bool expects_wrapped_answer() const {
-    const bool is_asked_to_think = template_.thinks_under(style_of(params_).thinking);
-    return is_supervised() && (is_asked_to_think || prompt_.header_disagrees);
+    return is_supervised() && (is_switched_on() || prompt_.header_disagrees);
   }
 
   // Only a token that begins nothing else: some formats begin calls and answers alike.
@@ -183,7 +186,7 @@ class Planner {
 
   [[nodiscard]] bool skips_with_empty_block() const {
     // A switch that should have closed the block, and has not, was overridden by a message.
-    const bool is_switched_off = params_.reasoning_budget == 0 && template_.has_thinking_switch() &&
+    const bool is_switched_off = !is_switched_on() && template_.has_thinking_switch() &&
                                  !format_.every_reply_has_block && !prompt_.header_disagrees;
     return is_unopened() && !is_switched_off;
   }

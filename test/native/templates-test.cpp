@@ -281,6 +281,14 @@ TEST(AWrapper, EndsTheReplyWhereTheTemplateAsksForItAroundTheAnswer) {
   EXPECT_EQ(answer_to(rig, "Show XML.", "<response>1</response> is XML."), "1 is XML.");
 }
 
+TEST(AModelThatOnlyThinksIfItIsTold, GetsNoEmptyBlockWhereAReplyHasNoRoomForAThought) {
+  Rig rig(vendored_template("ibm-granite-granite-3.3-2B-Instruct"), TestVocab());
+  rig.follow({{"", "Yes"}});
+  const GenerationParams usual = {
+      .predict = 4, .reasoning_budget = kNoCap, .is_default_budget = true};
+  EXPECT_EQ(rig.run(usual).raw, "Yes");
+}
+
 TEST(KeptHeader, TellsAModelToThinkThatOnlyThinksIfItIsTold) {
   Rig rig(vendored_template("ibm-granite-granite-3.3-2B-Instruct"), TestVocab());
   Request request = Rig::asking("Why?", {});
