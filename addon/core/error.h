@@ -4,6 +4,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 
 #include "protocol/events.h"
 
@@ -22,7 +23,11 @@ class Error : public std::runtime_error {
   static Error from(const std::exception& cause, ErrorCode fallback) {
     const auto* own = dynamic_cast<const Error*>(&cause);
     if (own != nullptr) return *own;
-    const bool is_memory = dynamic_cast<const std::bad_alloc*>(&cause) != nullptr;
+    // A thread that cannot get its stack fails with the second.
+    const auto* system = dynamic_cast<const std::system_error*>(&cause);
+    const bool is_memory =
+        dynamic_cast<const std::bad_alloc*>(&cause) != nullptr ||
+        (system != nullptr && system->code() == std::errc::resource_unavailable_try_again);
     const std::string message =
         is_memory ? "Memory ran out. Free some, or use a smaller model, ctx_size or prompt."
                   : cause.what();

@@ -7,6 +7,8 @@
 #include "images/decoders.h"
 #include "images/shrinker.h"
 #include "jpeglib.h"
+// It needs the one above.
+#include "jerror.h"
 
 namespace thinkcap {
 namespace {
@@ -20,6 +22,7 @@ class Jpeg {
     info_.err = jpeg_std_error(&errors_);
     errors_.output_message = [](j_common_ptr /*info*/) {};
     errors_.error_exit = [](j_common_ptr info) {
+      if (info->err->msg_code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
       std::array<char, JMSG_LENGTH_MAX> message{};
       info->err->format_message(info, message.data());
       throw damaged_image(message.data());

@@ -1,3 +1,4 @@
+#include <cerrno>
 #include <memory>
 
 #include "core/files.h"
@@ -24,9 +25,11 @@ Picture decode(std::string_view file, Size to) {
   int width = 0;
   int height = 0;
   const int bytes = static_cast<int>(file.size());
+  errno = 0;
   const std::unique_ptr<uint8_t, void (*)(void*)> rgba(
       stbi_load_from_memory(bytes_of(file).data(), bytes, &width, &height, nullptr, 4),
       stbi_image_free);
+  if (!rgba && errno == ENOMEM) throw std::bad_alloc();  // stb does not always say so.
   if (!rgba) throw damaged_image(stbi_failure_reason() == nullptr ? "" : stbi_failure_reason());
   const Size size{static_cast<uint32_t>(width), static_cast<uint32_t>(height)};
   if (size.width < to.width || size.height < to.height) throw damaged_image("its header is wrong");

@@ -1,3 +1,4 @@
+#include <cerrno>
 #include <memory>
 
 #include "core/files.h"
@@ -22,12 +23,14 @@ std::optional<ImageHeader> measure(std::string_view file) {
 }
 
 Picture first_frame(std::string_view file, Size from, Size to) {
+  errno = 0;
   const WebPData data{bytes_of(file).data(), file.size()};
   const std::unique_ptr<WebPAnimDecoder, void (*)(WebPAnimDecoder*)> decoder(
       WebPAnimDecoderNew(&data, nullptr), WebPAnimDecoderDelete);
   uint8_t* rgba = nullptr;
   int time = 0;
   if (!decoder || WebPAnimDecoderGetNext(decoder.get(), &rgba, &time) == 0) {
+    if (errno == ENOMEM) throw std::bad_alloc();
     throw damaged_image("its first frame cannot be read");
   }
   return shrunk(rgba, from, to);

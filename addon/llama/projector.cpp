@@ -123,6 +123,7 @@ std::shared_ptr<mtmd_context> Projector::load(const LoadSettings& settings) {
   mtmd::context_ptr loaded(mtmd_init_from_file(path_.c_str(), llama_get_model(context_), params));
   if (loaded) return loaded;
   const std::string advice = " Use the projector that was published with this model.";
+  if (log.load_failure() == LoadFailure::out_of_memory) throw std::bad_alloc();
   throw GgufFile(path_).error(LoadFailure::unsupported, log.first_error() + advice);
 }
 
@@ -157,6 +158,7 @@ mtmd::input_chunks_ptr Projector::cut(const Picture& picture) const {
   const LogCapture log;
   const AbortGuard guard;  // Some of the header's sizes are first checked here.
   if (mtmd_tokenize_from_parts(mtmd_.get(), chunks.get(), &parts, 1, false) != 0) {
+    if (log.load_failure() == LoadFailure::out_of_memory) throw std::bad_alloc();
     throw Error(ErrorCode::invalid_argument,
                 "The projector refuses the image: " + log.first_error());
   }
@@ -244,9 +246,13 @@ Vision::Evaluation Projector::evaluate(const ImagePiece& piece, int slot, size_t
 // A header that does not fit the tensors shows only when the graph is built. mtmd catches what the
 // guard throws.
 bool Projector::encode(const mtmd_input_chunk* chunk) {
+  const LogCapture log;
   graph_guard_.emplace();
   const bool is_encoded = mtmd_encode_chunk(encoder_.get(), chunk) == 0;
   graph_guard_.reset();
+  // A GPU that has run out is treated as lost, and the CPU then takes over.
+  const bool lacks_memory = !is_encoded && log.load_failure() == LoadFailure::out_of_memory;
+  if (lacks_memory && !is_on_gpu_) throw std::bad_alloc();
   return is_encoded;
 }
 

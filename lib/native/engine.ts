@@ -51,7 +51,12 @@ export class Engine {
     this.#binding = binding
     this.#onFailure = onFailure
     this.#log = log
-    this.#handle = this.#binding.open((notices) => this.#receive(notices))
+    try {
+      this.#handle = this.#binding.open((notices) => this.#receive(notices))
+    } catch (cause) {
+      const message = `The system has no memory for another thread: ${reasonOf(cause)}`
+      throw new LlmError('MODEL_LOAD_FAILED', message, { cause, reason: 'out-of-memory' })
+    }
     this.#closed = new Promise((resolve) => {
       this.#onClosed = resolve
     })
