@@ -1,5 +1,6 @@
 #include "engine/inspection.h"
 
+#include "config/memory-plan.h"
 #include "embedding/embedding-model.h"
 #include "gpu/check.h"
 #include "gpu/records.h"
@@ -87,6 +88,11 @@ Inspection inspect(LoadOptions options) {
   found.context_size = settings.slot_context * settings.slots;
   found.memory = estimate_of(footprint_of(model.get(), file, options.projector_path, settings),
                              settings.placement.gpus, cpu_among(devices));
+  try {
+    with_weights_fitted(settings, file.facts, cpu_among(devices));
+  } catch (const Error&) {
+    found.memory.fits = false;  // A load would refuse it.
+  }
   return found;
 }
 

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "core/error.h"
 #include "core/log.h"
 #include "llama-context.h"
+#include "llama-ext.h"
 #include "llama-model.h"
 #include "llama/checked-context.h"
 #include "llama/devices.h"
@@ -119,6 +121,22 @@ void LlamaDecoder::open(llama_model* model, const LoadSettings& settings,
                                         ". A smaller ctx_size may fit.");
   }
   llama_attach_threadpool(context_.get(), threadpool.handle(), nullptr);
+  shape_.context = settings.slot_context;
+  cache_bytes_ = 0;
+  for (const auto& [type, sizes] : llama_get_memory_breakdown(context_.get())) {
+    if (ggml_backend_buft_is_host(type)) cache_bytes_ += sizes.context;
+  }
+  filled_.assign(shape_.slots, 0);
+  claim_unfilled_cache({});
+}
+
+void LlamaDecoder::claim_unfilled_cache(std::span<const BatchEntry> batch) {
+  for (const BatchEntry& entry : batch) {
+    filled_[entry.slot] = std::max(filled_[entry.slot], entry.position + entry.tokens.size());
+  }
+  const size_t all = shape_.context * filled_.size();
+  const size_t filled = std::accumulate(filled_.begin(), filled_.end(), size_t{0});
+  unfilled_cache_.set(cache_bytes_ / all * (all - std::min(all, filled)));
 }
 
 Decoder::Outcome LlamaDecoder::decode(std::span<const BatchEntry> batch, bool interruptible) {
@@ -165,6 +183,7 @@ Decoder::Outcome LlamaDecoder::decode(std::span<const BatchEntry> batch, bool in
   is_interruptible_ = is_inspecting_ = false;
   has_pending_shift_ = has_pending_shift_ && status != 0;
   if (std::ranges::any_of(batch, &BatchEntry::wants_logits)) ++steps_with_logits_;
+  claim_unfilled_cache(batch);
   if (status == 0) return Outcome::ok;
   return status == 2 ? Outcome::interrupted : Outcome::failed;
 }

@@ -6,6 +6,7 @@
 #include "core/decoder.h"
 #include "llama-cpp.h"
 #include "llama/graph-inspector.h"
+#include "llama/system-memory.h"
 #include "llama/threadpool.h"
 
 namespace thinkcap {
@@ -62,6 +63,7 @@ class LlamaDecoder final : public Decoder {
   };
 
   std::span<float> logits_in(size_t row);
+  void claim_unfilled_cache(std::span<const BatchEntry> batch);
   bool gave_numbers(std::span<const BatchEntry> batch);
   [[nodiscard]] llama_memory_t memory() const { return llama_get_memory(context_.get()); }
 
@@ -75,7 +77,10 @@ class LlamaDecoder final : public Decoder {
   GraphInspector inspector_;
   bool is_inspecting_ = false;
   bool has_pending_shift_ = false;
-  std::vector<Rows> rows_;  // For each entry of the last batch.
+  std::vector<Rows> rows_;      // For each entry of the last batch.
+  uint64_t cache_bytes_ = 0;    // Of the part that is in the CPU's memory.
+  std::vector<size_t> filled_;  // For each slot: the most tokens that it has held.
+  MemoryClaim unfilled_cache_;
   llama_context_ptr context_;
 };
 

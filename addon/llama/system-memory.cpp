@@ -1,10 +1,13 @@
 #include "llama/system-memory.h"
 
 #include <algorithm>
+#include <atomic>
 #include <fstream>
 #include <optional>
 #include <sstream>
 #include <string>
+#include <thread>
+#include <utility>
 
 #include "config/facts.h"
 
@@ -25,6 +28,16 @@ namespace fs = std::filesystem;
 
 constexpr uint64_t kNoLimit = UINT64_MAX;
 constexpr uint64_t kKilobyte = 1024;
+
+std::atomic<uint64_t> all_claims = 0;
+
+// A process's own limits also count memory that is never written to: the stacks of a model's
+// threads, and what the allocator and JavaScript's heap have set aside.
+uint64_t untouched_bytes() {
+  constexpr uint64_t kStack = 8 << 20;
+  constexpr uint64_t kHeaps = 64 << 20;
+  return kHeaps + kStack * (std::thread::hardware_concurrency() + 3);
+}
 
 // The number on the first line that begins with `label`. Empty for "max" and "unlimited".
 std::optional<uint64_t> number_in(const fs::path& path, const std::string& label = "") {
@@ -88,10 +101,14 @@ uint64_t room_in_limit(const fs::path& root, const char* limit, const char* usag
 
 }  // namespace
 
+void MemoryClaim::set(uint64_t bytes) { all_claims += bytes - std::exchange(bytes_, bytes); }
+
 SystemMemory linux_memory(const fs::path& root) {
-  const uint64_t allowed =
-      std::min({room_in_groups(root), room_in_limit(root, "Max address space", "VmSize:"),
-                room_in_limit(root, "Max data size", "VmData:")});
+  // The process's own limits count memory once it is allocated, and the others once it is written.
+  const uint64_t in_limits = std::min(room_in_limit(root, "Max address space", "VmSize:"),
+                                      room_in_limit(root, "Max data size", "VmData:"));
+  const uint64_t in_groups = room_in_groups(root);
+  const uint64_t allowed = std::min(in_limits, in_groups);
   const auto bytes = [&](const char* label) {
     return kKilobyte * number_in(root / "proc/meminfo", label).value_or(0);
   };
@@ -101,7 +118,8 @@ SystemMemory linux_memory(const fs::path& root) {
   const uint64_t most = kThisPlatform == Platform::android
                             ? std::max(bytes("MemAvailable:"), bytes("MemTotal:") / 4 * 3)
                             : with_swap;
-  return {std::min(allowed, bytes("MemAvailable:")), std::min(allowed, most)};
+  const uint64_t unclaimed = room_under(std::min(in_groups, bytes("MemAvailable:")), all_claims);
+  return {std::min(room_under(in_limits, untouched_bytes()), unclaimed), std::min(allowed, most)};
 }
 
 SystemMemory system_memory() {

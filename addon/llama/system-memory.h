@@ -13,6 +13,21 @@ struct SystemMemory {
 
 SystemMemory system_memory();
 
+// Memory that has been allocated and not yet written to, such as a KV cache that is still empty.
+// Linux counts that as free, so while a claim lives, `available` leaves it out.
+class MemoryClaim {
+ public:
+  MemoryClaim() = default;
+  ~MemoryClaim() { set(0); }
+  MemoryClaim(const MemoryClaim&) = delete;
+  MemoryClaim& operator=(const MemoryClaim&) = delete;
+
+  void set(uint64_t bytes);
+
+ private:
+  uint64_t bytes_ = 0;
+};
+
 // As the /proc and /sys under `root` have it.
 SystemMemory linux_memory(const std::filesystem::path& root);
 

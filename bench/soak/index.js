@@ -14,6 +14,7 @@ const GROUPS = [
   'tool-loops',
   'damage',
   'limits',
+  'memory',
   'scale'
 ]
 
@@ -41,7 +42,8 @@ main(async () => {
       group,
       folder
     ]
-    const cap = group === 'workers' ? '' : 'ulimit -d 1000000;' // Bare's threads reserve more.
+    // Bare's threads reserve more, and the sweep sets limits of its own.
+    const cap = ['workers', 'memory'].includes(group) ? '' : 'ulimit -d 1000000;'
     const { status } = spawnSync('sh', ['-c', `${cap} exec "$@"`, 'sh', ...node], {
       stdio: 'inherit'
     })

@@ -2,18 +2,22 @@
 const test = require('brittle')
 const fs = require('node:fs')
 const path = require('node:path')
+const { deflateSync } = require('node:zlib')
 const { files } = require('thinkcap/hub')
 const { randomModel } = require('../fixtures/models')
-const { Llm, ROOT, env, fileOf } = require('../helpers')
+const { blankPng, png, square } = require('../fixtures/pictures')
+const { Llm, ROOT, env, fileOf, load } = require('../helpers')
 const { startHub } = require('../helpers/hub')
+const { sweepMemory } = require('../helpers/memory-sweep')
 const { exec } = require('../helpers/processes')
 
 const MODEL = env('THINKCAP_TEST_MODEL')
 const FIT = [process.execPath, path.join(ROOT, 'test/fixtures/programs/fit.js'), MODEL]
+const VISION = JSON.parse(env('THINKCAP_TEST_VISION') || 'null')
 const COMMAND = [process.execPath, path.join(ROOT, 'dist/lib/cli/main.js')]
 const needsLinux = {
-  skip: process.platform !== 'linux' || (!MODEL && !env('CI')),
-  timeout: 120_000
+  skip: process.platform !== 'linux' || (!(MODEL && VISION) && !env('CI')),
+  timeout: 300_000
 }
 
 // A child of this process's own control group. Null where the system does not let us make one.
@@ -64,6 +68,44 @@ test("the process's own limit counts too", needsLinux, async (t) => {
   const { available } = await fitUnder('ulimit -d 1000000')
   t.ok(available > 0 && available < 1e9, `${available}`)
 })
+
+for (const [work, step] of Object.entries({ run: 16, swap: 32, photo: 40 })) {
+  test(
+    `${work}: under any limit, a lack of memory is named, and what fits runs`,
+    needsLinux,
+    async (t) => {
+      const { model, projectionModel } = VISION
+      const photo = path.join(await t.tmp(), 'photo.png')
+      fs.writeFileSync(photo, png(400, 300, square([220, 0, 0])))
+      const args = work === 'photo' ? [model, work, projectionModel, photo] : [MODEL, work]
+      const { faults, refusals, fitting } = await sweepMemory(args, { from: 60, step })
+      t.alike([faults, refusals > 0, fitting], [[], true, 2])
+    }
+  )
+}
+
+test('a picture that is too large for the memory is not called damaged', needsLinux, async (t) => {
+  const { model, projectionModel } = VISION
+  const photo = path.join(await t.tmp(), 'photo.png')
+  fs.writeFileSync(photo, blankPng(8000, 6000, deflateSync))
+  const program = [process.execPath, path.join(ROOT, 'test/fixtures/programs/near-limit.js')]
+  const args = [...program, model, 'photo', projectionModel, photo]
+  const { stdout } = await exec(['sh', '-c', 'ulimit -d 620000; exec "$@"', 'sh', ...args])
+  t.ok(/"BACKEND_FAILED".*Memory ran out/.test(stdout), stdout.split('\n')[1])
+})
+
+test(
+  'the contexts of loaded models count as taken, though they are still empty',
+  needsLinux,
+  async (t) => {
+    const availableNow = async () => (await Llm.inspect(MODEL)).memory.available
+    const before = await availableNow()
+    const model = await load(t, MODEL, { ctx_size: 65_536, parallel: 8 }) // A cache of 1.5 GB
+    const beside = await availableNow()
+    await model.unload()
+    t.ok(before - beside > 1.2e9 && (await availableNow()) - beside > 1.2e9)
+  }
+)
 
 test('a name on the hub is inspected from its header alone', async (t) => {
   const file = await fileOf(t, randomModel('llama', { layers: 12 }))

@@ -28,6 +28,14 @@ SystemMemory memory_with(std::map<std::string, std::string> files) {
   return memory;
 }
 
+TEST(SystemMemory, LeavesOutWhatThisProcessHasClaimedAndNotYetFilled) {
+  MemoryClaim claim;
+  claim.set(uint64_t{3000} * 1024);
+  claim.set(uint64_t{1000} * 1024);
+  EXPECT_EQ(memory_with({}).available, 3000 * 1024);
+  EXPECT_EQ(memory_with({}).most, 5000 * 1024);
+}
+
 TEST(SystemMemory, IsWhatOthersDoNotHoldWithinTheTightestLimit) {
   EXPECT_EQ(memory_with({}).available, 4000 * 1024);
   EXPECT_EQ(memory_with({}).most, 5000 * 1024);
@@ -45,7 +53,7 @@ TEST(SystemMemory, IsWhatOthersDoNotHoldWithinTheTightestLimit) {
             700);
   EXPECT_EQ(memory_with({{"proc/self/limits", "Max address space   3072   unlimited   bytes"},
                          {"proc/self/status", "VmSize:\t 1 kB"}})
-                .available,
+                .most,
             2048);
 }
 

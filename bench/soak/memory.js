@@ -1,0 +1,27 @@
+const fs = require('node:fs')
+const path = require('node:path')
+const { ROOT } = require('../../scripts/lib/shell')
+const { ensureSmolLm, ensureSmolVlm } = require('../../scripts/models/catalog')
+const { report } = require('./watch')
+
+const STEP_MB = 4
+
+/** @param {string} folder */
+module.exports = async function memory(folder) {
+  const { sweepMemory } = require(path.join(ROOT, 'test/helpers/memory-sweep'))
+  const { png, square } = require(path.join(ROOT, 'test/fixtures/pictures'))
+  const [text, { model, projectionModel }] = [await ensureSmolLm(), await ensureSmolVlm()]
+  const photo = path.join(folder, 'photo.png')
+  fs.writeFileSync(photo, png(400, 300, square([220, 0, 0])))
+  for (const args of [
+    [text, 'run'],
+    [text, 'swap'],
+    [model, 'photo', projectionModel, photo]
+  ]) {
+    const { faults, refusals, fitting } = await sweepMemory(args, { from: 52, step: STEP_MB })
+    report(
+      faults.length === 0 && fitting > 0,
+      `${args[1]} under limits ${STEP_MB} MB apart: ${refusals} refusals ${faults.join('; ')}`
+    )
+  }
+}
