@@ -48,6 +48,11 @@ export class Llm extends LocalModel {
     return readConversation(path)
   }
 
+  /** @internal For the server: gives later runs this much context, if it can. It reads no file. */
+  grow(contextPerRun: number): Promise<boolean> {
+    return this.lifecycle.required.grow(contextPerRun)
+  }
+
   /** Trains a LoRA adapter. Resolves once the data and any checkpoint have been read. */
   async finetune(options: FinetuneOptions): Promise<FinetuneHandle> {
     const plan = planFinetune(options)

@@ -48,6 +48,17 @@ export class RunQueue {
     this.info = { ...this.info, ...onCpu, gpus: [] }
   }
 
+  async grow(contextPerRun: number): Promise<boolean> {
+    const hasGrown = await this.engine.ask<boolean>({
+      type: 'grow',
+      context_per_run: contextPerRun
+    })
+    if (hasGrown && contextPerRun > this.info.contextPerRun) {
+      this.info = { ...this.info, contextPerRun, contextSize: contextPerRun * this.info.parallel }
+    }
+    return hasGrown
+  }
+
   /** Throws unless all of the runs may go ahead. */
   check(plans: RunPlan[]): void {
     this.#checkNotTraining()

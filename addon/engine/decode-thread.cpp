@@ -5,7 +5,8 @@ namespace thinkcap {
 using Timing = Inbox::Timing;
 
 DecodeThread::DecodeThread(LoadedModel& model, const SessionHost& host, OnFailure on_failure)
-    : is_open_(host.is_open),
+    : model_(&model),
+      is_open_(host.is_open),
       scheduler_(model.decoder, model.make_drafters(), model.projector.get(), clock_),
       thread_([this, log = host.log, on_failure = std::move(on_failure)] {
         const LogCapture capture(log);
@@ -105,6 +106,14 @@ void DecodeThread::set_suspended(bool is_suspended, Caller caller) {
     caller.resolve();
   };
   inbox_.post(set, is_suspended ? Timing::interrupting : Timing::after_step);
+}
+
+void DecodeThread::grow(uint32_t slot_context, std::function<void(bool)> on_end) {
+  inbox_.post([this, slot_context, on_end = std::move(on_end)] {
+    const LoadedModel::Growth growth = model_->grow(slot_context);
+    if (growth.has_lost_caches) scheduler_.note_loss();
+    on_end(growth.has_grown);
+  });
 }
 
 void DecodeThread::finetune(std::unique_ptr<Finetuning> finetuning) {

@@ -46,6 +46,9 @@ class DecodeThread {
   void set_suspended(bool is_suspended, Caller caller);
   void pause_finetuning(Caller caller);
 
+  // See LoadedModel::grow. `on_end` is told whether it has.
+  void grow(uint32_t slot_context, std::function<void(bool)> on_end);
+
   void finetune(std::unique_ptr<Finetuning> finetuning);
 
   // Pauses any finetuning, and cancels every run.
@@ -64,6 +67,7 @@ class DecodeThread {
   RunClock clock_;              // The scheduler's copy follows it.
   RequestId last_suspend_ = 0;  // The command that last set it.
 
+  LoadedModel* model_;
   std::function<bool()> is_open_;
   Scheduler scheduler_;
   std::shared_ptr<Finetuning> finetuning_;

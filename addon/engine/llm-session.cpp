@@ -40,6 +40,8 @@ void LlmSession::execute(const Command& command) {
     run(given->input, command);
   } else if (auto save = command.as<SaveConversationCommand>()) {
     files_.save(std::move(*save), caller);
+  } else if (const auto growth = command.as<GrowCommand>()) {
+    grow(growth->context_per_run, caller);
   } else if (const auto training = command.as<FinetuneCommand>()) {
     decoder_.finetune(std::make_unique<Finetuning>(
         caller, model_, *training, [this] { return decoder_.should_stop(); }, host_.is_open));
@@ -120,6 +122,15 @@ void LlmSession::run(const RunInput& input, const Command& command) {
       input.turn ? build_turn(std::move(request), *input.turn, builder_, files_, caller, emit)
                  : builder_.build(request, {.emit = emit});
   job ? decoder_.submit(std::move(job)) : caller.resolve();
+}
+
+void LlmSession::grow(uint32_t context, Caller caller) {
+  decoder_.grow(context, [this, context, caller](bool has_grown) {
+    host_.inbox->post([this, context, caller, has_grown] {
+      if (has_grown) builder_.grow_context(context);
+      caller.resolve(has_grown);
+    });
+  });
 }
 
 void LlmSession::close() { decoder_.close(); }

@@ -23,6 +23,7 @@ class LlmSession final : public Session {
   bool answer(const Command& command);
   bool steer(const Command& command);
   void cancel(const Cancellation& cancellation, Caller caller);
+  void grow(uint32_t context, Caller caller);
   void run(const RunInput& input, const Command& command);
 
   SessionHost host_;

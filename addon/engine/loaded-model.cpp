@@ -115,6 +115,38 @@ void LoadedModel::open_context(llama_model* model, const LoadSettings& where) {
   if (projector) projector->move_to(decoder.context(), where);
 }
 
+LoadedModel::Growth LoadedModel::grow(uint32_t slot_context) {
+  if (slot_context <= settings.slot_context) return {.has_grown = true};
+  if (draft || head || weights_on_cpu) return {};
+  constexpr auto kWhole = Decoder::StatePart::whole;
+  const int slots = decoder.shape().slots;
+  std::vector<Bytes> states(slots);
+  try {
+    for (int slot = 0; slot < slots; ++slot) states[slot] = decoder.save(slot, kWhole);
+  } catch (const std::bad_alloc&) {
+    return {};
+  }
+
+  const std::shared_lock held = hold_backends();
+  const AbortGuard guard;
+  LoadSettings larger = settings;
+  larger.slot_context = slot_context;
+  decoder.close();
+  try {
+    open_context(weights.get(), larger);
+    settings.slot_context = slot_context;
+  } catch (const std::exception&) {
+    decoder.close();
+    open_context(weights.get(), settings);
+  }
+  bool is_whole = true;
+  for (int slot = 0; slot < slots; ++slot) {
+    is_whole = is_whole && decoder.restore(slot, std::exchange(states[slot], {}), kWhole);
+  }
+  for (int slot = 0; slot < slots && !is_whole; ++slot) decoder.truncate(slot, 0);
+  return {.has_grown = settings.slot_context == slot_context, .has_lost_caches = !is_whole};
+}
+
 void LoadedModel::move_to_cpu() {
   if (inspect_language_model(file.paths).fingerprint != file.fingerprint) {
     throw Error(ErrorCode::backend_failed, "the GPU is lost, and the model's file has changed.");

@@ -24,6 +24,15 @@ struct LoadedModel : LoadedWeights {
   // They borrow the draft model, if there is one.
   [[nodiscard]] Drafters make_drafters() const;
 
+  // Between two steps: moves the KV caches into a context with this many tokens for each slot. If
+  // there is no memory for that, they go back into one of the old size. A model with a draft model
+  // or a head does not grow, as those have contexts of their own.
+  struct Growth {
+    bool has_grown = false;
+    bool has_lost_caches = false;
+  };
+  Growth grow(uint32_t slot_context);
+
   // The decode thread calls it when the decoder has started afresh.
   std::function<void(const GpuLost&)> on_gpu_lost = [](const GpuLost&) {};
 

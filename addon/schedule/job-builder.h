@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 
 #include "core/request.h"
@@ -21,6 +22,8 @@ class JobBuilder {
   JobBuilder(const Vocab& vocab, const ChatTemplate& chat_template, Options options);
 
   [[nodiscard]] std::unique_ptr<Job> build(const Request& request, JobHooks hooks) const;
+
+  void grow_context(size_t tokens) { options_.context = std::max(options_.context, tokens); }
 
   // The header that the request is to have as a turn of a conversation.
   [[nodiscard]] PromptHeader header_of(const Request& request) const;

@@ -45,6 +45,9 @@ class Scheduler {
 
   void finish_reasoning(RequestId id);
 
+  // After the decoder has emptied every KV cache. The jobs evaluate their tokens again.
+  void note_loss() { slots_.note_loss(); }
+
   // Whether to give up the step in progress: because all of its jobs are cancelled, or to make way
   // for a job with a deadline or, if `must_yield`, for the caller.
   [[nodiscard]] bool is_step_unwanted(bool must_yield) const;

@@ -16,6 +16,7 @@ export type Command =
   | commands.CancelCommand
   | commands.FinishReasoningCommand
   | commands.SuspendCommand
+  | commands.GrowCommand
   | commands.OpenConversationCommand
   | commands.SaveConversationCommand
   | commands.LoadEmbedderCommand

@@ -3,7 +3,7 @@ import type { StoredChat } from './chat'
 import type { LoadOptions, Pooling } from './loading'
 import type { GenerationParams } from './params'
 import type { TrainingFile, TrainingOptions } from './training'
-import type { Count, Id, Int, Json } from './values'
+import type { Count, Id, Int, Json, Uint } from './values'
 
 export interface LoadCommand {
   type: 'load'
@@ -132,6 +132,12 @@ export interface FinishReasoningCommand {
 export interface SuspendCommand {
   type: 'suspend'
   suspended: boolean
+}
+
+/** Gives each later run this many tokens of context. The weights, the runs and the KV caches stay. Its result says whether that could be done. */
+export interface GrowCommand {
+  type: 'grow'
+  context_per_run: Uint
 }
 
 export interface LoadEmbedderCommand {

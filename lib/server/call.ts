@@ -17,6 +17,8 @@ export interface Size {
 /** A chat model, which may have to be loaded first. */
 export interface Served {
   id: string
+  /** The tokens that a request can count on, if that is known. */
+  context(): number | undefined
   /** The model stays loaded during `action`. `measure` is asked only if its context can grow. */
   use<Value>(
     action: (model: ChatModel) => Promise<Value>,

@@ -67,7 +67,7 @@ export function createHandler(given: HandlerOptions): Handler {
     const path = pathOf(request)
     if (path === '/health') return answerHealth(exchange)
     const key = checkKey(request, access)
-    const [post, found] = [posts.get(path), gets.get(path)]
+    const [post, found] = [posts.get(path), gets.get(path)?.()]
     if (post && request.method === 'POST') return answerPost(post, exchange, key, path)
     if (found && request.method === 'GET') return exchange.send(found)
     if (!post && !found)

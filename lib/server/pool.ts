@@ -8,6 +8,10 @@ import type { LlmOptions, LoadOptions } from '../options/model'
 import type { Served } from './call'
 import { PooledModel } from './pooled-model'
 
+function unlessOutOfMemory(error: unknown): undefined {
+  if (Object(error).reason !== 'out-of-memory') throw error
+}
+
 /** Several models behind one server. It loads one at a time, and unloads others to make room. */
 export class ModelPool {
   readonly #models: PooledModel[]
@@ -40,12 +44,15 @@ export class ModelPool {
   get served(): Served[] {
     return this.#models.map((model) => ({
       id: model.id,
+      context: () => model.context,
       use: async (action, signal, measure) => {
         const first = await this.#use(model, 0, signal, async (llm) => {
-          const context = measure ? await model.contextFor(llm, measure) : 0
+          const context = measure ? await model.makeRoom(measure) : 0
           return context === 0 ? { value: await action(llm) } : context
         })
-        return typeof first === 'number' ? this.#use(model, first, signal, action) : first.value
+        if (typeof first !== 'number') return first.value
+        await model.idle(signal) // Only this request waits for the moment to load it again.
+        return this.#use(model, first, signal, action)
       }
     }))
   }
@@ -60,7 +67,7 @@ export class ModelPool {
     const closing = this.#closing
     const started = await this.#inTurn(async () => {
       for (const each of [signal, closing]) checkWanted('run', each)
-      await this.#prepare(model, context, { signal: closing })
+      await this.#prepare(model, context, { signal: closing }, signal)
       return { outcome: model.use(action) } // The next turn does not wait for it.
     })
     return started.outcome
@@ -75,13 +82,16 @@ export class ModelPool {
   async #prepare(
     model: PooledModel,
     context: number,
-    options: LoadOptions | undefined
+    options: LoadOptions | undefined,
+    request?: Signal
   ): Promise<void> {
     if (model.holds(context)) return
-    await model.retire()
+    await model.retire(request)
     for (let other = this.#leastNeeded(); other; other = this.#leastNeeded()) {
-      if ((await model.inspect(context)).memory.fits) break
-      await other.retire()
+      const fits = (await model.inspect(context).catch(unlessOutOfMemory))?.memory.fits
+      if (fits) await model.load(context, options).catch(unlessOutOfMemory)
+      if (model.holds(context)) return
+      await other.retire(request)
     }
     await model.load(context, options)
   }

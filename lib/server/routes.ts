@@ -17,7 +17,7 @@ export type Post = (body: JsonObject, exchange: Exchange, key: string) => Promis
 
 export interface Routes {
   posts: Map<string, Post>
-  gets: Map<string, object>
+  gets: Map<string, () => object>
 }
 
 function noModel(flag: string): HttpError {
@@ -36,27 +36,39 @@ function chosenOf(served: Served[], name: unknown): Served {
   throw new HttpError(404, 'model_not_found', `The model ${show(name)} is not one of ${names}.`)
 }
 
-/** With the fields of OpenAI's list and of Anthropic's. */
-function listingsOf(ids: string[]): [string, object][] {
+type Listed = Pick<Served, 'id'> & Partial<Pick<Served, 'context'>>
+
+/** With the fields of OpenAI's list and of Anthropic's, and the context as vLLM and OpenRouter name it. */
+function listingsOf(models: Listed[]): [string, () => object][] {
   const now = new Date()
-  const data = ids.map((id) => ({
-    ...{ id, object: 'model', created: Math.floor(now.getTime() / 1000), owned_by: 'thinkcap' },
-    ...{ type: 'model', display_name: id, created_at: now.toISOString() }
-  }))
-  const list = { object: 'list', data, has_more: false, first_id: ids[0], last_id: ids.at(-1) }
-  const pages = data.flatMap((model) =>
-    [model.id, encodeURIComponent(model.id)].map((name): [string, object] => [
+  const entryOf = ({ id, context }: Listed): object => {
+    const tokens = context?.()
+    return {
+      ...{ id, object: 'model', created: Math.floor(now.getTime() / 1000), owned_by: 'thinkcap' },
+      ...{ type: 'model', display_name: id, created_at: now.toISOString() },
+      ...{ max_input_tokens: tokens, max_model_len: tokens, context_length: tokens }
+    }
+  }
+  const ends = { has_more: false, first_id: models[0]?.id, last_id: models.at(-1)?.id }
+  const pages = models.flatMap((model) =>
+    [model.id, encodeURIComponent(model.id)].map((name): [string, () => object] => [
       `/models/${name}`,
-      model
+      () => entryOf(model)
     ])
   )
-  return [['/models', list], ...pages]
+  return [['/models', () => ({ object: 'list', data: models.map(entryOf), ...ends })], ...pages]
 }
 
 export function routesOf(options: ReturnType<typeof readHandlerOptions>): Routes {
   const { model, models, embedder, reranker, ids, budget } = options
   const single: Served[] = model
-    ? [{ id: ids?.model ?? 'model', use: (action) => action(model) }]
+    ? [
+        {
+          id: ids?.model ?? 'model',
+          context: () => model.info?.contextPerRun,
+          use: (action) => action(model)
+        }
+      ]
     : []
   const served = models?.served ?? single
   const embedding = embedder && { model: embedder, id: ids?.embedder ?? 'embedder' }
@@ -86,6 +98,6 @@ export function routesOf(options: ReturnType<typeof readHandlerOptions>): Routes
       ['/embeddings', encoding(embedding, '--embedder', embeddings)],
       ['/rerank', encoding(ranking ?? embedding, '--reranker', rerank)]
     ]),
-    gets: new Map(listingsOf([...served, embedding, ranking].flatMap((each) => each?.id ?? [])))
+    gets: new Map(listingsOf([...served, embedding, ranking].filter((each) => each !== undefined)))
   }
 }

@@ -225,7 +225,69 @@ test('the default context grows for a long prompt, as far as the memory allows',
   t.is((await asking(50_000)).error.code, 'context_length_exceeded')
   t.is(loaded.length, 1, 'nothing is loaded again in vain')
   const statuses = (await Promise.all([asking(33_000), asking(10)])).map(({ status }) => status)
-  t.alike([statuses, loaded.length], [[200, 200], 2])
+  t.alike([statuses, loaded.length], [[200, 200], 1])
+})
+
+test('a context grows beside a stream, and keeps its cache and its weights', async (t) => {
+  limitMemory(t, () => true)
+  const config = { parallel: 2, predict: -1 }
+  const { baseURL, post, loaded } = await startPool(t, { a: trainedFor(131_072) }, config)
+  const listed = async () =>
+    (await (await fetch(`${baseURL}/models`)).json()).data[0].context_length
+  const short = { ...ROUTES[CHAT](SECRET), max_tokens: 200 }
+  const [usual, expected] = [await listed(), (await post(CHAT, short)).choices[0].message]
+  await loaded[0].suspend()
+  const beside = post(CHAT, short)
+  const leaving = new AbortController()
+  const body = JSON.stringify({ prompt: 'x'.repeat(usual), max_tokens: 1 })
+  const long = fetch(`${baseURL}/completions`, { method: 'POST', body, signal: leaving.signal })
+  await until(() => loaded[0].info.contextPerRun > usual)
+  leaving.abort()
+  await long.catch(() => {})
+  await loaded[0].resume()
+  const reply = await beside
+  t.alike([reply.choices[0].message, loaded.length, await listed()], [expected, 1, 2 * usual])
+  t.ok(cachedOf(reply) > SECRET.length)
+})
+
+test('where a long prompt takes a load with fewer slots, only that request waits', async (t) => {
+  let asked = 0
+  limitMemory(t, ({ contextSize }) => ++asked > 0 && contextSize <= 65_536)
+  const config = { parallel: 2, predict: -1, n_discarded: 64 }
+  const { baseURL, post, loaded } = await startPool(t, { a: trainedFor(131_072) }, config)
+  const send = (fields, signal) =>
+    fetch(`${baseURL}/completions`, { method: 'POST', body: JSON.stringify(fields), signal })
+  const endless = await send({ prompt: 'Hi', stream: true, max_tokens: 20_000 })
+  const [before, leaving] = [asked, new AbortController()]
+  const long = send({ prompt: 'x'.repeat(33_000), max_tokens: 1 }, leaving.signal).catch(() => {})
+  await until(() => asked >= before + 4)
+  t.is((await post(CHAT, { ...ROUTES[CHAT]('Hi'), max_tokens: 2 })).status, 200)
+  t.is(loaded.length, 1)
+  await endless.body.cancel()
+  await until(() => loaded[1]?.info)
+  t.alike([loaded[1].info.contextPerRun, loaded[1].info.parallel], [65_536, 1])
+  leaving.abort()
+  await long
+})
+
+test('a request that has left no longer keeps others from a model', async (t) => {
+  const sources = { a: scriptedModel(THINKER), b: saying('Bee') }
+  const { baseURL, post, loaded } = await startPool(t, sources, { ...ENDLESS, parallel: 2 })
+  let asked = 0
+  limitMemory(t, () => ++asked < 0)
+  const send = (fields, signal) => {
+    const body = JSON.stringify({ ...ROUTES[CHAT]('Hi'), ...fields })
+    return fetch(`${baseURL}/${CHAT}`, { method: 'POST', body, signal })
+  }
+  const endless = await send({ model: 'a', stream: true })
+  const leaving = new AbortController()
+  const other = send({ model: 'b' }, leaving.signal).catch(() => {})
+  await until(() => asked > 0)
+  leaving.abort()
+  await other
+  t.is((await post(CHAT, { ...ROUTES[CHAT]('Hi'), model: 'a', max_tokens: 2 })).status, 200)
+  t.is(loaded.length, 1)
+  await endless.body.cancel()
 })
 
 test('thinkcap serve offers each -m, and logs unless it is quiet', async (t) => {
