@@ -12,6 +12,14 @@ constexpr float kHasToolForPersonal = 0.1F;
 constexpr const char* kNoCall =
     "No tool is needed. I'll reply in plain words, in the user's language.";
 
+// A model that wraps its answers is asked inside the wrapper. Outside it, Granite takes small talk
+// for a reason to call twice as often.
+std::string start_of_answer(const ReplyFormat& format) {
+  const bool is_wrapped = !format.answer_end.empty() && format.has_reasoning();
+  return is_wrapped && format.block == ReplyFormat::Block::unopened ? format.open + format.close
+                                                                    : "";
+}
+
 // The model goes on from its own first words, and names a tool or none.
 Question which_tool(const Vocab& vocab, const std::vector<Tool>& tools, std::string text) {
   text += " (";
@@ -25,15 +33,16 @@ Question which_tool(const Vocab& vocab, const std::vector<Tool>& tools, std::str
 
 // The user seems to ask, in a turn of their own.
 Question any_tool(const Vocab& vocab, const ReplyFormat& format) {
-  const std::string text = "..." + format.before_next_question +
+  const std::string text = start_of_answer(format) + "..." + format.before_next_question +
                            "Is one of the tools meant for my last message? Answer only yes or no." +
                            format.after_next_question;
   return {vocab, text, {{"Yes", "yes", " Yes", " yes"}, {"No", "no", " No", " no"}}};
 }
 
-Question is_personal(const Vocab& vocab) {
+Question is_personal(const Vocab& vocab, const ReplyFormat& format) {
   return {vocab,
-          "Request type (small talk, general knowledge, personal information, command):",
+          start_of_answer(format) +
+              "Request type (small talk, general knowledge, personal information, command):",
           {{" personal", " Personal"},
            {" small", " Small", " general", " General", " command", " Command"}}};
 }
@@ -42,11 +51,13 @@ Question is_personal(const Vocab& vocab) {
 
 CallNeedRule::CallNeedRule(const Vocab& vocab, const ReplyFormat& format,
                            const std::vector<Tool>& tools, Token call_opener, Thought thought)
-    : which_tool_(which_tool(vocab, tools, "Tool needed for this message")),
+    : which_tool_(
+          which_tool(vocab, tools, start_of_answer(format) + "Tool needed for this message")),
       any_tool_(any_tool(vocab, format)),
-      is_personal_(is_personal(vocab)),
+      is_personal_(is_personal(vocab, format)),
       tool_for_personal_(
-          which_tool(vocab, tools, "This is about the user's own data. Tool for it")),
+          which_tool(vocab, tools,
+                     start_of_answer(format) + "This is about the user's own data. Tool for it")),
       call_opener_(call_opener),
       thought_(thought) {}
 
