@@ -38,7 +38,8 @@ WeightSample random_weights(ggml_type type, int64_t rows, int64_t experts = 1) {
 Workload usual_workload() {
   Workload workload{.attention = AttentionShape{128, 128, "f16", "f16"},
                     .has_convolutions = true,
-                    .delta_net_size = 128};
+                    .delta_net_size = 128,
+                    .scan = ScanShape{128, 64}};
   for (const char* type : {"q4_0", "q8_0", "q4_K", "q6_K", "f16"}) {
     workload.weights.push_back(random_weights(tensor_type_named(type), 512));
   }

@@ -135,6 +135,19 @@ ggml_tensor* delta_net(TestGraph& graph, int64_t size, int64_t tokens) {
   return ggml_gated_delta_net(graph.context(), queries, keys, values, decays, rates, state, 1);
 }
 
+ggml_tensor* scan(TestGraph& graph, ScanShape shape, int64_t tokens) {
+  constexpr int64_t kScanHeads = 32;
+  const auto [state_size, head_size] = shape;
+  ggml_tensor* state = graph.random({state_size, head_size, kScanHeads});
+  ggml_tensor* values = graph.random({head_size, kScanHeads, tokens});
+  ggml_tensor* steps = graph.random({kScanHeads, tokens, 1});
+  ggml_tensor* decays = graph.random({head_size == 1 ? state_size : 1, kScanHeads, 1}, -1, 0);
+  ggml_tensor* inputs = graph.random({state_size, 1, tokens});
+  ggml_tensor* outputs = graph.random({state_size, 1, tokens});
+  ggml_tensor* slot = graph.input(GGML_TYPE_I32, {1, 1, 1}, bytes_of(counting<int32_t>(1)));
+  return ggml_ssm_scan(graph.context(), state, values, steps, decays, inputs, outputs, slot, 1);
+}
+
 }  // namespace
 
 TestCase product_test(const WeightSample& sample, int64_t tokens) {
@@ -159,6 +172,11 @@ std::vector<TestCase> test_cases_for(const Workload& workload) {
     add("rotary positions", rotary);
     add("activations", activations);
     if (workload.has_convolutions) add("a convolution", convolution);
+    if (const std::optional<ScanShape> shape = workload.scan) {
+      add("a scan with a state of " + std::to_string(shape->state_size) + " and heads of " +
+              std::to_string(shape->head_size),
+          [shape = *shape](TestGraph& graph, int64_t count) { return scan(graph, shape, count); });
+    }
     if (const int64_t size = workload.delta_net_size; size > 0) {
       add("a delta net with heads of " + std::to_string(size),
           [size](TestGraph& graph, int64_t count) { return delta_net(graph, size, count); });

@@ -17,6 +17,12 @@ struct WeightSample {
   std::vector<uint8_t> bytes;
 };
 
+// Of Mamba's selective scan. The first Mamba has heads of size 1.
+struct ScanShape {
+  int64_t state_size;
+  int64_t head_size;
+};
+
 // What a model asks of a GPU.
 struct Workload {
   std::vector<WeightSample> weights;  // One of each type.
@@ -24,6 +30,7 @@ struct Workload {
   bool has_flash_attention = true;
   bool has_convolutions = false;
   uint32_t delta_net_size = 0;  // Of a head. 0 if there is no gated delta net.
+  std::optional<ScanShape> scan;
 };
 
 ggml_type tensor_type_named(const std::string& name);

@@ -30,6 +30,20 @@ Workload workload_of(const ModelFile& model, const AttentionSettings& attention)
           shards[0].number(facts.architecture + ".ssm.state_size").value_or(0);
     }
   }
+  // A delta net has the same tensor for its time steps, and no scan.
+  const auto has = [&](const char* name) {
+    return std::ranges::any_of(shards, [&](auto& shard) { return shard.has_tensor_like(name); });
+  };
+  if (workload.delta_net_size == 0 && has(".ssm_dt.")) {
+    const auto size_of = [&](const char* key) -> int64_t {
+      return std::max(1U, shards[0].number(facts.architecture + ".ssm." + key).value_or(1));
+    };
+    const int64_t head_size =
+        has(".ssm_x.") ? 1 : size_of("inner_size") / size_of("time_step_rank");
+    constexpr int64_t kLargest = 512;  // A damaged header must not make the check huge.
+    workload.scan = {std::min(size_of("state_size"), kLargest),
+                     std::clamp<int64_t>(head_size, 1, kLargest)};
+  }
   return workload;
 }
 
