@@ -3,6 +3,7 @@ import { checkLimit } from './core/limits'
 import { guarded, type Log, logTo } from './core/logger'
 import { checkWanted, onAbort } from './core/trigger'
 import type { EmbedderInfo } from './core/types'
+import { afterGpuLoss } from './gpu-loss'
 import { Lifecycle } from './lifecycle'
 import { loadEmbedder } from './loading'
 import { binding } from './native/binding'
@@ -29,6 +30,13 @@ function dot(a: Float32Array, b: Float32Array): number {
   return a.reduce((sum, value, index) => sum + value * (b[index] ?? 0), 0)
 }
 
+/** Outside the class, as an engine that refers to its embedder would keep that from being collected. */
+function followGpuLoss(loaded: { engine: Engine; info: EmbedderInfo }, log: Log): void {
+  loaded.engine.onGpuLost = (loss) => {
+    loaded.info = afterGpuLoss(loaded.info, loss, log)
+  }
+}
+
 /** An embedding model or a reranker on this device. */
 export class Embedder {
   readonly #log: Log
@@ -40,7 +48,10 @@ export class Embedder {
     const settings = readEmbedderOptions(options)
     this.#log = logTo(settings.logger)
     this.#lifecycle = new Lifecycle(this.#log, binding, async (engine, loadOptions) => {
-      return { engine, info: await loadEmbedder(engine, settings, loadOptions, this.#log) }
+      const log = this.#log
+      const loaded = { engine, info: await loadEmbedder(engine, settings, loadOptions, log) }
+      followGpuLoss(loaded, log)
+      return loaded
     })
   }
 

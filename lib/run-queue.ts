@@ -7,10 +7,10 @@ import { checkWanted } from './core/trigger'
 import type { ModelInfo } from './core/types'
 import { FinetuneHandle } from './finetune/handle'
 import type { FinetunePlan } from './finetune/options'
+import { afterGpuLoss } from './gpu-loss'
 import type { Engine, Receiver } from './native/engine'
 import type { LoadingValues } from './options/config'
 import type { RunPlan } from './options/run'
-import type { GpuLost } from './protocol/loading'
 import type { TrainingFile } from './protocol/training'
 import type { Checks } from './response/checks'
 import { type Control, Response } from './response/response'
@@ -37,15 +37,9 @@ export class RunQueue {
     })
     this.info = info
     this.#log = log
-    engine.onGpuLost = (loss) => this.#noteLoss(loss)
-  }
-
-  #noteLoss({ cpu }: GpuLost): void {
-    const place = cpu ? 'on the CPU, until it is loaded again' : 'in a new context'
-    this.#log('warn', `${this.info.device} has failed. The model continues ${place}.`)
-    if (!cpu) return
-    const onCpu = { backend: 'cpu', device: cpu, gpuLayers: 0, gpuCheck: 'failed' } as const
-    this.info = { ...this.info, ...onCpu, gpus: [] }
+    engine.onGpuLost = (loss) => {
+      this.info = afterGpuLoss(this.info, loss, log)
+    }
   }
 
   async grow(contextPerRun: number): Promise<boolean> {

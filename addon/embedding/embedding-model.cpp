@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "core/error.h"
 #include "core/log.h"
@@ -70,6 +71,12 @@ EmbeddingModel::EmbeddingModel(const LoadOptions& options, std::optional<Pooling
       most_sequences_(is_recurrent(weights.get()) ? 1 : std::min(kMostSequences, context_size_)),
       encoder_(weights.get(), file.pooling == Pooling::rank, context_size_),
       should_stop_(std::move(should_stop)) {
+  open_context(weights.get(), settings);
+  backends_held.unlock();
+}
+
+void EmbeddingModel::open_context(llama_model* model, const LoadSettings& where) {
+  is_on_gpu_ = !where.placement.gpus.empty();
   llama_context_params params = llama_context_default_params();
   params.embeddings = true;
   params.pooling_type = type_of(*file.pooling);
@@ -77,18 +84,17 @@ EmbeddingModel::EmbeddingModel(const LoadOptions& options, std::optional<Pooling
   params.n_seq_max = most_sequences_;
   params.kv_unified = true;
   params.n_threads = params.n_threads_batch = threadpool.size();
-  params.op_offload = !settings.placement.gpus.empty();
+  params.op_offload = is_on_gpu_;
   params.no_perf = true;
   params.abort_callback_data = &should_stop_;
   params.abort_callback = [](void* data) { return (*static_cast<ShouldStop*>(data))(); };
   const LogCapture log;
-  context_ = checked_context(weights.get(), params);
+  context_ = checked_context(model, params);
   if (!context_) {
     throw Error(log.load_failure(),
                 "Cannot make a context: " + log.first_error() + ". A smaller ctx_size may fit.");
   }
   llama_attach_threadpool(context_.get(), threadpool.handle(), nullptr);
-  backends_held.unlock();
 }
 
 size_t EmbeddingModel::result_size() const {
@@ -96,13 +102,37 @@ size_t EmbeddingModel::result_size() const {
 }
 
 bool EmbeddingModel::fits(size_t sequences, size_t tokens) const {
-  const size_t room =
-      settings.placement.gpus.empty() ? std::min(kCpuBatch, context_size_) : context_size_;
+  const size_t room = is_on_gpu_ ? context_size_ : std::min(kCpuBatch, context_size_);
   return sequences <= 1 || (sequences <= most_sequences_ && tokens <= room);
 }
 
 std::vector<float> EmbeddingModel::evaluate(const std::vector<TokenSpan>& sequences) {
+  while (is_on_gpu_) {
+    try {
+      std::vector<float> results = evaluate_once(sequences);
+      ++good_batches_;
+      return results;
+    } catch (const std::exception&) {
+      if (should_stop_()) throw;
+    }
+    context_.reset();
+    try {
+      restart(std::exchange(good_batches_, 0),
+              std::bind_front(&EmbeddingModel::open_context, this));
+    } catch (const std::exception& cause) {
+      is_on_gpu_ = false;
+      throw Error(ErrorCode::backend_failed,
+                  std::string("The CPU cannot take over: ") + cause.what());
+    }
+  }
+  return evaluate_once(sequences);
+}
+
+std::vector<float> EmbeddingModel::evaluate_once(const std::vector<TokenSpan>& sequences) {
   llama_context* context = context_.get();
+  if (context == nullptr) {
+    throw Error(ErrorCode::backend_failed, "The GPU is lost. Unload the model, and load it again.");
+  }
   const llama_batch_ext_ptr batch(llama_batch_ext_init(context));
   bool is_done = true;
   for (llama_seq_id sequence = 0; sequence < std::ssize(sequences); ++sequence) {

@@ -27,11 +27,16 @@ class EmbeddingModel : public LoadedWeights {
   // Whether a batch of this many sequences and tokens should be made. One sequence always fits.
   [[nodiscard]] bool fits(size_t sequences, size_t tokens) const;
 
-  // The sequences' results, end to end. Vectors have length 1. Throws BACKEND_FAILED, also if it is
-  // stopped.
+  // The sequences' results, end to end. Vectors have length 1. If a GPU fails, it goes on in a new
+  // context, or on the CPU. Throws BACKEND_FAILED, also if it is stopped.
   std::vector<float> evaluate(const std::vector<TokenSpan>& sequences);
 
  private:
+  void open_context(llama_model* model, const LoadSettings& where);
+  std::vector<float> evaluate_once(const std::vector<TokenSpan>& sequences);
+
+  bool is_on_gpu_ = false;
+  size_t good_batches_ = 0;  // Since the last restart.
   size_t context_size_;
   size_t most_sequences_;
   TextEncoder encoder_;

@@ -10,7 +10,9 @@ EmbedderSession::EmbedderSession(const LoadOptions& options, std::optional<Pooli
     : log_(host.log), model_(options, pooling, on_progress, [this] {
         return std::ranges::all_of(batch_,
                                    [](const CallPtr& call) { return call->has_ended.load(); });
-      }) {}
+      }) {
+  model_.on_gpu_lost = host.on_gpu_lost;
+}
 
 void EmbedderSession::execute(const Command& command) {
   if (const auto embed = command.as<EmbedCommand>()) {

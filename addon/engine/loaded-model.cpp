@@ -3,8 +3,7 @@
 #include <sstream>
 #include <utility>
 
-#include "config/memory-plan.h"
-#include "gpu/check.h"
+#include "llama/abort-guard.h"
 #include "llama/backend-libraries.h"
 #include "llama/checked-settings.h"
 #include "speculation/either-drafter.h"
@@ -14,9 +13,6 @@
 
 namespace thinkcap {
 namespace {
-
-// A GPU that fails again sooner is given up, as each failure costs a whole prefill.
-constexpr size_t kStepsToRegainTrust = 64;
 
 ModelFile inspect_language_model(const std::vector<std::string>& paths) {
   ModelFile file = inspect_model(open_shards(paths));
@@ -76,7 +72,7 @@ LoadedModel::LoadedModel(const LoadOptions& options, const LoadProgress& on_prog
                     options.reasoning_tags),
       adapter_options_(options.adapters) {
   adapters.apply_to(decoder.context());
-  decoder.set_restart([this](size_t steps_with_logits) { restart(steps_with_logits); });
+  decoder.set_restart([this](size_t steps_with_logits) { start_afresh(steps_with_logits); });
   if (settings.loads_head && decoder.shape().draft > 0) {
     head = std::make_unique<PredictionHead>(weights, decoder, settings, threadpool);
   }
@@ -91,28 +87,24 @@ LoadedModel::LoadedModel(const LoadOptions& options, const LoadProgress& on_prog
   }
 }
 
-void LoadedModel::restart(size_t steps_with_logits) {
-  const std::shared_lock held = hold_backends();
-  const AbortGuard guard;
-  for (const DeviceFacts& gpu : settings.placement.gpus) distrust(gpu);
+void LoadedModel::start_afresh(size_t steps_with_logits) {
   if (head) head->give_up();
   decoder.set_after_step({});
-  if (!std::exchange(has_restarted_, true) || steps_with_logits >= kStepsToRegainTrust) {
-    try {
-      open_context(weights.get(), settings);
-      return on_gpu_lost({});
-    } catch (const std::exception&) {
-      // The GPU is lost for good.
-    }
-  }
-  move_to_cpu();
-  on_gpu_lost({.cpu = cpu_among(devices).name});
+  restart(steps_with_logits, [this](llama_model* model, const LoadSettings& where) {
+    if (model != weights.get()) adapters = Adapters(adapter_options_, file, model);
+    open_context(model, where);
+  });
 }
 
 void LoadedModel::open_context(llama_model* model, const LoadSettings& where) {
-  decoder.open(model, where, threadpool);
-  adapters.apply_to(decoder.context());
-  if (projector) projector->move_to(decoder.context(), where);
+  try {
+    decoder.open(model, where, threadpool);
+    adapters.apply_to(decoder.context());
+    if (projector) projector->move_to(decoder.context(), where);
+  } catch (const std::exception&) {
+    decoder.close();
+    throw;
+  }
 }
 
 LoadedModel::Growth LoadedModel::grow(uint32_t slot_context) {
@@ -136,7 +128,6 @@ LoadedModel::Growth LoadedModel::grow(uint32_t slot_context) {
     open_context(weights.get(), larger);
     settings.slot_context = slot_context;
   } catch (const std::exception&) {
-    decoder.close();
     open_context(weights.get(), settings);
   }
   bool is_whole = true;
@@ -145,22 +136,6 @@ LoadedModel::Growth LoadedModel::grow(uint32_t slot_context) {
   }
   for (int slot = 0; slot < slots && !is_whole; ++slot) decoder.truncate(slot, 0);
   return {.has_grown = settings.slot_context == slot_context, .has_lost_caches = !is_whole};
-}
-
-void LoadedModel::move_to_cpu() {
-  if (inspect_language_model(file.paths).fingerprint != file.fingerprint) {
-    throw Error(ErrorCode::backend_failed, "the GPU is lost, and the model's file has changed.");
-  }
-  decoder.close();
-  free_weights_on_gpus(*weights);
-  LoadSettings on_cpu = settings;
-  on_cpu.placement = {};
-  on_cpu.gpu_layers = 0;
-  on_cpu.is_projector_on_gpu = on_cpu.loads_head = false;
-  on_cpu = with_weights_fitted(std::move(on_cpu), file.facts, cpu_among(devices));
-  weights_on_cpu = load_weights(file, on_cpu, [](float) { return true; });
-  adapters = Adapters(adapter_options_, file, weights_on_cpu.get());
-  open_context(weights_on_cpu.get(), on_cpu);
 }
 
 Drafters LoadedModel::make_drafters() const {

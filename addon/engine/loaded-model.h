@@ -33,10 +33,6 @@ struct LoadedModel : LoadedWeights {
   };
   Growth grow(uint32_t slot_context);
 
-  // The decode thread calls it when the decoder has started afresh.
-  std::function<void(const GpuLost&)> on_gpu_lost = [](const GpuLost&) {};
-
-  Weights weights_on_cpu;  // Once a GPU is lost for good.
   Adapters adapters;
   LlamaDecoder decoder;
   std::unique_ptr<Projector> projector;
@@ -45,12 +41,10 @@ struct LoadedModel : LoadedWeights {
   std::unique_ptr<PredictionHead> head;
 
  private:
-  void restart(size_t steps_with_logits);
+  void start_afresh(size_t steps_with_logits);
   void open_context(llama_model* model, const LoadSettings& where);
-  void move_to_cpu();
 
   std::vector<AdapterOption> adapter_options_;
-  bool has_restarted_ = false;
 };
 
 }  // namespace thinkcap

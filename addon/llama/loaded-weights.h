@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <shared_mutex>
 
 #include "core/vocab.h"
@@ -14,6 +15,15 @@ struct LoadedWeights {
   // Throws an Error that names the cause.
   LoadedWeights(ModelFile inspected, const LoadOptions& options, const LoadProgress& on_progress);
 
+  // After a GPU has failed and its context has been freed: has `open` make another one. That is on
+  // the CPU if `open` throws, or if the GPU had failed only a few `good_steps` before. `open` must
+  // leave no context behind if it throws. Throws if even the CPU cannot take over.
+  using OpenContext = std::function<void(llama_model*, const LoadSettings&)>;
+  void restart(size_t good_steps, const OpenContext& open);
+
+  // The thread that computes calls it after a restart.
+  std::function<void(const GpuLost&)> on_gpu_lost = [](const GpuLost&) {};
+
   ModelFile file;
   std::vector<DeviceFacts> devices;
   LoadSettings settings;
@@ -21,6 +31,12 @@ struct LoadedWeights {
   Weights weights;
   Vocab vocab;
   Threadpool threadpool;
+  Weights weights_on_cpu;  // Once a GPU is lost for good.
+
+ private:
+  LoadSettings load_onto_cpu();
+
+  bool has_restarted_ = false;
 };
 
 }  // namespace thinkcap

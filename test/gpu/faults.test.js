@@ -23,7 +23,7 @@ async function setUp(t) {
   }
   async function start(fault, { faultInReply, ...more } = {}) {
     setFault(fault)
-    const config = { ...COMMON, backend, gpuCheckDir, openclCacheDir, ...more }
+    const config = { ...(!more.pooling && COMMON), backend, gpuCheckDir, openclCacheDir, ...more }
     const program = path.join(PACKAGE, 'test/fixtures/programs/gpu-fault.js')
     const command = [process.execPath, program, JSON.stringify({ file, config, faultInReply })]
     const { stdout, code } = await exec(command, { env })
@@ -99,6 +99,16 @@ for (const [fault, last] of [
       const outcome = await start(undefined, { faultInReply: `${fault} ${spared}` })
       t.alike([outcome.backend, outcome.thoughts], [last, thoughts], `after ${spared} calls`)
       t.ok(/has failed/.test(outcome.warnings), outcome.warnings)
+    }
+  })
+
+  test(`${backend}: after '${fault}', an embedder goes on, on ${last}`, options, async (t) => {
+    const { start } = await setUp(t)
+    const [expected] = (await start(undefined, { pooling: 'last' })).thoughts
+    const outcome = await start(undefined, { pooling: 'last', faultInReply: `${fault} 0` })
+    t.ok(outcome.backend === last && /has failed/.test(outcome.warnings), outcome.warnings)
+    for (const vector of outcome.thoughts) {
+      t.ok(vector.reduce((sum, value, index) => sum + value * expected[index], 0) > 0.99)
     }
   })
 }
