@@ -77,7 +77,7 @@ export class LocalModel implements ChatModel {
   async unload(): Promise<void> {
     const runs = this.lifecycle.current
     const loops = this.#loops.cancelAll().then(() => runs?.conversations.releaseAll())
-    await Promise.all([loops, runs?.cancelRuns(), this.lifecycle.unload()])
+    await Promise.all([loops, runs?.endTurns(), this.lifecycle.unload()])
   }
 
   run<Schema>(prompt: Prompt, options?: RunOptionsWith<Schema>): Promise<Response<OutputOf<Schema>>>

@@ -1,5 +1,6 @@
 import { withAllResults } from './conversations/calls'
 import { Conversations } from './conversations/conversations'
+import type { TurnRun } from './conversations/turn-run'
 import { LlmError } from './core/errors'
 import { checkLimit } from './core/limits'
 import type { Log } from './core/logger'
@@ -25,6 +26,7 @@ export class RunQueue {
   info: ModelInfo
   readonly #log: Log
   readonly #active = new Map<Response, RunPlan>()
+  readonly #turns = new Map<RunPlan, TurnRun>()
   #isTraining = false
   /** While a finetuning's data is being read, before the engine knows of it. */
   #reading: { isCancelled: boolean; over: Promise<unknown> } | undefined
@@ -124,7 +126,10 @@ export class RunQueue {
 
   start(plan: RunPlan): Response {
     for (const warning of plan.warnings) this.#log('warn', warning)
-    const onEnd = (ended: Response): void => void this.#active.delete(ended)
+    const onEnd = (ended: Response): void => {
+      this.#active.delete(ended)
+      this.#turns.delete(plan)
+    }
     const hasLogprobs = plan.input.params.logprobs !== undefined
     const response = new Response({ ...plan, hasLogprobs, log: this.#log, onEnd }, (receiver) => {
       const resolve = (stats: unknown): void =>
@@ -142,6 +147,7 @@ export class RunQueue {
     const tags = this.info.reasoning
     if (plan.cacheKey !== '') {
       const turn = this.conversations.run(plan, receiver)
+      this.#turns.set(plan, turn)
       const checks = checksOf(plan, tags, () => turn.chat)
       return { control: (action) => turn.control(action), checks }
     }
@@ -152,13 +158,16 @@ export class RunQueue {
     return { control, checks: checksOf(plan, tags) }
   }
 
-  cancelRuns(): Promise<unknown> {
-    return Promise.all([...this.#active.keys()].map((response) => response.cancel()))
+  /** Before an unload. The engine closes only once the conversations' runs have ended and been saved. */
+  async endTurns(): Promise<void> {
+    if (this.#turns.size > 0) await this.cancelAll()
   }
 
   /** Any finetuning too. */
   async cancelAll(): Promise<void> {
     if (this.#reading) this.#reading.isCancelled = true
-    await Promise.allSettled([this.cancelRuns(), this.engine.cancelAll(), this.#reading?.over])
+    for (const turn of this.#turns.values()) turn.noteCancel()
+    const endings = [...this.#active.keys()].map((response) => response.await())
+    await Promise.allSettled([this.engine.cancelAll(), this.#reading?.over, ...endings])
   }
 }

@@ -71,14 +71,16 @@ export class TurnRun {
       this.#finishesReasoning = true
       if (run !== undefined) await this.#engine.tell({ type: action, run })
     } else if (!this.#isCancelled) {
-      this.#isCancelled = true
-      if (run !== undefined) return this.#engine.cancel(run)
-      this.#giveUpWaiting()
+      this.noteCancel()
+      if (run !== undefined) await this.#engine.cancel(run)
     }
   }
 
-  /** Only after the other cancels of this tick, so that no cancelled run gets the turn. */
-  #giveUpWaiting(): void {
+  /** For a cancel that the engine is told of by the caller. A run that still waits ends here. */
+  noteCancel(): void {
+    if (this.#isCancelled) return
+    this.#isCancelled = true
+    // Only after the other cancels of this tick, so that no cancelled run gets the turn.
     Promise.resolve().then(() => {
       if (this.#hasTurn) return
       this.#leave()

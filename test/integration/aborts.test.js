@@ -62,12 +62,11 @@ test('a grammar that names its root only in a rule that it then replaces is refu
   await fails(t, ask(model, 'Hi', { grammar }), 'INVALID_GRAMMAR', /no rule named 'root'/)
 })
 
-test('a grammar whose readings multiply with each character is given up', async (t) => {
+test('a grammar whose readings would multiply with each character is followed', async (t) => {
   const model = await loadRandom(t)
   const grammar = 'root ::= item{200} "x"\nitem ::= "(" root ")" | "a"*'
   const params = { grammar, reasoning_budget: 0, predict: 20, logit_bias: { '(': 100 } }
-  await fails(t, ask(model, 'Hi', params), 'INVALID_GRAMMAR', /too ambiguous/)
-  t.is((await ask(model, 'Hi', { predict: 2 })).stats.generatedTokens, 2)
+  t.is((await ask(model, 'Hi', params)).text, '('.repeat(20))
 })
 
 // These tokenizers split text with std::regex, which recurses for each character of a match.

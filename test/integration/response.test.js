@@ -70,6 +70,7 @@ test('events and the result tell the parts apart', async (t) => {
     acceptedDraftTokens: 0,
     CacheTokens: 16,
     contextSlides: 0,
+    shortenedResults: 0,
     stopReason: 'eos',
     reasoningEnd: 'natural',
     backendDevice: 'cpu'
