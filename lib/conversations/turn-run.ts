@@ -7,8 +7,16 @@ import type { StoredChat } from '../protocol/chat'
 import type { KeepsState, RunInput, TurnRecord } from '../protocol/commands'
 import type { Stats } from '../protocol/events'
 import type { Control } from '../response/response'
-import { withAllResults, withoutTools } from './calls'
-import { extended, skippedIn, visiblePart, withImages, withReply, withWindow } from './chat'
+import { withAllResults, withoutTools, withResult } from './calls'
+import {
+  asStored,
+  extended,
+  skippedIn,
+  visiblePart,
+  withImages,
+  withReply,
+  withWindow
+} from './chat'
 import type { Conversation } from './conversation'
 import type { Leave } from './turns'
 
@@ -24,10 +32,20 @@ function keepsStateOf({ saving, loop }: RunPlan): KeepsState {
   return loop === undefined ? 'always' : 'after-answer'
 }
 
-/** A tool loop offers only the tools that it can run, and leaves no call without a result. */
-export function chatFor({ input, loop }: RunPlan, chat: StoredChat): StoredChat {
-  if (loop === undefined) return extended(chat, input.chat, true)
-  return withAllResults(extended(chat, input.chat, false))
+/**
+ * The chat with a run's own prompt. A result in that may settle a call whose outcome was unknown. A tool
+ * loop offers only the tools that it can run, and leaves no call without a result.
+ */
+export function chatFor({ input, loop }: RunPlan, old: StoredChat): StoredChat {
+  let chat = old
+  const messages = input.chat.messages.filter((message) => {
+    const settled = message.role === 'tool' ? withResult(chat, asStored(message)) : undefined
+    chat = settled ?? chat
+    return settled === undefined
+  })
+  const added = { messages, tools: input.chat.tools }
+  if (loop === undefined) return extended(chat, added, true)
+  return withAllResults(extended(chat, added, false))
 }
 
 export class TurnRun {

@@ -66,6 +66,14 @@ test('a call that was left without a result has an unknown outcome', async (t) =
   t.ok(/is unknown/.test(model.requests[1].messages[2].content))
 })
 
+test('a result that the app passes takes the place of the unknown outcome', async (t) => {
+  const model = await loaded([SENDS, 'Well.'])
+  const [{ id }] = (await interrupt(model, CHAT)).toolCalls
+  const found = { role: 'tool', tool_call_id: id, content: 'It had been sent.' }
+  const { unknownCalls } = await act(model, [toolOf(() => {}), found], CHAT)
+  t.alike([unknownCalls, model.requests[1].messages.slice(2)], [[], [found]])
+})
+
 test('the result of a tool that ends after its loop takes the place of the unknown outcome', async (t) => {
   const logger = recorder()
   const model = await loaded([SENDS, SENDS], { logger })
