@@ -41,7 +41,8 @@ test('speculation guesses inside a thought, and a seed repeats', once, async (t)
 })
 
 test('later turns are capped too, and reuse the history at any budget', once, async (t) => {
-  const model = await loadSeeded(t)
+  // With seed 1, each answer at budget 0 would begin with the least likely token that is allowed.
+  const model = await loadReasoner(t, { temp: 0, predict: 600 })
   const chat = { cacheKey: path.join(await t.tmp(), 'chat.bin') }
   const turns = [
     ['What is the capital of France?', 32, /Paris/],
