@@ -14,6 +14,11 @@ std::string whole_characters(const std::string& text, size_t size) {
   return text.substr(0, size);
 }
 
+std::string note_of_cut(size_t shown, size_t whole) {
+  return "\n[The result is too long, and is cut here: these are " + std::to_string(shown) +
+         " of its " + std::to_string(whole) + " bytes.]";
+}
+
 }  // namespace
 
 size_t shorten_results(Chat& chat, size_t limit, const Vocab& vocab) {
@@ -25,8 +30,7 @@ size_t shorten_results(Chat& chat, size_t limit, const Vocab& vocab) {
     const size_t tokens = std::max(vocab.encode_continuation(head).size(), limit);
     const std::string kept = whole_characters(head, head.size() * limit / tokens);
     if (kept.size() == text.size()) continue;
-    text = kept + "\n[The result is too long, and is cut here: these are " +
-           std::to_string(kept.size()) + " of its " + std::to_string(text.size()) + " bytes.]";
+    text = kept + note_of_cut(kept.size(), text.size());
     ++shortened;
   }
   return shortened;

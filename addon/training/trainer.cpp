@@ -110,7 +110,7 @@ std::optional<Trainer::Progress> Trainer::progress_in(const std::string& checkpo
     if (identity_.value(key, common_json(nullptr)).dump() == value.dump()) continue;
     throw Error(
         ErrorCode::invalid_argument,
-        checkpoint + " is from a run with other " + key +
+        std::string(checkpoint).append(" is from a run with other ").append(key) +
             ". Repeat that run's options, use another checkpointSaveDir, or remove the file.");
   }
   const Progress progress = {saved->at("seed").get<uint32_t>(), saved->at("epoch").get<size_t>(),
