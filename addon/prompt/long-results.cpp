@@ -30,7 +30,7 @@ size_t shorten_results(Chat& chat, size_t limit, const Vocab& vocab) {
     const size_t tokens = std::max(vocab.encode_continuation(head).size(), limit);
     const std::string kept = whole_characters(head, head.size() * limit / tokens);
     if (kept.size() == text.size()) continue;
-    text = kept + note_of_cut(kept.size(), text.size());
+    text.replace(kept.size(), std::string::npos, note_of_cut(kept.size(), text.size()));
     ++shortened;
   }
   return shortened;
