@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/utf8.h"
+
 namespace thinkcap {
 namespace {
 
@@ -9,8 +11,7 @@ namespace {
 constexpr size_t kMostBytesPerToken = 16;
 
 std::string whole_characters(const std::string& text, size_t size) {
-  const auto is_continuation = [](char byte) { return (static_cast<uint8_t>(byte) >> 6) == 2; };
-  while (size > 0 && size < text.size() && is_continuation(text[size])) --size;
+  while (size > 0 && size < text.size() && is_continuation_byte(text[size])) --size;
   return text.substr(0, size);
 }
 

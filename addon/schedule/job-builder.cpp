@@ -125,14 +125,16 @@ HistoryWindow::Render JobBuilder::renderer_for(const Request& request) const {
 // next, and the KV cache stays of use.
 std::pair<HistoryWindow, size_t> JobBuilder::window_for(const Request& request) const {
   const HistoryWindow::Render render = renderer_for(request);
-  const Chat whole = request.raw ? Chat() : with_system_prompt(request.chat);
+  Chat whole = request.raw ? Chat() : with_system_prompt(request.chat);
   const auto cut_to = [&](size_t limit) {
     Chat chat = whole;
-    const size_t shortened = request.shortens_results ? shorten_results(chat, limit, *vocab_) : 0;
+    const size_t shortened = shorten_results(chat, limit, *vocab_);
     return std::pair(std::move(chat), shortened);
   };
   const size_t lowest_limit = options_.context / kSmallestShareOfResult;
-  if (cut_to(lowest_limit).second == 0) return {HistoryWindow(whole, render), 0};
+  if (!request.shortens_results || cut_to(lowest_limit).second == 0) {
+    return {HistoryWindow(std::move(whole), render), 0};
+  }
   for (size_t limit = options_.context;; limit /= 2) {
     auto [chat, shortened] = cut_to(limit);
     HistoryWindow window(std::move(chat), render);

@@ -12,8 +12,8 @@ constexpr float kHasToolForPersonal = 0.1F;
 constexpr const char* kNoCall =
     "No tool is needed. I'll reply in plain words, in the user's language.";
 
-// A model that wraps its answers is asked inside the wrapper. Outside it, Granite takes small talk
-// for a reason to call twice as often.
+// A model that wraps its answers is asked inside the wrapper. Granite, the only such model that has
+// been measured, then makes somewhat fewer needless calls, and misses somewhat more.
 std::string start_of_answer(const ReplyFormat& format) {
   const bool is_wrapped = !format.answer_end.empty() && format.has_reasoning();
   return is_wrapped && format.block == ReplyFormat::Block::unopened ? format.open + format.close
