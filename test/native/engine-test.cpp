@@ -162,7 +162,9 @@ TEST_F(EngineThreads, SaveAndRestoreAStateBesideAnotherRun) {
 
   RunCommand run = run_command(kBrief, resumed);
   run.input.cache_scope = "one that no slot has";
-  EXPECT_GT(client.ask(run).at("value").at("cachedPromptTokens").get<int>(), 0);
+  const common_json stats = client.ask(run).at("value");
+  EXPECT_GT(stats.at("cachedPromptTokens").get<int>(), 0);
+  EXPECT_LE(stats.at("promptTokens").get<int>(), 1);  // More than all scopes share is cached.
   client.post(CancelCommand{{{other}}});
 }
 
