@@ -120,19 +120,5 @@ TEST_P(CallNeed, GivesWayToAnAnswerWithNoThoughtAfterAResult) {
   EXPECT_EQ(run({.reasoning_budget = 99, .force_reasoning = true}, chat).reasoning, "hm");
 }
 
-TEST(CallNeedOfAModelThatWrapsItsAnswers, IsAskedInsideTheWrapper) {
-  Rig rig(vendored_template("ibm-granite-granite-3.3-2B-Instruct"), TestVocab({"<|tool_call|>"}));
-  bool was_asked = false;
-  rig.decoder.script = [&](const Tokens& context) {
-    const std::string text = rig.vocab->decode(context);
-    was_asked = was_asked || contains(text, "<response>Tool needed");
-    return Tokens{rig.vocab.eos()};
-  };
-  Request request = Rig::asking("Hi", {.predict = 2, .reasoning_budget = 0});
-  request.chat.tools = {{"search", "", "{}", R"({"type":"object"})"}};
-  EXPECT_FALSE(contains(rig.run(request).raw, "<response>"));
-  EXPECT_TRUE(was_asked);
-}
-
 }  // namespace
 }  // namespace thinkcap::test

@@ -12,14 +12,6 @@ constexpr float kHasToolForPersonal = 0.1F;
 constexpr const char* kNoCall =
     "No tool is needed. I'll reply in plain words, in the user's language.";
 
-// A model that wraps its answers is asked inside the wrapper. Granite, the only such model that has
-// been measured, then makes somewhat fewer needless calls, and misses somewhat more.
-std::string start_of_answer(const ReplyFormat& format) {
-  const bool is_wrapped = !format.answer_end.empty() && format.has_reasoning();
-  return is_wrapped && format.block == ReplyFormat::Block::unopened ? format.open + format.close
-                                                                    : "";
-}
-
 // The model goes on from its own first words, and names a tool or none.
 Question which_tool(const Vocab& vocab, const std::vector<Tool>& tools, std::string text) {
   text += " (";
@@ -33,16 +25,15 @@ Question which_tool(const Vocab& vocab, const std::vector<Tool>& tools, std::str
 
 // The user seems to ask, in a turn of their own.
 Question any_tool(const Vocab& vocab, const ReplyFormat& format) {
-  const std::string text = start_of_answer(format) + "..." + format.before_next_question +
+  const std::string text = "..." + format.before_next_question +
                            "Is one of the tools meant for my last message? Answer only yes or no." +
                            format.after_next_question;
   return {vocab, text, {{"Yes", "yes", " Yes", " yes"}, {"No", "no", " No", " no"}}};
 }
 
-Question is_personal(const Vocab& vocab, const ReplyFormat& format) {
+Question is_personal(const Vocab& vocab) {
   return {vocab,
-          start_of_answer(format) +
-              "Request type (small talk, general knowledge, personal information, command):",
+          "Request type (small talk, general knowledge, personal information, command):",
           {{" personal", " Personal"},
            {" small", " Small", " general", " General", " command", " Command"}}};
 }
@@ -51,13 +42,11 @@ Question is_personal(const Vocab& vocab, const ReplyFormat& format) {
 
 CallNeedRule::CallNeedRule(const Vocab& vocab, const ReplyFormat& format,
                            const std::vector<Tool>& tools, Token call_opener, Thought thought)
-    : which_tool_(
-          which_tool(vocab, tools, start_of_answer(format) + "Tool needed for this message")),
+    : which_tool_(which_tool(vocab, tools, "Tool needed for this message")),
       any_tool_(any_tool(vocab, format)),
-      is_personal_(is_personal(vocab, format)),
+      is_personal_(is_personal(vocab)),
       tool_for_personal_(
-          which_tool(vocab, tools,
-                     start_of_answer(format) + "This is about the user's own data. Tool for it")),
+          which_tool(vocab, tools, "This is about the user's own data. Tool for it")),
       call_opener_(call_opener),
       thought_(thought) {}
 
