@@ -54,8 +54,8 @@ export function readTools(body: JsonObject): Pick<ChatRequest, 'tools' | 'leftOu
   const own = all.filter(([tool]) => !isProvidersTool(tool))
   const choice = objectAt(body.tool_choice, 'tool_choice')
   const params = toolChoiceOf(choice)
-  const hasNoOther = params.tool_choice === 'required' && own.length === 0
-  checkNotForced(leftOut, hasNoOther ? leftOut[0]?.type : choice.name)
+  const isRequired = params.tool_choice === 'required'
+  checkNotForced(leftOut, { isRequired, name: choice.name, otherTools: own.length })
   // Without the provider's search, nothing could name a deferred tool.
   const lacksSearch = leftOut.some(({ type }) => String(type).startsWith('tool_search'))
   const shown = lacksSearch ? own : withoutDeferred(own, [...namesIn(body.messages), choice.name])

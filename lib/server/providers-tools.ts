@@ -7,8 +7,17 @@ const TYPES =
 
 export const isProvidersTool = ({ type }: JsonObject): boolean => TYPES.test(String(type))
 
-/** `forced` is the name or the type that the request demands a call of. */
-export function checkNotForced(leftOut: JsonObject[], forced: unknown): void {
+interface Demand {
+  /** Whether the request demands a call of any tool. */
+  isRequired: boolean
+  /** The name or the type of the one tool that it demands a call of. */
+  name: unknown
+  /** How many of its tools are not the provider's. */
+  otherTools: number
+}
+
+export function checkNotForced(leftOut: JsonObject[], demand: Demand): void {
+  const forced = demand.isRequired && demand.otherTools === 0 ? leftOut[0]?.type : demand.name
   const tool = leftOut.find(({ name, type }) => forced && (name === forced || type === forced))
   if (tool === undefined) return
   const message = `The request demands a call of ${show(tool.type)}, which only a provider can run.`

@@ -75,8 +75,8 @@ export function readResponsesRequest(body: JsonObject): ChatRequest {
   const leftOut = listOf(body.tools ?? [])
     .filter(isObject)
     .filter(isProvidersTool)
-  const hasNoOther = choice === 'required' && tools.length === 0
-  checkNotForced(leftOut, hasNoOther ? leftOut[0]?.type : Object(choice).type)
+  const isRequired = choice === 'required'
+  checkNotForced(leftOut, { isRequired, name: Object(choice).type, otherTools: tools.length })
   const request = {
     messages: history.messages,
     tools,
