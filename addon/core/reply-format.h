@@ -48,6 +48,7 @@ struct ReplyFormat {
   std::optional<Token> turn_end;
   // The template turns thinking off with an empty block, so the model expects one in every reply.
   bool every_reply_has_block = false;
+  bool is_block_asked_for = false;  // With thinking on, the prompt's own words ask for a block.
 
   // The rest depends on the request.
   Block block = Block::unopened;

@@ -190,6 +190,7 @@ void ReasoningTracker::enter(Role role, size_t padding, size_t length, Segments&
     // A call's opener stays held, to be met again outside the block.
     take(role == Role::end ? padding + length : padding, Kind::closing, out);
     channel_ = layout_->outside;
+    is_in_text_ = false;
     return;
   }
   if (is_stray(role)) {
@@ -229,7 +230,7 @@ void ReasoningTracker::enter_wrapper(const Marker& marker, size_t padding, size_
   if (is_quoted) quoted_wrappers_ += is_start ? 1 : -1;
   take(padding, is_quoted || (is_start && has_answer_) ? Kind::answer : Kind::markup, out);
   take(length, is_quoted ? Kind::answer : Kind::markup, out);
-  if (!is_in_text_) padding_left_ = kMaxPadding;
+  if (!has_answer_) padding_left_ = kMaxPadding;
   is_after_wrapper_ = !is_start && !is_quoted;
   is_past_answer_ = is_after_wrapper_ && has_answer_ && marker.text == format().answer_end;
 }

@@ -92,7 +92,7 @@ class ReasoningTracker {
   bool sealed_ = false;
   bool locked_ = false;
   bool has_answer_ = false;
-  bool is_in_text_ = false;  // The answer has text since its beginning, or the last stray tag.
+  bool is_in_text_ = false;  // The answer has text since its beginning, or the last reasoning tag.
   int quoted_wrappers_ = 0;  // Start tags that were taken for text, and whose ends will be too.
   bool is_after_wrapper_ = false;  // No text has come since a wrapper's end.
   bool is_past_answer_ = false;

@@ -93,6 +93,7 @@ void follow_asked_layout(const std::string& prompt, ReplyFormat& format) {
   if (!format.has_reasoning() || !contains(prompt, format.start_tag + format.end_tag)) return;
   for (const ReasoningTags& wrapper : format.wrappers) {
     if (!format.lead.empty() || !contains(prompt, wrapper.start)) continue;
+    format.is_block_asked_for = true;
     format.open = format.start_tag;
     format.close = format.end_tag + wrapper.start;
   }

@@ -281,6 +281,25 @@ TEST(AWrapper, EndsTheReplyWhereTheTemplateAsksForItAroundTheAnswer) {
   EXPECT_EQ(answer_to(rig, "Show XML.", "<response>1</response> is XML."), "1 is XML.");
 }
 
+TEST(AWrapper, IsLeftOutAfterABlockThatFollowsText) {
+  Rig rig(vendored_template("ibm-granite-granite-3.3-2B-Instruct"), TestVocab());
+  rig.follow({{"", "Seven.\n\n<think>Hm.</think><response>\nIt is seven.</response>"}});
+  EXPECT_EQ(rig.run({.reasoning_budget = 99, .force_reasoning = false}).answer,
+            "Seven.\nIt is seven.");
+}
+
+TEST(AModelThatOnlyThinksIfItIsTold, HasItsBlockOpenedUnlessItMayCall) {
+  Rig rig(vendored_template("ibm-granite-granite-3.3-2B-Instruct"), TestVocab());
+  rig.follow({{"", "Hm."}, {"<think>", "Hm.</think><response>Seven.</response>"}});
+  Request request = Rig::asking("How many?", {.reasoning_budget = 99});
+  const Reply reply = rig.run(request);
+  EXPECT_EQ(reply.reasoning, "Hm.");
+  EXPECT_EQ(reply.answer, "Seven.");
+  request.chat.tools = {{.name = "count", .parameters = "{}"}};
+  EXPECT_FALSE(rig.run(request).raw.starts_with("<think>"));
+  EXPECT_EQ(rig.run({.reasoning_budget = kNoCap, .is_default_budget = true}).raw, "Hm.");
+}
+
 TEST(AModelThatOnlyThinksIfItIsTold, GetsNoEmptyBlockWhereAReplyHasNoRoomForAThought) {
   Rig rig(vendored_template("ibm-granite-granite-3.3-2B-Instruct"), TestVocab());
   rig.follow({{"", "Yes"}});
