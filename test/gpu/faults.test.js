@@ -23,7 +23,8 @@ async function setUp(t) {
   }
   async function start(fault, { faultInReply, ...more } = {}) {
     setFault(fault)
-    const config = { ...(!more.pooling && COMMON), backend, gpuCheckDir, openclCacheDir, ...more }
+    const forChat = more.pooling ? {} : { ...COMMON, gpuCheckDir }
+    const config = { ...forChat, backend, openclCacheDir, ...more }
     const program = path.join(PACKAGE, 'test/fixtures/programs/gpu-fault.js')
     const command = [process.execPath, program, JSON.stringify({ file, config, faultInReply })]
     const { stdout, code } = await exec(command, { env })
