@@ -1,8 +1,9 @@
 // What `act` does around calls that were interrupted, and whose turn it is while a tool runs.
 const test = require('brittle')
-const { contentParts, scriptedModel } = require('../../dist/lib/testing')
 const { payBills, paymentsConfig, paymentsModel } = require('../fixtures/payments')
-const { abortable, ask, collect, fails, load, recorder, sleep } = require('../helpers')
+const { PACKAGE, abortable, ask, collect, fails, load, recorder, sleep } = require('../helpers')
+
+const { contentParts, scriptedModel } = require(`${PACKAGE}/dist/lib/testing`)
 
 const CHAT = { cacheKey: 'chat', saveCacheToDisk: true }
 const QUESTION = { role: 'user', content: 'Send it.' }

@@ -1,7 +1,8 @@
 // Whether `act` makes a call again is for the tool's author to say.
 const test = require('brittle')
-const { scriptedModel } = require('../../dist/lib/testing')
-const { collect, fails } = require('../helpers')
+const { PACKAGE, collect, fails } = require('../helpers')
+
+const { scriptedModel } = require(`${PACKAGE}/dist/lib/testing`)
 
 const QUESTION = { role: 'user', content: 'Pay the bill.' }
 const calls = (...all) => ({ toolCalls: all.map((each) => ({ name: 'pay', arguments: each })) })
