@@ -179,8 +179,8 @@ class Planner {
     if (!is_unopened()) return false;
     if (params_.force_reasoning) return *params_.force_reasoning;
     if (prompt_.header_disagrees) return true;
-    // Such a model thinks even where it leaves out the tag, and so would escape the cap. One that is
-    // only asked for a block writes its calls without one, so with tools the choice is its own.
+    // Such a model thinks even where it leaves out the tag, and so would escape the cap. One that
+    // is only asked for a block writes its calls without one, so with tools the choice is its own.
     const bool is_asked =
         format_.is_block_asked_for && is_switched_on() && request_.chat.tools.empty();
     return params_.reasoning_budget > 0 && (format_.every_reply_has_block || is_asked) &&
