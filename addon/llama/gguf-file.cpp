@@ -52,6 +52,8 @@ GgufFile::GgufFile(std::string path) : path_(std::move(path)) {
   const LogCapture log;
   header_.reset(gguf_init_from_file(path_.c_str(), {.no_alloc = true, .ctx = nullptr}));
   if (!header_) {
+    // ggml has checked each size against the file's, so the memory is what is too small.
+    if (contains(log.first_error(), "bad_alloc")) throw std::bad_alloc();
     throw error(LoadFailure::damaged, "its GGUF header is cut off or damaged (" +
                                           log.first_error() + ")." + std::string(kDownloadAgain));
   }
@@ -164,6 +166,12 @@ uint64_t GgufFile::weight_bytes() const {
 uint64_t GgufFile::bytes_of_tensor(const char* name) const {
   const int64_t id = gguf_find_tensor(header_.get(), name);
   return id < 0 ? 0 : gguf_get_tensor_size(header_.get(), id);
+}
+
+std::optional<uint64_t> GgufFile::offset_of_tensor(const char* name) const {
+  const int64_t id = gguf_find_tensor(header_.get(), name);
+  if (id < 0) return std::nullopt;
+  return gguf_get_data_offset(header_.get()) + gguf_get_tensor_offset(header_.get(), id);
 }
 
 size_t GgufFile::vocabulary_size() const {

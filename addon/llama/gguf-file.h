@@ -37,6 +37,7 @@ class GgufFile {
 
   [[nodiscard]] uint64_t weight_bytes() const;
   [[nodiscard]] uint64_t bytes_of_tensor(const char* name) const;  // 0 if there is none.
+  [[nodiscard]] std::optional<uint64_t> offset_of_tensor(const char* name) const;
   [[nodiscard]] size_t vocabulary_size() const;
   [[nodiscard]] uint64_t parameters() const;
   [[nodiscard]] uint64_t fingerprint(uint64_t seed) const;

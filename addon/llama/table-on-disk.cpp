@@ -17,9 +17,9 @@ std::shared_ptr<void> thinkcap::read_table_on_demand(llama_model&, const ModelFi
 #include <tuple>
 
 #include "core/error.h"
-#include "ggml-cpp.h"
 #include "llama-mmap.h"
 #include "llama-model.h"
+#include "llama/gguf-file.h"
 
 namespace thinkcap {
 namespace {
@@ -89,12 +89,8 @@ std::shared_ptr<void> read_table_on_demand(llama_model& model, const ModelFile& 
   ggml_tensor* table = model.per_layer_tok_embd;
   if (!model.can_prefetch.contains(table)) return nullptr;
   for (const std::string& path : file.paths) {
-    const gguf_context_ptr header(gguf_init_from_file(path.c_str(), {.no_alloc = true}));
-    const int64_t index = header ? gguf_find_tensor(header.get(), table->name) : -1;
-    if (index < 0) continue;
-    return std::make_shared<TableOnDisk>(
-        *table, path,
-        gguf_get_data_offset(header.get()) + gguf_get_tensor_offset(header.get(), index));
+    const std::optional<uint64_t> offset = GgufFile(path).offset_of_tensor(table->name);
+    if (offset) return std::make_shared<TableOnDisk>(*table, path, *offset);
   }
   throw Error(LoadFailure::damaged, file.paths[0] + " changed while it was being loaded.");
 }

@@ -84,14 +84,36 @@ for (const [work, step] of Object.entries({ run: 16, swap: 32, photo: 40 })) {
   )
 }
 
+async function nearLimit(kilobytes, args) {
+  const program = [process.execPath, path.join(ROOT, 'test/fixtures/programs/near-limit.js')]
+  const shell = ['sh', '-c', `ulimit -d ${kilobytes}; exec "$@"`, 'sh']
+  const { stdout } = await exec([...shell, ...program, ...args])
+  return JSON.parse(stdout.split('\n')[1])
+}
+
 test('a picture that is too large for the memory is not called damaged', needsLinux, async (t) => {
   const { model, projectionModel } = VISION
   const photo = path.join(await t.tmp(), 'photo.png')
   fs.writeFileSync(photo, blankPng(8000, 6000, deflateSync))
-  const program = [process.execPath, path.join(ROOT, 'test/fixtures/programs/near-limit.js')]
-  const args = [...program, model, 'photo', projectionModel, photo]
-  const { stdout } = await exec(['sh', '-c', 'ulimit -d 620000; exec "$@"', 'sh', ...args])
-  t.ok(/"BACKEND_FAILED".*Memory ran out/.test(stdout), stdout.split('\n')[1])
+  const { error } = await nearLimit(620_000, [model, 'photo', projectionModel, photo])
+  t.is(error.code, 'BACKEND_FAILED')
+  t.ok(/Memory ran out/.test(error.message), error.message)
+})
+
+test('a header that is too large for the memory is not called damaged', needsLinux, async (t) => {
+  // One list of empty strings, each of which takes four times its 8 bytes once it is read.
+  const strings = 20_000_000
+  const start = Buffer.alloc(49)
+  start.write('GGUF\x03')
+  start.writeUInt32LE(1, 16) // Keys
+  start.writeUInt32LE(1, 24) // The length of the key's name
+  start.write('k\x09\0\0\0\x08', 32) // A list, of strings
+  start.writeUInt32LE(strings, 41)
+  const file = path.join(await t.tmp(), 'model.gguf')
+  fs.writeFileSync(file, start)
+  fs.truncateSync(file, start.length + 8 * strings)
+  const { error } = await nearLimit(400_000, [file, 'run'])
+  t.is(error.reason, 'out-of-memory', error.message)
 })
 
 test(
