@@ -9,6 +9,7 @@
 #include "engine/model-info.h"
 #include "js/notice-channel.h"
 #include "llama/devices.h"
+#include "llama/system-memory.h"
 
 namespace thinkcap {
 namespace {
@@ -54,6 +55,7 @@ Connection* find(Registry& registry, const Napi::CallbackInfo& call) {
 
 Napi::Value open(Registry& registry, const Napi::CallbackInfo& call) {
   expect(call, {napi_function});
+  require_room_for_thread();
   auto connection = std::make_unique<Connection>(call.Env(), call[0].As<Napi::Function>());
   registry.connections[++registry.last_handle] = std::move(connection);
   return Napi::Number::New(call.Env(), registry.last_handle);

@@ -28,13 +28,13 @@ namespace fs = std::filesystem;
 
 constexpr uint64_t kNoLimit = UINT64_MAX;
 constexpr uint64_t kKilobyte = 1024;
+constexpr uint64_t kStack = 8 << 20;
 
 std::atomic<uint64_t> all_claims = 0;
 
 // A process's own limits also count memory that is never written to: the stacks of a model's
 // threads, and what the allocator and JavaScript's heap have set aside.
 uint64_t untouched_bytes() {
-  constexpr uint64_t kStack = 8 << 20;
   constexpr uint64_t kHeaps = 64 << 20;
   return kHeaps + kStack * (std::thread::hardware_concurrency() + 3);
 }
@@ -99,14 +99,23 @@ uint64_t room_in_limit(const fs::path& root, const char* limit, const char* usag
                     kKilobyte * number_in(root / "proc/self/status", usage).value_or(0));
 }
 
+// The process's own limits count memory once it is allocated, and the others once it is written.
+uint64_t room_in_own_limits(const fs::path& root) {
+  return std::min(room_in_limit(root, "Max address space", "VmSize:"),
+                  room_in_limit(root, "Max data size", "VmData:"));
+}
+
 }  // namespace
+
+void require_room_for_thread() {
+  constexpr uint64_t kLeftForJavaScript = 24 << 20;
+  if (room_in_own_limits("/") < kStack + kLeftForJavaScript) throw std::bad_alloc();
+}
 
 void MemoryClaim::set(uint64_t bytes) { all_claims += bytes - std::exchange(bytes_, bytes); }
 
 SystemMemory linux_memory(const fs::path& root) {
-  // The process's own limits count memory once it is allocated, and the others once it is written.
-  const uint64_t in_limits = std::min(room_in_limit(root, "Max address space", "VmSize:"),
-                                      room_in_limit(root, "Max data size", "VmData:"));
+  const uint64_t in_limits = room_in_own_limits(root);
   const uint64_t in_groups = room_in_groups(root);
   const uint64_t allowed = std::min(in_limits, in_groups);
   const auto bytes = [&](const char* label) {

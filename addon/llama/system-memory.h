@@ -13,6 +13,10 @@ struct SystemMemory {
 
 SystemMemory system_memory();
 
+// Throws std::bad_alloc if a new thread's stack would take the last of the process's memory.
+// JavaScript's engine ends the process when one of its own allocations fails.
+void require_room_for_thread();
+
 // Memory that has been allocated and not yet written to, such as a KV cache that is still empty.
 // Linux counts that as free, so while a claim lives, `available` leaves it out.
 class MemoryClaim {
