@@ -1,11 +1,11 @@
 // Flash attention for a few tokens on a long context, where the work is reading the KV cache.
 //
-// ggml reads the cache once for each query head. Here the threads split the positions, and each
-// reads its rows once, in order, for all heads and for several tokens. It keeps a running softmax
-// of its own in f32, and the threads' results are merged at the end.
+// ggml reads the cache once for each query head. Here each row is read once, in order, for all heads
+// and for several tokens. The positions are dealt out, block by block, into a fixed number of parts.
+// Each part has a running softmax of its own in f32, and the parts are merged in order.
 //
-// A position's thread, block and lane follow from the position alone. So a token's result does not
-// depend on how many tokens come after it in the batch, to the last bit.
+// A position's part, block and lane follow from the position alone. So a token's result depends
+// neither on the threads nor on how many tokens come after it in the batch, to the last bit.
 
 #include "kernel.h"
 
@@ -16,6 +16,7 @@
 #include <cmath>
 
 #include "attention-tiles.h"
+#include "softmax-sums.h"
 #include "vec.h"
 
 namespace thinkcap::kernels {
@@ -23,10 +24,14 @@ namespace {
 
 constexpr int kTokens = 16;              // That share one pass over the cache.
 constexpr int kBlock = 64;               // Positions for each step of the softmax.
+constexpr int kParts = 16;               // And so the most threads that one pass can use.
 constexpr int kRowsAhead = 8;            // How far the prefetch runs in front.
 constexpr int64_t kLargeBatch = 64;      // From here on, ggml has a tiled kernel for f16.
 constexpr ggml_fp16_t kHidden = 0xFC00;  // Minus infinity, in a mask.
 constexpr int kWidestVector = 16;  // Of ggml's softmax, which rounds a shorter rest differently.
+
+// With this many passes for each thread, the threads end close together if each takes whole passes.
+constexpr int64_t kPassesForAThread = 4;
 
 // Large batches are bound by arithmetic, not by memory. This kernel takes them only on plain AVX2,
 // where it was measured to be the faster.
@@ -55,10 +60,16 @@ struct Problem {
         soft_cap(parameter(op, 2)),
         scale(parameter(op, 0) / (soft_cap == 0 ? 1 : soft_cap)) {}
 
+  [[nodiscard]] size_t most_queries() const { return std::min<int64_t>(q.ne[1], kTokens) * heads; }
+  [[nodiscard]] size_t sums_size() const { return SoftmaxSums::bytes(most_queries(), value_size); }
+
+  // A thread has the sums of one part, the sums of the whole, the queries and one block's scores.
   [[nodiscard]] size_t scratch_size() const {
-    const size_t queries = std::min<int64_t>(q.ne[1], kTokens) * heads;
-    return sizeof(float) * queries * (key_size + value_size + kBlock + 2);
+    return 2 * sums_size() + sizeof(float) * most_queries() * (key_size + kBlock);
   }
+
+  [[nodiscard]] int64_t passes_of_sequence() const { return (q.ne[1] + kTokens - 1) / kTokens; }
+  [[nodiscard]] int64_t passes() const { return q.ne[3] * passes_of_sequence(); }
 
   const ggml_tensor& q;
   const ggml_tensor& k;
@@ -73,67 +84,59 @@ struct Problem {
   float scale;
 };
 
-// One thread's part of the attention of a few tokens of one sequence. Its arrays have an entry for
-// each query, by head and then by token, so that the queries of one KV head are adjacent.
+// The attention of a few tokens of one sequence, as one thread works on it. Its arrays have an entry
+// for each query, by head and then by token, so that the queries of one KV head are adjacent.
 class Pass {
  public:
-  Pass(const Problem& problem, int64_t sequence, int64_t first_token, char* scratch)
+  Pass(const Problem& problem, int64_t index, char* scratch)
       : p_(problem),
-        sequence_(sequence),
-        first_token_(first_token),
-        tokens_(static_cast<int>(std::min<int64_t>(kTokens, p_.q.ne[1] - first_token))),
+        sequence_(index / p_.passes_of_sequence()),
+        first_token_(index % p_.passes_of_sequence() * kTokens),
+        tokens_(static_cast<int>(std::min<int64_t>(kTokens, p_.q.ne[1] - first_token_))),
         count_(tokens_ * p_.heads),
-        queries_(reinterpret_cast<float*>(scratch)),
-        outputs_(queries_ + count_ * p_.key_size),
-        scores_(outputs_ + count_ * p_.value_size),
-        peaks_(scores_ + count_ * kBlock),
-        totals_(peaks_ + count_) {}
-
-  void attend(const ggml_compute_params& params) {
-    begin();
-    const int64_t end = visible_end();
-    others_ = (params.nth - 1) * kBlock;
-    for (first_ = params.ith * kBlock; first_ < end; first_ += kBlock + others_) {
-      if (!find_rows(end)) continue;
-      p_.k.type == GGML_TYPE_F16 ? score<HalfValues>() : score<ByteValues>();
-      weigh();
-      p_.v.type == GGML_TYPE_F16 ? gather<HalfValues>() : gather<ByteValues>();
-    }
+        end_(visible_end()),
+        parts_(static_cast<int>(std::min<int64_t>(kParts, (end_ + kBlock - 1) / kBlock))),
+        sums_(sums_in(scratch, 0)),
+        whole_(sums_in(scratch, 1)),
+        queries_(reinterpret_cast<float*>(scratch + 2 * p_.sums_size())),
+        scores_(queries_ + count_ * p_.key_size) {
+    scale_queries();
   }
 
-  // Once every thread has attended. Each writes a share of the queries' results.
-  void merge(const ggml_compute_params& params, ggml_tensor& op) const {
-    const size_t stride = whole_lines(p_.scratch_size()) / sizeof(float);
-    const auto of = [&](int thread, const float* own) {
-      return own + static_cast<ptrdiff_t>(stride) * (thread - params.ith);
-    };
-    const Range share = share_of({0, count_}, params);
-    for (int64_t query = share.begin; query < share.end; ++query) {
-      const int64_t head = query / tokens_;
-      // A sink takes its part of the softmax, and adds nothing to the result.
-      const float sink = p_.sinks ? static_cast<const float*>(p_.sinks->data)[head] : -INFINITY;
-      float peak = sink;
-      for (int t = 0; t < params.nth; ++t) peak = std::max(peak, of(t, peaks_)[query]);
-
-      auto* result = reinterpret_cast<float*>(static_cast<char*>(op.data) + head * op.nb[1] +
-                                              (first_token_ + query % tokens_) * op.nb[2] +
-                                              sequence_ * op.nb[3]);
-      std::fill_n(result, p_.value_size, 0.0F);
-      if (peak == -INFINITY) continue;
-      float total = std::exp(sink - peak);
-      for (int t = 0; t < params.nth; ++t) {
-        const float factor = std::exp(of(t, peaks_)[query] - peak);
-        total += factor * of(t, totals_)[query];
-        ggml_vec_mad_f32(p_.value_size, result, of(t, outputs_) + query * p_.value_size, factor);
-      }
-      ggml_vec_scale_f32(p_.value_size, result, 1 / total);
+  void compute_alone(ggml_tensor& op) {
+    const Range all = {0, count_};
+    whole_.clear(all);
+    for (int part = 0; part < parts_; ++part) {
+      attend(part, part + 1);
+      whole_.add(sums_, all);
     }
+    write(op, all);
+  }
+
+  // Called on every thread. `shared` has room for the sums of all parts.
+  void compute_together(const ggml_compute_params& params, char* shared, ggml_tensor& op) {
+    if (params.ith == 0) ggml_threadpool_chunk_set(params.threadpool, params.nth);
+    ggml_barrier(params.threadpool);  // The last pass is merged by now, too.
+    for (int part = params.ith; part < parts_;
+         part = ggml_threadpool_chunk_add(params.threadpool, 1)) {
+      sums_ = sums_in(shared, part);
+      attend(part, part + params.nth);
+    }
+    ggml_barrier(params.threadpool);
+    const Range share = share_of({0, count_}, params);
+    whole_.clear(share);
+    for (int part = 0; part < parts_; ++part) whole_.add(sums_in(shared, part), share);
+    write(op, share);
   }
 
  private:
   using Rows = std::array<const char*, kBlock>;
 
-  void begin() {
+  [[nodiscard]] SoftmaxSums sums_in(char* memory, int index) const {
+    return {memory + index * p_.sums_size(), count_, p_.value_size};
+  }
+
+  void scale_queries() {
     for (int query = 0; query < count_; ++query) {
       const auto* from = reinterpret_cast<const float*>(
           static_cast<const char*>(p_.q.data) + (first_token_ + query % tokens_) * p_.q.nb[1] +
@@ -141,9 +144,27 @@ class Pass {
       std::transform(from, from + p_.key_size, queries_ + query * p_.key_size,
                      [scale = p_.scale](float each) { return each * scale; });
     }
-    std::fill_n(outputs_, count_ * p_.value_size, 0.0F);
-    std::fill_n(peaks_, count_, -INFINITY);
-    std::fill_n(totals_, count_, 0.0F);
+  }
+
+  // Fills `sums_`. `likely_next` is the part that this thread expects to take afterwards.
+  void attend(int64_t part, int64_t likely_next) {
+    constexpr int64_t kStride = int64_t{kParts} * kBlock;
+    sums_.clear({0, count_});
+    for (first_ = part * kBlock; first_ < end_; first_ += kStride) {
+      if (!find_rows()) continue;
+      next_ = first_ + kStride < end_ ? first_ + kStride : likely_next * kBlock;
+      p_.k.type == GGML_TYPE_F16 ? score<HalfValues>() : score<ByteValues>();
+      weigh();
+      p_.v.type == GGML_TYPE_F16 ? gather<HalfValues>() : gather<ByteValues>();
+    }
+  }
+
+  void write(ggml_tensor& op, Range queries) {
+    for (int64_t query = queries.begin; query < queries.end; ++query) {
+      const int64_t head = query / tokens_;
+      if (p_.sinks) whole_.add_sink(query, static_cast<const float*>(p_.sinks->data)[head]);
+      whole_.normalize(query, kernels::row_of(op, head, first_token_ + query % tokens_, sequence_));
+    }
   }
 
   [[nodiscard]] ggml_fp16_t mask_at(int token, int64_t position) const {
@@ -171,8 +192,8 @@ class Pass {
 
   // Chooses the block's rows, and says whether it has any. A row that some token sees stands in for
   // each that none does, and gets no weight.
-  bool find_rows(int64_t end) {
-    size_ = static_cast<int>(std::min<int64_t>(kBlock, end - first_));
+  bool find_rows() {
+    size_ = static_cast<int>(std::min<int64_t>(kBlock, end_ - first_));
     while (size_ > 0 && !is_visible(first_ + size_ - 1)) --size_;
     for (int i = 0; i < kBlock && size_ > 0; ++i) {
       positions_[i] = first_ + (i < size_ && is_visible(first_ + i) ? i : size_ - 1);
@@ -196,7 +217,7 @@ class Pass {
     const int ahead = index + std::max(count, kRowsAhead);
     const size_t share = count * cache.nb[1] / p_.kv_heads;
     const char* from =
-        row_of(cache, first_ + ahead + (ahead < kBlock ? 0 : others_)) + head * share;
+        row_of(cache, ahead < kBlock ? first_ + ahead : next_ + ahead - kBlock) + head * share;
     for (size_t at = 0; at < share; at += kCacheLine) prefetch(from + at);
   }
 
@@ -230,9 +251,7 @@ class Pass {
         }
         for (int i = 0; i < size_; ++i) scores[i] += mask[i];
         std::fill(scores + size_, scores + padded, -INFINITY);
-        raise_peak(query, highest(scores, padded));
-        const float base = peaks_[query] == -INFINITY ? 0 : peaks_[query];
-        totals_[query] += static_cast<float>(ggml_vec_soft_max_f32(padded, scores, scores, base));
+        sums_.weigh(query, {scores, static_cast<size_t>(padded)}, highest(scores, padded));
       }
     }
   }
@@ -243,14 +262,6 @@ class Pass {
     std::array<float, kLanes> lanes;
     store(lanes.data(), best);
     return *std::max_element(lanes.begin(), lanes.end());
-  }
-
-  void raise_peak(int query, float peak) {
-    if (peak <= peaks_[query]) return;
-    const float factor = std::exp(peaks_[query] - peak);
-    ggml_vec_scale_f32(p_.value_size, outputs_ + query * p_.value_size, factor);
-    totals_[query] *= factor;
-    peaks_[query] = peak;
   }
 
   template <typename Values>
@@ -267,7 +278,7 @@ class Pass {
           const int query = head * sharing + first;
           add_values<Values, decltype(queries)::value>(
               &rows[i], count, head * p_.v.nb[2], scores_ + query * kBlock + i, kBlock,
-              outputs_ + query * p_.value_size, p_.value_size);
+              sums_.output_of(query), p_.value_size);
         });
       }
     }
@@ -278,12 +289,13 @@ class Pass {
   int64_t first_token_;
   int tokens_;
   int count_;
+  int64_t end_;
+  int parts_;         // Those that have any positions.
+  SoftmaxSums sums_;  // Of the current part.
+  SoftmaxSums whole_;
   float* queries_;
-  float* outputs_;
   float* scores_;
-  float* peaks_;
-  float* totals_;
-  int64_t others_ = 0;  // The other threads' positions, between two blocks of this one.
+  int64_t next_ = 0;  // Where the block after the current one will probably begin.
   // The current block: where it begins, how many positions it has, and the rows to read for them.
   int64_t first_ = 0;
   int size_ = 0;
@@ -306,23 +318,31 @@ bool takes(const ggml_tensor& op) {
 
 size_t scratch_size(const ggml_tensor& op) { return Problem(op).scratch_size(); }
 
+size_t shared_size(const ggml_tensor& op) { return kParts * Problem(op).sums_size(); }
+
 void run(const ggml_compute_params& params, ggml_tensor& op) {
   const Problem problem(op);
   char* scratch = scratch_of(params, params.ith, problem.scratch_size());
-  for (int64_t sequence = 0; sequence < problem.q.ne[3]; ++sequence) {
-    for (int64_t token = 0; token < problem.q.ne[1]; token += kTokens) {
-      if (sequence > 0 || token > 0) ggml_barrier(params.threadpool);  // The last merge is over.
-      Pass pass(problem, sequence, token, scratch);
-      pass.attend(params);
-      ggml_barrier(params.threadpool);
-      pass.merge(params, op);
+  const int64_t passes = problem.passes();
+  if (params.nth > 1 && passes < kPassesForAThread * params.nth) {
+    char* shared = scratch_of(params, params.nth, problem.scratch_size());
+    for (int64_t index = 0; index < passes; ++index) {
+      Pass(problem, index, scratch).compute_together(params, shared, op);
     }
+    return;
+  }
+  if (params.ith == 0) ggml_threadpool_chunk_set(params.threadpool, params.nth);
+  ggml_barrier(params.threadpool);
+  // A prompt's last tokens see the most positions, so the threads begin with those.
+  for (int64_t taken = params.ith; taken < passes;
+       taken = ggml_threadpool_chunk_add(params.threadpool, 1)) {
+    Pass(problem, passes - 1 - taken, scratch).compute_alone(op);
   }
 }
 
 }  // namespace
 
-const Kernel kAttention = {"attention", takes, scratch_size, run};
+const Kernel kAttention = {"attention", takes, scratch_size, run, shared_size};
 
 }  // namespace thinkcap::kernels
 
