@@ -1,21 +1,23 @@
 #include "config/thread-count.h"
 
 #include <algorithm>
-#include <array>
 
 namespace thinkcap {
 namespace {
 
 constexpr int kMostOnAPhone = 4;
 
-// The in-order cores: Cortex-A35, A53, A55, A510 and A520, and Qualcomm's Kryo Silver cores.
-constexpr std::array<uint32_t, 8> kLittleParts = {0xd04, 0xd03, 0xd05, 0xd46,
-                                                  0xd80, 0x801, 0x803, 0x805};
-
+// The slowest kind of core is left out if it is clearly slower than the fastest. At least two
+// cores are used. Phones' little cores have a fifth to a half of the capacity of their best.
 int fast_cores(const CpuFacts& cpu) {
-  const auto big = std::ranges::count_if(
-      cpu.arm_parts, [](uint32_t part) { return std::ranges::count(kLittleParts, part) == 0; });
-  return big > 0 ? static_cast<int>(big) : cpu.physical_cores;
+  constexpr double kLittleShare = 0.6;
+  if (cpu.capacities.empty()) return cpu.physical_cores;
+  const auto [slowest, fastest] = std::ranges::minmax(cpu.capacities);
+  if (static_cast<double>(slowest) > kLittleShare * static_cast<double>(fastest)) {
+    return cpu.physical_cores;
+  }
+  const auto others = std::ssize(cpu.capacities) - std::ranges::count(cpu.capacities, slowest);
+  return std::min(std::max(static_cast<int>(others), 2), cpu.physical_cores);
 }
 
 }  // namespace

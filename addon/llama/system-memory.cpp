@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
-#include <fstream>
 #include <optional>
-#include <sstream>
 #include <string>
 #include <thread>
 #include <utility>
 
 #include "config/facts.h"
+#include "llama/linux-files.h"
 
 #if defined(_WIN32)
 #include <windows.h>
@@ -39,31 +38,18 @@ uint64_t untouched_bytes() {
   return kHeaps + kStack * (std::thread::hardware_concurrency() + 3);
 }
 
-// The number on the first line that begins with `label`. Empty for "max" and "unlimited".
-std::optional<uint64_t> number_in(const fs::path& path, const std::string& label = "") {
-  std::ifstream file(path);
-  for (std::string line; std::getline(file, line);) {
-    if (!line.starts_with(label)) continue;
-    uint64_t number = 0;
-    if (std::istringstream(line.substr(label.size())) >> number) return number;
-    break;
-  }
-  return std::nullopt;
-}
-
 uint64_t room_under(std::optional<uint64_t> limit, uint64_t used) {
   return limit ? *limit - std::min(*limit, used) : kNoLimit;
 }
 
 struct CgroupFiles {
-  const char* mount;
   const char* limit;
   const char* usage;
   const char* stat_prefix;
 };
-constexpr CgroupFiles kVersion1 = {"sys/fs/cgroup/memory", "memory.limit_in_bytes",
+constexpr CgroupFiles kVersion1 = {"memory.limit_in_bytes",
                                    "memory.usage_in_bytes", "total_"};
-constexpr CgroupFiles kVersion2 = {"sys/fs/cgroup", "memory.max", "memory.current", ""};
+constexpr CgroupFiles kVersion2 = {"memory.max", "memory.current", ""};
 
 // Cached files count towards a group's usage, but give way. libuv's figure takes them as used, and
 // so would find no room after a download.
@@ -76,20 +62,10 @@ uint64_t room_in_group(const fs::path& folder, const CgroupFiles& files) {
   return room_under(number_in(folder / files.limit), usage - std::min(usage, cached));
 }
 
-// A line is "id:controllers:path". Each group on the path may have a limit; a container sees its
-// own as the top one.
 uint64_t room_in_groups(const fs::path& root) {
   uint64_t room = kNoLimit;
-  std::ifstream groups(root / "proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const bool is_version_2 = line.starts_with("0::/");
-    if (!is_version_2 && line.find(":memory:/") == std::string::npos) continue;
-    const CgroupFiles& files = is_version_2 ? kVersion2 : kVersion1;
-    fs::path folder = root / files.mount;
-    room = std::min(room, room_in_group(folder, files));
-    for (const fs::path& name : fs::path(line.substr(line.find(":/") + 2))) {
-      room = std::min(room, room_in_group(folder /= name, files));
-    }
+  for (const auto& [folder, is_version_2] : control_groups(root, "memory")) {
+    room = std::min(room, room_in_group(folder, is_version_2 ? kVersion2 : kVersion1));
   }
   return room;
 }

@@ -11,6 +11,7 @@ namespace thinkcap {
 
 // Without a pool of its own, llama.cpp starts and joins its threads for every token. These sleep
 // while there is no work, after a moment's spinning; so a model and its draft model share one pool.
+// On a busy device only some of them compute: see addon/kernels/thread-governor.h.
 class Threadpool {
  public:
   // See choose_threads.

@@ -1,31 +1,20 @@
 // The memory that a process may use, and what follows from it.
 #include <gtest/gtest.h>
 
-#include <fstream>
-
 #include "config/memory-plan.h"
 #include "core/error.h"
 #include "llama/system-memory.h"
+#include "support/fake-root.h"
 
 namespace thinkcap::test {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr uint64_t kMB = 1'000'000;
 
 SystemMemory memory_with(std::map<std::string, std::string> files) {
-  const fs::path root = fs::path(testing::TempDir()) / "thinkcap-memory";
-  fs::remove_all(root);
   files["proc/meminfo"] =
       "MemTotal: 9000 kB\nMemFree: 10 kB\nMemAvailable: 4000 kB\nSwapFree: 1000 kB";
-  for (const auto& [name, content] : files) {
-    fs::create_directories((root / name).parent_path());
-    std::ofstream(root / name) << content;
-  }
-  const SystemMemory memory = linux_memory(root);
-  fs::remove_all(root);
-  return memory;
+  return linux_memory(FakeRoot(files).path);
 }
 
 TEST(SystemMemory, LeavesOutWhatThisProcessHasClaimedAndNotYetFilled) {

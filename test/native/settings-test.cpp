@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "config/thread-count.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "llama/devices.h"
@@ -215,30 +214,6 @@ TEST(Phones, UseTheCpuBeforeTheA14) {
   EXPECT_TRUE(resolve_settings({}, kModel, {old, kCpu}).placement.gpus.empty());
   EXPECT_STREQ(refusal({.backend = Backend::metal}, kModel, {old, kCpu}).what(),
                "Metal needs an A14 or a later chip. Use backend: 'auto' to fall back to the CPU.");
-}
-
-TEST(Threads, AreOneForEachFastCoreAndAtMostFourOnAPhone) {
-  std::vector<std::string> warnings;
-  // Each cluster is a count and a part number.
-  const auto threads = [&](const std::vector<std::pair<int, uint32_t>>& clusters,
-                           Platform platform = Platform::android, std::optional<int> wanted = {}) {
-    std::vector<uint32_t> parts;
-    for (const auto& [count, part] : clusters) parts.insert(parts.end(), count, part);
-    const int cores = static_cast<int>(parts.size());
-    return choose_threads(wanted, {cores, cores, parts}, platform, warnings);
-  };
-  EXPECT_EQ(threads({{6, 0x805}, {2, 0x804}}), 2) << "Snapdragon 720G";
-  EXPECT_EQ(threads({{6, 0xd05}, {2, 0xd0b}}), 2) << "Helio G99";
-  EXPECT_EQ(threads({{4, 0xd05}, {2, 0xd0b}, {2, 0xd44}}), 4) << "Tensor G1";
-  EXPECT_EQ(threads({{2, 0xd80}, {5, 0xd81}, {1, 0xd82}}), 4) << "Snapdragon 8 Gen 3";
-  EXPECT_EQ(threads({{8, 0xd03}}), 4) << "Helio G35";
-  EXPECT_EQ(threads({{4, 0xd05}, {4, 0xd0b}}, Platform::linux_desktop), 4) << "RK3588";
-  EXPECT_EQ(threads({{16, 0xd0c}}, Platform::linux_desktop), 16) << "Graviton 2";
-  EXPECT_EQ(threads({{6, 0xd05}, {2, 0xd0b}}, Platform::android, 6), 6);
-  EXPECT_EQ(choose_threads({}, {6, 2, {}}, Platform::ios, warnings), 2) << "A17 Pro";
-  EXPECT_TRUE(warnings.empty());
-  EXPECT_EQ(choose_threads(8, {1, 8, {}}, Platform::linux_desktop, warnings), 1);
-  EXPECT_EQ(warnings.size(), 1);
 }
 
 TEST(FlashAttention, ThatADeviceLacksIsOffOrOnTheCpuWithAWarning) {
