@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cache/gap.h"
+
 namespace thinkcap {
 namespace {
 
@@ -10,9 +12,14 @@ bool is_worth_copying(size_t gain, const Slot& source) {
   return gain >= std::max<size_t>(16, source.tokens().size() / 16);
 }
 
+// Whether the sequence is a later turn of the chat that the slot has.
+bool is_own_chat(const Slot& slot, TokenSpan sequence, const CacheScope& scope) {
+  return slot.is_in(scope) && (slot.holds(scope.conversation) || slot.is_continued_by(sequence));
+}
+
 }  // namespace
 
-SlotPool::SlotPool(Decoder& decoder) {
+SlotPool::SlotPool(Decoder& decoder, Shelf::Limit shelf_limit) : shelf_(std::move(shelf_limit)) {
   for (int id = 0; id < decoder.shape().slots; ++id) slots_.emplace_back(decoder, id);
   for (Slot& slot : slots_) idle_.push_back(&slot);
 }
@@ -29,20 +36,73 @@ Slot& SlotPool::choose(TokenSpan sequence, const CacheScope& scope, bool has_sli
   for (Slot* slot : idle_) {
     if (has_slid && slot->is_in(scope) && slot->shift_to(sequence)) return *slot;
   }
+  for (Slot* slot : idle_) {
+    if (slot->holds(scope.conversation)) return *slot;
+  }
   return *idle_.front();
 }
 
 Slot& SlotPool::acquire(TokenSpan sequence, const CacheScope& scope, bool has_slid) {
   Slot& slot = choose(sequence, scope, has_slid);
-  slot.enter(scope);
-  // A slot that shares more is busy, or holds another conversation. Copy it rather than evict it.
-  const Slot& best = *std::ranges::max_element(
-      slots_, {}, [&](const Slot& each) { return each.reusable(sequence, scope); });
-  if (is_worth_copying(best.reusable(sequence, scope) - slot.reusable(sequence), best)) {
-    slot.copy(best, scope);
+  swap_with_shelf(slot, sequence, scope, has_slid);
+  // A request about a conversation, as for its title, leaves that conversation's tokens in place.
+  if (!scope.conversation.empty() || !is_own_chat(slot, sequence, scope)) {
+    slot.give_to(scope.conversation);
   }
+  slot.enter(scope);
+  copy_best(slot, sequence, scope);
   std::erase(idle_, &slot);
   return slot;
+}
+
+void SlotPool::swap_with_shelf(Slot& slot, TokenSpan sequence, const CacheScope& scope,
+                               bool has_slid) {
+  const size_t kept = slot.reusable(sequence, scope);
+  const std::optional<Slot::SetAside> own = shelf_.take([&](const Slot& record) -> size_t {
+    if (!record.is_in(scope)) return 0;
+    const bool has_old_turns = has_slid && find_gap(record.tokens(), sequence);
+    if (!has_old_turns && !is_own_chat(record, sequence, scope)) return 0;
+    const size_t reusable = has_old_turns ? record.tokens().size() : record.reusable(sequence);
+    return reusable - std::min(reusable, kept);
+  });
+  shelf_.drop(scope.conversation);  // It is out of date after this run.
+
+  const size_t lost = slot.tokens().size() - kept;
+  if (!is_own_chat(slot, sequence, scope) && !slot.is_withdrawn() && is_worth_copying(lost, slot)) {
+    shelf_.put(slot);
+  }
+  if (!own) return;
+  slot.take_back(*own);
+  if (has_slid) slot.shift_to(sequence);
+}
+
+// What shares more with the sequence belongs to another chat. So it is copied, and not evicted.
+void SlotPool::copy_best(Slot& slot, TokenSpan sequence, const CacheScope& scope) {
+  const auto gain_from = [&, kept = slot.reusable(sequence)](const Slot& source) -> size_t {
+    const size_t gain = std::max(source.reusable(sequence, scope), kept) - kept;
+    return is_worth_copying(gain, source) ? gain : 0;
+  };
+  const Slot& best = *std::ranges::max_element(slots_, {}, gain_from);
+  const Slot::SetAside* shelved = shelf_.find(
+      [&](const Slot& record) { return record.is_in(scope) ? gain_from(record) : 0; });
+  if (shelved != nullptr && gain_from(shelved->record) > gain_from(best)) {
+    slot.take_back(*shelved);
+    slot.give_to(scope.conversation);
+  } else if (gain_from(best) > 0) {
+    slot.copy(best, scope);
+  }
+}
+
+void SlotPool::withdraw(const std::string& conversation) {
+  shelf_.drop(conversation);
+  for (Slot& slot : slots_) {
+    if (slot.holds(conversation)) slot.withdraw();
+  }
+}
+
+void SlotPool::note_loss() {
+  shelf_.clear();  // A GPU that fails may have computed wrongly before.
+  for (Slot& slot : slots_) slot.note_loss();
 }
 
 void SlotPool::release(Slot& slot) {

@@ -39,6 +39,7 @@ size_t Slot::reusable(TokenSpan sequence, const CacheScope& scope) const {
 void Slot::enter(const CacheScope& scope) {
   if (!is_in(scope)) rewind(scope.public_tokens);
   scope_ = scope.name;
+  is_withdrawn_ = false;
 }
 
 void Slot::copy(const Slot& source, const CacheScope& scope) {
@@ -192,18 +193,40 @@ Snapshot Slot::snapshot() const {
   return {tokens_, decoder_->save(id_, Decoder::StatePart::whole), checkpoints_};
 }
 
-bool Slot::restore(Snapshot snapshot) {
-  if (snapshot.state.empty()) return false;
+// Empties the slot, and fills the decoder's cache. The caller then sets the list of tokens.
+bool Slot::load(const Bytes& state, TokenSpan tokens) {
   return_to(0);
-  if (!decoder_->restore(id_, snapshot.state, Decoder::StatePart::whole) ||
-      !decoder_->truncate(id_, positions_in(snapshot.tokens))) {
-    return_to(0);
-    return false;
-  }
+  const bool is_loaded = !state.empty() &&
+                         decoder_->restore(id_, state, Decoder::StatePart::whole) &&
+                         decoder_->truncate(id_, positions_in(tokens));
+  if (!is_loaded) return_to(0);
+  return is_loaded;
+}
+
+bool Slot::restore(Snapshot snapshot) {
+  if (snapshot.state.empty() || !load(snapshot.state, snapshot.tokens)) return false;
   tokens_ = std::move(snapshot.tokens);
   lag_ = tokens_.size() - positions_in(tokens_);
   checkpoints_ = std::move(snapshot.checkpoints);
   return true;
+}
+
+Slot::SetAside Slot::set_aside() const {
+  return {*this, tokens_.empty() ? Bytes() : decoder_->save(id_, Decoder::StatePart::whole)};
+}
+
+void Slot::take_back(const SetAside& contents) {
+  Slot record = contents.record;
+  record.id_ = id_;
+  const bool is_loaded = load(contents.state, record.tokens_);
+  *this = std::move(record);
+  if (!is_loaded) note_loss();
+}
+
+size_t Slot::size() const {
+  size_t bytes = decoder_->state_size(id_) + logits_.size() * sizeof(float);
+  for (const Checkpoint& checkpoint : checkpoints_) bytes += checkpoint.state.size();
+  return bytes;
 }
 
 }  // namespace thinkcap

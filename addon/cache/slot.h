@@ -29,6 +29,7 @@ struct Snapshot {
 struct CacheScope {
   std::string name;
   size_t public_tokens = 0;  // The prompt's first tokens, which are the app's and no user's.
+  std::string conversation;  // The path of the run's cacheKey, if it has one.
 };
 
 // One sequence's KV cache, with the list of tokens that it holds. The two always agree: where the
@@ -48,6 +49,17 @@ class Slot {
   [[nodiscard]] size_t reusable(TokenSpan sequence, const CacheScope& scope) const;
 
   [[nodiscard]] bool is_in(const CacheScope& scope) const { return scope_ == scope.name; }
+
+  // Whether the tokens are those of the conversation with this path.
+  [[nodiscard]] bool holds(const std::string& conversation) const {
+    return !conversation.empty() && conversation == conversation_;
+  }
+
+  void give_to(const std::string& conversation) { conversation_ = conversation; }
+
+  // After the app has removed messages: until the next run, the tokens must not be set aside.
+  void withdraw() { is_withdrawn_ = true; }
+  [[nodiscard]] bool is_withdrawn() const { return is_withdrawn_; }
 
   // Both give the slot to `scope`. Of another scope's tokens, they keep only the public prefix.
   void enter(const CacheScope& scope);
@@ -105,6 +117,14 @@ class Slot {
   [[nodiscard]] Snapshot snapshot() const;
   bool restore(Snapshot snapshot);
 
+  // A slot's contents, moved out of the decoder: see below.
+  struct SetAside;
+  [[nodiscard]] SetAside set_aside() const;
+  void take_back(const SetAside& contents);
+
+  // In bytes, with the KV cache.
+  [[nodiscard]] size_t size() const;
+
  private:
   struct Plan {
     size_t length;
@@ -112,6 +132,7 @@ class Slot {
   };
 
   [[nodiscard]] size_t reachable(size_t length) const;
+  bool load(const Bytes& state, TokenSpan tokens);
   void return_to(size_t length);
   void forget_beyond(size_t length);
   void take_checkpoint(bool is_in_tool_chain);
@@ -119,6 +140,8 @@ class Slot {
   Decoder* decoder_;
   int id_;
   std::string scope_;
+  std::string conversation_;
+  bool is_withdrawn_ = false;
   Tokens tokens_;
   Tokens draft_;  // In the KV cache after `tokens_`. In reverse order.
   size_t lag_ = 0;
@@ -127,6 +150,11 @@ class Slot {
   std::vector<Plan> planned_;
   std::vector<float> logits_;
   size_t logits_length_ = 0;
+};
+
+struct Slot::SetAside {
+  Slot record;  // A copy, which tells what the state holds. It must not be used to change a cache.
+  Bytes state;
 };
 
 }  // namespace thinkcap

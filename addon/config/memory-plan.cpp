@@ -59,6 +59,11 @@ uint32_t default_context(const LoadSettings& settings, const ModelFacts& model,
   return std::min(context, model.trained_context == 0 ? kUsualContext : model.trained_context);
 }
 
+uint64_t set_aside_limit(uint64_t available, Platform platform) {
+  constexpr uint64_t kMegabyte = 1 << 20;
+  return std::min(available / 4, (is_desktop(platform) ? 2048 : 256) * kMegabyte);
+}
+
 LoadSettings with_weights_fitted(LoadSettings settings, const ModelFacts& model,
                                  const DeviceFacts& cpu) {
   const uint64_t layers = model.layers + 1;

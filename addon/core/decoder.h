@@ -74,6 +74,9 @@ class Decoder {
   // Removes `count` tokens at `from` and moves the later ones up, or refuses and changes nothing.
   virtual bool shift(int slot, size_t from, size_t count) = 0;
 
+  // About what saving the whole state would give, in bytes.
+  [[nodiscard]] virtual size_t state_size(int slot) const = 0;
+
   // Empty if the state cannot be had just now; restoring that fails.
   virtual Bytes save(int slot, StatePart part) = 0;
   virtual bool restore(int slot, const Bytes& state, StatePart part) = 0;

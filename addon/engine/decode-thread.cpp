@@ -1,13 +1,22 @@
 #include "engine/decode-thread.h"
 
+#include "config/memory-plan.h"
+
 namespace thinkcap {
+namespace {
+
+uint64_t shelf_limit(uint64_t held) {
+  return set_aside_limit(std::min(system_memory().available, UINT64_MAX - held) + held, kThisPlatform);
+}
+
+}  // namespace
 
 using Timing = Inbox::Timing;
 
 DecodeThread::DecodeThread(LoadedModel& model, const SessionHost& host, OnFailure on_failure)
     : model_(&model),
       is_open_(host.is_open),
-      scheduler_(model.decoder, model.make_drafters(), model.projector.get(), clock_),
+      scheduler_(model.decoder, model.make_drafters(), model.projector.get(), clock_, shelf_limit),
       thread_([this, log = host.log, on_failure = std::move(on_failure)] {
         const LogCapture capture(log);
         try {
@@ -58,6 +67,10 @@ void DecodeThread::restore(RequestId id, std::optional<Snapshot> snapshot) {
   inbox_.post([this, id, snapshot = std::move(snapshot)]() mutable {
     scheduler_.restore(id, std::move(snapshot));
   });
+}
+
+void DecodeThread::withdraw(std::string conversation) {
+  inbox_.post([this, conversation = std::move(conversation)] { scheduler_.withdraw(conversation); });
 }
 
 bool DecodeThread::has(RequestId id) {

@@ -28,6 +28,7 @@ class DecodeThread {
 
   void submit(std::unique_ptr<Job> job);
   void restore(RequestId id, std::optional<Snapshot> snapshot);
+  void withdraw(std::string conversation);
 
   // Whether the run has been submitted, and has not ended.
   [[nodiscard]] bool has(RequestId id);

@@ -40,6 +40,9 @@ void LlmSession::execute(const Command& command) {
     run(given->input, command);
   } else if (auto save = command.as<SaveConversationCommand>()) {
     files_.save(std::move(*save), caller);
+  } else if (const auto withdrawal = command.as<WithdrawStateCommand>()) {
+    decoder_.withdraw(withdrawal->path);
+    caller.resolve();
   } else if (const auto growth = command.as<GrowCommand>()) {
     grow(growth->context_per_run, caller);
   } else if (const auto training = command.as<FinetuneCommand>()) {

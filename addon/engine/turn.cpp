@@ -54,6 +54,7 @@ std::unique_ptr<Job> build_turn(Request request, const TurnInput& input, const J
   std::optional<Tokens> saved = files.saved_tokens(input);
   if (!saved) return nullptr;
   request.chat.header = builder.header_of(request);
+  request.conversation = input.path;
   request.lacks_old_turns = input.lacks_old_turns;
   const auto turn = std::make_shared<Turn>(Turn{
       .path = input.path,

@@ -228,6 +228,10 @@ bool LlamaDecoder::shift(int slot, size_t from, size_t count) {
   return true;
 }
 
+size_t LlamaDecoder::state_size(int slot) const {
+  return llama_state_seq_get_size(context_.get(), slot);
+}
+
 Bytes LlamaDecoder::save(int slot, StatePart part) {
   // llama.cpp would leave the keys at their old positions until the next decode.
   try {

@@ -38,6 +38,7 @@ class LlamaDecoder final : public Decoder {
   std::span<float> logits_within(size_t entry, size_t count) override;
   bool truncate(int slot, size_t length) override;
   bool shift(int slot, size_t from, size_t count) override;
+  [[nodiscard]] size_t state_size(int slot) const override;
   Bytes save(int slot, StatePart part) override;
   bool restore(int slot, const Bytes& state, StatePart part) override;
 

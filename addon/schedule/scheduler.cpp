@@ -28,11 +28,12 @@ size_t size_of(std::span<const BatchEntry> batch) {
 
 }  // namespace
 
-Scheduler::Scheduler(Decoder& decoder, Drafters drafters, Vision* vision, RunClock clock)
+Scheduler::Scheduler(Decoder& decoder, Drafters drafters, Vision* vision, RunClock clock,
+ Shelf::Limit shelf_limit)
     : decoder_(&decoder),
       drafters_(std::move(drafters)),
       vision_(vision),
-      slots_(decoder),
+      slots_(decoder, std::move(shelf_limit)),
       clock_(std::move(clock)),
       draft_planner_(drafters_.empty() ? 0 : drafters_[0]->cost()) {}
 

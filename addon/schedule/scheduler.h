@@ -22,7 +22,7 @@ namespace thinkcap {
 class Scheduler {
  public:
   explicit Scheduler(Decoder& decoder, Drafters drafters = {}, Vision* vision = nullptr,
-                     RunClock clock = {});
+                     RunClock clock = {}, Shelf::Limit shelf_limit = {});
 
   void submit(std::unique_ptr<Job> job);
 
@@ -44,6 +44,9 @@ class Scheduler {
   void set_clock(RunClock clock, RequestId id);
 
   void finish_reasoning(RequestId id);
+
+  // See SlotPool::withdraw.
+  void withdraw(const std::string& conversation) { slots_.withdraw(conversation); }
 
   // After the decoder has emptied every KV cache. The jobs evaluate their tokens again.
   void note_loss() { slots_.note_loss(); }

@@ -77,10 +77,16 @@ export class Conversation {
     const chat = rewound(await this.refresh(), count)
     if (beginsWith(chat, this.#saved)) this.chat = chat
     else await this.save(chat) // Without the KV state, from which the removed text could be read.
+    await this.#withdrawState()
   }
 
-  forget(): void {
+  forget(): Promise<void> {
     this.#adopt(NO_CHAT, '')
+    return this.#withdrawState()
+  }
+
+  #withdrawState(): Promise<void> {
+    return this.#engine.tell({ type: 'withdraw-state', path: this.path })
   }
 
   #open(): Promise<OpenedConversation> {

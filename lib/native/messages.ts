@@ -19,6 +19,7 @@ export type Command =
   | commands.GrowCommand
   | commands.OpenConversationCommand
   | commands.SaveConversationCommand
+  | commands.WithdrawStateCommand
   | commands.LoadEmbedderCommand
   | commands.EmbedCommand
   | commands.TokenizeCommand

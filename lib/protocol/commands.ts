@@ -50,6 +50,12 @@ export interface SaveConversationCommand {
   with_state: boolean
 }
 
+/** Messages of the conversation have been removed, so none of its KV state is to stay set aside. */
+export interface WithdrawStateCommand {
+  type: 'withdraw-state'
+  path: string
+}
+
 /** When a run keeps its KV state for the save that follows. A reply with calls is no answer. */
 export type KeepsState = 'never' | 'always' | 'after-answer'
 

@@ -112,6 +112,8 @@ export class ScriptedEngine implements Omit<Binding, 'devices' | 'shutDown'> {
         return this.#shared.files.open(command)
       case 'save-conversation':
         return this.#shared.files.save(command)
+      case 'withdraw-state':
+        return undefined
       case 'tokenize':
         return Array.from(command.text, (character) => character.codePointAt(0))
       case 'detokenize':

@@ -29,6 +29,9 @@ class FakeDecoder final : public Decoder {
   }
   bool truncate(int slot, size_t length) override;
   bool shift(int slot, size_t from, size_t count) override;
+  [[nodiscard]] size_t state_size(int slot) const override {
+    return memories.at(slot).size() * sizeof(Token);
+  }
   Bytes save(int slot, StatePart part) override;
   bool restore(int slot, const Bytes& state, StatePart part) override;
 
