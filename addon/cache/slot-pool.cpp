@@ -58,7 +58,7 @@ Slot& SlotPool::acquire(TokenSpan sequence, const CacheScope& scope, bool has_sl
 void SlotPool::swap_with_shelf(Slot& slot, TokenSpan sequence, const CacheScope& scope,
                                bool has_slid) {
   const size_t kept = slot.reusable(sequence, scope);
-  const std::optional<Slot::SetAside> own = shelf_.take([&](const Slot& record) -> size_t {
+  std::optional<Slot::SetAside> own = shelf_.take([&](const Slot& record) -> size_t {
     if (!record.is_in(scope)) return 0;
     const bool has_old_turns = has_slid && find_gap(record.tokens(), sequence);
     if (!has_old_turns && !is_own_chat(record, sequence, scope)) return 0;
@@ -72,7 +72,7 @@ void SlotPool::swap_with_shelf(Slot& slot, TokenSpan sequence, const CacheScope&
     shelf_.put(slot);
   }
   if (!own) return;
-  slot.take_back(*own);
+  slot.take_back(std::move(own->record), own->state);
   if (has_slid) slot.shift_to(sequence);
 }
 
@@ -86,11 +86,29 @@ void SlotPool::copy_best(Slot& slot, TokenSpan sequence, const CacheScope& scope
   const Slot::SetAside* shelved = shelf_.find(
       [&](const Slot& record) { return record.is_in(scope) ? gain_from(record) : 0; });
   if (shelved != nullptr && gain_from(shelved->record) > gain_from(best)) {
-    slot.take_back(*shelved);
+    slot.take_back(shelved->record, shelved->state);
     slot.give_to(scope.conversation);
   } else if (gain_from(best) > 0) {
     slot.copy(best, scope);
   }
+}
+
+std::optional<SlotPool::Move> SlotPool::next_move() {
+  std::vector<Slot*> busy(slots_.size());  // By id. Null where the slot is idle.
+  for (Slot& slot : slots_) busy[slot.id()] = &slot;
+  for (const Slot* slot : idle_) busy[slot->id()] = nullptr;
+  // The busy slots gather in the range of ids that has most of them already.
+  const auto count = std::ssize(slots_) - std::ssize(idle_);
+  const auto holes_from = [&](auto first) { return std::count(first, first + count, nullptr); };
+  auto range = busy.begin();
+  for (auto first = range; count <= busy.end() - first && first != busy.end(); ++first) {
+    if (holes_from(first) < holes_from(range)) range = first;
+  }
+  const auto hole = std::find(range, range + count, nullptr);
+  if (hole == range + count) return std::nullopt;
+  std::fill(range, range + count, nullptr);
+  return Move{.busy = *std::ranges::find_if(busy, [](Slot* each) { return each != nullptr; }),
+              .idle = *std::ranges::find(idle_, hole - busy.begin(), &Slot::id)};
 }
 
 void SlotPool::withdraw(const std::string& conversation) {

@@ -215,12 +215,19 @@ Slot::SetAside Slot::set_aside() const {
   return {*this, tokens_.empty() ? Bytes() : decoder_->save(id_, Decoder::StatePart::whole)};
 }
 
-void Slot::take_back(const SetAside& contents) {
-  Slot record = contents.record;
+void Slot::take_back(Slot record, const Bytes& state) {
   record.id_ = id_;
-  const bool is_loaded = load(contents.state, record.tokens_);
+  const bool is_loaded = load(state, record.tokens_);
   *this = std::move(record);
   if (!is_loaded) note_loss();
+}
+
+void Slot::trade_places(Slot& other) {
+  SetAside own = set_aside();
+  SetAside others = other.set_aside();
+  std::swap(id_, other.id_);
+  take_back(std::move(own.record), own.state);
+  other.take_back(std::move(others.record), others.state);
 }
 
 size_t Slot::size() const {

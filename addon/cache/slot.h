@@ -120,10 +120,13 @@ class Slot {
   // A slot's contents, moved out of the decoder: see below.
   struct SetAside;
   [[nodiscard]] SetAside set_aside() const;
-  void take_back(const SetAside& contents);
+  void take_back(Slot record, const Bytes& state);
 
   // In bytes, with the KV cache.
   [[nodiscard]] size_t size() const;
+
+  // Each slot keeps its contents, and gets the other's id.
+  void trade_places(Slot& other);
 
  private:
   struct Plan {

@@ -7,6 +7,7 @@
 #include "llama/backend-libraries.h"
 #include "llama/checked-settings.h"
 #include "speculation/either-drafter.h"
+#include "speculation/head-drafter.h"
 #include "speculation/model-drafter.h"
 #include "speculation/ngram-drafter.h"
 #include "template/template-source.h"
@@ -148,7 +149,7 @@ Drafters LoadedModel::make_drafters() const {
     } else if (head) {
       drafters.push_back(std::make_unique<EitherDrafter>(
           std::make_unique<NgramDrafter>(statistics),
-          std::make_unique<CostlyDrafter>(std::bind_front(&PredictionHead::guess, head.get(), slot),
+          std::make_unique<HeadDrafter>(std::bind_front(&PredictionHead::guess, head.get()), slot,
                                           head->cost())));
     } else {
       drafters.push_back(std::make_unique<NgramDrafter>(statistics));

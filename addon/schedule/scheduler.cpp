@@ -26,6 +26,11 @@ size_t size_of(std::span<const BatchEntry> batch) {
   return tokens;
 }
 
+// llama.cpp evaluates slots whose ids are not consecutive in separate passes over the weights.
+bool has_gaps(std::span<const BatchEntry> batch) {
+  return batch.back().slot - batch.front().slot >= std::ssize(batch);
+}
+
 }  // namespace
 
 Scheduler::Scheduler(Decoder& decoder, Drafters drafters, Vision* vision, RunClock clock,
@@ -110,11 +115,39 @@ void Scheduler::start(std::unique_ptr<Job> job, Slot& slot, std::optional<Snapsh
                                                          needs_repeatable_drafts(started)}));
   });
   sweep();
+  sort_running();
+}
+
+void Scheduler::sort_running() {
   std::ranges::sort(running_, {}, [](const Running& each) { return each.job->slot()->id(); });
+}
+
+// Moving a KV cache takes time too, and a new run may fill the gap. So a slot moves only once the
+// gaps have cost as much as the move will.
+void Scheduler::close_gaps() {
+  constexpr double kBytesMovedInASecond = 1e9;
+  while (seconds_lost_to_gaps_ > 0) {
+    const std::optional<SlotPool::Move> move = slots_.next_move();
+    if (!move) break;
+    const auto bytes = static_cast<double>(move->busy->size() + move->idle->size());
+    if (seconds_lost_to_gaps_ < bytes / kBytesMovedInASecond) return;
+    try {
+      move->busy->trade_places(*move->idle);
+    } catch (const std::bad_alloc&) {
+      break;  // Nothing has changed, and the runs go on with the gap.
+    }
+    seconds_lost_to_gaps_ -= bytes / kBytesMovedInASecond;
+    sort_running();
+    if (drafters_.empty()) continue;
+    std::swap(drafters_[move->busy->id()], drafters_[move->idle->id()]);
+    for (const Slot* slot : {move->busy, move->idle}) drafters_[slot->id()]->move_to(slot->id());
+  }
+  seconds_lost_to_gaps_ = 0;
 }
 
 void Scheduler::step() {
   admit();
+  close_gaps();
   enforce_deadlines();
   for (Running& running : running_) {
     if (!running.job->pending().empty()) continue;
@@ -138,6 +171,7 @@ void Scheduler::step() {
   const DraftPlanner::Step timing = {batch.size(), batch[0].draft.size(), clock_.now() - start};
   draft_planner_.observe(only_generates ? std::optional(timing) : std::nullopt);
   speed_.observe(size_of(batch), timing.seconds);
+  if (has_gaps(batch)) seconds_lost_to_gaps_ += timing.seconds / 2;
 
   for (size_t i = 0; i < batch.size(); ++i) {
     members[i]->needs_retry_alone = false;
@@ -295,10 +329,9 @@ bool Scheduler::add_drafts(const std::vector<Running*>& members,
     if (!is_one_token || !members[i]->job->has_sampled() || members[i]->needs_retry_alone)
       return false;
   }
-  // llama.cpp evaluates slots whose ids are not consecutive in separate passes. A later pass can
-  // move an earlier slot's recurrent state, and then its draft could not be rolled back.
-  const bool has_gaps = batch.back().slot - batch.front().slot >= std::ssize(batch);
-  if (has_gaps && decoder_->shape().needs_checkpoints) return false;
+  // A later pass can move an earlier slot's recurrent state, and then its draft could not be rolled
+  // back.
+  if (has_gaps(batch) && decoder_->shape().needs_checkpoints) return false;
   std::vector<Chances> forecasts(members.size());
   std::ranges::transform(members, forecasts.begin(), [&](Running* member) {
     return member->job->forecast(decoder_->shape().draft);

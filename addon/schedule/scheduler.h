@@ -92,6 +92,8 @@ class Scheduler {
 
   void start(std::unique_ptr<Job> job, Slot& slot, std::optional<Snapshot> snapshot);
   Decoder::Outcome decode(const std::vector<Running*>& members, std::span<const BatchEntry> batch);
+  void close_gaps();
+  void sort_running();
   void retire_cancelled();
   void enforce_deadlines();
   void report_time_left(Job& job, size_t next_tokens);
@@ -118,6 +120,7 @@ class Scheduler {
   std::vector<Fetching> fetching_;
   std::vector<Running> running_;     // In slot order.
   std::vector<Running*> computing_;  // The jobs of the decode or the image that is in progress.
+  double seconds_lost_to_gaps_ = 0;
   int interruptions_ = 0;            // Since the last step that was finished.
 };
 

@@ -31,6 +31,9 @@ class Drafter {
   // At most `count` of the tokens that were last forecast.
   virtual Tokens guess(TokenSpan sequence, size_t count) = 0;
 
+  // The drafter's run now has the slot with this id.
+  virtual void move_to(int /*slot*/) {}
+
   // What guessing one token takes, as a share of one step of the model.
   [[nodiscard]] virtual double cost() const = 0;
 };

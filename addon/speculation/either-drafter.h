@@ -29,6 +29,11 @@ class EitherDrafter final : public Drafter {
     return is_free_better_ ? free_->guess(sequence, count) : costly;
   }
 
+  void move_to(int slot) override {
+    free_->move_to(slot);
+    costly_->move_to(slot);
+  }
+
   // The planner measures what the drafts that it gets really cost.
   [[nodiscard]] double cost() const override { return 0; }
 
