@@ -72,9 +72,12 @@ Decoder::Outcome Job::evaluate_image(Vision& vision) {
 Chances Job::forecast(size_t limit) {
   if (trial_start_) return {};
   const JobLimits& limits = parts_.limits;
-  limit = std::min(limit, limits.context - sequence_.size());
-  if (limits.predict >= 0) limit = std::min(limit, limits.predict - stats_.generated_tokens - 1);
-  return speculation_.forecast(sequence_, limit);
+  const size_t room = std::min(limit, limits.context - sequence_.size());
+  const size_t useful =
+      limits.predict < 0 ? room : std::min(room, limits.predict - stats_.generated_tokens - 1);
+  Chances chances = speculation_.forecast(sequence_, useful);
+  chances.resize(room, 0);
+  return chances;
 }
 
 void Job::commit(size_t count, TokenSpan draft) {

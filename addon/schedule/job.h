@@ -80,11 +80,11 @@ class Job {
   [[nodiscard]] TokenSpan pending_text() const;
   Decoder::Outcome evaluate_image(Vision& vision);
 
-  // The chances of a draft of up to `limit` tokens after the pending ones; and the draft.
+  // A draft follows the pending tokens. See Speculation for these three steps. The forecast has a
+  // chance for each token that there is room for, up to `limit`, and 0 where there is no guess.
   Chances forecast(size_t limit);
-  TokenSpan draft(size_t count) {
-    return trial_start_ ? TokenSpan() : speculation_.guess(sequence_, count);
-  }
+  size_t guess(size_t count) { return trial_start_ ? 0 : speculation_.guess(sequence_, count); }
+  TokenSpan draft(size_t length) { return speculation_.draft(length, sequence_.back()); }
 
   // A trial that shares the prompt's batch has a place where the reply would branch off from it.
   // This is after how many of the first `count` pending tokens, or 0. Its logits save a decode.

@@ -320,7 +320,7 @@ bool Scheduler::needs_repeatable_drafts(const Job& job) const {
 }
 
 // llama.cpp evaluates entries of unequal length in separate passes over the weights, which would
-// cost more than a draft saves. So every entry gets a draft of one length, or none does.
+// cost more than a draft saves. So every entry's draft is padded to the length of the longest.
 // Returns whether the batch is one that can have drafts.
 bool Scheduler::add_drafts(const std::vector<Running*>& members,
                            std::vector<BatchEntry>& batch) const {
@@ -338,13 +338,11 @@ bool Scheduler::add_drafts(const std::vector<Running*>& members,
   });
   // Among other runs, the rounding depends on them in any case.
   const bool must_repeat = members.size() == 1 && needs_repeatable_drafts(*members[0]->job);
-  size_t length =
+  const size_t wanted =
       must_repeat ? draft_planner_.choose_repeatably(forecasts) : draft_planner_.choose(forecasts);
-  for (size_t i = 0; i < batch.size(); ++i) {
-    batch[i].draft = members[i]->job->draft(length);
-    length = batch[i].draft.size();
-  }
-  for (BatchEntry& entry : batch) entry.draft = entry.draft.first(length);
+  size_t longest = 0;
+  for (Running* member : members) longest = std::max(longest, member->job->guess(wanted));
+  for (size_t i = 0; i < batch.size(); ++i) batch[i].draft = members[i]->job->draft(longest);
   return true;
 }
 

@@ -30,13 +30,21 @@ Chances Speculation::forecast(TokenSpan sequence, size_t limit) {
   }
   Chances of_drafter = drafter_->forecast(sequence, limit);
   drafts_fixed_ = expected_tokens(of_fixed) > expected_tokens(of_drafter);
+  forecast_length_ = (drafts_fixed_ ? of_fixed : of_drafter).size();
   return drafts_fixed_ ? of_fixed : of_drafter;
 }
 
-TokenSpan Speculation::guess(TokenSpan sequence, size_t count) {
-  if (!is_on()) return {};
+size_t Speculation::guess(TokenSpan sequence, size_t count) {
+  if (!is_on()) return 0;
+  count = std::min(count, forecast_length_);
   draft_ = drafts_fixed_ ? fixed_ : drafter_->guess(sequence, count);
-  return TokenSpan(draft_).first(std::min(count, draft_.size()));
+  draft_.resize(std::min(count, draft_.size()));
+  return draft_.size();
+}
+
+TokenSpan Speculation::draft(size_t length, Token filler) {
+  draft_.resize(length, filler);
+  return draft_;
 }
 
 }  // namespace thinkcap

@@ -22,9 +22,12 @@ class Speculation {
   // After each sampled token: that token, and those that spell what the grammar fixes from here on.
   void note(Token sampled, Tokens fixed);
 
-  // As a drafter's functions of the same names. The draft lasts until the next call.
+  // As a drafter's functions of the same names. `guess` keeps the tokens, and returns their number.
   Chances forecast(TokenSpan sequence, size_t limit);
-  TokenSpan guess(TokenSpan sequence, size_t count);
+  size_t guess(TokenSpan sequence, size_t count);
+
+  // The guesses, padded with `filler` to this length. They last until the next guess.
+  TokenSpan draft(size_t length, Token filler);
 
  private:
   // The last of the fixed tokens often joins with the free text after it, and so has its own rate.
@@ -36,6 +39,7 @@ class Speculation {
   HitRate inner_{0.95, 32};
   HitRate last_{0.6, 32};
   bool drafts_fixed_ = false;
+  size_t forecast_length_ = 0;
   Tokens draft_;
 };
 
