@@ -30,7 +30,8 @@ LlmSession::LlmSession(const LoadOptions& options, const LoadProgress& on_progre
                [inbox = host_.inbox](const std::exception_ptr& failure) {
                  inbox->post([failure] { std::rethrow_exception(failure); });
                }),
-      files_(decoder_, model_.identity()) {
+      files_(decoder_, model_.identity()),
+ prompt_cache_(PromptCache::open(options.prompt_cache_dir, model_.identity(), decoder_, host_.log)) {
   model_.on_gpu_lost = host_.on_gpu_lost;
 }
 
@@ -121,10 +122,14 @@ void LlmSession::run(const RunInput& input, const Command& command) {
     if (is_last(event)) decoder_.note_end(caller.id());
     caller.emit(event);
   };
+  const bool uses_prompt_cache = prompt_cache_ && input.uses_prompt_cache;
+  Tokens preamble = uses_prompt_cache ? builder_.preamble_of(request) : Tokens();
   std::unique_ptr<Job> job =
       input.turn ? build_turn(std::move(request), *input.turn, builder_, files_, caller, emit)
                  : builder_.build(request, {.emit = emit});
-  job ? decoder_.submit(std::move(job)) : caller.resolve();
+  if (!job) return caller.resolve();
+  if (uses_prompt_cache) prompt_cache_->attach(*job, std::move(preamble));
+  decoder_.submit(std::move(job));
 }
 
 void LlmSession::grow(uint32_t context, Caller caller) {

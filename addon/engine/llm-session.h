@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/conversation-files.h"
+#include "engine/prompt-cache.h"
 #include "engine/session.h"
 #include "schedule/job-builder.h"
 
@@ -31,6 +32,7 @@ class LlmSession final : public Session {
   JobBuilder builder_;
   DecodeThread decoder_;
   ConversationFiles files_;
+  std::unique_ptr<PromptCache> prompt_cache_;  // Null without promptCacheDir.
 };
 
 }  // namespace thinkcap

@@ -56,6 +56,19 @@ size_t JobBuilder::public_tokens_of(const Request& request, const Prompt& prompt
   }
 }
 
+Tokens JobBuilder::preamble_of(const Request& request) const {
+  if (request.raw) return {};
+  const std::vector<Message>& messages = request.chat.messages;
+  Chat head{.messages = {messages.begin(), std::ranges::find_if_not(messages, is_system)},
+            .tools = request.chat.tools,
+            .header = header_of(request)};
+  try {
+    return template_->render_prefix(with_system_prompt(std::move(head)), style_of(request.params)).tokens;
+  } catch (const Error&) {
+    return {};  // The template insists on something that the request has.
+  }
+}
+
 Reply JobBuilder::reply_for(const Request& request, const Prompt& prompt) const {
   const int room = options_.slide_by > 0
                        ? std::numeric_limits<int>::max()
@@ -88,9 +101,6 @@ std::string JobBuilder::text_of(const Request& request) const {
 }
 
 Chat JobBuilder::with_system_prompt(Chat chat) const {
-  if (chat.messages.empty() && chat.tools.empty()) {
-    throw Error(ErrorCode::invalid_argument, "Expected at least one message but received none.");
-  }
   const bool has_own = !chat.messages.empty() && is_system(chat.messages.front());
   if (!has_own && !options_.system_prompt.empty()) {
     chat.messages.insert(chat.messages.begin(),
@@ -104,6 +114,9 @@ HistoryWindow::Render JobBuilder::renderer_for(const Request& request) const {
     return [prompt = raw_prompt(*request.raw, *vocab_, template_->guard())](const Chat&) {
       return prompt;
     };
+  }
+  if (request.chat.messages.empty() && request.chat.tools.empty()) {
+    throw Error(ErrorCode::invalid_argument, "Expected at least one message but received none.");
   }
   if (request.continues_reply) {
     return [chat_template = template_, style = style_of(request.params)](const Chat& chat) {

@@ -34,6 +34,9 @@ class JobBuilder {
   // The same as text, and with what is written for the model before its own first token.
   [[nodiscard]] std::string text_of(const Request& request) const;
 
+  // What the request's prompt has before any user's message: the instructions and the tools.
+  [[nodiscard]] Tokens preamble_of(const Request& request) const;
+
  private:
   [[nodiscard]] Chat with_system_prompt(Chat chat) const;
   [[nodiscard]] HistoryWindow::Render renderer_for(const Request& request) const;

@@ -23,8 +23,11 @@ Job::Job(Parts parts)
 }
 
 bool Job::fetches_state_for(const Slot& slot) const {
-  return parts_.hooks.fetch_state &&
-         parts_.hooks.fetch_state(sequence_, common_prefix(slot.tokens(), sequence_));
+  const bool wants_preamble = preamble_.fetch && slot.reusable(sequence_) < preamble_.length;
+  const size_t cached = wants_preamble ? preamble_.length : common_prefix(slot.tokens(), sequence_);
+  if (parts_.hooks.fetch_state && parts_.hooks.fetch_state(sequence_, cached)) return true;
+  if (wants_preamble) preamble_.fetch();
+  return wants_preamble;
 }
 
 void Job::start(Slot& slot, Speculation speculation) {
@@ -41,6 +44,12 @@ void Job::start(Slot& slot, Speculation speculation) {
 }
 
 TokenSpan Job::pending() const { return sequence().subspan(slot_->tokens().size()); }
+
+size_t Job::room_before_stop() const {
+  const size_t done = slot_->tokens().size();
+  const size_t room = slot_->room_before_checkpoint();
+  return done < preamble_.length ? std::min(room, preamble_.length - done) : room;
+}
 
 const ImagePiece* Job::next_piece() const {
   const std::vector<ImagePiece>& pieces = parts_.window.prompt().pieces;
@@ -83,6 +92,7 @@ Chances Job::forecast(size_t limit) {
 void Job::commit(size_t count, TokenSpan draft) {
   slot_->commit(pending().first(count));
   slot_->hold_draft(draft);
+  if (slot_->tokens().size() == preamble_.length) std::exchange(preamble_, {}).store(*slot_);
   stats_.draft_tokens += draft.size();
   if (has_sampled()) return;
   const size_t done = std::min(slot_->tokens().size(), prompt_size_);
@@ -247,6 +257,7 @@ bool Job::slide() {
   sequence_ = std::move(shorter);
   prompt_size_ = prompt.tokens.size();
   ++stats_.context_slides;
+  preamble_ = {};
   speculation_.restart();
   slot_->drop_draft();
   slot_->shift_to(sequence_);

@@ -52,7 +52,19 @@ class Job {
     std::optional<PromptScorer> scorer;
   };
 
+  // The first tokens of the sequence, whose KV state is kept across restarts.
+  struct Preamble {
+    size_t length = 0;
+    // Set if the state is stored. The job then waits for Scheduler::restore.
+    std::function<void()> fetch;
+    // Called if the job has had to evaluate the preamble, when its slot holds exactly that.
+    std::function<void(const Slot&)> store;
+  };
+
   explicit Job(Parts parts);
+
+  // Before the job is submitted.
+  void set_preamble(Preamble preamble) { preamble_ = std::move(preamble); }
 
   [[nodiscard]] RequestId id() const { return parts_.id; }
   [[nodiscard]] TokenSpan sequence() const { return sequence_; }
@@ -76,7 +88,10 @@ class Job {
   // The tokens that the slot has yet to evaluate.
   [[nodiscard]] TokenSpan pending() const;
 
-  // Those of them that come before the next image. If there are none, that image is due.
+  // The most tokens that the next decode may add, so as to stop where a state is to be saved.
+  [[nodiscard]] size_t room_before_stop() const;
+
+  // Those of the pending tokens that come before the next image. If there are none, that image is due.
   [[nodiscard]] TokenSpan pending_text() const;
   Decoder::Outcome evaluate_image(Vision& vision);
 
@@ -141,6 +156,7 @@ class Job {
   void emit_reply_events();
 
   Parts parts_;
+  Preamble preamble_;
   Tokens sequence_;
   size_t prompt_size_;
   Slot* slot_ = nullptr;

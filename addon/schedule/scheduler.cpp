@@ -291,7 +291,7 @@ std::vector<Scheduler::Running*> Scheduler::choose_batch(std::vector<BatchEntry>
   for (const auto& [job, needs_retry_alone] : candidates) {
     size_t pending = job->pending_text().size();
     if (job->is_scoring()) pending = std::min(pending, decoder_->shape().logits);
-    demands.push_back({.tokens = std::min(pending, job->slot()->room_before_checkpoint()),
+    demands.push_back({.tokens = std::min(pending, job->room_before_stop()),
                        .is_streaming = is_streaming(*job),
                        .deadline = job->reply().deadline(),
                        .is_closing = job->reply().awaits_answer() && pending > 1 &&

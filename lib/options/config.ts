@@ -125,6 +125,11 @@ export const LOADING = {
   n_discarded: { kind: integer(0), default: 0 },
   /** The system message for prompts that do not begin with one. */
   system_prompt: { kind: text },
+  /**
+   * A folder that keeps the evaluated system prompt and tools across restarts, for a
+   * [warm start](conversations.md#a-warm-start). It holds them unencrypted.
+   */
+  promptCacheDir: { kind: path },
   /** Replaces the model's chat template: Jinja source, the path of a file of it, or `'chatml'`. */
   chat_template: { kind: source },
   /**

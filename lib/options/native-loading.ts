@@ -17,7 +17,7 @@ export function nativeLoadOptions(files: ModelFiles, loading: LoadingValues): Lo
   const { n_discarded, system_prompt, chat_template, reasoning_tags, ...own } = notCache
   // JavaScript acts on these itself.
   const { lora, tools, tools_compact, verbosity, ...notOwn } = own
-  const { image_max_tokens, gpuCheckDir, ...rest } = notOwn
+  const { image_max_tokens, gpuCheckDir, promptCacheDir, ...rest } = notOwn
   allUsed(rest)
 
   const [start = '', end = ''] = reasoning_tags ?? []
@@ -46,6 +46,7 @@ export function nativeLoadOptions(files: ModelFiles, loading: LoadingValues): Lo
     image_tokens: image_max_tokens,
     n_discarded,
     system_prompt: system_prompt ?? '',
+    prompt_cache_dir: promptCacheDir ?? '',
     chat_template: chat_template ?? '',
     reasoning_tags: reasoning_tags && { start, end }
   }

@@ -37,6 +37,8 @@ export interface RunOptions {
   saveCacheToDisk?: boolean | 'messages' | undefined
   /** Such as a user's id. Runs share cached prompts and learnt n-grams only within one scope. */
   cacheScope?: string | undefined
+  /** `false` has this run neither read nor write `config.promptCacheDir`. */
+  promptCache?: boolean | undefined
   /** Continue the last assistant message, instead of writing a new one. */
   continueReply?: boolean | undefined
   /** Evaluate the prompt, and generate nothing. */
@@ -90,6 +92,7 @@ const RUN = {
   signal: { kind: signal },
   cacheKey: { kind: path },
   cacheScope: { kind: text },
+  promptCache: { kind: boolean },
   saveCacheToDisk: { kind: saving },
   continueReply: { kind: boolean },
   prefill: { kind: boolean },
@@ -137,6 +140,7 @@ function plan(model: Model, prompt: unknown, shared: RunValues, own: RunValues):
   const {
     cacheKey,
     cacheScope = '',
+    promptCache = true,
     saveCacheToDisk = 'nothing',
     prefill,
     continueReply,
@@ -167,6 +171,7 @@ function plan(model: Model, prompt: unknown, shared: RunValues, own: RunValues):
       params,
       turn: undefined,
       cache_scope: cacheScope,
+      uses_prompt_cache: promptCache,
       shortens_results: loop !== undefined || cacheKey !== undefined,
       continues_reply: continueReply ?? false,
       raw: undefined,
@@ -223,6 +228,7 @@ export function planCompletion(model: Model, given: unknown, options: unknown): 
       params,
       turn: undefined,
       cache_scope: values.cacheScope ?? '',
+      uses_prompt_cache: false,
       shortens_results: false,
       prefill_only: false,
       continues_reply: false,

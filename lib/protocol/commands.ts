@@ -101,6 +101,7 @@ export interface RunInput {
   params: GenerationParams
   turn: TurnInput | undefined
   cache_scope: string
+  uses_prompt_cache: boolean
   /** Whether tool results are cut short where the context has no room for them. */
   shortens_results: boolean
   prefill_only: boolean

@@ -55,6 +55,7 @@ export interface LoadOptions {
   image_tokens: Uint | undefined
   n_discarded: Uint
   system_prompt: string
+  prompt_cache_dir: string
   chat_template: string
   /** Empty tags mean that the model has none. */
   reasoning_tags: ReasoningTags | undefined

@@ -1,0 +1,66 @@
+#include "engine/prompt-cache.h"
+
+#include "core/path.h"
+
+namespace thinkcap {
+namespace {
+
+// Fewer tokens are evaluated about as soon as a file is read.
+constexpr size_t kShortestPreamble = 16;
+
+}  // namespace
+
+std::unique_ptr<PromptCache> PromptCache::open(const std::string& path, std::string identity,
+                                               DecodeThread& decoder, LogSink log) {
+  if (path.empty()) return nullptr;
+  constexpr uint64_t kMegabyte = 1 << 20;
+  const uint64_t limit = (is_desktop(kThisPlatform) ? 2048 : 512) * kMegabyte;
+  try {
+    return std::make_unique<PromptCache>(PreambleFolder(path_of(path), std::move(identity), limit),
+                                         decoder, std::move(log));
+  } catch (const std::filesystem::filesystem_error& cause) {
+    throw Error(LoadFailure::not_found, "Cannot make the folder " + path + " for promptCacheDir: " +
+                                            cause.code().message() + ".");
+  }
+}
+
+void PromptCache::attach(Job& job, Tokens preamble) {
+  // The last token is left out. It may join with the user's first letters, and a run needs one to
+  // evaluate.
+  if (!preamble.empty()) preamble.pop_back();
+  preamble.resize(common_prefix(preamble, job.sequence().first(job.sequence().size() - 1)));
+  preamble.erase(std::ranges::find_if(preamble, is_image_token), preamble.end());
+  if (preamble.size() < kShortestPreamble) return;
+
+  const std::string& scope = job.scope().name;
+  Job::Preamble hooks{.length = preamble.size(),
+                      .store = [this, scope](const Slot& slot) { store(scope, slot); }};
+  if (folder_.has(scope, preamble)) {
+    hooks.fetch = [this, scope, preamble, run = job.id()] {
+      disk_.post([=, this] { decoder_->restore(run, folder_.read(scope, preamble)); });
+    };
+  }
+  job.set_preamble(std::move(hooks));
+}
+
+// A failure costs the next start some time, and so it does not fail the run.
+void PromptCache::store(const std::string& scope, const Slot& slot) {
+  const auto or_report = [this](const auto& action) {
+    try {
+      action();
+    } catch (const std::exception& cause) {
+      log_(LogLevel::error, "A prompt was not stored in promptCacheDir: " +
+                                std::string(Error::from(cause, ErrorCode::cache_failed).what()));
+    }
+  };
+  or_report([&] {
+    Snapshot snapshot = slot.snapshot();
+    snapshot.checkpoints.clear();
+    if (snapshot.state.empty()) return;
+    disk_.post([=, this, snapshot = std::move(snapshot)] {
+      or_report([&] { folder_.write(scope, snapshot); });
+    });
+  });
+}
+
+}  // namespace thinkcap
