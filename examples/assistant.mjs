@@ -14,7 +14,7 @@ const clock = tool({ name: 'clock', description: 'The date and time', execute: (
 const json_schema = z.object({ answer: z.string() })
 const system = { role: 'system', content: 'Use the tools, then reply in JSON: {"answer": "…"}' }
 
-const model = new Llm({ files: { model: file } })
+const model = new Llm({ files: { model: file }, config: { promptCacheDir: 'assistant.cache' } })
 await model.load()
 const options = {
   cacheKey: 'assistant.chat',

@@ -6,7 +6,7 @@ const [name, folder] = Bare.argv.slice(-2)
 const model = new Llm({
   files: { model: name },
   hub: { cacheDir: `${folder}/models` },
-  config: { openclCacheDir: `${folder}/gpu` }
+  config: { openclCacheDir: `${folder}/gpu`, promptCacheDir: `${folder}/prompts` }
 })
 
 serve(model, globalThis.BareKit.IPC).then(() => model.unload())

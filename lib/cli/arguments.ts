@@ -30,6 +30,11 @@ const FLAGS = {
     doc: 'How long auto thinks: none, minimal, low, medium (the default), high, xhigh or max'
   },
   system: { type: 'string', value: 'TEXT', doc: 'A system prompt' },
+  'prompt-cache': {
+    type: 'string',
+    value: 'FOLDER',
+    doc: 'Keep the evaluated system prompt there, so that the next start is faster'
+  },
   template: { type: 'string', value: 'FILE', doc: "A chat template in place of the model's" },
   set: {
     type: 'string',
@@ -89,7 +94,7 @@ const FLAGS = {
 
 type Flag = keyof typeof FLAGS
 
-const LOADING: Flag[] = ['model', 'budget', 'effort', 'system', 'template', 'set', 'quiet']
+const LOADING: Flag[] = ['model', 'budget', 'effort', 'system', 'prompt-cache', 'template', 'set', 'quiet']
 
 const COMMANDS = {
   run: {

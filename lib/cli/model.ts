@@ -63,6 +63,7 @@ export function sessionOf(flags: Flags, defaults: Config = {}): Session {
     ...(flags.budget !== undefined && { reasoning_budget: flags.budget }),
     ...(flags.effort !== undefined && { reasoning_effort: flags.effort }),
     ...(flags.system !== undefined && { system_prompt: flags.system }),
+    ...(flags['prompt-cache'] !== undefined && { promptCacheDir: flags['prompt-cache'] }),
     ...(flags.template !== undefined && { chat_template: flags.template })
   }
   const keys = Object.keys(given).map(canonical)

@@ -63,7 +63,8 @@ export class Call {
       const { prompt, options } = this.#argumentsFor(model, request)
       return (choice) => {
         const generationParams = { ...options.generationParams, seed: seedOf(this.body, choice) }
-        return model.run(prompt, { ...options, ...this.options, generationParams })
+        // No request may write a file.
+        return model.run(prompt, { ...options, ...this.options, generationParams, promptCache: false })
       }
     }
     return this.served.use(

@@ -136,6 +136,19 @@ export class PooledModel {
     this.#availableAtLoad = memory.available
     this.#llm = new Llm({ ...this.#options, config: await this.#configFor(context, slots) })
     await this.#llm.load(options)
+    await this.#warmUp(this.#llm, options?.signal)
+  }
+
+  /** Reads the server's own system prompt from `promptCacheDir`, or evaluates it and stores it there. */
+  async #warmUp(llm: Llm, signal: Signal | undefined): Promise<void> {
+    const { promptCacheDir, system_prompt: content } = readModelOptions(this.#options).loading
+    if (!promptCacheDir || !content) return
+    try {
+      await (await llm.run([{ role: 'system', content }], { prefill: true, signal })).await()
+    } catch (error) {
+      await llm.unload()
+      throw error
+    }
   }
 
   /** Takes no more requests, and unloads once the last has ended. An abort before that takes it back. */
