@@ -1,5 +1,4 @@
-// Measures a thread pool for its governor. vendor/patches/0028-adaptive-threads.patch has ggml
-// compute a graph in stretches of a few milliseconds, and call the functions at the end of this file.
+#include "pool-monitor.h"
 
 #include <atomic>
 #include <chrono>
@@ -52,8 +51,6 @@ class PoolMonitor {
  public:
   explicit PoolMonitor(int threads) : governor_(threads) {}
 
-  // These three are for the thread that computes the graph.
-
   int begin_stretch(int most) {
     is_governed_ = most >= governor_.threads();
     stretch_start_ = now();
@@ -92,23 +89,18 @@ class PoolMonitor {
   int64_t elapsed_in_thread_units_ = 0;
 };
 
-extern "C" {
-
 PoolMonitor* thinkcap_monitor_new(int threads) { return new PoolMonitor(threads); }
 void thinkcap_monitor_free(PoolMonitor* monitor) { delete monitor; }
 
-// Returns how many threads are to compute the stretch.
 int thinkcap_begin_stretch(PoolMonitor* monitor, int most) { return monitor->begin_stretch(most); }
 bool thinkcap_is_stretch_over(const PoolMonitor* monitor) { return monitor->is_stretch_over(); }
 void thinkcap_end_stretch(PoolMonitor* monitor) { monitor->end_stretch(); }
 
-// Each thread reads its clock when it joins a stretch, and reports that reading when it leaves.
 int64_t thinkcap_thread_clock() { return thread_clock(); }
 void thinkcap_note_running(PoolMonitor* monitor, int64_t since) {
   monitor->running += thread_clock() - since;
 }
 
-// A thread calls this every few microseconds of one wait. Both times are 0 at the first call.
 void thinkcap_note_waiting(PoolMonitor* monitor, int64_t* first_look, int64_t* last_look) {
   const int64_t time = now();
   if (*first_look == 0) *first_look = time;
@@ -117,7 +109,5 @@ void thinkcap_note_waiting(PoolMonitor* monitor, int64_t* first_look, int64_t* l
   }
   *last_look = time;
 }
-
-}  // extern "C"
 
 }  // namespace thinkcap::kernels

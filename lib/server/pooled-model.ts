@@ -143,12 +143,10 @@ export class PooledModel {
   async #warmUp(llm: Llm, signal: Signal | undefined): Promise<void> {
     const { promptCacheDir, system_prompt: content } = readModelOptions(this.#options).loading
     if (!promptCacheDir || !content) return
-    try {
-      await (await llm.run([{ role: 'system', content }], { prefill: true, signal })).await()
-    } catch (error) {
-      await llm.unload()
-      throw error
-    }
+    await llm
+      .run([{ role: 'system', content }], { prefill: true, signal })
+      .then((response) => response.await())
+      .catch(() => {}) // A request that needs the system prompt will meet the same error.
   }
 
   /** Takes no more requests, and unloads once the last has ended. An abort before that takes it back. */

@@ -113,6 +113,22 @@ TEST_P(Reuse, OfASnapshotFromAnotherSlotGivesTheSameLogits) {
   }
 }
 
+TEST_P(Reuse, AfterTwoSlotsHaveTradedPlacesGivesTheSameLogits) {
+  Slot moved(model->decoder, 1);
+  Slot other(model->decoder, 0);
+  evaluate(moved, first, history.size());
+  evaluate(other, random_tokens(70, 5), 0);
+  moved.trade_places(other);
+  ASSERT_EQ(moved.id(), 0);
+  const Tokens others_next = joined(other.tokens(), {1});
+  const std::vector<float> of_other = evaluate(other, others_next, 0);
+  EXPECT_EQ(reused, 70);
+  const std::vector<float> of_moved = evaluate(moved, second, 0);
+  EXPECT_EQ(reused, history.size());
+  expect_as_cold(of_other, others_next);
+  expect_as_cold(of_moved, second);
+}
+
 TEST_P(Reuse, AfterAnInterruptedDecodeGivesTheSameLogits) {
   Slot slot(model->decoder, 0);
   evaluate(slot, second, history.size());

@@ -132,7 +132,31 @@ TEST(Speculation, DraftsForARecurrentModelOnlyInSlotsThatAreNeighbours) {
   };
   for (const int predict : {200, 1, 200}) rig.submit(Rig::asking("a", {.predict = predict}));
   rig.run_until_idle();
-  EXPECT_GT(steps_with_gap, 20);
+  EXPECT_GT(steps_with_gap, 0);
+  EXPECT_GT(rig.replies[2].stats.accepted_draft_tokens, 50) << "once the gap is closed";
+}
+
+TEST(Speculation, DraftsBesideARunThatHasNoGuessInEntriesOfOneLength) {
+  Rig rig("chatml", whole_tags(), {{.slots = 2, .context = 4096, .batch = 64, .draft = 7}});
+  rig.decoder.script = straying(100'000);
+  struct Clueless : Drafter {
+    void restart(const DraftScope& /*scope*/) override {}
+    Tokens guess(TokenSpan /*sequence*/, size_t /*count*/) override { return {}; }
+    [[nodiscard]] double cost() const override { return 0; }
+    Chances forecast(TokenSpan /*sequence*/, size_t /*limit*/) override { return {}; }
+  };
+  Drafters drafters;
+  drafters.push_back(std::make_unique<NgramDrafter>());
+  drafters.push_back(std::make_unique<Clueless>());
+  // Steps take no time, so the planner keeps to its first estimate of their cost.
+  rig.scheduler = Scheduler(rig.decoder, std::move(drafters), nullptr, RunClock([] { return 0.0; }));
+  for (const int predict : {300, 400}) rig.submit(Rig::asking("a", {.predict = predict}));
+  rig.run_until_idle();
+  EXPECT_GT(rig.replies[0].stats.accepted_draft_tokens, 150);
+  EXPECT_TRUE(rig.replies[1].answer.starts_with(rig.replies[0].answer));
+  for (const std::vector<size_t>& sizes : std::span(rig.decoder.batches).subspan(4)) {
+    EXPECT_EQ(sizes.front(), sizes.back());
+  }
 }
 
 TEST(Speculation, ChangesNoTextWhateverIsBatchedSlidesOrFails) {

@@ -1,4 +1,7 @@
 // The number of threads changes from moment to moment, so no result may depend on it.
+#include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstring>
 
 #include "support/graph.h"
