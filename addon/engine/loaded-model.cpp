@@ -1,11 +1,13 @@
 #include "engine/loaded-model.h"
 
+#include <cmath>
 #include <sstream>
 #include <utility>
 
 #include "llama/abort-guard.h"
 #include "llama/backend-libraries.h"
 #include "llama/checked-settings.h"
+#include "llama/warm-up.h"
 #include "speculation/either-drafter.h"
 #include "speculation/head-drafter.h"
 #include "speculation/model-drafter.h"
@@ -14,6 +16,9 @@
 
 namespace thinkcap {
 namespace {
+
+// Of the progress of a load onto a GPU. The rest is for its shaders.
+constexpr float kShareOfWeights = 0.8F;
 
 ModelFile inspect_language_model(const std::vector<std::string>& paths) {
   ModelFile file = inspect_model(open_shards(paths));
@@ -62,7 +67,7 @@ void load_drafter(LoadedModel& target, LoadOptions options, const LoadProgress& 
 
 LoadedModel::LoadedModel(const LoadOptions& options, const LoadProgress& on_progress,
                          const ShouldStop& should_stop)
-    : LoadedWeights(checked_file(options), options, on_progress),
+    : LoadedWeights(checked_file(options), options, on_progress, kShareOfWeights),
       adapters(options.adapters, file, weights.get()),
       decoder(weights.get(), settings, threadpool, should_stop),
       projector(options.projector_path.empty()
@@ -73,6 +78,7 @@ LoadedModel::LoadedModel(const LoadOptions& options, const LoadProgress& on_prog
                     options.reasoning_tags),
       adapter_options_(options.adapters) {
   adapters.apply_to(decoder.context());
+  if (!settings.placement.gpus.empty()) compile_shaders(on_progress);
   decoder.set_restart([this](size_t steps_with_logits) { start_afresh(steps_with_logits); });
   if (settings.loads_head && decoder.shape().draft > 0) {
     head = std::make_unique<PredictionHead>(weights, decoder, settings, threadpool);
@@ -86,6 +92,18 @@ LoadedModel::LoadedModel(const LoadOptions& options, const LoadProgress& on_prog
   } else if (!options.draft_paths.empty()) {
     load_drafter(*this, options, on_progress, should_stop);
   }
+}
+
+void LoadedModel::compile_shaders(const LoadProgress& on_progress) {
+  const auto report = [&](float fraction) {
+    return on_progress(std::lerp(kShareOfWeights, 1.0F, fraction));
+  };
+  const size_t most_logits = decoder.shape().logits * decoder.shape().slots;
+  if (warm_up(decoder.context(), settings.placement.gpus[0].backend, most_logits, report)) return;
+  // If the GPU fails again, the first run finds it lost, and moves to the CPU.
+  decoder.close();
+  open_context(weights.get(), settings);
+  report(1);
 }
 
 void LoadedModel::start_afresh(size_t steps_with_logits) {

@@ -41,6 +41,7 @@ struct LoadedModel : LoadedWeights {
   std::unique_ptr<PredictionHead> head;
 
  private:
+  void compile_shaders(const LoadProgress& on_progress);
   void start_afresh(size_t steps_with_logits);
   void open_context(llama_model* model, const LoadSettings& where);
 

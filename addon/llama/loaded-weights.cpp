@@ -18,12 +18,13 @@ constexpr size_t kStepsToRegainTrust = 64;
 }  // namespace
 
 LoadedWeights::LoadedWeights(ModelFile inspected, const LoadOptions& options,
-                             const LoadProgress& on_progress)
+                             const LoadProgress& on_progress, float share_on_gpu)
     : file(std::move(inspected)),
       devices(devices_for(options)),
       settings(checked_settings(options, file, devices)),
       backends_held(hold_backends()),
-      weights(load_weights(file, settings, on_progress)),
+      weights(load_weights(file, settings, [&](float fraction) {
+ return on_progress(settings.placement.gpus.empty() ? fraction : fraction * share_on_gpu); })),
       vocab(llama_model_get_vocab(weights.get())),
       threadpool(options.threads, settings.warnings) {}
 

@@ -12,8 +12,9 @@ namespace thinkcap {
 
 // What a language model and an embedding model have in common. Members are in the order of loading.
 struct LoadedWeights {
-  // Throws an Error that names the cause.
-  LoadedWeights(ModelFile inspected, const LoadOptions& options, const LoadProgress& on_progress);
+  // On a GPU, the progress ends at `share_on_gpu`. Throws an Error that names the cause.
+  LoadedWeights(ModelFile inspected, const LoadOptions& options, const LoadProgress& on_progress,
+ float share_on_gpu = 1);
 
   // After a GPU has failed and its context has been freed: has `open` make another one. That is on
   // the CPU if `open` throws, or if the GPU had failed only a few `good_steps` before. `open` must

@@ -9,6 +9,19 @@ enum { DEVICE_LOST = -4 };
 
 static void (*next_dispatch)(void*, unsigned, unsigned, unsigned);
 static int (*next_submit)(void*, unsigned, const void*, void*);
+static int (*next_compile)(void*, void*, unsigned, const void*, const void*, void*);
+
+// Adds a byte to the file that THINKCAP_TEST_COMPILES names.
+static int compile(void* device, void* cache, unsigned count, const void* infos,
+                   const void* allocator, void* pipelines) {
+  const char* path = getenv("THINKCAP_TEST_COMPILES");
+  FILE* file = path ? fopen(path, "a") : NULL;
+  if (file) {
+    fputc('.', file);
+    fclose(file);
+  }
+  return next_compile(device, cache, count, infos, allocator, pipelines);
+}
 
 static void dispatch(void* commands, unsigned x, unsigned y, unsigned z) {
   if (!skips_kernel()) next_dispatch(commands, x, y, z);
@@ -24,6 +37,10 @@ void* vkGetInstanceProcAddr(void* instance, const char* name) {
   if (strcmp(name, "vkCmdDispatch") == 0) {
     next_dispatch = found;
     return dispatch;
+  }
+  if (strcmp(name, "vkCreateComputePipelines") == 0) {
+    next_compile = found;
+    return compile;
   }
   if (strcmp(name, "vkQueueSubmit") == 0) {
     next_submit = found;
