@@ -9,6 +9,8 @@ const GROUPS = [
   'architectures',
   'parallel',
   'peers',
+  'busy',
+  'caches',
   'perplexity',
   'speculation',
   'deciding',

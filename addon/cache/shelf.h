@@ -20,7 +20,8 @@ class Shelf {
   // Keeps a copy of the slot's contents, if there is room or other contents are worth less.
   void put(const Slot& slot);
 
-  // Removes the contents that `rank` puts highest, and returns them. A rank of 0 rules contents out.
+  // Removes the contents that `rank` puts highest, and returns them. A rank of 0 rules contents
+  // out.
   using Rank = std::function<size_t(const Slot& record)>;
   std::optional<Slot::SetAside> take(const Rank& rank);
 

@@ -83,8 +83,8 @@ void SlotPool::copy_best(Slot& slot, TokenSpan sequence, const CacheScope& scope
     return is_worth_copying(gain, source) ? gain : 0;
   };
   const Slot& best = *std::ranges::max_element(slots_, {}, gain_from);
-  const Slot::SetAside* shelved = shelf_.find(
-      [&](const Slot& record) { return record.is_in(scope) ? gain_from(record) : 0; });
+  const Slot::SetAside* shelved =
+      shelf_.find([&](const Slot& record) { return record.is_in(scope) ? gain_from(record) : 0; });
   if (shelved != nullptr && gain_from(shelved->record) > gain_from(best)) {
     slot.take_back(shelved->record, shelved->state);
     slot.give_to(scope.conversation);

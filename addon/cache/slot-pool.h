@@ -20,8 +20,8 @@ class SlotPool {
   Slot& acquire(TokenSpan sequence, const CacheScope& scope, bool has_slid);
   void release(Slot& slot);
 
-  // A busy slot, and an idle one that lies between other busy ones. If the two trade places, the busy
-  // slots' ids are closer to being consecutive. Empty if they are already.
+  // A busy slot, and an idle one that lies between other busy ones. If the two trade places, the
+  // busy slots' ids are closer to being consecutive. Empty if they are already.
   struct Move {
     Slot* busy;
     Slot* idle;

@@ -15,8 +15,9 @@ struct CpuFacts {
   std::vector<uint64_t> capacities;
 };
 
-// The threads wait for each other after every operation, so the slowest sets the pace. By default there is
-// one for each fast physical core, and at most four on a phone. Never more than the usable cores.
+// The threads wait for each other after every operation, so the slowest sets the pace. By default
+// there is one for each fast physical core, and at most four on a phone. Never more than the usable
+// cores.
 int choose_threads(std::optional<int> wanted, const CpuFacts& cpu, Platform platform,
                    std::vector<std::string>& warnings);
 

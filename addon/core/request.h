@@ -15,7 +15,7 @@ struct Request {
   Chat chat;
   GenerationParams params;
   std::string cache_scope;
-  std::string conversation;  // The path of its cacheKey, if it has one.
+  std::string conversation;      // The path of its cacheKey, if it has one.
   bool lacks_old_turns = false;  // An earlier run of its conversation has slid.
   bool shortens_results = false;
   bool prefill_only = false;

@@ -6,7 +6,8 @@ namespace thinkcap {
 namespace {
 
 uint64_t shelf_limit(uint64_t held) {
-  return set_aside_limit(std::min(system_memory().available, UINT64_MAX - held) + held, kThisPlatform);
+  return set_aside_limit(std::min(system_memory().available, UINT64_MAX - held) + held,
+                         kThisPlatform);
 }
 
 }  // namespace
@@ -70,7 +71,8 @@ void DecodeThread::restore(RequestId id, std::optional<Snapshot> snapshot) {
 }
 
 void DecodeThread::withdraw(std::string conversation) {
-  inbox_.post([this, conversation = std::move(conversation)] { scheduler_.withdraw(conversation); });
+  inbox_.post(
+      [this, conversation = std::move(conversation)] { scheduler_.withdraw(conversation); });
 }
 
 bool DecodeThread::has(RequestId id) {

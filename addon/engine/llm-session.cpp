@@ -31,7 +31,8 @@ LlmSession::LlmSession(const LoadOptions& options, const LoadProgress& on_progre
                  inbox->post([failure] { std::rethrow_exception(failure); });
                }),
       files_(decoder_, model_.identity()),
- prompt_cache_(PromptCache::open(options.prompt_cache_dir, model_.identity(), decoder_, host_.log)) {
+      prompt_cache_(
+          PromptCache::open(options.prompt_cache_dir, model_.identity(), decoder_, host_.log)) {
   model_.on_gpu_lost = host_.on_gpu_lost;
 }
 

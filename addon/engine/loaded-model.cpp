@@ -168,7 +168,7 @@ Drafters LoadedModel::make_drafters() const {
       drafters.push_back(std::make_unique<EitherDrafter>(
           std::make_unique<NgramDrafter>(statistics),
           std::make_unique<HeadDrafter>(std::bind_front(&PredictionHead::guess, head.get()), slot,
-                                          head->cost())));
+                                        head->cost())));
     } else {
       drafters.push_back(std::make_unique<NgramDrafter>(statistics));
     }

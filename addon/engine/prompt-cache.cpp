@@ -19,8 +19,8 @@ std::unique_ptr<PromptCache> PromptCache::open(const std::string& path, std::str
     return std::make_unique<PromptCache>(PreambleFolder(path_of(path), std::move(identity), limit),
                                          decoder, std::move(log));
   } catch (const std::filesystem::filesystem_error& cause) {
-    throw Error(LoadFailure::not_found, "Cannot make the folder " + path + " for promptCacheDir: " +
-                                            cause.code().message() + ".");
+    throw Error(LoadFailure::not_found, "Cannot make the folder " + path +
+                                            " for promptCacheDir: " + cause.code().message() + ".");
   }
 }
 

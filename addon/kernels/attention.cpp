@@ -1,8 +1,8 @@
 // Flash attention for a few tokens on a long context, where the work is reading the KV cache.
 //
-// ggml reads the cache once for each query head. Here each row is read once, in order, for all heads
-// and for several tokens. The positions are dealt out, block by block, into a fixed number of parts.
-// Each part has a running softmax of its own in f32, and the parts are merged in order.
+// ggml reads the cache once for each query head. Here each row is read once, in order, for all
+// heads and for several tokens. The positions are dealt out, block by block, into a fixed number of
+// parts. Each part has a running softmax of its own in f32, and the parts are merged in order.
 //
 // A position's part, block and lane follow from the position alone. So a token's result depends
 // neither on the threads nor on how many tokens come after it in the batch, to the last bit.
@@ -84,8 +84,8 @@ struct Problem {
   float scale;
 };
 
-// The attention of a few tokens of one sequence, as one thread works on it. Its arrays have an entry
-// for each query, by head and then by token, so that the queries of one KV head are adjacent.
+// The attention of a few tokens of one sequence, as one thread works on it. Its arrays have an
+// entry for each query, by head and then by token, so that the queries of one KV head are adjacent.
 class Pass {
  public:
   Pass(const Problem& problem, int64_t index, char* scratch)
@@ -276,9 +276,9 @@ class Pass {
         fetch_ahead(p_.v, i, count, head);
         in_tiles(sharing, [&](auto queries, int first) {
           const int query = head * sharing + first;
-          add_values<Values, decltype(queries)::value>(
-              &rows[i], count, head * p_.v.nb[2], scores_ + query * kBlock + i, kBlock,
-              sums_.output_of(query), p_.value_size);
+          add_values<Values, decltype(queries)::value>(&rows[i], count, head * p_.v.nb[2],
+                                                       scores_ + query * kBlock + i, kBlock,
+                                                       sums_.output_of(query), p_.value_size);
         });
       }
     }

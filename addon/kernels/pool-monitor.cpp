@@ -18,7 +18,7 @@ namespace {
 
 // In nanoseconds.
 constexpr int64_t kSampleLength = 8'000'000;
-constexpr int64_t kUsualWait = 100'000;  // Threads that all have a core seldom wait longer.
+constexpr int64_t kUsualWait = 100'000;    // Threads that all have a core seldom wait longer.
 constexpr int64_t kLongestLook = 500'000;  // A longer gap in a wait means that the waiter slept.
 
 int64_t now() {

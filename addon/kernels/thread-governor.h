@@ -10,7 +10,8 @@ namespace thinkcap::kernels {
 //
 // The threads meet after every operation, so when the system takes one thread's core away, all the
 // others wait. Beside a busy program, fewer threads are therefore faster. The governor tries fewer
-// when the threads hold each other up, and now and then tries more again. It keeps the faster count.
+// when the threads hold each other up, and now and then tries more again. It keeps the faster
+// count.
 class ThreadGovernor {
  public:
   // What the threads did during a few milliseconds of computing.
@@ -57,7 +58,8 @@ class ThreadGovernor {
   // they share the memory.
   static double speed_at_best(int threads) { return std::pow(threads, 0.85); }
 
-  // Threads also wait where an operation cannot be shared evenly. Fewer threads would not help there.
+  // Threads also wait where an operation cannot be shared evenly. Fewer threads would not help
+  // there.
   [[nodiscard]] bool is_held_up(const Sample& sample) const {
     const double without_core = threads_ * sample.seconds - sample.running;
     return threads_ > 1 && std::min(sample.stalled, without_core) > 0.1 * sample.seconds;

@@ -23,8 +23,12 @@ LoadedWeights::LoadedWeights(ModelFile inspected, const LoadOptions& options,
       devices(devices_for(options)),
       settings(checked_settings(options, file, devices)),
       backends_held(hold_backends()),
-      weights(load_weights(file, settings, [&](float fraction) {
- return on_progress(settings.placement.gpus.empty() ? fraction : fraction * share_on_gpu); })),
+      weights(load_weights(file, settings,
+                           [&](float fraction) {
+                             return on_progress(settings.placement.gpus.empty()
+                                                    ? fraction
+                                                    : fraction * share_on_gpu);
+                           })),
       vocab(llama_model_get_vocab(weights.get())),
       threadpool(options.threads, settings.warnings) {}
 

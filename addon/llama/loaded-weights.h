@@ -14,7 +14,7 @@ namespace thinkcap {
 struct LoadedWeights {
   // On a GPU, the progress ends at `share_on_gpu`. Throws an Error that names the cause.
   LoadedWeights(ModelFile inspected, const LoadOptions& options, const LoadProgress& on_progress,
- float share_on_gpu = 1);
+                float share_on_gpu = 1);
 
   // After a GPU has failed and its context has been freed: has `open` make another one. That is on
   // the CPU if `open` throws, or if the GPU had failed only a few `good_steps` before. `open` must

@@ -47,8 +47,7 @@ struct CgroupFiles {
   const char* usage;
   const char* stat_prefix;
 };
-constexpr CgroupFiles kVersion1 = {"memory.limit_in_bytes",
-                                   "memory.usage_in_bytes", "total_"};
+constexpr CgroupFiles kVersion1 = {"memory.limit_in_bytes", "memory.usage_in_bytes", "total_"};
 constexpr CgroupFiles kVersion2 = {"memory.max", "memory.current", ""};
 
 // Cached files count towards a group's usage, but give way. libuv's figure takes them as used, and

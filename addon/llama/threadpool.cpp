@@ -15,8 +15,7 @@ constexpr uint32_t kPollLevel = 2;
 }  // namespace
 
 Threadpool::Threadpool(std::optional<int> size, std::vector<std::string>& warnings)
-    : size_(choose_threads(size, system_cpu(),
-                           kThisPlatform, warnings)) {
+    : size_(choose_threads(size, system_cpu(), kThisPlatform, warnings)) {
   ggml_threadpool_params params = ggml_threadpool_params_default(size_);
   params.paused = true;
   params.poll = kPollLevel;

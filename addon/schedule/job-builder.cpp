@@ -21,7 +21,8 @@ std::unique_ptr<Job> JobBuilder::build(const Request& request, JobHooks hooks) c
   auto [window, shortened_results] = window_for(request);
   const bool has_slid = fit(window);
   Reply reply = reply_for(request, window.prompt());
-  CacheScope scope{request.cache_scope, public_tokens_of(request, window.prompt()), request.conversation};
+  CacheScope scope{request.cache_scope, public_tokens_of(request, window.prompt()),
+                   request.conversation};
   std::optional<PromptScorer> scorer;
   if (request.raw && request.raw->is_scored) {
     scorer.emplace(*vocab_, request.params.logprobs.value_or(0), window.prompt().added_tokens);
@@ -63,7 +64,8 @@ Tokens JobBuilder::preamble_of(const Request& request) const {
             .tools = request.chat.tools,
             .header = header_of(request)};
   try {
-    return template_->render_prefix(with_system_prompt(std::move(head)), style_of(request.params)).tokens;
+    return template_->render_prefix(with_system_prompt(std::move(head)), style_of(request.params))
+        .tokens;
   } catch (const Error&) {
     return {};  // The template insists on something that the request has.
   }

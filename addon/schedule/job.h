@@ -91,7 +91,8 @@ class Job {
   // The most tokens that the next decode may add, so as to stop where a state is to be saved.
   [[nodiscard]] size_t room_before_stop() const;
 
-  // Those of the pending tokens that come before the next image. If there are none, that image is due.
+  // Those of the pending tokens that come before the next image. If there are none, that image is
+  // due.
   [[nodiscard]] TokenSpan pending_text() const;
   Decoder::Outcome evaluate_image(Vision& vision);
 

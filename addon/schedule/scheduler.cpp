@@ -34,7 +34,7 @@ bool has_gaps(std::span<const BatchEntry> batch) {
 }  // namespace
 
 Scheduler::Scheduler(Decoder& decoder, Drafters drafters, Vision* vision, RunClock clock,
- Shelf::Limit shelf_limit)
+                     Shelf::Limit shelf_limit)
     : decoder_(&decoder),
       drafters_(std::move(drafters)),
       vision_(vision),

@@ -121,7 +121,7 @@ class Scheduler {
   std::vector<Running> running_;     // In slot order.
   std::vector<Running*> computing_;  // The jobs of the decode or the image that is in progress.
   double seconds_lost_to_gaps_ = 0;
-  int interruptions_ = 0;            // Since the last step that was finished.
+  int interruptions_ = 0;  // Since the last step that was finished.
 };
 
 }  // namespace thinkcap

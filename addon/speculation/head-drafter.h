@@ -10,9 +10,11 @@ class HeadDrafter final : public CostlyDrafter {
   using GuessInSlot = std::function<Tokens(int slot, TokenSpan sequence, size_t count)>;
 
   HeadDrafter(GuessInSlot guess, int slot, double cost)
-      : CostlyDrafter([this, guess = std::move(guess)](
-                          TokenSpan sequence, size_t count) { return guess(slot_, sequence, count); },
-                      cost),
+      : CostlyDrafter(
+            [this, guess = std::move(guess)](TokenSpan sequence, size_t count) {
+              return guess(slot_, sequence, count);
+            },
+            cost),
         slot_(slot) {}
   HeadDrafter(const HeadDrafter&) = delete;
   HeadDrafter& operator=(const HeadDrafter&) = delete;

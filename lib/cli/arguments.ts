@@ -94,7 +94,16 @@ const FLAGS = {
 
 type Flag = keyof typeof FLAGS
 
-const LOADING: Flag[] = ['model', 'budget', 'effort', 'system', 'prompt-cache', 'template', 'set', 'quiet']
+const LOADING: Flag[] = [
+  'model',
+  'budget',
+  'effort',
+  'system',
+  'prompt-cache',
+  'template',
+  'set',
+  'quiet'
+]
 
 const COMMANDS = {
   run: {

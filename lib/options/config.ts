@@ -88,8 +88,9 @@ export const LOADING = {
   /** How many runs decode together. Further runs wait in a queue. */
   parallel: { kind: integer(1, 256), default: 1 },
   /**
-   * By default, one per fast physical core, and at most four on a phone. A number above the usable
-   * cores is lowered, with a warning.
+   * The most threads that compute; a [busy device](performance.md#busy) gets fewer. By default, one
+   * per fast physical core, and at most four on a phone. A number above the usable cores is lowered,
+   * with a warning.
    */
   threads: { kind: integer(1, 512) },
   /** A cap on `ubatch_size`. */

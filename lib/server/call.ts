@@ -64,7 +64,12 @@ export class Call {
       return (choice) => {
         const generationParams = { ...options.generationParams, seed: seedOf(this.body, choice) }
         // No request may write a file.
-        return model.run(prompt, { ...options, ...this.options, generationParams, promptCache: false })
+        return model.run(prompt, {
+          ...options,
+          ...this.options,
+          generationParams,
+          promptCache: false
+        })
       }
     }
     return this.served.use(

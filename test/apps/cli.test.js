@@ -28,6 +28,14 @@ test('run puts the answer on standard output, and the rest on standard error', a
   t.alike(await thinkcap('run', ['-q', 'Why?']), { stdout: 'Forty-two.\n', stderr: '', code: 0 })
 })
 
+test('run starts warm with --prompt-cache', async (t) => {
+  const { thinkcap, saved } = await setUp(t)
+  const flags = ['--json', '-b', '2', '--system', 'Be brief. '.repeat(5), '--prompt-cache', saved]
+  const cached = async () =>
+    JSON.parse((await thinkcap('run', [...flags, 'Hi'])).stdout).stats.cachedPromptTokens
+  t.alike([await cached(), (await cached()) > 50], [0, true])
+})
+
 test('run takes a time for its budget, or an effort', async (t) => {
   const { thinkcap } = await setUp(t)
   const statsOf = async (...args) =>

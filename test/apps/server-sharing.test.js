@@ -40,6 +40,22 @@ test("no route tells one user of another's prompt", async (t) => {
   }
 })
 
+test('the server stores its own system prompt, and no request writes a file', async (t) => {
+  const promptCacheDir = await t.tmp()
+  const system_prompt = 'You are the assistant of a bank. '.repeat(3)
+  const config = { device: 'cpu', threads: 1, predict: 1, system_prompt, promptCacheDir }
+  const model = await fileOf(t, randomModel('llama'))
+  const pool = new ModelPool({ bank: { files: { model }, config } })
+  await pool.load()
+  const { post } = await startServer(t, { models: pool, budget: -1 })
+  const question = { role: 'user', content: SECRET }
+  t.ok(cachedOf(await post(CHAT, { messages: [question], user: 'ada' })) > system_prompt.length)
+  const messages = [{ role: 'system', content: `Another. ${system_prompt}` }, question]
+  t.is((await post(CHAT, { messages })).status, 200)
+  await pool.unload()
+  t.is(fs.readdirSync(promptCacheDir).length, 1)
+})
+
 test('the access rules hold on every route', async (t) => {
   const { post, seen } = await startScripted(t, ['Yes.'], { apiKey: 'key' })
   for (const route of [...Object.keys(ROUTES), 'messages/count_tokens', 'embeddings', 'rerank']) {

@@ -118,7 +118,8 @@ TEST(Gaps, AreClosedAndNeitherTheRunsNorTheIdleSlotsLoseAToken) {
       tokens += rig.replies[run].stats.cache_tokens;
     }
     EXPECT_EQ(rig.decoder.evaluated, tokens);
-    EXPECT_GT(rig.run(Rig::asking(repeated("c", 40), {.predict = 1})).stats.cached_prompt_tokens, 40);
+    EXPECT_GT(rig.run(Rig::asking(repeated("c", 40), {.predict = 1})).stats.cached_prompt_tokens,
+              40);
   }
 }
 

@@ -149,7 +149,8 @@ TEST(Speculation, DraftsBesideARunThatHasNoGuessInEntriesOfOneLength) {
   drafters.push_back(std::make_unique<NgramDrafter>());
   drafters.push_back(std::make_unique<Clueless>());
   // Steps take no time, so the planner keeps to its first estimate of their cost.
-  rig.scheduler = Scheduler(rig.decoder, std::move(drafters), nullptr, RunClock([] { return 0.0; }));
+  rig.scheduler =
+      Scheduler(rig.decoder, std::move(drafters), nullptr, RunClock([] { return 0.0; }));
   for (const int predict : {300, 400}) rig.submit(Rig::asking("a", {.predict = predict}));
   rig.run_until_idle();
   EXPECT_GT(rig.replies[0].stats.accepted_draft_tokens, 150);

@@ -31,9 +31,9 @@ TEST(Threads, AreOneForEachFastCoreAndAtMostFourOnAPhone) {
   EXPECT_EQ(threads({{16, 1024}}, Platform::linux_desktop), 16);
   EXPECT_EQ(threads({{6, 380}, {2, 1024}}, Platform::android, 6), 6);
   EXPECT_EQ(choose_threads({}, {6, 2, {}}, Platform::ios, warnings), 2);
-  EXPECT_EQ(choose_threads({}, {8, 4, std::vector<uint64_t>(8, 1024)}, Platform::linux_desktop,
-                           warnings),
-            4)
+  EXPECT_EQ(
+      choose_threads({}, {8, 4, std::vector<uint64_t>(8, 1024)}, Platform::linux_desktop, warnings),
+      4)
       << "hyperthreads";
   EXPECT_TRUE(warnings.empty());
   EXPECT_EQ(choose_threads(8, {1, 8, {}}, Platform::linux_desktop, warnings), 1);
