@@ -34,7 +34,7 @@ void PromptCache::attach(Job& job, Tokens preamble) {
 
   const std::string& scope = job.scope().name;
   Job::Preamble hooks{.length = preamble.size(),
-                      .store = [this, scope](const Slot& slot) { store(scope, slot); }};
+                      .store = [this, scope](Slot& slot) { store(scope, slot); }};
   if (folder_.has(scope, preamble)) {
     hooks.fetch = [this, scope, preamble, run = job.id()] {
       disk_.post([=, this] { decoder_->restore(run, folder_.read(scope, preamble)); });
@@ -44,7 +44,7 @@ void PromptCache::attach(Job& job, Tokens preamble) {
 }
 
 // A failure costs the next start some time, and so it does not fail the run.
-void PromptCache::store(const std::string& scope, const Slot& slot) {
+void PromptCache::store(const std::string& scope, Slot& slot) {
   const auto or_report = [this](const auto& action) {
     try {
       action();
@@ -54,9 +54,12 @@ void PromptCache::store(const std::string& scope, const Slot& slot) {
     }
   };
   or_report([&] {
-    Snapshot snapshot = slot.snapshot();
-    snapshot.checkpoints.clear();
-    if (snapshot.state.empty()) return;
+    auto [record, state] = slot.set_aside();
+    if (state.empty()) return;
+    // Restoring rearranges a sliding window's cells, which changes the rounding. This run goes on
+    // from the restored state too, so that a seed gives one reply after a cold and a warm start.
+    slot.take_back(record, state);
+    Snapshot snapshot{.tokens = record.tokens(), .state = std::move(state)};
     disk_.post([=, this, snapshot = std::move(snapshot)] {
       or_report([&] { folder_.write(scope, snapshot); });
     });

@@ -20,7 +20,7 @@ class PromptCache {
   void attach(Job& job, Tokens preamble);
 
  private:
-  void store(const std::string& scope, const Slot& slot);
+  void store(const std::string& scope, Slot& slot);
 
   PreambleFolder folder_;
   DecodeThread* decoder_;

@@ -92,7 +92,6 @@ Chances Job::forecast(size_t limit) {
 void Job::commit(size_t count, TokenSpan draft) {
   slot_->commit(pending().first(count));
   slot_->hold_draft(draft);
-  if (slot_->tokens().size() == preamble_.length) std::exchange(preamble_, {}).store(*slot_);
   stats_.draft_tokens += draft.size();
   if (has_sampled()) return;
   const size_t done = std::min(slot_->tokens().size(), prompt_size_);
@@ -101,6 +100,7 @@ void Job::commit(size_t count, TokenSpan draft) {
   stats_.prompt_tokens = done - stats_.cached_prompt_tokens;
   stats_.pp_tps = rate(stats_.prompt_tokens, seconds_since(started_));
   report_prefill(done);
+  if (slot_->tokens().size() == preamble_.length) std::exchange(preamble_, {}).store(*slot_);
 }
 
 void Job::score(size_t count, const std::function<std::span<float>(size_t)>& logits_within) {

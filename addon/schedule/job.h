@@ -58,7 +58,7 @@ class Job {
     // Set if the state is stored. The job then waits for Scheduler::restore.
     std::function<void()> fetch;
     // Called if the job has had to evaluate the preamble, when its slot holds exactly that.
-    std::function<void(const Slot&)> store;
+    std::function<void(Slot&)> store;
   };
 
   explicit Job(Parts parts);

@@ -5,7 +5,7 @@ const os = require('os')
 const path = require('path')
 const { randomModel } = require('../fixtures/models')
 const { TEMPLATES } = require('../fixtures/vocabulary')
-const { EXACT, ask, fails, fileOf, load, recorder } = require('../helpers')
+const { EXACT, ask, fails, fileOf, load, recorder, vendoredTemplate } = require('../helpers')
 
 // Each byte is a token, and there are more of them than a sliding window holds.
 const SYSTEM = 'You are the assistant of a bank. '.repeat(12)
@@ -63,7 +63,7 @@ test('models, scopes, system prompts and tools are kept apart', async (t) => {
   const { start, files } = await setUp(t)
   const tool = { type: 'function', name: 'pay', parameters: { type: 'object', properties: {} } }
   const source = await fileOf(t, randomModel('llama', { seed: 2 }))
-  const config = { ctx_size: 4096 }
+  const config = { ctx_size: 4096, chat_template: vendoredTemplate('Qwen-Qwen2.5-7B-Instruct') }
   const kinds = [
     [chat('Hi')],
     [chat('Hi'), { cacheScope: 'ada' }],
