@@ -52,7 +52,7 @@ test('runs on one key are ordered even with free slots, however the path is spel
   )
 })
 
-test('conversations that lose their slot keep their messages, and reload saved state', async (t) => {
+test('conversations that lose their slot keep their state, and else reload what was saved', async (t) => {
   const model = await loadRandom(t, { predict: 4 })
   const [saved, unsaved] = [
     { cacheKey: await keyIn(t), saveCacheToDisk: true },
@@ -60,6 +60,10 @@ test('conversations that lose their slot keep their messages, and reload saved s
   ]
   await ask(model, `A ${LONG}`, {}, saved)
   await ask(model, `B ${LONG}`, {}, unsaved)
+  t.ok((await ask(model, 'More', {}, saved)).stats.cachedPromptTokens > 300)
+  t.ok((await ask(model, 'More', {}, unsaved)).stats.cachedPromptTokens > 300)
+  // These drop the states that were set aside, and no message.
+  for (const { cacheKey } of [saved, unsaved]) await model.rewind(cacheKey, 4)
   t.ok((await ask(model, 'More', {}, saved)).stats.cachedPromptTokens > 300)
   t.ok((await ask(model, 'More', {}, unsaved)).stats.promptTokens > 300)
 })
