@@ -5,6 +5,7 @@ const { ensureSmolLm, ensureSmolVlm } = require('../../scripts/models/catalog')
 const { report } = require('./watch')
 
 const STEP_MB = 4
+const LOWEST_MB = 56 // Below this, Node runs out of memory without us.
 
 /** @param {string} folder */
 module.exports = async function memory(folder) {
@@ -18,7 +19,7 @@ module.exports = async function memory(folder) {
     [text, 'swap'],
     [model, 'photo', projectionModel, photo]
   ]) {
-    const { faults, refusals, fitting } = await sweepMemory(args, { from: 52, step: STEP_MB })
+    const { faults, refusals, fitting } = await sweepMemory(args, { from: LOWEST_MB, step: STEP_MB })
     report(
       faults.length === 0 && fitting > 0,
       `${args[1]} under limits ${STEP_MB} MB apart: ${refusals} refusals ${faults.join('; ')}`
