@@ -2,9 +2,11 @@
 const fs = require('node:fs')
 const path = require('node:path')
 const { temporaryFolder } = require('../scripts/lib/folders')
+const { capture } = require('../scripts/lib/shell')
 const { ensureReasoner } = require('../scripts/models/catalog')
-const { compare, interleave, table } = require('./lib/figures')
+const { compare, interleave, row, summary, table } = require('./lib/figures')
 const { BARE, endless, filler, generate, load } = require('./lib/models')
+const { installPeers } = require('./lib/peers')
 
 const BRIEFLY = { predict: 4, reasoning_budget: 0 }
 
@@ -75,8 +77,24 @@ async function scatteredSlots(file) {
   await model.unload()
 }
 
+/** @param {string} file */
+async function onNodeLlamaCpp(file) {
+  const model = await load(file, { ctx_size: 64 })
+  const [chat, preamble] = [await filler(model, 3000, 0), await filler(model, 1000, 0)]
+  const work = JSON.stringify({ file, threads: model.info?.threads, chat, preamble })
+  await model.unload()
+  const program = path.join(installPeers(), 'node-llama-cpp-caches.js')
+  const { coldStart, turn, afterTitle, scattered, adjacent } = JSON.parse(
+    capture(process.execPath, [program, work])
+  )
+  compare('node-llama-cpp after a side request, to none, ms', [[afterTitle], [turn]], '')
+  row('node-llama-cpp, first token after a load, ms', summary([coldStart]), '', '', '')
+  compare('node-llama-cpp in scattered slots, to adjacent ones, ms', [scattered, adjacent], '')
+}
+
 module.exports = async function caches() {
   table('Caches and slots, on SmolLM3 in Q4_0')
   const file = await ensureReasoner('smollm3', 'Q4_0')
-  for (const measure of [sideRequest, warmStart, scatteredSlots]) await measure(file)
+  for (const measure of [sideRequest, warmStart, scatteredSlots, onNodeLlamaCpp])
+    await measure(file)
 }

@@ -19,7 +19,10 @@ module.exports = async function memory(folder) {
     [text, 'swap'],
     [model, 'photo', projectionModel, photo]
   ]) {
-    const { faults, refusals, fitting } = await sweepMemory(args, { from: LOWEST_MB, step: STEP_MB })
+    const { faults, refusals, fitting } = await sweepMemory(args, {
+      from: LOWEST_MB,
+      step: STEP_MB
+    })
     report(
       faults.length === 0 && fitting > 0,
       `${args[1]} under limits ${STEP_MB} MB apart: ${refusals} refusals ${faults.join('; ')}`
