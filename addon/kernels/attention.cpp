@@ -15,6 +15,7 @@
 #include <array>
 #include <cmath>
 
+#include "attention-problem.h"
 #include "attention-tiles.h"
 #include "softmax-sums.h"
 #include "vec.h"
@@ -22,77 +23,34 @@
 namespace thinkcap::kernels {
 namespace {
 
-constexpr int kTokens = 16;              // That share one pass over the cache.
 constexpr int kBlock = 64;               // Positions for each step of the softmax.
 constexpr int kParts = 16;               // And so the most threads that one pass can use.
 constexpr int kRowsAhead = 8;            // How far the prefetch runs in front.
-constexpr int64_t kLargeBatch = 64;      // From here on, ggml has a tiled kernel for f16.
-constexpr ggml_fp16_t kHidden = 0xFC00;  // Minus infinity, in a mask.
 constexpr int kWidestVector = 16;  // Of ggml's softmax, which rounds a shorter rest differently.
 
 // With this many passes for each thread, the threads end close together if each takes whole passes.
 constexpr int64_t kPassesForAThread = 4;
 
-// Large batches are bound by arithmetic, not by memory. This kernel takes them only on plain AVX2,
-// where it was measured to be the faster.
-#if defined(THINKCAP_AVX2) && !defined(__AVX512F__) && !defined(__AVXVNNI__)
-constexpr bool kTakesLargeBatches = true;
-#else
-constexpr bool kTakesLargeBatches = false;
-#endif
+struct Problem : AttentionProblem {
+  using AttentionProblem::AttentionProblem;
 
-float parameter(const ggml_tensor& op, int index) {
-  return ggml_get_op_params_f32(&op, static_cast<uint32_t>(index));
-}
-
-// An operation's tensors and sizes.
-struct Problem {
-  explicit Problem(const ggml_tensor& op)
-      : q(*op.src[0]),
-        k(*op.src[1]),
-        v(*op.src[2]),
-        mask(op.src[3]),
-        sinks(op.src[4]),
-        key_size(static_cast<int>(k.ne[0])),
-        value_size(static_cast<int>(v.ne[0])),
-        heads(static_cast<int>(q.ne[2])),
-        kv_heads(static_cast<int>(k.ne[2])),
-        soft_cap(parameter(op, 2)),
-        scale(parameter(op, 0) / (soft_cap == 0 ? 1 : soft_cap)) {}
-
-  [[nodiscard]] size_t most_queries() const { return std::min<int64_t>(q.ne[1], kTokens) * heads; }
-  [[nodiscard]] size_t sums_size() const { return SoftmaxSums::bytes(most_queries(), value_size); }
+  [[nodiscard]] size_t queries() const { return q.ne[1] * heads; }
+  [[nodiscard]] size_t sums_size() const { return SoftmaxSums::bytes(queries(), value_size); }
 
   // A thread has the sums of one part, the sums of the whole, the queries and one block's scores.
   [[nodiscard]] size_t scratch_size() const {
-    return 2 * sums_size() + sizeof(float) * most_queries() * (key_size + kBlock);
+    return 2 * sums_size() + sizeof(float) * queries() * (key_size + kBlock);
   }
-
-  [[nodiscard]] int64_t passes_of_sequence() const { return (q.ne[1] + kTokens - 1) / kTokens; }
-  [[nodiscard]] int64_t passes() const { return q.ne[3] * passes_of_sequence(); }
-
-  const ggml_tensor& q;
-  const ggml_tensor& k;
-  const ggml_tensor& v;
-  const ggml_tensor* mask;
-  const ggml_tensor* sinks;
-  int key_size;
-  int value_size;
-  int heads;
-  int kv_heads;
-  float soft_cap;
-  float scale;
 };
 
 // The attention of a few tokens of one sequence, as one thread works on it. Its arrays have an
 // entry for each query, by head and then by token, so that the queries of one KV head are adjacent.
 class Pass {
  public:
-  Pass(const Problem& problem, int64_t index, char* scratch)
+  Pass(const Problem& problem, int64_t sequence, char* scratch)
       : p_(problem),
-        sequence_(index / p_.passes_of_sequence()),
-        first_token_(index % p_.passes_of_sequence() * kTokens),
-        tokens_(static_cast<int>(std::min<int64_t>(kTokens, p_.q.ne[1] - first_token_))),
+        sequence_(sequence),
+        tokens_(static_cast<int>(p_.q.ne[1])),
         count_(tokens_ * p_.heads),
         end_(visible_end()),
         parts_(static_cast<int>(std::min<int64_t>(kParts, (end_ + kBlock - 1) / kBlock))),
@@ -138,9 +96,7 @@ class Pass {
 
   void scale_queries() {
     for (int query = 0; query < count_; ++query) {
-      const auto* from = reinterpret_cast<const float*>(
-          static_cast<const char*>(p_.q.data) + (first_token_ + query % tokens_) * p_.q.nb[1] +
-          query / tokens_ * p_.q.nb[2] + sequence_ * p_.q.nb[3]);
+      const float* from = kernels::row_of(p_.q, query % tokens_, query / tokens_, sequence_);
       std::transform(from, from + p_.key_size, queries_ + query * p_.key_size,
                      [scale = p_.scale](float each) { return each * scale; });
     }
@@ -163,16 +119,12 @@ class Pass {
     for (int64_t query = queries.begin; query < queries.end; ++query) {
       const int64_t head = query / tokens_;
       if (p_.sinks) whole_.add_sink(query, static_cast<const float*>(p_.sinks->data)[head]);
-      whole_.normalize(query, kernels::row_of(op, head, first_token_ + query % tokens_, sequence_));
+      whole_.normalize(query, kernels::row_of(op, head, query % tokens_, sequence_));
     }
   }
 
   [[nodiscard]] ggml_fp16_t mask_at(int token, int64_t position) const {
-    if (p_.mask == nullptr) return 0;
-    const char* row = static_cast<const char*>(p_.mask->data) +
-                      (first_token_ + token) * p_.mask->nb[1] +
-                      sequence_ % p_.mask->ne[3] * p_.mask->nb[3];
-    return reinterpret_cast<const ggml_fp16_t*>(row)[position];
+    return p_.mask == nullptr ? 0 : p_.mask_row(sequence_, token)[position];
   }
 
   // Cells that no token sees are never read: they may hold anything.
@@ -286,7 +238,6 @@ class Pass {
 
   const Problem& p_;
   int64_t sequence_;
-  int64_t first_token_;
   int tokens_;
   int count_;
   int64_t end_;
@@ -304,16 +255,10 @@ class Pass {
 
 bool takes(const ggml_tensor& op) {
   const Problem p(op);
-  const auto is_readable = [&](const ggml_tensor& cache) {
-    return (cache.type == GGML_TYPE_F16 || cache.type == GGML_TYPE_Q8_0) &&
-           cache.ne[0] % kLanes == 0 && cache.ne[2] == p.kv_heads && cache.ne[3] == p.q.ne[3];
+  const auto is_readable = [](const ggml_tensor& cache) {
+    return cache.type == GGML_TYPE_F16 || cache.type == GGML_TYPE_Q8_0;
   };
-  const bool has_alibi = parameter(op, 1) != 0;
-  const bool picks_rows = op.src[5] != nullptr;
-  const bool is_tiled = !kTakesLargeBatches && p.q.ne[1] >= kLargeBatch &&
-                        p.k.type == GGML_TYPE_F16 && p.v.type == GGML_TYPE_F16;
-  return p.q.type == GGML_TYPE_F32 && is_readable(p.k) && is_readable(p.v) && !has_alibi &&
-         !picks_rows && !is_tiled && (p.mask == nullptr || p.mask->ne[2] == 1);
+  return p.q.ne[1] <= kFewTokens && p.is_usual() && is_readable(p.k) && is_readable(p.v);
 }
 
 size_t scratch_size(const ggml_tensor& op) { return Problem(op).scratch_size(); }
@@ -323,7 +268,7 @@ size_t shared_size(const ggml_tensor& op) { return kParts * Problem(op).sums_siz
 void run(const ggml_compute_params& params, ggml_tensor& op) {
   const Problem problem(op);
   char* scratch = scratch_of(params, params.ith, problem.scratch_size());
-  const int64_t passes = problem.passes();
+  const int64_t passes = problem.q.ne[3];  // One for each sequence.
   if (params.nth > 1 && passes < kPassesForAThread * params.nth) {
     char* shared = scratch_of(params, params.nth, problem.scratch_size());
     for (int64_t index = 0; index < passes; ++index) {
@@ -333,10 +278,9 @@ void run(const ggml_compute_params& params, ggml_tensor& op) {
   }
   if (params.ith == 0) ggml_threadpool_chunk_set(params.threadpool, params.nth);
   ggml_barrier(params.threadpool);
-  // A prompt's last tokens see the most positions, so the threads begin with those.
   for (int64_t taken = params.ith; taken < passes;
        taken = ggml_threadpool_chunk_add(params.threadpool, 1)) {
-    Pass(problem, passes - 1 - taken, scratch).compute_alone(op);
+    Pass(problem, taken, scratch).compute_alone(op);
   }
 }
 

@@ -6,20 +6,16 @@
 #include <bit>
 #include <numeric>
 
+#include "floats.h"
 #include "weight-formats.h"
 
 namespace thinkcap::kernels {
 
-// Rounds to bytes from -127 to 127, and returns what 1 stands for. It works on the bits of floats,
-// as compilers then vectorize it. A NaN among the values makes the result one.
+// Rounds to bytes from -127 to 127, and returns what 1 stands for. A NaN among the values makes
+// the result one.
 template <int kCount>
 float round_to_bytes(const float* __restrict values, int8_t* __restrict out) {
-  int32_t largest_bits = 0;
-#pragma GCC unroll 1
-  for (int i = 0; i < kCount; ++i) {
-    largest_bits = std::max(largest_bits, word_at(values + i) & INT32_MAX);
-  }
-  const float largest = std::max(std::bit_cast<float>(largest_bits), 1e-30F);
+  const float largest = std::max(largest_magnitude(values, kCount), 1e-30F);
   const float inverse = 127 / largest;
   constexpr float kRounder = 3 << 22;  // Adding it leaves the nearest integer in the low bits.
 #pragma GCC unroll 1

@@ -30,6 +30,7 @@ const Kernel* kernel_for(const ggml_tensor& op) {
   if (are_switched_off()) return nullptr;
 #if defined(THINKCAP_AVX2) || defined(THINKCAP_NEON)
   if (op.op == GGML_OP_FLASH_ATTN_EXT && kAttention.takes(op)) return &kAttention;
+  if (op.op == GGML_OP_FLASH_ATTN_EXT && kPromptAttention.takes(op)) return &kPromptAttention;
   if (op.op == GGML_OP_SSM_CONV && kConvolution.takes(op)) return &kConvolution;
   if (op.op == GGML_OP_CONCAT && kConvolutionInput.takes(op)) return &kConvolutionInput;
   if (op.op == GGML_OP_SET_ROWS && kConvolutionSnapshots.takes(op)) return &kConvolutionSnapshots;

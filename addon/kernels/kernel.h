@@ -47,6 +47,7 @@ extern const Kernel kGetRows;
 extern const Kernel kMatmul;
 extern const Kernel kNorm;
 extern const Kernel kOuterProduct;
+extern const Kernel kPromptAttention;
 extern const Kernel kQ8Matmul;
 extern const Kernel kTanh;
 
@@ -57,6 +58,9 @@ inline float* row_of(const ggml_tensor& tensor, int64_t i1, int64_t i2 = 0, int6
   return reinterpret_cast<float*>(static_cast<char*>(tensor.data) + i1 * tensor.nb[1] +
                                   i2 * tensor.nb[2] + i3 * tensor.nb[3]);
 }
+
+constexpr int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+constexpr int64_t round_up(int64_t a, int64_t unit) { return divide_up(a, unit) * unit; }
 
 inline size_t whole_lines(size_t bytes) {
   return (bytes + kCacheLine - 1) / kCacheLine * kCacheLine;

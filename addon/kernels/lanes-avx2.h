@@ -29,6 +29,7 @@ inline Words shift_right_signed(Words words, int bits) { return _mm256_srai_epi3
 inline Words bits_and(Words a, Words b) { return _mm256_and_si256(a, b); }
 inline Words bits_or(Words a, Words b) { return _mm256_or_si256(a, b); }
 inline Words bits_xor(Words a, Words b) { return _mm256_xor_si256(a, b); }
+inline Words add(Words a, Words b) { return _mm256_add_epi32(a, b); }
 inline Words subtract(Words a, Words b) { return _mm256_sub_epi32(a, b); }
 
 inline Words load_shorts(const void* from) {
@@ -46,6 +47,11 @@ inline Words load_table(const void* sixteen_bytes) {
 inline Words look_up(Words table, Words indices) { return _mm256_shuffle_epi8(table, indices); }
 
 inline Reals as_reals(Words bits) { return _mm256_castsi256_ps(bits); }
+inline Words as_words(Reals reals) { return _mm256_castps_si256(reals); }
+inline Reals load_reals(const float* from) { return load(from); }
+inline Reals add(Reals a, Reals b) { return _mm256_add_ps(a, b); }
+inline Reals subtract(Reals a, Reals b) { return _mm256_sub_ps(a, b); }
+inline Reals divide(Reals a, Reals b) { return _mm256_div_ps(a, b); }
 inline Reals splat_real(float value) { return splat(value); }
 inline void store_reals(float* to, Reals reals) { store(to, reals); }
 inline Floats folded(Reals reals) { return reals; }
@@ -123,5 +129,31 @@ struct NarrowProducts {
   }
 };
 #endif
+
+struct FineProducts {
+  static constexpr int kTerms = 2;
+  static constexpr int kRows = 4;
+
+  static Words pack(const Reals* terms) {
+    return _mm256_blend_epi16(_mm256_cvtps_epi32(terms[0]),
+                              shift_left(_mm256_cvtps_epi32(terms[1]), 16), 0b1010'1010);
+  }
+
+#if defined(__AVXVNNI__)
+  static constexpr int kVectors = 3;
+
+  static Words add(Words sums, Words lanes, int32_t word) {
+    return _mm256_dpwssd_avx_epi32(sums, lanes, splat_word(word));
+  }
+#else
+  static constexpr int kVectors = 2;
+
+  static Words add(Words sums, Words lanes, int32_t word) {
+    return _mm256_add_epi32(sums, _mm256_madd_epi16(lanes, splat_word(word)));
+  }
+#endif
+
+  static Reals to_reals(Words sums) { return _mm256_cvtepi32_ps(sums); }
+};
 
 }  // namespace thinkcap::kernels

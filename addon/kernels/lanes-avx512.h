@@ -23,6 +23,7 @@ inline Words shift_right_signed(Words words, int bits) { return _mm512_srai_epi3
 inline Words bits_and(Words a, Words b) { return _mm512_and_si512(a, b); }
 inline Words bits_or(Words a, Words b) { return _mm512_or_si512(a, b); }
 inline Words bits_xor(Words a, Words b) { return _mm512_xor_si512(a, b); }
+inline Words add(Words a, Words b) { return _mm512_add_epi32(a, b); }
 inline Words subtract(Words a, Words b) { return _mm512_sub_epi32(a, b); }
 
 inline Words load_shorts(const void* from) {
@@ -40,6 +41,12 @@ inline Words load_table(const void* sixteen_bytes) {
 inline Words look_up(Words table, Words indices) { return _mm512_shuffle_epi8(table, indices); }
 
 inline Reals as_reals(Words bits) { return _mm512_castsi512_ps(bits); }
+inline Words as_words(Reals reals) { return _mm512_castps_si512(reals); }
+inline Reals load_reals(const float* from) { return _mm512_loadu_ps(from); }
+inline Reals add(Reals a, Reals b) { return _mm512_add_ps(a, b); }
+inline Reals subtract(Reals a, Reals b) { return _mm512_sub_ps(a, b); }
+inline Reals divide(Reals a, Reals b) { return _mm512_div_ps(a, b); }
+inline Reals larger(Reals a, Reals b) { return _mm512_max_ps(a, b); }
 inline Reals splat_real(float value) { return _mm512_set1_ps(value); }
 inline void store_reals(float* to, Reals reals) { _mm512_storeu_ps(to, reals); }
 inline Reals multiply(Reals a, Reals b) { return _mm512_mul_ps(a, b); }
@@ -95,5 +102,22 @@ struct WideProducts {
 };
 
 using NarrowProducts = WideProducts;
+
+struct FineProducts {
+  static constexpr int kTerms = 2;
+  static constexpr int kRows = 8;
+  static constexpr int kVectors = 3;
+
+  static Words pack(const Reals* terms) {
+    return _mm512_mask_blend_epi16(0xAAAA'AAAA, _mm512_cvtps_epi32(terms[0]),
+                                   shift_left(_mm512_cvtps_epi32(terms[1]), 16));
+  }
+
+  static Words add(Words sums, Words lanes, int32_t word) {
+    return _mm512_dpwssd_epi32(sums, lanes, splat_word(word));
+  }
+
+  static Reals to_reals(Words sums) { return _mm512_cvtepi32_ps(sums); }
+};
 
 }  // namespace thinkcap::kernels

@@ -1,6 +1,8 @@
 #pragma once
 
-// lanes.h on NEON with the dot product instructions.
+// lanes.h on NEON.
+
+#include <bit>
 
 #include "simd.h"
 
@@ -28,6 +30,7 @@ inline Words shift_right_signed(Words words, int bits) { return words >> bits; }
 inline Words bits_and(Words a, Words b) { return vandq_s32(a, b); }
 inline Words bits_or(Words a, Words b) { return vorrq_s32(a, b); }
 inline Words bits_xor(Words a, Words b) { return veorq_s32(a, b); }
+inline Words add(Words a, Words b) { return vaddq_s32(a, b); }
 inline Words subtract(Words a, Words b) { return vsubq_s32(a, b); }
 
 inline Words shift_right(Words words, int bits) {
@@ -52,6 +55,12 @@ inline Words look_up(Words table, Words indices) {
 }
 
 inline Reals as_reals(Words bits) { return vreinterpretq_f32_s32(bits); }
+inline Words as_words(Reals reals) { return vreinterpretq_s32_f32(reals); }
+inline Reals load_reals(const float* from) { return vld1q_f32(from); }
+inline Reals add(Reals a, Reals b) { return vaddq_f32(a, b); }
+inline Reals subtract(Reals a, Reals b) { return vsubq_f32(a, b); }
+inline Reals divide(Reals a, Reals b) { return vdivq_f32(a, b); }
+inline Reals larger(Reals a, Reals b) { return vmaxq_f32(a, b); }
 inline Reals splat_real(float value) { return vdupq_n_f32(value); }
 inline void store_reals(float* to, Reals reals) { vst1q_f32(to, reals); }
 inline Reals multiply(Reals a, Reals b) { return vmulq_f32(a, b); }
@@ -73,6 +82,7 @@ inline void transpose(const char* first_row, size_t stride, Words* out) {
   }
 }
 
+#if defined(__ARM_FEATURE_DOTPROD)
 struct WideProducts {
   static constexpr int kOffset = 0;
   static constexpr bool kHasShortDots = false;
@@ -97,5 +107,20 @@ struct WideProducts {
 };
 
 using NarrowProducts = WideProducts;
+#endif
+
+struct FineProducts {
+  static constexpr int kTerms = 1;
+  static constexpr int kRows = 4;
+  static constexpr int kVectors = 6;
+
+  static Words pack(const Reals* terms) { return as_words(terms[0]); }
+
+  static Words add(Words sums, Words lanes, int32_t word) {
+    return as_words(vfmaq_n_f32(as_reals(sums), as_reals(lanes), std::bit_cast<float>(word)));
+  }
+
+  static Reals to_reals(Words sums) { return as_reals(sums); }
+};
 
 }  // namespace thinkcap::kernels

@@ -18,6 +18,15 @@
 //   negate(dots), to_reals(dots)
 //   multiplier(integers)        Prepares a signed byte, widened to a word, for `add_multiple`.
 //   add_multiple(total, dots, multiplier), total_to_reals(total)
+//
+// Attention needs more precision than bytes have. Its FineProducts take 16-bit integers where those
+// are twice as fast as floats, and floats elsewhere:
+//
+//   kTerms                 How many factors a word holds.
+//   kRows, kVectors        The size of a tile whose sums fit in the registers.
+//   pack(terms)            Makes words of kTerms vectors, whose values must fit in 16 bits.
+//   add(sums, lanes, word) Adds the products of each lane's factors and those in `word`.
+//   to_reals(sums)
 
 #include "simd.h"
 
@@ -27,7 +36,9 @@
 #elif defined(THINKCAP_AVX2)
 #define THINKCAP_LANES
 #include "lanes-avx2.h"
-#elif defined(THINKCAP_NEON) && defined(__ARM_FEATURE_DOTPROD)
+#elif defined(THINKCAP_NEON)
+#if defined(__ARM_FEATURE_DOTPROD)  // The oldest processors have no products of bytes.
 #define THINKCAP_LANES
+#endif
 #include "lanes-neon.h"
 #endif

@@ -35,8 +35,6 @@ constexpr auto kTileFunctions = []<int... kIndices>(std::integer_sequence<int, k
       TileProduct<Format, Block, kGroups, kIndices + 1>::compute...};
 }(std::make_integer_sequence<int, kTileTokens>());
 
-int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
-
 template <typename Format>
 class Product {
  public:

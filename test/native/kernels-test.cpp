@@ -1,6 +1,7 @@
 // Our attention and outer product, through ggml, against the same sums in double precision.
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "support/graph.h"
 
@@ -22,6 +23,7 @@ struct Attention {
   bool has_sinks = false;
   int threads = 2;
   float sharpness = 1;
+  std::optional<float> every_element;  // In place of random ones.
   std::string kernel = "attention";
 };
 
@@ -63,7 +65,10 @@ double error_of(const Attention& a, uint32_t seed = 1) {
                           a.mask == Attention::Mask::none ? nullptr : m, scale, 0, a.soft_cap);
   if (a.has_sinks) ggml_flash_attn_ext_add_sinks(op, s);
   graph.allocate();
-  const auto randomize = [&](ggml_tensor* each) { return fill(each, random_values(each, random)); };
+  const auto randomize = [&](ggml_tensor* each) {
+    return fill(each, a.every_element ? std::vector(ggml_nelements(each), *a.every_element)
+                                      : random_values(each, random));
+  };
   const std::vector<float> queries = randomize(q);
   const std::vector<float> keys = randomize(k);
   const std::vector<float> values = randomize(v);
@@ -114,25 +119,66 @@ class Kernels : public testing::Test {
   }
 };
 
-TEST_F(Kernels, AttendOverEveryMixOfSizesTypesMasksCapsAndSinks) {
+// A mix of sizes, types, masks, caps and sinks.
+Attention any_attention(uint32_t seed, const std::vector<int>& tokens,
+                        const std::vector<int>& positions) {
+  std::mt19937 random(seed);
+  const auto one_of = [&](const std::vector<int>& all) { return all[random() % all.size()]; };
+  Attention a{.key_size = one_of({32, 40, 64, 72, 80, 96, 128, 256}),
+              .kv_heads = one_of({1, 2, 3}),
+              .group = one_of({1, 2, 3, 4, 5, 7, 8}),
+              .tokens = one_of(tokens),
+              .positions = one_of(positions),
+              .sequences = one_of({1, 1, 3}),
+              .mask = static_cast<Attention::Mask>(random() % 5),
+              .soft_cap = static_cast<float>(one_of({0, 0, 2})),
+              .has_sinks = random() % 3 == 0,
+              .threads = one_of({1, 2, 2, 3})};
+  a.value_size = one_of({a.key_size, a.key_size, 64});
+  if (a.key_size % 32 == 0 && random() % 2 == 0) a.key_type = GGML_TYPE_Q8_0;
+  if (a.value_size % 32 == 0 && random() % 2 == 0) a.value_type = GGML_TYPE_Q8_0;
+  return a;
+}
+
+TEST_F(Kernels, AttendForAFewTokensOverEveryMix) {
   for (uint32_t seed = 0; seed < 150; ++seed) {
-    std::mt19937 random(seed);
-    const auto one_of = [&](const std::vector<int>& all) { return all[random() % all.size()]; };
-    Attention a{.key_size = one_of({32, 40, 64, 72, 80, 96, 128, 256}),
-                .kv_heads = one_of({1, 2, 3}),
-                .group = one_of({1, 2, 3, 4, 5, 7, 8}),
-                .tokens = one_of({1, 1, 1, 2, 3, 5, 17}),
-                .positions = one_of({1, 2, 7, 63, 65, 131}),
-                .sequences = one_of({1, 1, 3}),
-                .mask = static_cast<Attention::Mask>(random() % 5),
-                .soft_cap = static_cast<float>(one_of({0, 0, 2})),
-                .has_sinks = random() % 3 == 0,
-                .threads = one_of({1, 2, 2, 3})};
-    a.value_size = one_of({a.key_size, a.key_size, 64});
-    if (a.key_size % 32 == 0 && random() % 2 == 0) a.key_type = GGML_TYPE_Q8_0;
-    if (a.value_size % 32 == 0 && random() % 2 == 0) a.value_type = GGML_TYPE_Q8_0;
+    const Attention a = any_attention(seed, {1, 1, 1, 2, 3, 5, 16}, {1, 2, 7, 63, 65, 131});
     EXPECT_LT(error_of(a, seed), kTolerance) << "seed " << seed;
   }
+}
+
+// On x86, a prompt's values are rounded to 12 bits. They go up to 2 here.
+constexpr double kPromptTolerance = 1e-3;
+
+double prompt_error_of(Attention a, uint32_t seed = 1) {
+  a.kernel = "prompt-attention";
+  return error_of(a, seed);
+}
+
+TEST_F(Kernels, AttendForAPromptOverEveryMix) {
+  for (uint32_t seed = 0; seed < 50; ++seed) {
+    const Attention a = any_attention(seed, {17, 24, 50}, {1, 7, 65, 131, 300});
+    EXPECT_LT(prompt_error_of(a, seed), kPromptTolerance) << "seed " << seed;
+  }
+}
+
+TEST_F(Kernels, AttendForAPromptWithAnyCacheTypeAndInSeveralTasks) {
+  for (const ggml_type type : {GGML_TYPE_F32, GGML_TYPE_BF16, GGML_TYPE_Q4_0, GGML_TYPE_IQ4_NL}) {
+    EXPECT_LT(prompt_error_of({.tokens = 20, .key_type = type, .value_type = type}),
+              kPromptTolerance);
+  }
+  EXPECT_LT(prompt_error_of({.key_size = 576, .value_size = 512, .kv_heads = 1, .group = 8,
+                             .tokens = 40, .positions = 60, .threads = 1}),
+            kPromptTolerance);
+}
+
+TEST_F(Kernels, AttendForAPromptWhoseSumsAreTheLargestOrWhoseScoresAreFarApart) {
+  for (const float all : {0.0F, 2.0F, -2.0F}) {
+    EXPECT_LT(prompt_error_of({.tokens = 20, .positions = 300, .every_element = all}),
+              kPromptTolerance);
+  }
+  EXPECT_LT(prompt_error_of({.tokens = 20, .positions = 700, .sharpness = 40}),
+            10 * kPromptTolerance);
 }
 
 TEST_F(Kernels, AttendToALongContextAndWithScoresFarApart) {
@@ -171,6 +217,8 @@ TEST_F(Kernels, GiveATokenTheSameBitsWhateverFollowsIt) {
   for (const int last : {5, 13, 60, 63, 125, 200}) {
     const std::vector<float> alone = attend_from(last, 1);
     EXPECT_TRUE(std::equal(alone.begin(), alone.end(), attend_from(last, 8).begin())) << last;
+    const std::vector<float> prompt = attend_from(last, 17);
+    EXPECT_TRUE(std::equal(prompt.begin(), prompt.end(), attend_from(last, 55).begin())) << last;
   }
 }
 
