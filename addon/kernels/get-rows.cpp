@@ -5,6 +5,7 @@
 
 #if defined(THINKCAP_LANES)
 
+#include "floats.h"
 #include "interleaved-buffer.h"
 #include "weight-formats.h"
 
@@ -31,8 +32,10 @@ void unpack_row(const Format& block, int lane, float* out) {
     float minimum = 0;
     if constexpr (Format::kHasScales)
       factor *= static_cast<float>(lane_of(block.scale(quad), lane));
-    if constexpr (Format::kHasMinimums) {
-      const int steps = lane_of(block.minimums(quad / 32), lane) >> (quad / 8 % 4 * 8) & 0xFF;
+    if constexpr (Format::kHasBias) minimum = -real_lane_of(block.bias(), lane);
+    if constexpr (Format::kMinimums > 0) {
+      const int index = quad * Format::kMinimums / Format::kQuads;
+      const int steps = lane_of(block.minimums(index / 4), lane) >> (index % 4 * 8) & 0xFF;
       minimum = real_lane_of(block.min_factor(), lane) * static_cast<float>(steps);
     }
     const int32_t bytes = lane_of(block.quad(quad), lane);
@@ -54,6 +57,10 @@ void run(const ggml_compute_params& params, ggml_tensor& op) {
       const int lane = row % kGroupRows;
       const char* group = static_cast<const char*>(weights.data) + (row - lane) * weights.nb[1];
       float* out = static_cast<float*>(op.data) + i * op.ne[0];
+      if (row - lane + kGroupRows > weights.ne[1]) {
+        read_floats(weights.type, group + lane * weights.nb[1], out, op.ne[0]);
+        continue;
+      }
       for (int64_t block = 0; block < op.ne[0] / kValues; ++block) {
         unpack_row(Format(group + block * Format::kBytes), lane, out + block * kValues);
       }
@@ -63,8 +70,7 @@ void run(const ggml_compute_params& params, ggml_tensor& op) {
 
 bool takes(const ggml_tensor& op) {
   const ggml_tensor& weights = *op.src[0];
-  return is_interleaved(weights) && with_format(weights.type, []<typename Format>() {}) &&
-         ggml_is_matrix(&weights) && weights.ne[1] % kGroupRows == 0 &&
+  return is_interleaved(weights) && has_format(weights.type) && ggml_is_matrix(&weights) &&
          ggml_is_contiguous(op.src[1]) && ggml_is_contiguous(&op);
 }
 

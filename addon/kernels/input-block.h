@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
+#include <variant>
 
 #include "floats.h"
 #include "weight-formats.h"
@@ -25,6 +25,14 @@ float round_to_bytes(const float* __restrict values, int8_t* __restrict out) {
   return largest / 127;
 }
 
+template <int kCount>
+int sum_of(const int8_t* values) {
+  int sum = 0;
+#pragma GCC unroll 1
+  for (int i = 0; i < kCount; ++i) sum += values[i];
+  return sum;
+}
+
 template <typename Format>
 struct InputBlock {
   static constexpr int kValues = 4 * Format::kQuads;
@@ -36,20 +44,22 @@ struct InputBlock {
   union {
     // For each span, the dots to start from, which cancel the weights' offset.
     int32_t first_dots[kSpans];
-    // For the minimums, the sums of every 32 values: their eight high digits, then their low ones.
-    int8_t sum_digits[Format::kHasMinimums ? 16 : 1];
+    // For each minimum, the sum of its values: all the high digits, and then the low ones.
+    int8_t sum_digits[std::max(2 * Format::kMinimums, 1)];
   };
+  // For a bias, what the values add up to.
+  [[no_unique_address]] std::conditional_t<Format::kHasBias, float, std::monostate> sum;
 
   void quantize(const float* from) {
     using Products = typename Format::Products;
     scale = round_to_bytes<kValues>(from, values);
-    if constexpr (Format::kHasMinimums) {
-      for (int i = 0; i < 8; ++i) {
-        int sum = 0;
-#pragma GCC unroll 1
-        for (int at = 0; at < 32; ++at) sum += values[32 * i + at];
-        sum_digits[i] = static_cast<int8_t>(sum / kDigitBase);
-        sum_digits[8 + i] = static_cast<int8_t>(sum % kDigitBase);
+    if constexpr (Format::kHasBias) sum = scale * static_cast<float>(sum_of<kValues>(values));
+    if constexpr (Format::kMinimums > 0) {
+      constexpr int kShare = kValues / Format::kMinimums;
+      for (int i = 0; i < Format::kMinimums; ++i) {
+        const int total = sum_of<kShare>(values + kShare * i);
+        sum_digits[i] = static_cast<int8_t>(total / kDigitBase);
+        sum_digits[Format::kMinimums + i] = static_cast<int8_t>(total % kDigitBase);
       }
     } else if constexpr (Format::kOffset != 0) {
       for (int span = 0; span < kSpans; ++span) {

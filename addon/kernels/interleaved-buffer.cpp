@@ -22,9 +22,9 @@ void set_tensor(ggml_backend_buffer_t /*buffer*/, ggml_tensor* weights, const vo
                 size_t offset, size_t size) {
   GGML_ASSERT(offset == 0 && size == ggml_nbytes(weights));
   with_format(weights->type, [&]<typename Format>() {
-    for (size_t at = 0; at < size; at += kGroupRows * weights->nb[1]) {
-      interleave_group<Format>(static_cast<const char*>(data) + at, weights->nb[1],
-                               static_cast<char*>(weights->data) + at);
+    for (size_t at = 0; at < size; at += weights->nb[2]) {
+      interleave_matrix<Format>(static_cast<const char*>(data) + at, weights->ne[1], weights->nb[1],
+                                static_cast<char*>(weights->data) + at);
     }
   });
 }

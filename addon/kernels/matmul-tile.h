@@ -73,6 +73,9 @@ class TileProduct {
     THINKCAP_UNROLL for (int i = 0; i < kSums; ++i) {
       const Reals factor = multiply(weights(i).factor(), splat_real(input(i).scale));
       sums[i] = multiply_add(Products::to_reals(dots[i]), factor, sums[i]);
+      if constexpr (Format::kHasBias) {
+        sums[i] = multiply_add(weights(i).bias(), splat_real(input(i).sum), sums[i]);
+      }
     }
   }
 
@@ -88,7 +91,7 @@ class TileProduct {
     }
     THINKCAP_UNROLL for (int i = 0; i < kSums; ++i) {
       Reals total = multiply(Products::total_to_reals(totals[i]), weights(i).factor());
-      if constexpr (Format::kHasMinimums) total = less_minimums(total, weights(i), input(i));
+      if constexpr (Format::kMinimums > 0) total = less_minimums(total, weights(i), input(i));
       sums[i] = multiply_add(total, splat_real(input(i).scale), sums[i]);
     }
   }
@@ -122,12 +125,15 @@ class TileProduct {
   }
 
   static Reals less_minimums(Reals total, const Block& block, const Input& input) {
+    constexpr int kQuads = Format::kMinimums / 4;
     const auto times_digits = [&](int first) {
-      const Words dots = Products::add(splat_word(0), block.minimums(0), input.sum_digits, first);
-      return Products::to_reals(
-          Products::add(dots, block.minimums(1), input.sum_digits, first + 1));
+      Words dots = splat_word(0);
+      THINKCAP_UNROLL for (int i = 0; i < kQuads; ++i) {
+        dots = Products::add(dots, block.minimums(i), input.sum_digits, first + i);
+      }
+      return Products::to_reals(dots);
     };
-    const Reals sum = multiply_add(times_digits(0), splat_real(Input::kDigitBase), times_digits(2));
+    const Reals sum = multiply_add(times_digits(0), splat_real(Input::kDigitBase), times_digits(kQuads));
     return multiply_add(sum, multiply(block.min_factor(), splat_real(-1)), total);
   }
 

@@ -14,6 +14,7 @@
 
 #include "interleaved-buffer.h"
 #include "matmul-tile.h"
+#include "panel-filler.h"
 #include "routing.h"
 
 namespace thinkcap::kernels {
@@ -41,11 +42,12 @@ class Product {
   explicit Product(const ggml_tensor& op)
       : op_(op),
         weights_(*op.src[0]),
+        filler_(weights_),
         uses_(ggml_nrows(&op)),
         blocks_(weights_.ne[0] / Input::kValues),
         groups_(weights_.ne[1] / kGroupRows),
         group_size_(kGroupRows * weights_.nb[1]),
-        matrix_steps_(divide_up(groups_, kGroups)) {}
+        matrix_steps_(divide_up(weights_.ne[1], kGroups * kGroupRows)) {}
 
   [[nodiscard]] size_t scratch_size() const { return panel_size() + Routing::scratch_size(op_); }
   [[nodiscard]] size_t inputs_size() const { return uses_ * blocks_ * sizeof(Input); }
@@ -76,13 +78,18 @@ class Product {
  private:
   using Input = InputBlock<Format>;
   using Panel = PanelBlock<Format>;
+  // How a tile reads weights that are interleaved, which decoded ones never are.
+  using InPlace = std::conditional_t<std::is_same_v<Format, Decoded>, Panel, Format>;
 
   [[nodiscard]] bool uses_panels(int64_t tokens) const {
     return tokens >= kSmallestPanelBatch || !is_interleaved(weights_);
   }
 
+  [[nodiscard]] int last_rows() const { return static_cast<int>(weights_.ne[1] % kGroupRows); }
+
   [[nodiscard]] size_t panel_size() const {
-    return uses_panels(uses_) ? kGroups * blocks_ * Panel::kBytes : 0;
+    if (!uses_panels(uses_) && last_rows() == 0) return 0;
+    return kGroups * filler_.group_size() + filler_.scratch_size();
   }
 
   void quantize(const Routing& routing, Range blocks) {
@@ -96,7 +103,7 @@ class Product {
   }
 
   // A step takes one group from each of a matrix's kGroups runs, which lie one after the other.
-  // Groups that are left over take a step together, in which each stands for all.
+  // Groups and rows that are left over take a step together, in which each group stands for all.
   void compute_steps(const Routing& routing, Range steps) const {
     const int64_t run_length = groups_ / kGroups;
     for (int64_t step = steps.begin; step < steps.end; ++step) {
@@ -108,13 +115,13 @@ class Product {
       for (int64_t group = kGroups * run_length; group < groups_; ++group) {
         compute_groups(routing, share, group, 0);
       }
+      if (last_rows() > 0) compute_last_rows(routing, share);
     }
   }
 
   void compute_groups(const Routing& routing, const Routing::Share& share, int64_t first,
                       int64_t apart) const {
-    const char* weights = static_cast<const char*>(weights_.data) + share.matrix * weights_.nb[2] +
-                          first * group_size_;
+    const char* weights = group_of(share, first);
     const int64_t passes = divide_up(share.count, kTileTokens);
     std::array<float*, kTileTokens> outputs{};
     Tile<Format> tile = {.weights = weights,
@@ -127,9 +134,9 @@ class Product {
                          .ahead = weights + (passes == 1 ? kBytesAhead : group_size_),
                          .ahead_stride = apart * group_size_,
                          .ahead_step = static_cast<size_t>(divide_up(Format::kBytes, passes))};
-    if (uses_panels(share.count)) unpack(tile);
+    if (uses_panels(share.count)) unpack(tile, kGroupRows);
     const auto& functions =
-        uses_panels(share.count) ? kTileFunctions<Format, Panel> : kTileFunctions<Format, Format>;
+        uses_panels(share.count) ? kTileFunctions<Format, Panel> : kTileFunctions<Format, InPlace>;
     for (int64_t pass = 0, use = share.first; pass < passes; ++pass) {
       const int64_t tokens = (share.count + pass) / passes;
       tile.inputs = inputs_ + use * blocks_;
@@ -140,66 +147,100 @@ class Product {
     }
   }
 
-  // Unpacks the tile's weights into the panel, and points the tile at that.
-  void unpack(Tile<Format>& tile) const {
-    const bool is_ready = is_interleaved(weights_);
-    char* out = panel_;
-    for (int group = 0; group < kGroups; ++group) {
-      const char* rows = tile.weights + group * tile.weights_stride;
-      for (int64_t block = 0; block < blocks_; ++block, out += Panel::kBytes) {
-        alignas(Words) char interleaved[Format::kBytes];
-        if (!is_ready) {
-          Format::interleave(rows + block * Format::kFileBytes, weights_.nb[1], interleaved);
-        }
-        Panel::unpack(Format(is_ready ? rows + block * Format::kBytes : interleaved), out);
+  // The rows that make no whole group. A tile would write past their results.
+  void compute_last_rows(const Routing& routing, const Routing::Share& share) const {
+    float results[kTileTokens][kGroupRows];
+    std::array<float*, kTileTokens> outputs{};
+    for (int i = 0; i < kTileTokens; ++i) outputs[i] = results[i];
+    Tile<Format> tile = {};
+    tile.weights = tile.ahead = group_of(share, groups_);
+    tile.blocks = blocks_;
+    tile.outputs = outputs.data();
+    unpack(tile, last_rows());
+    for (int64_t use = share.first, end = use + share.count; use < end; use += kTileTokens) {
+      const int64_t tokens = std::min<int64_t>(kTileTokens, end - use);
+      tile.inputs = inputs_ + use * blocks_;
+      kTileFunctions<Format, Panel>[tokens - 1](tile);
+      for (int64_t i = 0; i < tokens; ++i) {
+        std::copy_n(results[i], last_rows(), routing.output_of(use + i) + groups_ * kGroupRows);
       }
     }
+  }
+
+  [[nodiscard]] const char* group_of(const Routing::Share& share, int64_t group) const {
+    return static_cast<const char*>(weights_.data) + share.matrix * weights_.nb[2] +
+           group * group_size_;
+  }
+
+  // Unpacks the tile's weights into the panel, and points the tile at that.
+  void unpack(Tile<Format>& tile, int rows_of_a_group) const {
+    const int groups = tile.weights_stride == 0 ? 1 : kGroups;
+    for (int group = 0; group < groups; ++group) {
+      filler_.fill(tile.weights + group * tile.weights_stride, rows_of_a_group,
+                   panel_ + kGroups * filler_.group_size(), panel_ + group * filler_.group_size());
+    }
     tile.weights = panel_;
-    tile.weights_stride = blocks_ * Panel::kBytes;
+    tile.weights_stride = groups == 1 ? 0 : filler_.group_size();
   }
 
   const ggml_tensor& op_;
   const ggml_tensor& weights_;
+  PanelFiller<Format> filler_;
   int64_t uses_;
   int64_t blocks_;  // In a row.
-  int64_t groups_;
+  int64_t groups_;  // The whole ones.
   size_t group_size_;
   int64_t matrix_steps_;
   char* panel_ = nullptr;
   Input* inputs_ = nullptr;
 };
 
-// Weights in the file's layout are interleaved on the way, which only a batch makes up for.
+// Weights in the file's layout are interleaved on the way, which only a batch makes up for. Those
+// that go through floats are rounded too, which takes a larger one.
 constexpr int64_t kSmallestFileBatch = 9;
+constexpr int64_t kSmallestGeneralBatch = 32;
+
+bool is_worth_unpacking(const ggml_tensor& op) {
+  const ggml_tensor& weights = *op.src[0];
+  const int64_t batch = ggml_nrows(&op) / weights.ne[2];
+  if (has_format(weights.type) || decoder_of(weights.type) != nullptr) return batch >= kSmallestFileBatch;
+  return ggml_is_quantized(weights.type) && can_read_floats(weights.type) &&
+         batch >= kSmallestGeneralBatch;
+}
 
 bool takes(const ggml_tensor& op) {
   const ggml_tensor& weights = *op.src[0];
   const ggml_tensor& input = *op.src[1];
-  const bool has_format = with_format(weights.type, []<typename Format>() {});
   const bool has_experts = op.op == GGML_OP_MUL_MAT_ID;
-  return has_format && (has_experts || ggml_is_matrix(&weights)) && ggml_is_contiguous(&weights) &&
-         weights.ne[1] % kGroupRows == 0 && input.type == GGML_TYPE_F32 &&
-         input.nb[0] == sizeof(float) && ggml_is_contiguous(&op) &&
-         (is_interleaved(weights) ||
-          (weights.extra == nullptr && ggml_nrows(&op) >= kSmallestFileBatch * weights.ne[2]));
+  return (has_experts || ggml_is_matrix(&weights)) && ggml_is_contiguous(&weights) &&
+         input.type == GGML_TYPE_F32 && input.nb[0] == sizeof(float) && ggml_is_contiguous(&op) &&
+         (is_interleaved(weights) ? has_format(weights.type)
+                                  : weights.extra == nullptr && is_worth_unpacking(op));
+}
+
+// Calls `action` with the operation's product.
+template <typename Action>
+void with_product(const ggml_tensor& op, Action action) {
+  const auto of_format = [&]<typename Format>() { action(Product<Format>(op)); };
+  if (with_format(op.src[0]->type, of_format)) return;
+  if (decoder_of(op.src[0]->type) != nullptr) return action(Product<Decoded>(op));
+  action(Product<GeneralFormat>(op));
 }
 
 size_t scratch_size(const ggml_tensor& op) {
   size_t size = 0;
-  with_format(op.src[0]->type,
-              [&]<typename Format>() { size = Product<Format>(op).scratch_size(); });
+  with_product(op, [&](const auto& product) { size = product.scratch_size(); });
   return size;
 }
 
 size_t shared_size(const ggml_tensor& op) {
   size_t size = 0;
-  with_format(op.src[0]->type,
-              [&]<typename Format>() { size = Product<Format>(op).inputs_size(); });
+  with_product(op, [&](const auto& product) { size = product.inputs_size(); });
   return size;
 }
 
 void run(const ggml_compute_params& params, ggml_tensor& op) {
-  with_format(op.src[0]->type, [&]<typename Format>() { Product<Format>(op).compute(params); });
+  with_product(op, [&](auto product) { product.compute(params); });
 }
 
 }  // namespace

@@ -19,13 +19,17 @@ class PanelBlock {
     Reals factor;
   };
 
+  struct BiasedData : Data {
+    Reals bias;
+  };
+
   struct ScaledData : Data {
     Words multipliers[kSpans];
     Reals min_factor;
-    Words minimums[2];
+    Words minimums[std::max(Format::kMinimums / 4, 1)];
   };
 
-  using Stored = std::conditional_t<Format::kHasScales, ScaledData, Data>;
+  using Stored = std::conditional_t<Format::kHasScales, ScaledData, std::conditional_t<Format::kHasBias, BiasedData, Data>>;
 
  public:
   static constexpr size_t kBytes = sizeof(Stored);
@@ -41,16 +45,18 @@ class PanelBlock {
       THINKCAP_UNROLL for (int i = 0; i < kSpans; ++i)
         out.multipliers[i] = multiplier_of(from, i);
     }
-    if constexpr (Format::kHasMinimums) {
+    if constexpr (Format::kHasBias) out.bias = from.bias();
+    if constexpr (Format::kMinimums > 0) {
       out.min_factor = from.min_factor();
-      for (int half = 0; half < 2; ++half) out.minimums[half] = from.minimums(half);
+      for (int i = 0; i < Format::kMinimums / 4; ++i) out.minimums[i] = from.minimums(i);
     }
   }
 
   [[nodiscard]] Words quad(int index) const { return data_->quads[index]; }
   [[nodiscard]] Reals factor() const { return data_->factor; }
   [[nodiscard]] Reals min_factor() const { return data_->min_factor; }
-  [[nodiscard]] Words minimums(int half) const { return data_->minimums[half]; }
+  [[nodiscard]] Words minimums(int index) const { return data_->minimums[index]; }
+  [[nodiscard]] Reals bias() const { return data_->bias; }
 
   friend Words multiplier_of(PanelBlock block, int span) { return block.data_->multipliers[span]; }
 

@@ -3,61 +3,195 @@
 // How to read each type of weights from a group's block. ggml-common.h has the files' layouts.
 // The weight at each place of a block is
 //
-//   factor() * scale(quad) * (its byte of quad(quad) - kOffset) - min_factor() * its minimum
+//   factor() * scale(quad) * (its byte of quad(quad) - kOffset)
+//     + bias() - min_factor() * its minimum
 //
-// where only types with kHasScales have `scale`, and only those with kHasMinimums the last term.
+// where only types with kHasScales have `scale`, and only those with kHasBias a bias. A block has
+// kMinimums minimums, for equal shares of its weights, and `minimums` gives them four at a time.
 // A "span" is kSpanQuads quads that share a scale, and whose products the dots can hold.
 
 #define GGML_COMMON_DECL_CPP
 #define GGML_COMMON_IMPL_CPP
+#include "bit-fields.h"
 #include "ggml-common.h"
 #include "ggml.h"
 #include "row-group.h"
 
 namespace thinkcap::kernels {
 
-inline Words splat_byte(int byte) {
-  return splat_word(static_cast<int32_t>(0x01010101U * static_cast<uint32_t>(byte)));
-}
+// Each bit is a weight of -1 or 1.
+struct Q1_0 : GroupBlock<4, 2, 1, 0> {
+  using GroupBlock::GroupBlock;
+  using Products = NarrowProducts;
+  static constexpr ggml_type kType = GGML_TYPE_Q1_0;
+  static constexpr int kQuads = 32;
+  static constexpr int kSpanQuads = 32;
+  static constexpr int kOffset = 1;
 
-inline Words shifted(Words words, int from, int to) {
-  return from > to ? shift_right(words, from - to) : shift_left(words, to - from);
-}
+  [[nodiscard]] Reals factor() const { return half(0); }
+  [[nodiscard]] Words quad(int index) const { return byte_bits(word(index / 8), index % 8, 1, 1); }
 
-// In each byte, takes `count` bits at `from` and puts them at `to`.
-inline Words byte_bits(Words words, int from, int count, int to = 0) {
-  return bits_and(shifted(words, from, to), splat_byte(((1 << count) - 1) << to));
-}
+  static void interleave(const char* block, size_t stride, char* out) {
+    interleave_and_deal<4, 1>(block, stride, out);
+  }
+};
 
-// The same in each word.
-inline Words word_bits(Words words, int from, int count, int to = 0) {
-  return bits_and(shifted(words, from, to), splat_word(((1 << count) - 1) << to));
-}
+struct Q2_0 : GroupBlock<4, 2, 1, 0> {
+  using GroupBlock::GroupBlock;
+  using Products = NarrowProducts;
+  static constexpr ggml_type kType = GGML_TYPE_Q2_0;
+  static constexpr int kQuads = 16;
+  static constexpr int kSpanQuads = 16;
+  static constexpr int kOffset = 1;
+
+  [[nodiscard]] Reals factor() const { return half(0); }
+  [[nodiscard]] Words quad(int index) const { return byte_bits(word(index / 4), index % 4 * 2, 2); }
+
+  static void interleave(const char* block, size_t stride, char* out) {
+    interleave_and_deal<4, 2>(block, stride, out);
+  }
+};
 
 struct Q4_0 : GroupBlock<4, 2, 1, 0> {
   using GroupBlock::GroupBlock;
   using Products = NarrowProducts;
+  static constexpr ggml_type kType = GGML_TYPE_Q4_0;
   static constexpr int kQuads = 8;
   static constexpr int kSpanQuads = 8;
   static constexpr int kOffset = 8;
-  static constexpr bool kHasScales = false;
-  static constexpr bool kHasMinimums = false;
 
   [[nodiscard]] Reals factor() const { return half(0); }
   [[nodiscard]] Words quad(int index) const { return byte_bits(word(index % 4), index / 4 * 4, 4); }
 };
 
+struct Q4_1 : GroupBlock<4, 4, 2, 0> {
+  using GroupBlock::GroupBlock;
+  using Products = NarrowProducts;
+  static constexpr ggml_type kType = GGML_TYPE_Q4_1;
+  static constexpr int kQuads = 8;
+  static constexpr int kSpanQuads = 8;
+  static constexpr int kOffset = 0;
+  static constexpr bool kHasBias = true;
+
+  [[nodiscard]] Reals factor() const { return half(0); }
+  [[nodiscard]] Reals bias() const { return half(1); }
+  [[nodiscard]] Words quad(int index) const { return byte_bits(word(index % 4), index / 4 * 4, 4); }
+};
+
+// Q5_0 and Q5_1. Their first word holds each weight's fifth bit.
+template <int kHalves>
+struct WithFifthBits : GroupBlock<5, 2 * kHalves, kHalves, 0> {
+  using GroupBlock<5, 2 * kHalves, kHalves, 0>::GroupBlock;
+  using Products = NarrowProducts;
+  static constexpr int kQuads = 8;
+  static constexpr int kSpanQuads = 8;
+  static constexpr int kOffset = 16;
+
+  [[nodiscard]] Reals factor() const { return this->half(0); }
+
+  [[nodiscard]] Words quad(int index) const {
+    return bits_or(byte_bits(this->word(1 + index % 4), index / 4 * 4, 4),
+                   byte_bits(this->word(0), index, 1, 4));
+  }
+
+  static void interleave(const char* block, size_t stride, char* out) {
+    WithFifthBits::template interleave_and_deal<1, 1>(block, stride, out);
+  }
+};
+
+struct Q5_0 : WithFifthBits<1> {
+  using WithFifthBits::WithFifthBits;
+  static constexpr ggml_type kType = GGML_TYPE_Q5_0;
+};
+
+// The file's weights have no offset. They get one here, so that short dots can hold their products.
+struct Q5_1 : WithFifthBits<2> {
+  using WithFifthBits::WithFifthBits;
+  static constexpr ggml_type kType = GGML_TYPE_Q5_1;
+  static constexpr bool kHasBias = true;
+
+  [[nodiscard]] Reals bias() const { return multiply_add(factor(), splat_real(kOffset), half(1)); }
+};
+
 struct Q8_0 : GroupBlock<8, 2, 1, 0> {
   using GroupBlock::GroupBlock;
   using Products = WideProducts;
+  static constexpr ggml_type kType = GGML_TYPE_Q8_0;
   static constexpr int kQuads = 8;
   static constexpr int kSpanQuads = 8;
   static constexpr int kOffset = Products::kOffset;
-  static constexpr bool kHasScales = false;
-  static constexpr bool kHasMinimums = false;
 
   [[nodiscard]] Reals factor() const { return half(0); }
   [[nodiscard]] Words quad(int index) const { return bits_xor(word(index), splat_byte(kOffset)); }
+};
+
+// Two bits of a block of 256, where 16 words hold them as Q2_K, Q3_K and TQ2_0 do.
+constexpr int word_of_two_bits(int quad) { return quad / 32 * 8 + quad % 8; }
+constexpr int place_of_two_bits(int quad) { return quad / 8 % 4 * 2; }
+
+struct TQ2_0 : GroupBlock<16, 0, 1, 64> {
+  using GroupBlock::GroupBlock;
+  using Products = NarrowProducts;
+  static constexpr ggml_type kType = GGML_TYPE_TQ2_0;
+  static constexpr int kQuads = 64;
+  static constexpr int kSpanQuads = 64;
+  static constexpr int kOffset = 1;
+
+  [[nodiscard]] Reals factor() const { return half(0); }
+
+  [[nodiscard]] Words quad(int index) const {
+    return byte_bits(word(word_of_two_bits(index)), place_of_two_bits(index), 2);
+  }
+};
+
+// The first four words have a byte for each span: its scale, and above that its minimum.
+struct Q2_K : GroupBlock<20, 0, 2, 80> {
+  using GroupBlock::GroupBlock;
+  using Products = NarrowProducts;
+  static constexpr ggml_type kType = GGML_TYPE_Q2_K;
+  static constexpr int kQuads = 64;
+  static constexpr int kSpanQuads = 4;
+  static constexpr int kOffset = 0;
+  static constexpr bool kHasScales = true;
+  static constexpr int kMinimums = 16;
+
+  [[nodiscard]] Reals factor() const { return half(0); }
+  [[nodiscard]] Reals min_factor() const { return half(1); }
+  [[nodiscard]] Words minimums(int index) const { return byte_bits(word(index), 4, 4); }
+
+  [[nodiscard]] Words scale(int quad) const {
+    return word_bits(word(quad / 16), quad / 4 % 4 * 8, 4);
+  }
+
+  [[nodiscard]] Words quad(int index) const {
+    return byte_bits(word(4 + word_of_two_bits(index)), place_of_two_bits(index), 2);
+  }
+};
+
+// Eight words hold each weight's third bit. A span's scale has 4 bits in the words 24 and 25, and 2
+// in the last.
+struct Q3_K : GroupBlock<27, 0, 1, 108> {
+  using GroupBlock::GroupBlock;
+  using Products = NarrowProducts;
+  static constexpr ggml_type kType = GGML_TYPE_Q3_K;
+  static constexpr int kQuads = 64;
+  static constexpr int kSpanQuads = 4;
+  static constexpr int kOffset = 4;
+  static constexpr bool kHasScales = true;
+
+  [[nodiscard]] Reals factor() const { return half(0); }
+
+  [[nodiscard]] Words scale(int quad) const {
+    const int span = quad / kSpanQuads;
+    const Words four = bits_or(byte_bits(word(24 + span / 4 % 2), span / 8 * 4, 4),
+                               byte_bits(word(26), span / 4 * 2, 2, 4));
+    return subtract(word_bits(four, span % 4 * 8, 6), splat_word(32));
+  }
+
+  [[nodiscard]] Words quad(int index) const {
+    return bits_or(byte_bits(word(8 + word_of_two_bits(index)), place_of_two_bits(index), 2),
+                   byte_bits(word(index % 8), index / 8, 1, 2));
+  }
 };
 
 // Q4_K and Q5_K. Their first three words hold eight scales and eight minimums of 6 bits, one of
@@ -69,7 +203,7 @@ struct WithMinimums : GroupBlock<kWords, 4, 2, 0> {
   static constexpr int kQuads = 64;
   static constexpr int kOffset = 0;
   static constexpr bool kHasScales = true;
-  static constexpr bool kHasMinimums = true;
+  static constexpr int kMinimums = 8;
 
   [[nodiscard]] Reals factor() const { return this->half(0); }
   [[nodiscard]] Reals min_factor() const { return this->half(1); }
@@ -78,8 +212,7 @@ struct WithMinimums : GroupBlock<kWords, 4, 2, 0> {
     return word_bits(four_fields(0, quad / 32), quad / 8 % 4 * 8, 6);
   }
 
-  // The first four minimums, or the last, as a quad.
-  [[nodiscard]] Words minimums(int half) const { return four_fields(1, half); }
+  [[nodiscard]] Words minimums(int index) const { return four_fields(1, index); }
 
  protected:
   [[nodiscard]] Words low_bits(int quad) const {
@@ -96,6 +229,7 @@ struct WithMinimums : GroupBlock<kWords, 4, 2, 0> {
 
 struct Q4_K : WithMinimums<35> {
   using WithMinimums::WithMinimums;
+  static constexpr ggml_type kType = GGML_TYPE_Q4_K;
   static constexpr int kSpanQuads = 8;
 
   [[nodiscard]] Words quad(int index) const { return low_bits(index); }
@@ -103,6 +237,7 @@ struct Q4_K : WithMinimums<35> {
 
 struct Q5_K : WithMinimums<43> {
   using WithMinimums::WithMinimums;
+  static constexpr ggml_type kType = GGML_TYPE_Q5_K;
   static constexpr int kSpanQuads = Products::kHasShortDots ? 4 : 8;
 
   [[nodiscard]] Words quad(int index) const {
@@ -116,11 +251,11 @@ struct Q5_K : WithMinimums<43> {
 struct Q6_K : GroupBlock<52, 0, 1, 208> {
   using GroupBlock::GroupBlock;
   using Products = NarrowProducts;
+  static constexpr ggml_type kType = GGML_TYPE_Q6_K;
   static constexpr int kQuads = 64;
   static constexpr int kSpanQuads = 4;
   static constexpr int kOffset = 32;
   static constexpr bool kHasScales = true;
-  static constexpr bool kHasMinimums = false;
 
   [[nodiscard]] Reals factor() const { return half(0); }
 
@@ -156,16 +291,35 @@ struct Q6_K : GroupBlock<52, 0, 1, 208> {
   }
 };
 
-// Four bits choose each weight from a table. A scale has 4 bits in the first word, and 2 in a
-// field.
+// In IQ4_NL and IQ4_XS, four bits choose each weight from a table.
+inline Words nonlinear_weights(Words indices) {
+  return look_up(bits_xor(load_table(kvalues_iq4nl), splat_byte(WideProducts::kOffset)), indices);
+}
+
+struct IQ4_NL : GroupBlock<4, 2, 1, 0> {
+  using GroupBlock::GroupBlock;
+  using Products = WideProducts;
+  static constexpr ggml_type kType = GGML_TYPE_IQ4_NL;
+  static constexpr int kQuads = 8;
+  static constexpr int kSpanQuads = 8;
+  static constexpr int kOffset = Products::kOffset;
+
+  [[nodiscard]] Reals factor() const { return half(0); }
+
+  [[nodiscard]] Words quad(int index) const {
+    return nonlinear_weights(byte_bits(word(index % 4), index / 4 * 4, 4));
+  }
+};
+
+// A scale has 4 bits in the first word, and 2 in a field.
 struct IQ4_XS : GroupBlock<33, 4, 2, 0> {
   using GroupBlock::GroupBlock;
   using Products = WideProducts;
+  static constexpr ggml_type kType = GGML_TYPE_IQ4_XS;
   static constexpr int kQuads = 64;
   static constexpr int kSpanQuads = 8;
   static constexpr int kOffset = Products::kOffset;
   static constexpr bool kHasScales = true;
-  static constexpr bool kHasMinimums = false;
 
   [[nodiscard]] Reals factor() const { return half(0); }
 
@@ -176,8 +330,7 @@ struct IQ4_XS : GroupBlock<33, 4, 2, 0> {
   }
 
   [[nodiscard]] Words quad(int index) const {
-    const Words table = bits_xor(load_table(kvalues_iq4nl), splat_byte(kOffset));
-    return look_up(table, byte_bits(word(1 + index / 8 * 4 + index % 4), index / 4 % 2 * 4, 4));
+    return nonlinear_weights(byte_bits(word(1 + index / 8 * 4 + index % 4), index / 4 % 2 * 4, 4));
   }
 };
 
@@ -186,11 +339,10 @@ struct IQ4_XS : GroupBlock<33, 4, 2, 0> {
 struct MXFP4 : GroupBlock<4, 1, 1, 0, 1> {
   using GroupBlock::GroupBlock;
   using Products = NarrowProducts;
+  static constexpr ggml_type kType = GGML_TYPE_MXFP4;
   static constexpr int kQuads = 8;
   static constexpr int kSpanQuads = 8;
   static constexpr int kOffset = 12;
-  static constexpr bool kHasScales = false;
-  static constexpr bool kHasMinimums = false;
   static constexpr int8_t kTable[16] = {12, 13, 14, 15, 16, 18, 20, 24, 12, 11, 10, 9, 8, 6, 4, 0};
 
   [[nodiscard]] Reals factor() const {
@@ -208,39 +360,18 @@ Words multiplier_of(const Format& block, int span) {
   return Format::Products::multiplier(block.scale(span * Format::kSpanQuads));
 }
 
-static_assert(Q4_0::kFileBytes == sizeof(block_q4_0) && Q8_0::kFileBytes == sizeof(block_q8_0));
-static_assert(Q4_K::kFileBytes == sizeof(block_q4_K) && Q5_K::kFileBytes == sizeof(block_q5_K));
-static_assert(Q6_K::kFileBytes == sizeof(block_q6_K) && IQ4_XS::kFileBytes == sizeof(block_iq4_xs));
-static_assert(MXFP4::kFileBytes == sizeof(block_mxfp4));
-
 // Calls `action.operator()<Format>()` with the format of a type. False if the type has none.
 template <typename Action>
 bool with_format(ggml_type type, Action action) {
-  switch (type) {
-    case GGML_TYPE_Q4_0:
-      action.template operator()<Q4_0>();
-      return true;
-    case GGML_TYPE_Q8_0:
-      action.template operator()<Q8_0>();
-      return true;
-    case GGML_TYPE_Q4_K:
-      action.template operator()<Q4_K>();
-      return true;
-    case GGML_TYPE_Q5_K:
-      action.template operator()<Q5_K>();
-      return true;
-    case GGML_TYPE_Q6_K:
-      action.template operator()<Q6_K>();
-      return true;
-    case GGML_TYPE_IQ4_XS:
-      action.template operator()<IQ4_XS>();
-      return true;
-    case GGML_TYPE_MXFP4:
-      action.template operator()<MXFP4>();
-      return true;
-    default:
-      return false;
-  }
+  const auto among = [&]<typename... Formats>() {
+    return ((type == Formats::kType && (action.template operator()<Formats>(), true)) || ...);
+  };
+  return among.template operator()<Q1_0, Q2_0, Q4_0, Q4_1, Q5_0, Q5_1, Q8_0, IQ4_NL, MXFP4, TQ2_0,
+                                   Q2_K, Q3_K, Q4_K, Q5_K, Q6_K, IQ4_XS>();
+}
+
+inline bool has_format(ggml_type type) {
+  return with_format(type, []<typename Format>() {});
 }
 
 }  // namespace thinkcap::kernels

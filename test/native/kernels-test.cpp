@@ -147,8 +147,8 @@ TEST_F(Kernels, AttendForAFewTokensOverEveryMix) {
   }
 }
 
-// On x86, a prompt's values are rounded to 12 bits. They go up to 2 here.
-constexpr double kPromptTolerance = 1e-3;
+// On x86, a prompt's values are rounded to 12 bits, and its weights to 13. The values go up to 2 here.
+constexpr double kPromptTolerance = 2e-3;
 
 double prompt_error_of(Attention a, uint32_t seed = 1) {
   a.kernel = "prompt-attention";

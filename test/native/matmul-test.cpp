@@ -13,10 +13,16 @@ struct Type {
   std::vector<int> factors_at;  // Where a block has its 16-bit floats.
 };
 
-const std::vector<Type> kTypes = {{GGML_TYPE_Q4_0, {0}},    {GGML_TYPE_Q8_0, {0}},
-                                  {GGML_TYPE_Q4_K, {0, 2}}, {GGML_TYPE_Q5_K, {0, 2}},
-                                  {GGML_TYPE_Q6_K, {208}},  {GGML_TYPE_IQ4_XS, {0}},
-                                  {GGML_TYPE_MXFP4, {}}};
+const Type kQ8 = {GGML_TYPE_Q8_0, {0}};
+
+// Those that have a format.
+const std::vector<Type> kTypes = {
+    {GGML_TYPE_Q1_0, {0}},    {GGML_TYPE_Q2_0, {0}},      {GGML_TYPE_Q4_0, {0}},
+    {GGML_TYPE_Q4_1, {0, 2}}, {GGML_TYPE_Q5_0, {0}},      {GGML_TYPE_Q5_1, {0, 2}},
+    kQ8,                      {GGML_TYPE_IQ4_NL, {0}},    {GGML_TYPE_MXFP4, {}},
+    {GGML_TYPE_TQ2_0, {64}},  {GGML_TYPE_Q2_K, {80, 82}}, {GGML_TYPE_Q3_K, {108}},
+    {GGML_TYPE_Q4_K, {0, 2}}, {GGML_TYPE_Q5_K, {0, 2}},   {GGML_TYPE_Q6_K, {208}},
+    {GGML_TYPE_IQ4_XS, {0}}};
 
 // Random bits. The first rows have all bytes alike, for the largest sums that the type allows.
 std::vector<char> weight_bytes(const Type& type, const ggml_tensor& weights) {
@@ -29,6 +35,7 @@ std::vector<char> weight_bytes(const Type& type, const ggml_tensor& weights) {
   }
   for (size_t block = 0; block < bytes.size(); block += ggml_type_size(type.type)) {
     if (type.type == GGML_TYPE_MXFP4) bytes[block] = static_cast<char>(120 + random() % 10);
+    if (type.type == GGML_TYPE_IQ1_M) bytes[block + 55] &= ~0x40;  // Its factor stays under 2.
     for (const int at : type.factors_at) {
       const ggml_fp16_t factor = ggml_fp32_to_fp16(static_cast<float>(random() % 200) / 100 - 1);
       std::memcpy(&bytes[block + at], &factor, sizeof factor);
@@ -162,7 +169,7 @@ TEST_P(Matmul, GivesATokenTheSameBitsInAnyBatchOnAnyThreads) {
 TEST_P(Matmul, MultipliesEachTokenByItsExperts) {
   constexpr int kExperts = 5;
   constexpr int kUsed = 2;
-  constexpr int kRows = 48;
+  constexpr int kRows = 51;
   const ggml_type type = GetParam().type;
   const int64_t width = 2 * ggml_blck_size(type);
   for (const auto& [tokens, inputs] : {std::pair{1, 1}, {3, kUsed}, {14, 1}, {110, kUsed}}) {
@@ -200,9 +207,9 @@ TEST_P(Matmul, MultipliesEachTokenByItsExperts) {
 TEST_P(Matmul, ReadsRowsBackFromInterleavedWeights) {
   const ggml_type type = GetParam().type;
   const int64_t width = 2 * ggml_blck_size(type);
-  const std::vector<int32_t> rows = {47, 0, 1, 2, 3, 21, 21};
+  const std::vector<int32_t> rows = {47, 0, 1, 2, 3, 21, 21, 48, 50};
   Graph graph;
-  ggml_tensor* weights = ggml_new_tensor_2d(graph.context(), type, width, 48);
+  ggml_tensor* weights = ggml_new_tensor_2d(graph.context(), type, width, 51);
   graph.allocate(graph.buffer_type("THINKCAP_INTERLEAVED"));
   ggml_tensor* indices = ggml_new_tensor_1d(graph.context(), GGML_TYPE_I32, std::ssize(rows));
   ggml_tensor* op = ggml_get_rows(graph.context(), weights, indices);
@@ -220,18 +227,42 @@ TEST_P(Matmul, ReadsRowsBackFromInterleavedWeights) {
   }
 }
 
-TEST_P(Matmul, LeavesRowsThatMakeNoWholeGroupsToGgml) {
-  const Product product = multiply(GetParam(), {.rows = 31, .tokens = 9, .is_interleaved = false});
-  EXPECT_EQ(product.kernel, "");
+TEST_P(Matmul, MultipliesRowsThatMakeNoWholeGroups) {
+  for (const auto& [rows, tokens] : {std::pair{1, 1}, {31, 9}, {35, 2}, {53, 50}}) {
+    const Product product =
+        multiply(GetParam(), {.rows = rows, .tokens = tokens, .is_interleaved = tokens != 9});
+    EXPECT_EQ(product.kernel, "matmul");
+    EXPECT_LT(product.error, kTolerance) << rows << " rows";
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(, Matmul, testing::ValuesIn(kTypes),
                          [](const auto& each) { return ggml_type_name(each.param.type); });
 
+class OtherMatmul : public Matmul {};
+
+TEST_P(OtherMatmul, MultipliesATypeThatHasNoFormatByABatch) {
+  const ggml_type type = GetParam().type;
+  const Product product =
+      multiply(GetParam(), {.rows = 51, .blocks = 5, .tokens = 33, .is_interleaved = false});
+  EXPECT_EQ(product.kernel, "matmul");
+  // Those without a codebook are rounded to 8 bits on the way.
+  const bool is_rounded = type == GGML_TYPE_TQ1_0 || type == GGML_TYPE_NVFP4;
+  EXPECT_LT(product.error, is_rounded ? 1.0 / 127 : kTolerance);
+}
+
+INSTANTIATE_TEST_SUITE_P(, OtherMatmul,
+                         testing::Values(Type{GGML_TYPE_IQ1_S, {0}}, Type{GGML_TYPE_IQ1_M, {}},
+                                         Type{GGML_TYPE_IQ2_XXS, {0}}, Type{GGML_TYPE_IQ2_XS, {0}},
+                                         Type{GGML_TYPE_IQ2_S, {0}}, Type{GGML_TYPE_IQ3_XXS, {0}},
+                                         Type{GGML_TYPE_IQ3_S, {0}}, Type{GGML_TYPE_TQ1_0, {52}},
+                                         Type{GGML_TYPE_NVFP4, {}}),
+                         [](const auto& each) { return ggml_type_name(each.param.type); });
+
 TEST(Q8Matmul, MultipliesTheFilesOwnLayoutByAFewTokens) {
   if (!Graph().has("AVX2")) GTEST_SKIP() << "needs AVX2";
   const auto of = [](int tokens) {
-    return multiply(kTypes[1],
+    return multiply(kQ8,
                     {.rows = 28, .blocks = 33, .tokens = tokens, .is_interleaved = false});
   };
   const std::vector<float> all = of(8).result;
