@@ -19,6 +19,9 @@
 //   multiplier(integers)        Prepares a signed byte, widened to a word, for `add_multiple`.
 //   add_multiple(total, dots, multiplier), total_to_reals(total)
 //
+// Where THINKCAP_PAIRS is defined, PairedProducts multiply a panel by two tokens at once. They need
+// the weights and the values in an order of their own.
+//
 // Attention needs more precision than bytes have. Its FineProducts take 16-bit integers where those
 // are twice as fast as floats, and floats elsewhere:
 //
@@ -41,4 +44,8 @@
 #define THINKCAP_LANES
 #endif
 #include "lanes-neon.h"
+#if defined(__ARM_FEATURE_MATMUL_INT8)
+#define THINKCAP_PAIRS
+#include "lanes-i8mm.h"
+#endif
 #endif

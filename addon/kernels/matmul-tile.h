@@ -109,10 +109,17 @@ class TileProduct {
 
   void multiply_span(int span, Words* dots) const {
     prefetch_for(span);
+    const int first = span * Format::kSpanQuads;
+#if defined(THINKCAP_PAIRS)
+    if constexpr (kReadsPanel) {
+      return PairedProducts::multiply<kGroups, kTokens, Format::kSpanQuads>(
+          [&](int group, int quad) { return weights(group).quad(first + quad); },
+          [&](int token) { return input(token * kGroups).values + 4 * first; }, dots);
+    }
+#endif
     THINKCAP_UNROLL for (int i = 0; i < kSums; ++i) {
       dots[i] = splat_word(Format::kOffset == 0 ? 0 : input(i).first_dots[span]);
     }
-    const int first = span * Format::kSpanQuads;
     THINKCAP_UNROLL for (int quad = 0; quad < Format::kSpanQuads; ++quad) {
       Words quads[kGroups];
       THINKCAP_UNROLL for (int i = 0; i < kGroups; ++i)

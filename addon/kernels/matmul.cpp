@@ -92,14 +92,35 @@ class Product {
     return kGroups * filler_.group_size() + filler_.scratch_size();
   }
 
+  // How many of a share's tokens a tile takes as one.
+  [[nodiscard]] int tokens_together(const Routing::Share& share) const {
+    return uses_panels(share.count) ? kPanelTokens : 1;
+  }
+
   void quantize(const Routing& routing, Range blocks) {
-    for (int64_t next = blocks.begin; next < blocks.end;) {
-      const int64_t use = next / blocks_;
-      const float* values = routing.input_of(use);
-      for (const int64_t end = std::min(blocks.end, (use + 1) * blocks_); next < end; ++next) {
-        inputs_[next].quantize(values + (next - use * blocks_) * Input::kValues);
+    for (int64_t use = blocks.begin / blocks_; use * blocks_ < blocks.end; ++use) {
+      quantize(routing, use, {std::max(blocks.begin - use * blocks_, int64_t{0}),
+                              std::min(blocks.end - use * blocks_, blocks_)});
+    }
+  }
+
+  // Tokens that are taken together are also quantized together, with the first of them.
+  void quantize(const Routing& routing, int64_t use, Range blocks) {
+    const Routing::Share& share = routing.share_with(use);
+    if ((use - share.first) % tokens_together(share) != 0) return;
+    const int64_t tokens = std::min<int64_t>(tokens_together(share), share.first + share.count - use);
+    Input* inputs = inputs_ + use * blocks_;
+    for (int64_t token = 0; token < tokens; ++token) {
+      const float* values = routing.input_of(use + token);
+      for (int64_t i = blocks.begin; i < blocks.end; ++i) {
+        inputs[token * blocks_ + i].quantize(values + i * Input::kValues);
       }
     }
+#if defined(THINKCAP_PAIRS)
+    for (int64_t i = blocks.begin; tokens == 2 && i < blocks.end; ++i) {
+      PairedProducts::arrange_values(inputs[i].values, inputs[blocks_ + i].values, Input::kValues);
+    }
+#endif
   }
 
   // A step takes one group from each of a matrix's kGroups runs, which lie one after the other.
@@ -137,8 +158,10 @@ class Product {
     if (uses_panels(share.count)) unpack(tile, kGroupRows);
     const auto& functions =
         uses_panels(share.count) ? kTileFunctions<Format, Panel> : kTileFunctions<Format, InPlace>;
+    const int together = tokens_together(share);
     for (int64_t pass = 0, use = share.first; pass < passes; ++pass) {
-      const int64_t tokens = (share.count + pass) / passes;
+      const int64_t tokens = std::min((divide_up(share.count, together) + pass) / passes * together,
+                                      share.first + share.count - use);
       tile.inputs = inputs_ + use * blocks_;
       for (int64_t i = 0; i < tokens; ++i)
         outputs[i] = routing.output_of(use++) + first * kGroupRows;
@@ -157,8 +180,9 @@ class Product {
     tile.blocks = blocks_;
     tile.outputs = outputs.data();
     unpack(tile, last_rows());
-    for (int64_t use = share.first, end = use + share.count; use < end; use += kTileTokens) {
-      const int64_t tokens = std::min<int64_t>(kTileTokens, end - use);
+    const int at_once = uses_panels(share.count) ? kTileTokens : 1;
+    for (int64_t use = share.first, end = use + share.count; use < end; use += at_once) {
+      const int64_t tokens = std::min<int64_t>(at_once, end - use);
       tile.inputs = inputs_ + use * blocks_;
       kTileFunctions<Format, Panel>[tokens - 1](tile);
       for (int64_t i = 0; i < tokens; ++i) {

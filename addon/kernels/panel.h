@@ -9,6 +9,13 @@
 
 namespace thinkcap::kernels {
 
+// How many tokens pass over a panel as one.
+#if defined(THINKCAP_PAIRS)
+inline constexpr int kPanelTokens = 2;
+#else
+inline constexpr int kPanelTokens = 1;
+#endif
+
 // One block of a panel. It reads like a block of its format.
 template <typename Format>
 class PanelBlock {
@@ -40,6 +47,9 @@ class PanelBlock {
     Stored& out = *reinterpret_cast<Stored*>(to);
     THINKCAP_UNROLL for (int i = 0; i < Format::kQuads; ++i)
       out.quads[i] = from.quad(i);
+#if defined(THINKCAP_PAIRS)
+    PairedProducts::arrange_weights(out.quads, Format::kQuads, Format::kOffset);
+#endif
     out.factor = from.factor();
     if constexpr (Format::kHasScales) {
       THINKCAP_UNROLL for (int i = 0; i < kSpans; ++i)

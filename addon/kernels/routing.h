@@ -40,6 +40,11 @@ class Routing {
   // Of the matrices that have any use.
   [[nodiscard]] std::span<const Share> shares() const { return shares_; }
 
+  [[nodiscard]] const Share& share_with(int64_t use) const {
+    const auto is_earlier = [&](const Share& share) { return share.first + share.count <= use; };
+    return *std::partition_point(shares_.begin(), shares_.end(), is_earlier);
+  }
+
   [[nodiscard]] float* output_of(int64_t use) const {
     return static_cast<float*>(op_.data) + rows_[use] * op_.ne[0];
   }
