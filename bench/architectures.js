@@ -5,21 +5,13 @@ const { capture } = require('../scripts/lib/shell')
 const { compare, interleave, table } = require('./lib/figures')
 const { footprintOf } = require('./lib/footprint')
 const { BARE, generate, load } = require('./lib/models')
-const { bytesForAToken, ensureShape, ensureShapes } = require('./lib/shapes')
+const { bytesForAToken, ensureShape, ensureShapes, letters } = require('./lib/shapes')
 const { llamaBench } = require('./lib/upstream')
 
 const ROUNDS = 7
 const TOKENS = 12
 const PREFILL_ROUNDS = 3
 const PROMPT_TOKENS = 256
-
-/**
- * A token for each letter. They vary, so that the tokens go to different experts.
- * @param {number} length
- * @param {number} salt
- */
-const letters = (length, salt) =>
-  Array.from({ length }, (_, i) => String.fromCharCode(40 + ((salt + i * i + 7 * i) % 83))).join('')
 
 /**
  * @param {string} name

@@ -6,7 +6,11 @@ const { ensureSmolLm } = require('../scripts/models/catalog')
 
 const GROUPS = [
   'generation',
+  'long',
+  'types',
+  'experts',
   'architectures',
+  'instructions',
   'parallel',
   'peers',
   'busy',

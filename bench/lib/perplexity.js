@@ -11,15 +11,16 @@ const { SOURCE } = require('../../scripts/lib/vendor')
  * @param {string} cacheType
  * @param {number} tokensPerStep
  * @param {number} [characters]
+ * @param {number} [context] In tokens.
  * @returns {[number, number]}
  */
-function perplexities(file, cacheType, tokensPerStep, characters = 20_000) {
+function perplexities(file, cacheType, tokensPerStep, characters = 20_000, context = 512) {
   const pages = ['CONTRIBUTING.md', 'SECURITY.md', 'docs/build.md']
   const text = pages.map((page) => fs.readFileSync(path.join(SOURCE, page), 'utf8')).join('\n')
   const tool = nativeTool('perplexity')
   const measure = (/** @type {string} */ THINKCAP_KERNELS) => {
     const options = { input: text.slice(0, characters), env: { ...process.env, THINKCAP_KERNELS } }
-    return Number(capture(tool, [file, cacheType, `${tokensPerStep}`], options))
+    return Number(capture(tool, [file, cacheType, `${tokensPerStep}`, `${context}`], options))
   }
   return [measure('on'), measure('off')]
 }

@@ -7,15 +7,24 @@ const { toHalf } = require('../../scripts/models/quantize')
 /** @typedef {(block: Buffer, at: number) => void} Scaler */
 
 /**
- * A float16 scale of random sign, which centres the weights.
- * @param {number} offset
- * @param {number} scale
- * @returns {Scaler}
+ * A type whose blocks have float16 scales. Each gets a random sign, which centres the weights.
+ * @param {number} bytes Of a block.
+ * @param {number} spread The standard deviation of random weights under scales of 1.
+ * @param {number[]} [offsets] Of the scales.
+ * @returns {[number, (deviation: number) => Scaler]}
  */
-function halfAt(offset, scale) {
-  const half = toHalf(scale)
-  return (block, at) =>
-    block.writeUInt16LE(half | (block.readUInt16LE(at + offset) & 0x8000), at + offset)
+function scaled(bytes, spread, offsets = [0]) {
+  const scalerFor = (/** @type {number} */ deviation) => {
+    const half = toHalf(deviation / spread)
+    return /** @type {Scaler} */ (
+      (block, at) => {
+        for (const offset of offsets) {
+          block.writeUInt16LE(half | (block.readUInt16LE(at + offset) & 0x8000), at + offset)
+        }
+      }
+    )
+  }
+  return [bytes, scalerFor]
 }
 
 /**
@@ -35,16 +44,26 @@ const BLOCKS = {
         block.writeUInt16LE((block.readUInt16LE(at) & 0x807f) | (exponent << 7), at)
     }
   ],
-  q4_0: [18, (deviation) => halfAt(0, deviation / 5)],
-  q8_0: [34, (deviation) => halfAt(0, deviation / 74)],
-  q6_K: [210, (deviation) => halfAt(208, deviation / 1400)],
-  q4_K: [
-    144,
-    (deviation) => {
-      const scales = toHalf(deviation / 260) + 0x10000 * toHalf((7.5 * deviation) / 260)
-      return (block, at) => block.writeUInt32LE(scales, at)
-    }
-  ],
+  q1_0: scaled(18, 1),
+  q2_0: scaled(18, 1.2),
+  q4_0: scaled(18, 5),
+  q4_1: scaled(20, 9, [0, 2]),
+  q5_0: scaled(22, 9),
+  q5_1: scaled(24, 18, [0, 2]),
+  q8_0: scaled(34, 74),
+  q2_K: scaled(84, 19, [80, 82]),
+  q3_K: scaled(110, 43, [108]),
+  q4_K: scaled(144, 320, [0, 2]),
+  q5_K: scaled(176, 660, [0, 2]),
+  q6_K: scaled(210, 1400, [208]),
+  iq1_s: scaled(50, 7),
+  iq2_xxs: scaled(66, 55),
+  iq2_s: scaled(82, 55),
+  iq3_xxs: scaled(98, 150),
+  iq3_s: scaled(110, 150),
+  iq4_nl: scaled(18, 67),
+  iq4_xs: scaled(136, 1200),
+  tq2_0: scaled(66, 1.2, [64]),
   mxfp4: [
     17,
     (deviation) => {

@@ -104,21 +104,36 @@ function paddedTokenizer(size) {
 
 /**
  * Writes the file unless it is in the cache, and returns its path.
- * @param {keyof typeof SHAPES} name
+ * @param {string} name
+ * @param {Shape} [shape]
  */
-function ensureShape(name) {
+function ensureShape(name, shape = Object(SHAPES)[name]) {
   const file = path.join(cacheFolder(), `shape-${name}.gguf`)
   if (fs.existsSync(file)) return file
-  const { architecture, size, type, others = [] } = /** @type {Shape} */ (SHAPES[name])
+  const { architecture, size, type, others = [] } = shape
   const { metadata, shapes } = describe(architecture, size)
-  const tensors = Object.entries(shapes).map(([each, shape]) => {
-    const isPlain = shape.length === 1 || /bias$|conv(1d)?\.weight|ffn_gate_inp/.test(each)
+  const tensors = Object.entries(shapes).map(([each, sizes]) => {
+    const isPlain = sizes.length === 1 || /bias$|conv(1d)?\.weight|ffn_gate_inp/.test(each)
     const own = others.find(([pattern]) => pattern.test(each))?.[1] ?? type
-    return randomTensor(each, shape, isPlain ? 'f32' : own)
+    return randomTensor(each, sizes, isPlain ? 'f32' : own)
   })
   fs.mkdirSync(cacheFolder(), { recursive: true })
   writeGguf(file, Object({ ...metadata, ...paddedTokenizer(size.vocabulary) }), tensors)
   return file
+}
+
+/**
+ * A smaller SmolLM3 whose matrices all have one type. Q4_K gets the mix of a Q4_K_M file.
+ * @param {TensorType} type
+ * @param {Record<string, number>} size What differs from SmolLM3's.
+ */
+function ensureTyped(type, size) {
+  const whole = SHAPES['smollm3-3b']
+  const finer = /^token_embd|[13579]\.(attn_v|ffn_down)/
+  return ensureShape([type, ...Object.values(size)].join('-'), {
+    ...{ ...whole, type, size: { ...whole.size, ...size } },
+    others: type === 'q4_K' ? [[finer, 'q6_K']] : []
+  })
 }
 
 /** By name: the files of the models that cannot be had with their trained weights. */
@@ -147,4 +162,12 @@ async function bytesForAToken(file) {
   }, 0)
 }
 
-module.exports = { bytesForAToken, ensureShape, ensureShapes }
+/**
+ * A token for each letter. They vary, so that the tokens go to different experts.
+ * @param {number} length
+ * @param {number} salt
+ */
+const letters = (length, salt) =>
+  Array.from({ length }, (_, i) => String.fromCharCode(40 + ((salt + i * i + 7 * i) % 83))).join('')
+
+module.exports = { bytesForAToken, ensureShape, ensureShapes, ensureTyped, letters }

@@ -38,7 +38,7 @@ function toolPath(name) {
  * @param {{ file: string, threads: number, tokens: number, rounds: number, depth?: number, isPrompt?: boolean }} work
  */
 async function llamaBench({ file, threads, tokens, rounds, depth = 0, isPrompt = false }) {
-  const tests = Array(rounds + 1).fill(tokens)
+  const tests = [Math.min(tokens, 256), ...Array(rounds).fill(tokens)]
   const work = isPrompt ? `-p ${tests} -n 0 --no-warmup` : `-p 0 -n ${tests}`
   const flags = `-t ${threads} -fa 1 -d ${depth} ${work} -r 1 -o jsonl`
   const args = ['-m', file, ...flags.split(' ')]

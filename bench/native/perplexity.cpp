@@ -1,5 +1,5 @@
-// perplexity MODEL KV_TYPE TOKENS_PER_STEP < TEXT: prints the model's perplexity on the text,
-// which it reads in contexts of 512 tokens.
+// perplexity MODEL KV_TYPE TOKENS_PER_STEP CONTEXT < TEXT: prints the model's perplexity on the
+// text, which it reads in contexts of that many tokens.
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -12,8 +12,6 @@
 namespace thinkcap {
 namespace {
 
-constexpr size_t kContext = 512;
-
 double surprise(std::span<const float> logits, Token token) {
   const float peak = std::ranges::max(logits);
   double total = 0;
@@ -21,7 +19,7 @@ double surprise(std::span<const float> logits, Token token) {
   return std::log(total) + peak - logits[token];
 }
 
-double perplexity(const LoadOptions& options, size_t step, const std::string& text) {
+double perplexity(const LoadOptions& options, size_t step, size_t context, const std::string& text) {
   const LogCapture silence(LogCapture::kMuted);
   LoadedModel model(options, [](float) { return true; }, never_stop);
   LoadSettings settings = model.settings;
@@ -31,9 +29,9 @@ double perplexity(const LoadOptions& options, size_t step, const std::string& te
   double total = 0;
   for (size_t at = 0; at + 1 < tokens.size(); at += step) {
     const TokenSpan piece = TokenSpan(tokens).subspan(at, std::min(step, tokens.size() - 1 - at));
-    if (at % kContext == 0) decoder.truncate(0, 0);
+    if (at % context == 0) decoder.truncate(0, 0);
     // As a draft, so that every token gets logits.
-    const BatchEntry entry = {0, at % kContext, piece.first(1), true, piece.subspan(1)};
+    const BatchEntry entry = {0, at % context, piece.first(1), true, piece.subspan(1)};
     if (decoder.decode({&entry, 1}, false) != Decoder::Outcome::ok) return NAN;
     for (size_t i = 0; i < piece.size(); ++i) {
       total += surprise(decoder.logits(0, i), tokens[at + i + 1]);
@@ -46,7 +44,7 @@ double perplexity(const LoadOptions& options, size_t step, const std::string& te
 }  // namespace thinkcap
 
 int main(int count, char** arguments) {
-  if (count != 4) return 2;
+  if (count != 5) return 2;
   const thinkcap::LoadOptions options{.model_paths = {arguments[1]},
                                       .wants_gpu = false,
                                       .cache_type_k = arguments[2],
@@ -54,5 +52,5 @@ int main(int count, char** arguments) {
                                       .speculates = false};
   const std::string text(std::istreambuf_iterator<char>(std::cin), {});
   const size_t step = std::bit_floor(std::clamp<size_t>(std::stoul(arguments[3]), 1, 256));
-  std::cout << thinkcap::perplexity(options, step, text) << '\n';
+  std::cout << thinkcap::perplexity(options, step, std::stoul(arguments[4]), text) << '\n';
 }

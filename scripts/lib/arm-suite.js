@@ -31,15 +31,20 @@ function qemuFor(feature, root = '/usr/aarch64-linux-gnu') {
   return ['qemu-aarch64', '-cpu', Object(PROCESSORS)[feature], '-L', root]
 }
 
+/** Builds the addon, its tests and the benchmarks' programs, and returns their folder. */
+function compileForArm() {
+  ensureDebianPackages(['qemu-user', 'googletest'])
+  const settings = { THINKCAP_TESTS: 'ON', THINKCAP_GTEST_SOURCE: '/usr/src/googletest' }
+  return compileFor('linux-arm64', settings)
+}
+
 /**
  * Most tests run only on a Cortex-A76, as in many phones. The other processors get those that
  * depend on the CPU backend.
  * @param {NodeJS.ProcessEnv} models The variables that name the real models.
  */
 async function runArmSuite(models) {
-  ensureDebianPackages(['qemu-user', 'googletest'])
-  const settings = { THINKCAP_TESTS: 'ON', THINKCAP_GTEST_SOURCE: '/usr/src/googletest' }
-  const tests = path.join(compileFor('linux-arm64', settings), 'native-tests')
+  const tests = path.join(compileForArm(), 'native-tests')
   const staged = await stagePackage('linux-arm64', 'package-arm64')
   const root = ensureArmNode()
   for (const [feature, variant] of Object.entries(VARIANTS)) {
@@ -65,4 +70,4 @@ async function runArmSuite(models) {
   }
 }
 
-module.exports = { runArmSuite }
+module.exports = { compileForArm, qemuFor, runArmSuite }

@@ -83,13 +83,11 @@ function reasonerPath(name, type = 'Q4_0') {
 }
 
 /**
- * The path of a reasoning model.
- * @param {Reasoner} name
- * @param {'Q4_0' | 'Q4_K_M'} type
+ * @param {string} type One that quantize.cpp knows.
+ * @returns {typeof convertLlama}
  */
-function ensureReasoner(name, type = 'Q4_0') {
-  /** @type {typeof convertLlama} */
-  const convertAndQuantize = (files, target) => {
+function convertingTo(type) {
+  return (files, target) => {
     removeAbandonedScratch()
     const scratch = fs.mkdtempSync(`${target}.partial-`)
     const [unquantized, quantized] = [path.join(scratch, 'bf16'), path.join(scratch, type)]
@@ -101,13 +99,28 @@ function ensureReasoner(name, type = 'Q4_0') {
       fs.rmSync(scratch, { recursive: true, force: true })
     }
   }
+}
+
+/**
+ * The path of a reasoning model.
+ * @param {Reasoner} name
+ * @param {'Q4_0' | 'Q5_0' | 'Q2_K' | 'Q3_K_M' | 'Q4_K_M'} type
+ */
+function ensureReasoner(name, type = 'Q4_0') {
   const { repo, otherFiles } = REASONERS[name]
-  return ensureConverted(repo, reasonerPath(name, type), convertAndQuantize, [
+  return ensureConverted(repo, reasonerPath(name, type), convertingTo(type), [
     ...otherFiles,
     'generation_config.json',
     'model-00001-of-00002.safetensors',
     'model-00002-of-00002.safetensors'
   ])
+}
+
+/** The path of a real mixture of experts, in Q4_K_M. */
+function ensureMixture() {
+  const repo = 'ibm-granite/granite-3.1-1b-a400m-instruct'
+  const target = path.join(cacheFolder(), `${path.basename(repo)}-Q4_K_M.gguf`)
+  return ensureConverted(repo, target, convertingTo('Q4_K_M'))
 }
 
 /** The paths of SmolVLM-256M-Instruct in Q8_0, and of its projector. */
@@ -134,6 +147,7 @@ async function ensureMiniLms() {
 
 module.exports = {
   ensureMiniLms,
+  ensureMixture,
   REASONER_NAMES,
   SMOLLM,
   SMOLLM3,

@@ -1,5 +1,5 @@
 // Rewrites a model with Llama's layers as a GGUF, with the tensors that llama.cpp's own converter
-// writes: SmolLM2, SmolLM3, Granite 3.3, or the language model of SmolVLM.
+// writes: SmolLM2, SmolLM3, Granite and its mixture of experts, or the language model of SmolVLM.
 const fs = require('node:fs')
 const { writeGguf } = require('./gguf')
 const { readSafetensors, renamed, tensorOf } = require('./safetensors')
@@ -14,7 +14,8 @@ const { readSafetensors, renamed, tensorOf } = require('./safetensors')
 const FAMILIES = {
   llama: { preTokenizer: 'smollm', type: 'q8_0', fileType: 7 },
   smollm3: { preTokenizer: 'smaug-bpe', type: 'bf16', fileType: 32 },
-  granite: { preTokenizer: 'gpt-2', type: 'bf16', fileType: 32 }
+  granite: { preTokenizer: 'gpt-2', type: 'bf16', fileType: 32 },
+  granitemoe: { preTokenizer: 'gpt-2', type: 'bf16', fileType: 32 }
 }
 
 /** Granite's scale factors: their keys in config.json, and in a GGUF. */
@@ -38,7 +39,10 @@ const NAMES = {
   'self_attn.o_proj': 'attn_output',
   'mlp.gate_proj': 'ffn_gate',
   'mlp.up_proj': 'ffn_up',
-  'mlp.down_proj': 'ffn_down'
+  'mlp.down_proj': 'ffn_down',
+  'block_sparse_moe.router.layer': 'ffn_gate_inp',
+  'block_sparse_moe.input_linear': 'ffn_gate_up_exps',
+  'block_sparse_moe.output_linear': 'ffn_down_exps'
 }
 
 /**
@@ -58,6 +62,18 @@ function* interleavedHeads(source, headSize) {
 }
 
 /**
+ * Transformers has each expert's gate and up matrices in one.
+ * @param {import('./safetensors').Source} source With its GGUF name.
+ */
+function gatesAndUps({ name, shape: [width = 0, rows = 0, experts = 0], slabs }) {
+  return ['gate', 'up'].map((part, half) => ({
+    name: name.replace('gate_up', part),
+    shape: [width, rows / 2, experts],
+    slabs: () => [...slabs(rows / 2)].filter((_, index) => index % 2 === half)
+  }))
+}
+
+/**
  * @param {Files} files
  * @param {number} headSize
  * @param {'q8_0' | 'bf16'} type
@@ -66,10 +82,12 @@ function tensorsOf(files, headSize, type) {
   const sources = Object.entries(files)
     .flatMap(([name, path]) => (name.endsWith('.safetensors') ? readSafetensors(path) : []))
     .filter(({ name }) => !/vision_model|connector/.test(name))
-  return sources.map((source) => {
+  return sources.flatMap((source) => {
     const name = renamed(NAMES, source.name.replace(/^model\.(text_model\.)?/, ''), 'blk')
     const slabs = /attn_[qk]\./.test(name) ? () => interleavedHeads(source, headSize) : source.slabs
-    return tensorOf({ name, shape: source.shape, slabs }, type)
+    const named = { name, shape: source.shape, slabs }
+    const parts = name.includes('gate_up') ? gatesAndUps(named) : [named]
+    return parts.map((part) => tensorOf(part, type))
   })
 }
 
@@ -150,6 +168,10 @@ function convertLlama(files, target) {
     'tokenizer.ggml.pre': ['string', preTokenizer],
     'tokenizer.ggml.bos_token_id': ['u32', config.bos_token_id],
     ...tokenizerOf(files)
+  }
+  if (config.num_local_experts) {
+    metadata[`${architecture}.expert_count`] = ['u32', config.num_local_experts]
+    metadata[`${architecture}.expert_used_count`] = ['u32', config.num_experts_per_tok]
   }
   for (const [name, key] of Object.entries(SCALES)) {
     if (name in config) metadata[`${architecture}.${key}`] = ['f32', config[name]]

@@ -1,5 +1,4 @@
-// quantize SOURCE TARGET Q4_0|Q4_K_M|Q8_0: llama.cpp's own quantizer, with its own mix of tensor
-// types.
+// quantize SOURCE TARGET TYPE: llama.cpp's own quantizer, with its own mix of tensor types.
 #include <iostream>
 #include <map>
 #include <string_view>
@@ -10,10 +9,10 @@
 
 int main(int count, char** arguments) {
   const std::map<std::string_view, llama_ftype> types = {{"Q4_0", LLAMA_FTYPE_MOSTLY_Q4_0},
-                                                         {"Q4_K_M", LLAMA_FTYPE_MOSTLY_Q4_K_M},
+{"Q5_0", LLAMA_FTYPE_MOSTLY_Q5_0},{"Q2_K", LLAMA_FTYPE_MOSTLY_Q2_K},{"Q3_K_M", LLAMA_FTYPE_MOSTLY_Q3_K_M},{"Q4_K_M", LLAMA_FTYPE_MOSTLY_Q4_K_M},
                                                          {"Q8_0", LLAMA_FTYPE_MOSTLY_Q8_0}};
   if (count != 4 || !types.contains(arguments[3])) {
-    std::cerr << "Usage: quantize SOURCE TARGET Q4_0|Q4_K_M|Q8_0\n";
+    std::cerr << "Usage: quantize SOURCE TARGET Q4_0|Q5_0|Q2_K|Q3_K_M|Q4_K_M|Q8_0\n";
     return 2;
   }
   const thinkcap::LogCapture log;

@@ -62,13 +62,14 @@ const ENCODERS = {
 }
 
 /**
- * Norms, biases and an image's embeddings become f32.
+ * Norms, biases, routers and an image's embeddings become f32.
  * @param {Source} source In bfloat16, with its GGUF name.
  * @param {'q8_0' | 'bf16'} matrixType
  * @returns {import('./gguf').Tensor}
  */
 function tensorOf({ name, shape, slabs }, matrixType = 'q8_0') {
-  const type = shape.length === 2 && name !== 'v.position_embd.weight' ? matrixType : 'f32'
+  const isMatrix = [2, 3].includes(shape.length) && !/^v\.position_embd|ffn_gate_inp/.test(name)
+  const type = isMatrix ? matrixType : 'f32'
   function* data() {
     for (const slab of slabs()) yield ENCODERS[type](slab)
   }
