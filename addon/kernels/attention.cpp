@@ -43,6 +43,16 @@ struct Problem : AttentionProblem {
   }
 };
 
+// Calls `action.operator()<Values>()` with the way to read a cache.
+template <typename Action>
+void with_values(const ggml_tensor& cache, Action action) {
+  if (cache.type == GGML_TYPE_Q8_0) return action.template operator()<ByteValues>();
+  if (cache.ne[0] % WideVectors::kWidth == 0) {
+    return action.template operator()<HalfValues<WideVectors>>();
+  }
+  action.template operator()<HalfValues<NarrowVectors>>();
+}
+
 // The attention of a few tokens of one sequence, as one thread works on it. Its arrays have an
 // entry for each query, by head and then by token, so that the queries of one KV head are adjacent.
 class Pass {
@@ -52,6 +62,7 @@ class Pass {
         sequence_(sequence),
         tokens_(static_cast<int>(p_.q.ne[1])),
         count_(tokens_ * p_.heads),
+        mask_(p_.mask == nullptr ? nullptr : p_.mask_row(sequence, 0)),
         end_(visible_end()),
         parts_(static_cast<int>(std::min<int64_t>(kParts, (end_ + kBlock - 1) / kBlock))),
         sums_(sums_in(scratch, 0)),
@@ -109,9 +120,9 @@ class Pass {
     for (first_ = part * kBlock; first_ < end_; first_ += kStride) {
       if (!find_rows()) continue;
       next_ = first_ + kStride < end_ ? first_ + kStride : likely_next * kBlock;
-      p_.k.type == GGML_TYPE_F16 ? score<HalfValues>() : score<ByteValues>();
+      with_values(p_.k, [this]<typename Values>() { score<Values>(); });
       weigh();
-      p_.v.type == GGML_TYPE_F16 ? gather<HalfValues>() : gather<ByteValues>();
+      with_values(p_.v, [this]<typename Values>() { gather<Values>(); });
     }
   }
 
@@ -124,7 +135,7 @@ class Pass {
   }
 
   [[nodiscard]] ggml_fp16_t mask_at(int token, int64_t position) const {
-    return p_.mask == nullptr ? 0 : p_.mask_row(sequence_, token)[position];
+    return mask_ == nullptr ? 0 : mask_[token * p_.mask->nb[1] / sizeof *mask_ + position];
   }
 
   // Cells that no token sees are never read: they may hold anything.
@@ -163,28 +174,26 @@ class Pass {
     return rows;
   }
 
-  // Asks for one head's share of `count` rows that this thread reads a little after the block's row
-  // `index`. The processor's own prefetcher stops at every page, which is every other row or so.
-  void fetch_ahead(const ggml_tensor& cache, int index, int count, int head) const {
-    const int ahead = index + std::max(count, kRowsAhead);
-    const size_t share = count * cache.nb[1] / p_.kv_heads;
-    const char* from =
-        row_of(cache, ahead < kBlock ? first_ + ahead : next_ + ahead - kBlock) + head * share;
-    for (size_t at = 0; at < share; at += kCacheLine) prefetch(from + at);
+  // Where the rows begin that this thread reads a little after `count` rows from the block's `index`.
+  template <typename Values>
+  [[nodiscard]] Ahead ahead_of(const ggml_tensor& cache, int index, int count) const {
+    const int later = index + std::max(count, kRowsAhead);
+    return {row_of(cache, later < kBlock ? first_ + later : next_ + later - kBlock),
+            tiles_for<Values>(count_ / p_.kv_heads)};
   }
 
   template <typename Values>
-  void score() {
+  THINKCAP_FLATTEN void score() {
     const Rows rows = rows_of(p_.k);
     const int sharing = count_ / p_.kv_heads;
     for (int i = 0; i < size_; i += kKeysAtOnce) {
+      Ahead ahead = ahead_of<Values>(p_.k, i, kKeysAtOnce);
       for (int head = 0; head < p_.kv_heads; ++head) {
-        fetch_ahead(p_.k, i, kKeysAtOnce, head);
-        in_tiles(sharing, [&](auto queries, int first) {
+        in_tiles<Values>(sharing, [&](auto queries, int first) {
           const int query = head * sharing + first;
           score_keys<Values, decltype(queries)::value>(&rows[i], head * p_.k.nb[2],
                                                        queries_ + query * p_.key_size, p_.key_size,
-                                                       scores_ + query * kBlock + i, kBlock);
+                                                       scores_ + query * kBlock + i, kBlock, ahead);
         });
       }
     }
@@ -217,20 +226,20 @@ class Pass {
   }
 
   template <typename Values>
-  void gather() {
+  THINKCAP_FLATTEN void gather() {
     const Rows rows = rows_of(p_.v);
     const int sharing = count_ / p_.kv_heads;
     // Few rows at once suit the prefetch; many spare loading and storing the outputs.
-    const int at_once = tokens_ <= 4 ? 8 : 32;
+    const int at_once = tokens_ <= 2 ? 16 : 32;
     for (int i = 0; i < size_; i += at_once) {
       const int count = std::min(at_once, size_ - i);
+      Ahead ahead = ahead_of<Values>(p_.v, i, count);
       for (int head = 0; head < p_.kv_heads; ++head) {
-        fetch_ahead(p_.v, i, count, head);
-        in_tiles(sharing, [&](auto queries, int first) {
+        in_tiles<Values>(sharing, [&](auto queries, int first) {
           const int query = head * sharing + first;
           add_values<Values, decltype(queries)::value>(&rows[i], count, head * p_.v.nb[2],
                                                        scores_ + query * kBlock + i, kBlock,
-                                                       sums_.output_of(query), p_.value_size);
+                                                       sums_.output_of(query), p_.value_size, ahead);
         });
       }
     }
@@ -240,6 +249,7 @@ class Pass {
   int64_t sequence_;
   int tokens_;
   int count_;
+  const ggml_fp16_t* mask_;
   int64_t end_;
   int parts_;         // Those that have any positions.
   SoftmaxSums sums_;  // Of the current part.

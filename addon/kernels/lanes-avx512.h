@@ -62,6 +62,23 @@ inline Reals load_half_reals(const void* from) {
   return _mm512_cvtph_ps(_mm256_loadu_si256(static_cast<const __m256i*>(from)));
 }
 
+inline Reals load_byte_reals(const void* from) {
+  const __m128i bytes = _mm_loadu_si128(static_cast<const __m128i*>(from));
+  return _mm512_cvtepi32_ps(_mm512_cvtepi8_epi32(bytes));
+}
+
+inline Reals splat_half_real(const char* from) {
+  return _mm512_broadcastss_ps(_mm256_castps256_ps128(splat_half(from)));
+}
+
+// Stores the sum of each vector's lanes.
+inline void store_sums(float* to, Reals a, Reals b, Reals c, Reals d) {
+  const Reals ab = add(_mm512_unpacklo_ps(a, b), _mm512_unpackhi_ps(a, b));
+  const Reals cd = add(_mm512_unpacklo_ps(c, d), _mm512_unpackhi_ps(c, d));
+  const Floats halves = folded(add(_mm512_shuffle_ps(ab, cd, 0x44), _mm512_shuffle_ps(ab, cd, 0xEE)));
+  _mm_storeu_ps(to, _mm_add_ps(_mm256_castps256_ps128(halves), _mm256_extractf128_ps(halves, 1)));
+}
+
 // Reads four words of each row, and gives a vector for each of the four.
 inline void transpose(const char* first_row, size_t stride, Words* out) {
   Words in[4];
