@@ -7,26 +7,56 @@ const { compare, table } = require('./lib/figures')
 const { ensureTyped } = require('./lib/shapes')
 
 /** @type {import('./lib/random-tensor').TensorType[]} */
-const TYPES = ['q4_K', 'q5_K', 'q6_K', 'q4_0', 'q8_0', 'iq4_nl', 'iq4_xs', 'mxfp4', 'q4_1', 'q5_0', 'q5_1', 'q2_K', 'q3_K', 'q2_0', 'tq2_0', 'q1_0', 'iq3_s']
+const TYPES = [
+  'q4_K',
+  'q5_K',
+  'q6_K',
+  'q4_0',
+  'q8_0',
+  'iq4_nl',
+  'iq4_xs',
+  'mxfp4',
+  'q4_1',
+  'q5_0',
+  'q5_1',
+  'q2_K',
+  'q3_K',
+  'q2_0',
+  'tq2_0',
+  'q1_0',
+  'iq3_s'
+]
 
 // Half of SmolLM3's width. The second layer's feed-forward part gets only a prompt's last token.
 const SIZE = { layers: 2, width: 1024, hidden: 3072, heads: 8, kvHeads: 2, vocabulary: 1024 }
 const PROMPT_TOKENS = 128
 
 module.exports = async function instructions() {
-  const program = path.join(compileForArm(), 'marked-steps')
+  const program = path.join(compileForArm(['all', 'marked-steps']), 'marked-steps')
   const plugin = path.join(ROOT, 'build', 'count-instructions.so')
   capture('cc', ['-shared', '-fPIC', '-o', plugin, 'bench/native/count-instructions.c'])
   table("Millions of instructions on ARM, beside ggml's")
   for (const processor of ['i8mm', 'dotprod']) {
     const [qemu = '', ...options] = qemuFor(processor)
     for (const type of TYPES) {
-      const args = [...options, '-plugin', plugin, program, ensureTyped(type, SIZE), `${PROMPT_TOKENS}`]
+      const args = [
+        ...options,
+        '-plugin',
+        plugin,
+        program,
+        ensureTyped(type, SIZE),
+        `${PROMPT_TOKENS}`
+      ]
       const counts = ['on', 'off'].map((THINKCAP_KERNELS) =>
         capture(qemu, args, { env: { ...process.env, THINKCAP_KERNELS } }).split('\n')
       )
-      const ofStep = (/** @type {number} */ step) => counts.map((each) => [Number(each[step]) / 1e6])
-      compare(`${processor}, ${type}, a prompt`, ofStep(1), processor === 'i8mm' ? 'under 0.9' : '1 or less')
+      const ofStep = (/** @type {number} */ step) =>
+        counts.map((each) => [Number(each[step]) / 1e6])
+      compare(
+        `${processor}, ${type}, a prompt`,
+        ofStep(1),
+        processor === 'i8mm' ? 'under 0.9' : '1 or less'
+      )
       compare(`${processor}, ${type}, a token`, ofStep(3), '1 or less')
     }
   }

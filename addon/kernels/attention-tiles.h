@@ -74,7 +74,8 @@ int tiles_for(int queries) {
   return (queries + Values::kMostQueries - 1) / Values::kMostQueries;
 }
 
-// Calls `tile(size, first)` over `count` queries, with each size as a constant. No query is left alone.
+// Calls `tile(size, first)` over `count` queries, with each size as a constant. No query is left
+// alone.
 template <typename Values, typename Tile>
 void in_tiles(int count, Tile tile) {
   for (int first = 0, left = tiles_for<Values>(count); left > 0; --left) {
@@ -143,9 +144,12 @@ void add_values(const char* const* rows, int count, size_t offset, const float* 
   constexpr int kWidth = Values::kWidth;
   const auto add = [&](auto vectors, int at) {
     constexpr int kVectors = decltype(vectors)::value;
-    const auto output = [&](int i) { return outputs + i / kVectors * size + at + i % kVectors * kWidth; };
+    const auto output = [&](int i) {
+      return outputs + i / kVectors * size + at + i % kVectors * kWidth;
+    };
     typename Values::Vector sums[kQueries * kVectors];
-    THINKCAP_UNROLL for (int i = 0; i < kQueries * kVectors; ++i) sums[i] = Values::floats(output(i));
+    THINKCAP_UNROLL for (int i = 0; i < kQueries * kVectors; ++i)
+      sums[i] = Values::floats(output(i));
     for (int row = 0; row < count; ++row) {
       ahead.fetch<kVectors * Values::kVectorBytes>();
       const Values value(rows[row] + offset, at);
@@ -157,7 +161,8 @@ void add_values(const char* const* rows, int count, size_t offset, const float* 
         }
       }
     }
-    THINKCAP_UNROLL for (int i = 0; i < kQueries * kVectors; ++i) Values::put(output(i), sums[i]);
+    THINKCAP_UNROLL for (int i = 0; i < kQueries * kVectors; ++i)
+      Values::put(output(i), sums[i]);
   };
   int at = 0;
   for (; at + 4 * kWidth <= size; at += 4 * kWidth) add(std::integral_constant<int, 4>(), at);

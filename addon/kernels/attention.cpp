@@ -23,9 +23,9 @@
 namespace thinkcap::kernels {
 namespace {
 
-constexpr int kBlock = 64;               // Positions for each step of the softmax.
-constexpr int kParts = 16;               // And so the most threads that one pass can use.
-constexpr int kRowsAhead = 8;            // How far the prefetch runs in front.
+constexpr int kBlock = 64;         // Positions for each step of the softmax.
+constexpr int kParts = 16;         // And so the most threads that one pass can use.
+constexpr int kRowsAhead = 8;      // How far the prefetch runs in front.
 constexpr int kWidestVector = 16;  // Of ggml's softmax, which rounds a shorter rest differently.
 
 // With this many passes for each thread, the threads end close together if each takes whole passes.
@@ -174,7 +174,8 @@ class Pass {
     return rows;
   }
 
-  // Where the rows begin that this thread reads a little after `count` rows from the block's `index`.
+  // Where the rows begin that this thread reads a little after `count` rows from the block's
+  // `index`.
   template <typename Values>
   [[nodiscard]] Ahead ahead_of(const ggml_tensor& cache, int index, int count) const {
     const int later = index + std::max(count, kRowsAhead);
@@ -237,9 +238,9 @@ class Pass {
       for (int head = 0; head < p_.kv_heads; ++head) {
         in_tiles<Values>(sharing, [&](auto queries, int first) {
           const int query = head * sharing + first;
-          add_values<Values, decltype(queries)::value>(&rows[i], count, head * p_.v.nb[2],
-                                                       scores_ + query * kBlock + i, kBlock,
-                                                       sums_.output_of(query), p_.value_size, ahead);
+          add_values<Values, decltype(queries)::value>(
+              &rows[i], count, head * p_.v.nb[2], scores_ + query * kBlock + i, kBlock,
+              sums_.output_of(query), p_.value_size, ahead);
         });
       }
     }

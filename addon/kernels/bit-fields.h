@@ -29,7 +29,8 @@ inline Words word_bits(Words words, int from, int count, int to = 0) {
 inline Words dealt_to_bytes(Words words, int count) {
   Words dealt = splat_word(0);
   THINKCAP_UNROLL for (int field = 0; field < 32 / count; ++field) {
-    dealt = bits_or(dealt, word_bits(words, field * count, count, field % 4 * 8 + field / 4 * count));
+    dealt =
+        bits_or(dealt, word_bits(words, field * count, count, field % 4 * 8 + field / 4 * count));
   }
   return dealt;
 }

@@ -68,7 +68,9 @@ inline uint64_t eighths(int index, bool is_less) {
 }
 
 inline uint64_t pair(uint32_t first, uint32_t second) { return first | uint64_t{second} << 32; }
-inline int nibble(const uint8_t* bytes, int index) { return bytes[index / 2] >> index % 2 * 4 & 15; }
+inline int nibble(const uint8_t* bytes, int index) {
+  return bytes[index / 2] >> index % 2 * 4 & 15;
+}
 inline uint32_t bits_at(const void* address) { return static_cast<uint32_t>(word_at(address)); }
 inline float half(ggml_half bits) { return GGML_CPU_FP16_TO_FP32(bits); }
 
@@ -83,7 +85,8 @@ struct IQ1_S : block_iq1_s {
 
 struct IQ1_M : block_iq1_m {
   [[nodiscard]] float factor() const {
-    return half(scales[1] >> 4 | (scales[3] & 0xF0) | scales[5] >> 4 << 8 | scales[7] >> 4 << 12) / 8;
+    return half(scales[1] >> 4 | (scales[3] & 0xF0) | scales[5] >> 4 << 8 | scales[7] >> 4 << 12) /
+           8;
   }
   [[nodiscard]] int scale(int i) const {
     return static_cast<int>(bits_at(scales + i / 8 * 4) >> (i / 4 % 2 * 16 + i % 4 * 3) & 7);
@@ -144,8 +147,10 @@ THINKCAP_FLATTEN void decode(const char* from, int64_t blocks, char* to) {
   for (int64_t index = 0; index < blocks; ++index) {
     const Type& __restrict block = reinterpret_cast<const Type*>(from)[index];
     DecodedBlock& __restrict out = reinterpret_cast<DecodedBlock*>(to)[index];
-    THINKCAP_UNROLL for (int i = 0; i < 32; ++i) out.octets[i] = block.octet(i);
-    THINKCAP_UNROLL for (int i = 0; i < 16; ++i) out.scales[i] = static_cast<int8_t>(2 * block.scale(i) + 1);
+    THINKCAP_UNROLL for (int i = 0; i < 32; ++i)
+      out.octets[i] = block.octet(i);
+    THINKCAP_UNROLL for (int i = 0; i < 16; ++i)
+      out.scales[i] = static_cast<int8_t>(2 * block.scale(i) + 1);
     out.factor = block.factor();
   }
 }

@@ -140,7 +140,8 @@ class TileProduct {
       }
       return Products::to_reals(dots);
     };
-    const Reals sum = multiply_add(times_digits(0), splat_real(Input::kDigitBase), times_digits(kQuads));
+    const Reals sum =
+        multiply_add(times_digits(0), splat_real(Input::kDigitBase), times_digits(kQuads));
     return multiply_add(sum, multiply(block.min_factor(), splat_real(-1)), total);
   }
 

@@ -99,8 +99,9 @@ class Product {
 
   void quantize(const Routing& routing, Range blocks) {
     for (int64_t use = blocks.begin / blocks_; use * blocks_ < blocks.end; ++use) {
-      quantize(routing, use, {std::max(blocks.begin - use * blocks_, int64_t{0}),
-                              std::min(blocks.end - use * blocks_, blocks_)});
+      quantize(routing, use,
+               {std::max(blocks.begin - use * blocks_, int64_t{0}),
+                std::min(blocks.end - use * blocks_, blocks_)});
     }
   }
 
@@ -108,7 +109,8 @@ class Product {
   void quantize(const Routing& routing, int64_t use, Range blocks) {
     const Routing::Share& share = routing.share_with(use);
     if ((use - share.first) % tokens_together(share) != 0) return;
-    const int64_t tokens = std::min<int64_t>(tokens_together(share), share.first + share.count - use);
+    const int64_t tokens =
+        std::min<int64_t>(tokens_together(share), share.first + share.count - use);
     Input* inputs = inputs_ + use * blocks_;
     for (int64_t token = 0; token < tokens; ++token) {
       const float* values = routing.input_of(use + token);
@@ -227,7 +229,8 @@ constexpr int64_t kSmallestGeneralBatch = 32;
 bool is_worth_unpacking(const ggml_tensor& op) {
   const ggml_tensor& weights = *op.src[0];
   const int64_t batch = ggml_nrows(&op) / weights.ne[2];
-  if (has_format(weights.type) || decoder_of(weights.type) != nullptr) return batch >= kSmallestFileBatch;
+  if (has_format(weights.type) || decoder_of(weights.type) != nullptr)
+    return batch >= kSmallestFileBatch;
   return ggml_is_quantized(weights.type) && can_read_floats(weights.type) &&
          batch >= kSmallestGeneralBatch;
 }

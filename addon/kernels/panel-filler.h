@@ -10,7 +10,8 @@
 
 namespace thinkcap::kernels {
 
-// A quantized type that has neither a format nor a codebook is rounded to this one, which is finer than any.
+// A quantized type that has neither a format nor a codebook is rounded to this one, which is finer
+// than any.
 using GeneralFormat = Q8_0;
 
 template <typename Format>
@@ -34,7 +35,8 @@ class PanelFiller {
     for (int64_t block = 0; block < blocks_; ++block, panel += PanelBlock<Format>::kBytes) {
       alignas(Words) char interleaved[Format::kBytes];
       if (!is_ready) Format::interleave(rows + block * Format::kFileBytes, row_size(), interleaved);
-      PanelBlock<Format>::unpack(Format(is_ready ? rows + block * Format::kBytes : interleaved), panel);
+      PanelBlock<Format>::unpack(Format(is_ready ? rows + block * Format::kBytes : interleaved),
+                                 panel);
     }
   }
 

@@ -36,7 +36,8 @@ class PanelBlock {
     Words minimums[std::max(Format::kMinimums / 4, 1)];
   };
 
-  using Stored = std::conditional_t<Format::kHasScales, ScaledData, std::conditional_t<Format::kHasBias, BiasedData, Data>>;
+  using Stored = std::conditional_t<Format::kHasScales, ScaledData,
+                                    std::conditional_t<Format::kHasBias, BiasedData, Data>>;
 
  public:
   static constexpr size_t kBytes = sizeof(Stored);

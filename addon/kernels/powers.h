@@ -7,7 +7,8 @@ namespace thinkcap::kernels {
 // 2 to the power of x, within 3 millionths, for x up to 127. It is exactly 1 at 0, and exactly 0
 // from -127 down.
 inline Reals power_of_two(Reals x) {
-  const Reals rounder = splat_real(3 << 22);  // Adding it leaves the nearest integer in the low bits.
+  const Reals rounder =
+      splat_real(3 << 22);  // Adding it leaves the nearest integer in the low bits.
   const Reals bounded = larger(splat_real(-127), x);
   const Reals rounded = add(bounded, rounder);
   const Reals fraction = subtract(bounded, subtract(rounded, rounder));

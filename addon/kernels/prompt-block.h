@@ -85,7 +85,8 @@ class PackedBlock {
     const auto read = [&](const ggml_tensor& cache, int64_t index, float* to) {
       const char* row = reinterpret_cast<const char*>(row_of(cache, first + index, head, sequence));
       const size_t size = ggml_row_size(cache.type, cache.ne[0]);
-      for (size_t at = 0; at < size; at += kCacheLine) prefetch(row + kRowsAhead * cache.nb[1] + at);
+      for (size_t at = 0; at < size; at += kCacheLine)
+        prefetch(row + kRowsAhead * cache.nb[1] + at);
       if (mask.is_seen(index)) return read_floats(cache.type, row, to, cache.ne[0]);
       std::fill_n(to, cache.ne[0], 0.0F);
     };

@@ -172,8 +172,9 @@ class QueryTile {
       float biases[kQueries];
       for (int lane = 0; lane < kQueries; ++lane) biases[lane] = mask.bias(tokens[lane], i);
       for (int v = 0; v < kVectors; ++v) {
-        work.scores[i][v] = multiply_add(load_reals(biases + v * kGroupRows),
-                                         splat_real(std::numbers::log2e_v<float>), work.scores[i][v]);
+        work.scores[i][v] =
+            multiply_add(load_reals(biases + v * kGroupRows),
+                         splat_real(std::numbers::log2e_v<float>), work.scores[i][v]);
       }
     }
   }

@@ -19,7 +19,8 @@ double surprise(std::span<const float> logits, Token token) {
   return std::log(total) + peak - logits[token];
 }
 
-double perplexity(const LoadOptions& options, size_t step, size_t context, const std::string& text) {
+double perplexity(const LoadOptions& options, size_t step, size_t context,
+                  const std::string& text) {
   const LogCapture silence(LogCapture::kMuted);
   LoadedModel model(options, [](float) { return true; }, never_stop);
   LoadSettings settings = model.settings;

@@ -31,11 +31,14 @@ function qemuFor(feature, root = '/usr/aarch64-linux-gnu') {
   return ['qemu-aarch64', '-cpu', Object(PROCESSORS)[feature], '-L', root]
 }
 
-/** Builds the addon, its tests and the benchmarks' programs, and returns their folder. */
-function compileForArm() {
+/**
+ * Returns the build's folder.
+ * @param {string[]} [targets] By default, the addon and its tests.
+ */
+function compileForArm(targets) {
   ensureDebianPackages(['qemu-user', 'googletest'])
   const settings = { THINKCAP_TESTS: 'ON', THINKCAP_GTEST_SOURCE: '/usr/src/googletest' }
-  return compileFor('linux-arm64', settings)
+  return compileFor('linux-arm64', settings, targets)
 }
 
 /**

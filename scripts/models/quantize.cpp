@@ -8,9 +8,10 @@
 #include "llama/backend-libraries.h"
 
 int main(int count, char** arguments) {
-  const std::map<std::string_view, llama_ftype> types = {{"Q4_0", LLAMA_FTYPE_MOSTLY_Q4_0},
-{"Q5_0", LLAMA_FTYPE_MOSTLY_Q5_0},{"Q2_K", LLAMA_FTYPE_MOSTLY_Q2_K},{"Q3_K_M", LLAMA_FTYPE_MOSTLY_Q3_K_M},{"Q4_K_M", LLAMA_FTYPE_MOSTLY_Q4_K_M},
-                                                         {"Q8_0", LLAMA_FTYPE_MOSTLY_Q8_0}};
+  const std::map<std::string_view, llama_ftype> types = {
+      {"Q4_0", LLAMA_FTYPE_MOSTLY_Q4_0},     {"Q5_0", LLAMA_FTYPE_MOSTLY_Q5_0},
+      {"Q2_K", LLAMA_FTYPE_MOSTLY_Q2_K},     {"Q3_K_M", LLAMA_FTYPE_MOSTLY_Q3_K_M},
+      {"Q4_K_M", LLAMA_FTYPE_MOSTLY_Q4_K_M}, {"Q8_0", LLAMA_FTYPE_MOSTLY_Q8_0}};
   if (count != 4 || !types.contains(arguments[3])) {
     std::cerr << "Usage: quantize SOURCE TARGET Q4_0|Q5_0|Q2_K|Q3_K_M|Q4_K_M|Q8_0\n";
     return 2;

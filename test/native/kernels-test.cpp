@@ -147,7 +147,8 @@ TEST_F(Kernels, AttendForAFewTokensOverEveryMix) {
   }
 }
 
-// On x86, a prompt's values are rounded to 12 bits, and its weights to 13. The values go up to 2 here.
+// On x86, a prompt's values are rounded to 12 bits, and its weights to 13. The values go up to 2
+// here.
 constexpr double kPromptTolerance = 2e-3;
 
 double prompt_error_of(Attention a, uint32_t seed = 1) {
@@ -167,8 +168,13 @@ TEST_F(Kernels, AttendForAPromptWithAnyCacheTypeAndInSeveralTasks) {
     EXPECT_LT(prompt_error_of({.tokens = 20, .key_type = type, .value_type = type}),
               kPromptTolerance);
   }
-  EXPECT_LT(prompt_error_of({.key_size = 576, .value_size = 512, .kv_heads = 1, .group = 8,
-                             .tokens = 40, .positions = 60, .threads = 1}),
+  EXPECT_LT(prompt_error_of({.key_size = 576,
+                             .value_size = 512,
+                             .kv_heads = 1,
+                             .group = 8,
+                             .tokens = 40,
+                             .positions = 60,
+                             .threads = 1}),
             kPromptTolerance);
 }
 

@@ -16,13 +16,22 @@ struct Type {
 const Type kQ8 = {GGML_TYPE_Q8_0, {0}};
 
 // Those that have a format.
-const std::vector<Type> kTypes = {
-    {GGML_TYPE_Q1_0, {0}},    {GGML_TYPE_Q2_0, {0}},      {GGML_TYPE_Q4_0, {0}},
-    {GGML_TYPE_Q4_1, {0, 2}}, {GGML_TYPE_Q5_0, {0}},      {GGML_TYPE_Q5_1, {0, 2}},
-    kQ8,                      {GGML_TYPE_IQ4_NL, {0}},    {GGML_TYPE_MXFP4, {}},
-    {GGML_TYPE_TQ2_0, {64}},  {GGML_TYPE_Q2_K, {80, 82}}, {GGML_TYPE_Q3_K, {108}},
-    {GGML_TYPE_Q4_K, {0, 2}}, {GGML_TYPE_Q5_K, {0, 2}},   {GGML_TYPE_Q6_K, {208}},
-    {GGML_TYPE_IQ4_XS, {0}}};
+const std::vector<Type> kTypes = {{GGML_TYPE_Q1_0, {0}},
+                                  {GGML_TYPE_Q2_0, {0}},
+                                  {GGML_TYPE_Q4_0, {0}},
+                                  {GGML_TYPE_Q4_1, {0, 2}},
+                                  {GGML_TYPE_Q5_0, {0}},
+                                  {GGML_TYPE_Q5_1, {0, 2}},
+                                  kQ8,
+                                  {GGML_TYPE_IQ4_NL, {0}},
+                                  {GGML_TYPE_MXFP4, {}},
+                                  {GGML_TYPE_TQ2_0, {64}},
+                                  {GGML_TYPE_Q2_K, {80, 82}},
+                                  {GGML_TYPE_Q3_K, {108}},
+                                  {GGML_TYPE_Q4_K, {0, 2}},
+                                  {GGML_TYPE_Q5_K, {0, 2}},
+                                  {GGML_TYPE_Q6_K, {208}},
+                                  {GGML_TYPE_IQ4_XS, {0}}};
 
 // Random bits. The first rows have all bytes alike, for the largest sums that the type allows.
 std::vector<char> weight_bytes(const Type& type, const ggml_tensor& weights) {
@@ -262,8 +271,7 @@ INSTANTIATE_TEST_SUITE_P(, OtherMatmul,
 TEST(Q8Matmul, MultipliesTheFilesOwnLayoutByAFewTokens) {
   if (!Graph().has("AVX2")) GTEST_SKIP() << "needs AVX2";
   const auto of = [](int tokens) {
-    return multiply(kQ8,
-                    {.rows = 28, .blocks = 33, .tokens = tokens, .is_interleaved = false});
+    return multiply(kQ8, {.rows = 28, .blocks = 33, .tokens = tokens, .is_interleaved = false});
   };
   const std::vector<float> all = of(8).result;
   for (int tokens = 1; tokens <= 8; ++tokens) {
