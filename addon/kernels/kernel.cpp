@@ -28,6 +28,7 @@ const Kernel* kernel_for(const ggml_tensor& op) {
   // Not to be switched off, as ggml has no kernel for some of what it takes.
   if (op.op == GGML_OP_OUT_PROD && kOuterProduct.takes(op)) return &kOuterProduct;
   if (are_switched_off()) return nullptr;
+  if (op.op == GGML_OP_MUL && kScaleRows.takes(op)) return &kScaleRows;
 #if defined(THINKCAP_AVX2) || defined(THINKCAP_NEON)
   if (op.op == GGML_OP_FLASH_ATTN_EXT && kAttention.takes(op)) return &kAttention;
   if (op.op == GGML_OP_FLASH_ATTN_EXT && kPromptAttention.takes(op)) return &kPromptAttention;

@@ -49,6 +49,7 @@ extern const Kernel kNorm;
 extern const Kernel kOuterProduct;
 extern const Kernel kPromptAttention;
 extern const Kernel kQ8Matmul;
+extern const Kernel kScaleRows;
 extern const Kernel kTanh;
 
 inline size_t no_scratch(const ggml_tensor& /*op*/) { return 0; }

@@ -238,6 +238,24 @@ TEST(CpuBuffer, IsAllZerosOnceCleared) {
   EXPECT_EQ(bytes.find_first_not_of('\0'), std::string_view::npos);
 }
 
+TEST(ScaleRowsKernels, MultiplyEachRowByItsOwnFactorAndLeaveSharedFactorsToGgml) {
+  for (const int planes : {5, 1}) {
+    std::mt19937 random(1);
+    Graph graph;
+    ggml_tensor* x = ggml_new_tensor_3d(graph.context(), GGML_TYPE_F32, 37, 3, 5);
+    ggml_tensor* f = ggml_new_tensor_3d(graph.context(), GGML_TYPE_F32, 1, 3, planes);
+    ggml_tensor* op = ggml_mul(graph.context(), x, f);
+    graph.allocate();
+    const std::vector<float> rows = fill(x, random_values(x, random));
+    const std::vector<float> factors = fill(f, random_values(f, random));
+    EXPECT_EQ(graph.kernel_of(op), planes == 5 ? "scale-rows" : "");
+    const std::vector<float> result = graph.compute(op, 2);
+    for (size_t i = 0; i < rows.size(); ++i) {
+      ASSERT_EQ(result[i], rows[i] * factors[i / 37 % factors.size()]);
+    }
+  }
+}
+
 TEST(OuterProduct, PassesAGradientBackThroughWeightsOfAnyType) {
   std::mt19937 random(1);
   for (const auto& [type, width] : {std::pair{GGML_TYPE_Q8_0, 576},
