@@ -168,8 +168,9 @@ struct Q2_K : GroupBlock<20, 0, 2, 80> {
   }
 };
 
-// Eight words hold each weight's third bit. A span's scale has 4 bits in the words 24 and 25, and 2
-// in the last.
+// The file has 8 words of third bits, and 16 of low bits. Here three words hold eight quads: each
+// has two in the low six bits of its bytes, and above them a part of the last two. A span's scale
+// has 4 bits in the words 24 and 25, and 2 in the last.
 struct Q3_K : GroupBlock<27, 0, 1, 108> {
   using GroupBlock::GroupBlock;
   using Products = NarrowProducts;
@@ -189,6 +190,29 @@ struct Q3_K : GroupBlock<27, 0, 1, 108> {
   }
 
   [[nodiscard]] Words quad(int index) const {
+    const int first = index / 8 * 3;
+    if (index % 8 < 6) return byte_bits(word(first + index % 8 / 2), index % 2 * 3, 3);
+    return bits_or(byte_bits(word(first + index % 2), 6, 2),
+                   byte_bits(word(first + 2), index % 8, 1, 2));
+  }
+
+  THINKCAP_FLATTEN static void interleave(const char* block, size_t stride, char* out) {
+    GroupBlock::interleave(block, stride, out);
+    Words quads[kQuads];
+    THINKCAP_UNROLL for (int i = 0; i < kQuads; ++i)
+      quads[i] = Q3_K(out).quad_as_in_file(i);
+    THINKCAP_UNROLL for (int i = 0; i < 24; ++i) {
+      const Words* eight = quads + i / 3 * 8;
+      const Words low = bits_or(eight[i % 3 * 2], shift_left(eight[i % 3 * 2 + 1], 3));
+      const Words high = i % 3 < 2
+                             ? byte_bits(eight[6 + i % 3], 0, 2, 6)
+                             : bits_or(byte_bits(eight[6], 2, 1, 6), byte_bits(eight[7], 2, 1, 7));
+      store_words(out + i * sizeof(Words), bits_or(low, high));
+    }
+  }
+
+ private:
+  [[nodiscard]] Words quad_as_in_file(int index) const {
     return bits_or(byte_bits(word(8 + word_of_two_bits(index)), place_of_two_bits(index), 2),
                    byte_bits(word(index % 8), index / 8, 1, 2));
   }
