@@ -20,17 +20,20 @@ struct DecodedBlock {
   float unused;  // Fills the octets' alignment.
 };
 
+// No weight is larger than 62, so short dots can hold two quads.
 struct Decoded : GroupBlock<sizeof(DecodedBlock) / 4, 0, 0, 0> {
   using GroupBlock::GroupBlock;
-  using Products = WideProducts;
+  using Products = NarrowProducts;
   static constexpr ggml_type kType = GGML_TYPE_COUNT;  // No file has it.
   static constexpr int kQuads = 64;
-  static constexpr int kSpanQuads = 4;
-  static constexpr int kOffset = Products::kOffset;
+  static constexpr int kSpanQuads = Products::kHasShortDots ? 2 : 4;
+  static constexpr int kOffset = 64;
   static constexpr bool kHasScales = true;
 
   [[nodiscard]] Reals factor() const { return as_reals(word(68)); }
-  [[nodiscard]] Words quad(int index) const { return bits_xor(word(index), splat_byte(kOffset)); }
+  [[nodiscard]] Words quad(int index) const {
+    return bits_xor(byte_bits(word(index), 0, 7), splat_byte(kOffset));
+  }
 
   [[nodiscard]] Words scale(int quad) const {
     return word_bits(word(64 + quad / 16), quad / 4 % 4 * 8, 8);

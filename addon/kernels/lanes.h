@@ -6,7 +6,7 @@
 //   Words, Reals         A 32-bit word, or a float, for each of kGroupRows rows.
 //   kTileTokens          How many tokens a tile takes at once.
 //   kSmallestPanelBatch  From how many tokens on it pays to unpack the weights into a panel.
-//   NarrowProducts       Dot products with weights of up to 6 bits, which are unsigned.
+//   NarrowProducts       Dot products with weights of up to 7 bits, which are unsigned.
 //   WideProducts         Dot products with weights of 8 bits.
 //
 // A product takes a "quad" from each row, which is four weights in the bytes of a word, and four of
