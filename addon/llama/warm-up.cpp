@@ -6,7 +6,7 @@
 #include "core/token.h"
 
 // From vendor/patches/0030-rehearsal.patch. It holds for the calling thread.
-void thinkcap_set_rehearsing(bool is_rehearsing);
+extern "C" void thinkcap_set_rehearsing(bool is_rehearsing);
 
 namespace thinkcap {
 namespace {
