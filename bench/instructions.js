@@ -1,8 +1,12 @@
 // An estimate for ARM: the instructions that a prompt and a token take under qemu, with our kernels
 // and with ggml's best for the same processor.
 const path = require('node:path')
-const { compileForArm, qemuFor } = require('../scripts/lib/arm-suite')
+const { qemuFor } = require('../scripts/lib/arm-suite')
+const { compile } = require('../scripts/lib/build')
+const { presetSettings } = require('../scripts/lib/presets')
 const { ROOT, capture } = require('../scripts/lib/shell')
+const { toolchainSettings } = require('../scripts/lib/toolchains')
+const { ensureDebianPackages } = require('../scripts/lib/tools')
 const { compare, table } = require('./lib/figures')
 const { ensureTyped } = require('./lib/shapes')
 
@@ -31,12 +35,28 @@ const TYPES = [
 const SIZE = { layers: 2, width: 1024, hidden: 3072, heads: 8, kvHeads: 2, vocabulary: 1024 }
 const PROMPT_TOKENS = 128
 
+// As in the backends for Android. Those for Linux add SVE, with which ggml takes more instructions.
+const FEATURES = { i8mm: 'armv8.6-a+dotprod+fp16+i8mm', dotprod: 'armv8.2-a+dotprod+fp16' }
+
+/** @param {string} processor A key of FEATURES. */
+function programFor(processor) {
+  const folder = path.join(ROOT, 'build', `arm-${processor}`)
+  const settings = {
+    ...{ ...toolchainSettings('linux-arm64', false), ...presetSettings('linux-arm64') },
+    ...{ THINKCAP_PORTABLE: 'OFF', GGML_NATIVE: 'OFF' },
+    GGML_CPU_ARM_ARCH: Object(FEATURES)[processor]
+  }
+  compile(folder, settings, ['marked-steps'])
+  return path.join(folder, 'marked-steps')
+}
+
 module.exports = async function instructions() {
-  const program = path.join(compileForArm(['all', 'marked-steps']), 'marked-steps')
+  ensureDebianPackages(['qemu-user'])
+  const programs = Object.keys(FEATURES).map((name) => [name, programFor(name)])
   const plugin = path.join(ROOT, 'build', 'count-instructions.so')
   capture('cc', ['-shared', '-fPIC', '-o', plugin, 'bench/native/count-instructions.c'])
   table("Millions of instructions on ARM, beside ggml's")
-  for (const processor of ['i8mm', 'dotprod']) {
+  for (const [processor = '', program = ''] of programs) {
     const [qemu = '', ...options] = qemuFor(processor)
     for (const type of TYPES) {
       const args = [

@@ -16,6 +16,9 @@ inline Words shifted(Words words, int from, int to) {
 
 // In each byte, takes `count` bits at `from` and puts them at `to`.
 inline Words byte_bits(Words words, int from, int count, int to = 0) {
+#if defined(THINKCAP_NEON)
+  if (from + count == 8 && to == 0) return shift_bytes_right(words, from);
+#endif
   return bits_and(shifted(words, from, to), splat_byte(((1 << count) - 1) << to));
 }
 

@@ -52,14 +52,18 @@ ggml_backend_buffer_t allocate(ggml_backend_buffer_type_t type, size_t size) {
   return buffer;
 }
 
+// On ARM this follows from `npm run bench -- instructions`.
 bool gains_from_interleaving(const ggml_tensor& op) {
-  const ggml_type type = op.src[0]->type;
   if (op.op != GGML_OP_MUL_MAT) return op.op == GGML_OP_MUL_MAT_ID;
-#if defined(THINKCAP_NEON)
+#if defined(THINKCAP_PAIRS)
+  return true;
+#elif defined(THINKCAP_NEON)
   if (ggml_cpu_has_dotprod() == 0) return true;  // On iOS, ggml's own kernels are the slow ones.
-  if (type == GGML_TYPE_Q4_0) return false;      // ggml's own layout reads prompts faster.
+  // With dotprod alone, ggml's own layouts for these two are as fast or faster.
+  return op.src[0]->type != GGML_TYPE_Q4_0 && op.src[0]->type != GGML_TYPE_Q8_0;
+#else
+  return op.src[0]->type != GGML_TYPE_Q8_0;  // It has nothing to unpack.
 #endif
-  return type != GGML_TYPE_Q8_0;  // It has nothing to unpack.
 }
 
 class InterleavedWeights final : public ggml::cpu::extra_buffer_type {

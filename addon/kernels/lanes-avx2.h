@@ -131,6 +131,7 @@ struct NarrowProducts {
 #endif
 
 struct FineProducts {
+  using Sums = Words;
   static constexpr int kTerms = 2;
   static constexpr int kRows = 4;
 

@@ -122,6 +122,7 @@ struct WideProducts {
 using NarrowProducts = WideProducts;
 
 struct FineProducts {
+  using Sums = Words;
   static constexpr int kTerms = 2;
   static constexpr int kRows = 8;
   static constexpr int kVectors = 3;

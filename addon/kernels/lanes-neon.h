@@ -37,6 +37,11 @@ inline Words shift_right(Words words, int bits) {
   return vreinterpretq_s32_u32(vreinterpretq_u32_s32(words) >> bits);
 }
 
+// Only NEON can shift single bytes.
+inline Words shift_bytes_right(Words words, int bits) {
+  return vreinterpretq_s32_u8(vreinterpretq_u8_s32(words) >> bits);
+}
+
 inline Words load_shorts(const void* from) {
   const uint8x8_t bytes = vld1_u8(static_cast<const uint8_t*>(from));
   return vreinterpretq_s32_u32(vmovl_u16(vreinterpret_u16_u8(bytes)));
@@ -110,17 +115,18 @@ using NarrowProducts = WideProducts;
 #endif
 
 struct FineProducts {
+  using Sums = Reals;
   static constexpr int kTerms = 1;
   static constexpr int kRows = 4;
-  static constexpr int kVectors = 6;
+  static constexpr int kVectors = 4;
 
   static Words pack(const Reals* terms) { return as_words(terms[0]); }
 
-  static Words add(Words sums, Words lanes, int32_t word) {
-    return as_words(vfmaq_n_f32(as_reals(sums), as_reals(lanes), std::bit_cast<float>(word)));
+  static Reals add(Reals sums, Words lanes, int32_t word) {
+    return vfmaq_n_f32(sums, as_reals(lanes), std::bit_cast<float>(word));
   }
 
-  static Reals to_reals(Words sums) { return as_reals(sums); }
+  static Reals to_reals(Reals sums) { return sums; }
 };
 
 }  // namespace thinkcap::kernels

@@ -29,7 +29,7 @@
 //   kRows, kVectors        The size of a tile whose sums fit in the registers.
 //   pack(terms)            Makes words of kTerms vectors, whose values must fit in 16 bits.
 //   add(sums, lanes, word) Adds the products of each lane's factors and those in `word`.
-//   to_reals(sums)
+//   Sums, to_reals(sums)
 
 #include "simd.h"
 

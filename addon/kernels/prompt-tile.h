@@ -129,7 +129,7 @@ class QueryTile {
   template <typename Take>
   static void multiply_rows(const int32_t* words, int64_t rows_apart, int64_t words_apart,
                             const LaneWords* lanes, int64_t depth, Take take) {
-    Words sums[kRows][kVectors] = {};
+    FineProducts::Sums sums[kRows][kVectors] = {};
     for (const LaneWords* end = lanes + depth; lanes != end; ++lanes, words += words_apart) {
       THINKCAP_UNROLL for (int row = 0; row < kRows; ++row) {
         const int32_t word = words[row * rows_apart];

@@ -32,22 +32,14 @@ function qemuFor(feature, root = '/usr/aarch64-linux-gnu') {
 }
 
 /**
- * Returns the build's folder.
- * @param {string[]} [targets] By default, the addon and its tests.
- */
-function compileForArm(targets) {
-  ensureDebianPackages(['qemu-user', 'googletest'])
-  const settings = { THINKCAP_TESTS: 'ON', THINKCAP_GTEST_SOURCE: '/usr/src/googletest' }
-  return compileFor('linux-arm64', settings, targets)
-}
-
-/**
  * Most tests run only on a Cortex-A76, as in many phones. The other processors get those that
  * depend on the CPU backend.
  * @param {NodeJS.ProcessEnv} models The variables that name the real models.
  */
 async function runArmSuite(models) {
-  const tests = path.join(compileForArm(), 'native-tests')
+  ensureDebianPackages(['qemu-user', 'googletest'])
+  const settings = { THINKCAP_TESTS: 'ON', THINKCAP_GTEST_SOURCE: '/usr/src/googletest' }
+  const tests = path.join(compileFor('linux-arm64', settings), 'native-tests')
   const staged = await stagePackage('linux-arm64', 'package-arm64')
   const root = ensureArmNode()
   for (const [feature, variant] of Object.entries(VARIANTS)) {
@@ -73,4 +65,4 @@ async function runArmSuite(models) {
   }
 }
 
-module.exports = { compileForArm, qemuFor, runArmSuite }
+module.exports = { qemuFor, runArmSuite }

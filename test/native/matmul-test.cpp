@@ -151,7 +151,7 @@ TEST_P(Matmul, MultipliesInterleavedWeightsByAnyNumberOfTokens) {
 TEST_P(Matmul, AsksForInterleavedWeightsWhereTheyAreFaster) {
   const ggml_type type = GetParam().type;
   const bool is_left = type == GGML_TYPE_Q8_0 || (type == GGML_TYPE_Q4_0 && Graph().has("NEON"));
-  EXPECT_EQ(multiply(GetParam(), {}).is_supported, !is_left);
+  EXPECT_EQ(multiply(GetParam(), {}).is_supported, !is_left || Graph().has("MATMUL_INT8"));
 }
 
 TEST_P(Matmul, MultipliesTheFilesOwnLayoutByABatch) {
