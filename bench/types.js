@@ -15,8 +15,10 @@ const WITH_CODEBOOKS = ['iq1_s', 'iq2_xxs', 'iq2_s', 'iq3_xxs', 'iq3_s']
 async function subjectOf(type) {
   const file = ensureTyped(type, { layers: 12, vocabulary: 32768 })
   const model = await load(file, { ...BARE, reasoning_budget: -1 })
+  let scopes = 0 // A new scope has nothing cached.
   const prefill = async (/** @type {number} */ round) =>
-    (await generate(model, letters(256, round), { predict: 1 })).stats.ppTPS
+    (await generate(model, letters(256, round), { predict: 1 }, { cacheScope: `${++scopes}` }))
+      .stats.ppTPS
   const gigabytes = fs.statSync(file).size / 1e9
   const reading = async (/** @type {number} */ seed) =>
     gigabytes * (await generate(model, 'Once', { predict: 25, seed })).stats.TPS
