@@ -74,4 +74,20 @@ struct InputBlock {
   }
 };
 
+template <typename Input>
+void quantize_blocks(const float* from, int64_t count, Input* out) {
+  for (int64_t i = 0; i < count; ++i) out[i].quantize(from + i * Input::kValues);
+}
+
+// Puts two tokens' values in the order that the PairedProducts need, where there are such.
+template <typename Input>
+void pair_blocks([[maybe_unused]] Input* first, [[maybe_unused]] Input* second,
+                 [[maybe_unused]] int64_t count) {
+#if defined(THINKCAP_PAIRS)
+  for (int64_t i = 0; i < count; ++i) {
+    PairedProducts::arrange_values(first[i].values, second[i].values, Input::kValues);
+  }
+#endif
+}
+
 }  // namespace thinkcap::kernels

@@ -97,32 +97,20 @@ class Product {
     return uses_panels(share.count) ? kPanelTokens : 1;
   }
 
+  // Tokens that are taken together are also quantized together, with the first of them.
   void quantize(const Routing& routing, Range blocks) {
     for (int64_t use = blocks.begin / blocks_; use * blocks_ < blocks.end; ++use) {
-      quantize(routing, use,
-               {std::max(blocks.begin - use * blocks_, int64_t{0}),
-                std::min(blocks.end - use * blocks_, blocks_)});
+      const Routing::Share& share = routing.share_with(use);
+      if ((use - share.first) % tokens_together(share) != 0) continue;
+      const bool has_partner = tokens_together(share) == 2 && use + 1 < share.first + share.count;
+      const int64_t first = std::max(blocks.begin - use * blocks_, int64_t{0});
+      const int64_t count = std::min(blocks.end - use * blocks_, blocks_) - first;
+      Input* inputs = inputs_ + use * blocks_ + first;
+      quantize_blocks(routing.input_of(use) + first * Input::kValues, count, inputs);
+      if (!has_partner) continue;
+      quantize_blocks(routing.input_of(use + 1) + first * Input::kValues, count, inputs + blocks_);
+      pair_blocks(inputs, inputs + blocks_, count);
     }
-  }
-
-  // Tokens that are taken together are also quantized together, with the first of them.
-  void quantize(const Routing& routing, int64_t use, Range blocks) {
-    const Routing::Share& share = routing.share_with(use);
-    if ((use - share.first) % tokens_together(share) != 0) return;
-    const int64_t tokens =
-        std::min<int64_t>(tokens_together(share), share.first + share.count - use);
-    Input* inputs = inputs_ + use * blocks_;
-    for (int64_t token = 0; token < tokens; ++token) {
-      const float* values = routing.input_of(use + token);
-      for (int64_t i = blocks.begin; i < blocks.end; ++i) {
-        inputs[token * blocks_ + i].quantize(values + i * Input::kValues);
-      }
-    }
-#if defined(THINKCAP_PAIRS)
-    for (int64_t i = blocks.begin; tokens == 2 && i < blocks.end; ++i) {
-      PairedProducts::arrange_values(inputs[i].values, inputs[blocks_ + i].values, Input::kValues);
-    }
-#endif
   }
 
   // A step takes one group from each of a matrix's kGroups runs, which lie one after the other.
@@ -232,6 +220,7 @@ bool is_worth_unpacking(const ggml_tensor& op) {
   if (has_format(weights.type) || decoder_of(weights.type) != nullptr)
     return batch >= kSmallestFileBatch;
   return ggml_is_quantized(weights.type) && can_read_floats(weights.type) &&
+         weights.ne[0] % ggml_blck_size(GeneralFormat::kType) == 0 &&
          batch >= kSmallestGeneralBatch;
 }
 
