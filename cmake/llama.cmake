@@ -77,6 +77,12 @@ target_sources(llama-chat PRIVATE
   "${common}/sampling.cpp"
   "${common}/speculative.cpp"
 )
+# Only Jinja runs for long. The rest is large, and a package has two copies of the addon.
+get_target_property(cold_sources llama-chat SOURCES)
+list(FILTER cold_sources EXCLUDE REGEX "/jinja/|/json\\.cpp|/unicode\\.cpp")
+if(NOT MSVC)
+  set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -Os)
+endif()
 target_include_directories(llama-chat SYSTEM PUBLIC "${common}")
 target_link_libraries(llama-chat PUBLIC llama vendor::nlohmann vendor::sheredom)
 
