@@ -77,12 +77,6 @@ target_sources(llama-chat PRIVATE
   "${common}/sampling.cpp"
   "${common}/speculative.cpp"
 )
-# Only Jinja runs for long. The rest is large, and a package has two copies of the addon.
-get_target_property(cold_sources llama-chat SOURCES)
-list(FILTER cold_sources EXCLUDE REGEX "/jinja/|/json\\.cpp|/unicode\\.cpp")
-if(NOT MSVC)
-  set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -Os)
-endif()
 target_include_directories(llama-chat SYSTEM PUBLIC "${common}")
 target_link_libraries(llama-chat PUBLIC llama vendor::nlohmann vendor::sheredom)
 
@@ -102,3 +96,12 @@ set_target_properties(llama-vision PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GR
 target_compile_features(llama-vision PRIVATE cxx_std_17)
 target_include_directories(llama-vision SYSTEM PUBLIC "${mtmd}")
 target_link_libraries(llama-vision PUBLIC llama vendor::stb)
+
+# Large files that only set things up are compiled for size, as a package has the addon twice.
+if(NOT MSVC)
+  get_target_property(cold_sources llama-chat SOURCES)
+  list(FILTER cold_sources EXCLUDE REGEX "/jinja/|/json\\.cpp|/unicode\\.cpp")
+  set_source_files_properties(${cold_sources} "${mtmd}/clip.cpp" PROPERTIES COMPILE_OPTIONS -Os)
+  set_source_files_properties("${THINKCAP_LLAMA_DIR}/src/llama-model.cpp" TARGET_DIRECTORY llama
+    PROPERTIES COMPILE_OPTIONS -Os)
+endif()
