@@ -7,6 +7,8 @@ const { runNative } = require('./suites')
 async function runSanitizerSuites() {
   prepareSources()
   process.env.TSAN_OPTIONS = 'suppressions=test/native/tsan-suppressions.txt'
+  // ASan keeps the stack of every allocation, and Jinja's recursion would make millions of deep ones.
+  process.env.ASAN_OPTIONS = 'malloc_context_size=6'
   for (const [name, kinds] of Object.entries({ address: 'address,undefined', thread: 'thread' })) {
     const folder = path.join(ROOT, 'build', name)
     step(`Building with -fsanitize=${kinds}`)
