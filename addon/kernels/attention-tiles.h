@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "kernel.h"
 #include "lanes.h"
 
 namespace thinkcap::kernels {
@@ -71,7 +72,7 @@ class ByteValues : public WideVectors {
 
 template <typename Values>
 int tiles_for(int queries) {
-  return (queries + Values::kMostQueries - 1) / Values::kMostQueries;
+  return static_cast<int>(divide_up(queries, Values::kMostQueries));
 }
 
 // Calls `tile(size, first)` over `count` queries, with each size as a constant. No query is left

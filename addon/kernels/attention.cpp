@@ -64,7 +64,7 @@ class Pass {
         count_(tokens_ * p_.heads),
         mask_(p_.mask == nullptr ? nullptr : p_.mask_row(sequence, 0)),
         end_(visible_end()),
-        parts_(static_cast<int>(std::min<int64_t>(kParts, (end_ + kBlock - 1) / kBlock))),
+        parts_(static_cast<int>(std::min<int64_t>(kParts, divide_up(end_, kBlock)))),
         sums_(sums_in(scratch, 0)),
         whole_(sums_in(scratch, 1)),
         queries_(reinterpret_cast<float*>(scratch + 2 * p_.sums_size())),
@@ -84,13 +84,10 @@ class Pass {
 
   // Called on every thread. `shared` has room for the sums of all parts.
   void compute_together(const ggml_compute_params& params, char* shared, ggml_tensor& op) {
-    if (params.ith == 0) ggml_threadpool_chunk_set(params.threadpool, params.nth);
-    ggml_barrier(params.threadpool);  // The last pass is merged by now, too.
-    for (int part = params.ith; part < parts_;
-         part = ggml_threadpool_chunk_add(params.threadpool, 1)) {
-      sums_ = sums_in(shared, part);
+    share_tasks(parts_, params, [&](int64_t part) {  // The last pass is merged by now, too.
+      sums_ = sums_in(shared, static_cast<int>(part));
       attend(part, part + params.nth);
-    }
+    });
     ggml_barrier(params.threadpool);
     const Range share = share_of({0, count_}, params);
     whole_.clear(share);
@@ -202,7 +199,7 @@ class Pass {
 
   // Turns the block's scores into weights, relative to the highest score so far.
   void weigh() {
-    const int padded = (size_ + kWidestVector - 1) / kWidestVector * kWidestVector;
+    const auto padded = static_cast<int>(round_up(size_, kWidestVector));
     std::array<float, kBlock> mask;
     for (int token = 0; token < tokens_; ++token) {
       for (int i = 0; i < size_; ++i) mask[i] = GGML_CPU_FP16_TO_FP32(mask_at(token, first_ + i));
@@ -287,12 +284,8 @@ void run(const ggml_compute_params& params, ggml_tensor& op) {
     }
     return;
   }
-  if (params.ith == 0) ggml_threadpool_chunk_set(params.threadpool, params.nth);
-  ggml_barrier(params.threadpool);
-  for (int64_t taken = params.ith; taken < passes;
-       taken = ggml_threadpool_chunk_add(params.threadpool, 1)) {
-    Pass(problem, taken, scratch).compute_alone(op);
-  }
+  share_tasks(passes, params,
+              [&](int64_t index) { Pass(problem, index, scratch).compute_alone(op); });
 }
 
 }  // namespace

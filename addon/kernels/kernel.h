@@ -64,7 +64,7 @@ constexpr int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 constexpr int64_t round_up(int64_t a, int64_t unit) { return divide_up(a, unit) * unit; }
 
 inline size_t whole_lines(size_t bytes) {
-  return (bytes + kCacheLine - 1) / kCacheLine * kCacheLine;
+  return round_up(static_cast<int64_t>(bytes), kCacheLine);
 }
 
 // A thread's own part of ggml's work buffer. No two share a cache line.
@@ -84,6 +84,18 @@ inline Range share_of(Range whole, const ggml_compute_params& params) {
   const int64_t size = whole.end - whole.begin;
   return {whole.begin + size * params.ith / params.nth,
           whole.begin + size * (params.ith + 1) / params.nth};
+}
+
+// Called on every thread. Each of `count` tasks goes to whichever thread is free, in order. No task
+// begins before all threads have come here.
+template <typename Action>
+void share_tasks(int64_t count, const ggml_compute_params& params, Action action) {
+  if (params.ith == 0) ggml_threadpool_chunk_set(params.threadpool, params.nth);
+  ggml_barrier(params.threadpool);
+  for (int64_t task = params.ith; task < count;
+       task = ggml_threadpool_chunk_add(params.threadpool, 1)) {
+    action(task);
+  }
 }
 
 }  // namespace thinkcap::kernels

@@ -98,16 +98,13 @@ void run(const ggml_compute_params& params, ggml_tensor& op) {
   const Problem p(op);
   Worker worker(p, scratch_of(params, params.ith, p.scratch_size()));
   const int64_t parts = p.tasks_of_a_group(params.nth);
-  if (params.ith == 0) ggml_threadpool_chunk_set(params.threadpool, params.nth);
-  ggml_barrier(params.threadpool);
-  for (int64_t task = params.ith; task < parts * p.groups();
-       task = ggml_threadpool_chunk_add(params.threadpool, 1)) {
+  share_tasks(parts * p.groups(), params, [&](int64_t task) {
     // A prompt's last tokens see the most positions, so the threads begin with those.
     const int64_t part = parts - 1 - task / p.groups();
     const int64_t group = task % p.groups();
     worker.compute({group / p.kv_heads, group % p.kv_heads, p.heads / p.kv_heads},
                    {p.tiles() * part / parts, p.tiles() * (part + 1) / parts}, op);
-  }
+  });
 }
 
 }  // namespace
