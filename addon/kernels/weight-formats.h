@@ -19,38 +19,31 @@
 
 namespace thinkcap::kernels {
 
-// Each bit is a weight of -1 or 1.
-struct Q1_0 : GroupBlock<4, 2, 1, 0> {
+// Q1_0 and Q2_0. Their four words have a field of `kBits` for each weight, in order. One bit stands
+// for -1 or 1, and two for -1 to 2.
+template <ggml_type kFileType, int kBits>
+struct WithFewBits : GroupBlock<4, 2, 1, 0> {
   using GroupBlock::GroupBlock;
   using Products = NarrowProducts;
-  static constexpr ggml_type kType = GGML_TYPE_Q1_0;
-  static constexpr int kQuads = 32;
-  static constexpr int kSpanQuads = 32;
+  static constexpr ggml_type kType = kFileType;
+  static constexpr int kQuads = 32 / kBits;
+  static constexpr int kSpanQuads = kQuads;
   static constexpr int kOffset = 1;
 
   [[nodiscard]] Reals factor() const { return half(0); }
-  [[nodiscard]] Words quad(int index) const { return byte_bits(word(index / 8), index % 8, 1, 1); }
+
+  [[nodiscard]] Words quad(int index) const {
+    constexpr int kInAWord = 8 / kBits;
+    return byte_bits(word(index / kInAWord), index % kInAWord * kBits, kBits, 2 - kBits);
+  }
 
   static void interleave(const char* block, size_t stride, char* out) {
-    interleave_and_deal<4, 1>(block, stride, out);
+    interleave_and_deal<4, kBits>(block, stride, out);
   }
 };
 
-struct Q2_0 : GroupBlock<4, 2, 1, 0> {
-  using GroupBlock::GroupBlock;
-  using Products = NarrowProducts;
-  static constexpr ggml_type kType = GGML_TYPE_Q2_0;
-  static constexpr int kQuads = 16;
-  static constexpr int kSpanQuads = 16;
-  static constexpr int kOffset = 1;
-
-  [[nodiscard]] Reals factor() const { return half(0); }
-  [[nodiscard]] Words quad(int index) const { return byte_bits(word(index / 4), index % 4 * 2, 2); }
-
-  static void interleave(const char* block, size_t stride, char* out) {
-    interleave_and_deal<4, 2>(block, stride, out);
-  }
-};
+using Q1_0 = WithFewBits<GGML_TYPE_Q1_0, 1>;
+using Q2_0 = WithFewBits<GGML_TYPE_Q2_0, 2>;
 
 struct Q4_0 : GroupBlock<4, 2, 1, 0> {
   using GroupBlock::GroupBlock;
