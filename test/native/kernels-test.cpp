@@ -197,26 +197,9 @@ TEST_F(Kernels, LeaveOtherCacheTypesToGgml) {
             0.05);
 }
 
-// The results of `tokens` tokens, of which the first sees the cells up to `last`, but for a few.
 std::vector<float> attend_from(int last, int tokens) {
-  constexpr int kCells = 256;
-  std::mt19937 random(1);
   Graph graph;
-  ggml_context* ctx = graph.context();
-  auto* q = ggml_new_tensor_3d(ctx, GGML_TYPE_F32, 64, 4, tokens);
-  auto* k = ggml_new_tensor_3d(ctx, GGML_TYPE_F16, 64, 2, kCells);
-  auto* m = ggml_new_tensor_2d(ctx, GGML_TYPE_F16, kCells, tokens);
-  auto* by_head = ggml_permute(ctx, k, 0, 2, 1, 3);
-  auto* op =
-      ggml_flash_attn_ext(ctx, ggml_permute(ctx, q, 0, 2, 1, 3), by_head, by_head, m, 0.1, 0, 0);
-  graph.allocate();
-  for (ggml_tensor* each : {k, q}) fill(each, random_values(each, random));
-  std::vector<float> mask(ggml_nelements(m));
-  for (int i = 0; i < std::ssize(mask); ++i) {
-    if (i % kCells > last + i / kCells || i == 3) mask[i] = -INFINITY;
-  }
-  fill(m, mask);
-  return graph.compute(op, 2);
+  return graph.compute(attention_in(graph, {.tokens = tokens, .last_seen = last}), 2);
 }
 
 TEST_F(Kernels, GiveATokenTheSameBitsWhateverFollowsIt) {

@@ -26,30 +26,11 @@ bool has_same_bits_on_any_threads(const Build& build) {
   });
 }
 
-Build attention(ggml_type type, int tokens, int cells) {
-  return [=](Graph& graph) {
-    ggml_context* ctx = graph.context();
-    auto* q = ggml_new_tensor_3d(ctx, GGML_TYPE_F32, 32, 2, tokens);
-    auto* k = ggml_new_tensor_3d(ctx, type, 32, 1, cells);
-    auto* m = ggml_new_tensor_2d(ctx, GGML_TYPE_F16, cells, tokens);
-    auto* by_head = ggml_permute(ctx, k, 0, 2, 1, 3);
-    auto* op =
-        ggml_flash_attn_ext(ctx, ggml_permute(ctx, q, 0, 2, 1, 3), by_head, by_head, m, 0.1, 0, 0);
-    graph.allocate();
-    randomize({q, k});
-    std::vector<float> mask(ggml_nelements(m));
-    for (int i = 0; i < std::ssize(mask); ++i) {
-      if (i % cells > cells - tokens + i / cells) mask[i] = -INFINITY;
-    }
-    fill(m, mask);
-    return op;
-  };
-}
-
 TEST(AnyThreadsKernels, AttendAlikeInOurKernelAndInGgmls) {
   for (const ggml_type type : {GGML_TYPE_F16, GGML_TYPE_Q8_0, GGML_TYPE_F32, GGML_TYPE_Q4_0}) {
     for (const auto& [tokens, cells] : {std::pair{1, 1280}, {5, 256}, {130, 256}}) {
-      EXPECT_TRUE(has_same_bits_on_any_threads(attention(type, tokens, cells)))
+      const CausalAttention shape = {type, tokens, cells};
+      EXPECT_TRUE(has_same_bits_on_any_threads([&](Graph& in) { return attention_in(in, shape); }))
           << ggml_type_name(type) << " " << tokens;
     }
   }

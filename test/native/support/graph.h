@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <random>
 #include <string>
 #include <vector>
@@ -96,6 +97,34 @@ inline std::vector<char> round_to(ggml_type type, std::vector<float>& values) {
 inline std::vector<float> fill(ggml_tensor* tensor, std::vector<float> values) {
   ggml_backend_tensor_set(tensor, round_to(tensor->type, values).data(), 0, ggml_nbytes(tensor));
   return values;
+}
+
+struct CausalAttention {
+  ggml_type cache_type = GGML_TYPE_F16;
+  int tokens = 1;
+  int cells = 256;
+  int last_seen = cells - tokens;  // By the first token. No token sees the cell 3.
+};
+
+// The first tokens have the same random queries, however many follow.
+inline ggml_tensor* attention_in(Graph& graph, const CausalAttention& shape) {
+  std::mt19937 random(1);
+  ggml_context* ctx = graph.context();
+  auto* q = ggml_new_tensor_3d(ctx, GGML_TYPE_F32, 64, 4, shape.tokens);
+  auto* k = ggml_new_tensor_3d(ctx, shape.cache_type, 64, 2, shape.cells);
+  auto* m = ggml_new_tensor_2d(ctx, GGML_TYPE_F16, shape.cells, shape.tokens);
+  auto* by_head = ggml_permute(ctx, k, 0, 2, 1, 3);
+  auto* op =
+      ggml_flash_attn_ext(ctx, ggml_permute(ctx, q, 0, 2, 1, 3), by_head, by_head, m, 0.1, 0, 0);
+  graph.allocate();
+  for (ggml_tensor* each : {k, q}) fill(each, random_values(each, random));
+  std::vector<float> mask(ggml_nelements(m));
+  for (int i = 0; i < std::ssize(mask); ++i) {
+    const int cell = i % shape.cells;
+    if (cell > shape.last_seen + i / shape.cells || cell == 3) mask[i] = -INFINITY;
+  }
+  fill(m, mask);
+  return op;
 }
 
 }  // namespace thinkcap::test
