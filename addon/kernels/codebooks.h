@@ -1,27 +1,27 @@
 #pragma once
 
-// The IQ1, IQ2 and IQ3 types look their weights up in large tables, which no vector can do. So a
-// row's blocks are decoded one by one into a plain form, and that has a format like any other type.
+// The IQ1, IQ2 and IQ3 types look their weights up in large tables, which vectors do slowly or not
+// at all. So a group's block is first decoded into a plain form, and that has a format like any
+// other type. Only the looking up is done one lane at a time.
 //
-// Each type says how to read a block of 256: its factor, the scale of each 16 weights, and each
-// "octet", which is eight weights as signed bytes. ggml-common.h has the layouts and the tables.
+// A block has 8 parts of 32 weights. Each type says how to read one. ggml-common.h has the layouts.
+//
+//   kGrid, kLevels     ggml's table, and the few values that its bytes have.
+//   index(part, i)     Of the part's i-th entry in the grid. An entry has 4 weights, or 8.
+//   signs(part)        A bit for each weight, in order.
+//   weight(level, s)   What a level and a sign stand for.
+//   scale(part, half)  Of 16 weights. A scale is always odd, and these are the bits above its
+//   lowest.
 
 #include <array>
 
-#include "simd-mappings.h"
 #include "weight-formats.h"
 
 namespace thinkcap::kernels {
 
-struct DecodedBlock {
-  uint64_t octets[32];
-  int8_t scales[16];
-  float factor;
-  float unused;  // Fills the octets' alignment.
-};
-
-// No weight is larger than 62, so short dots can hold two quads.
-struct Decoded : GroupBlock<sizeof(DecodedBlock) / 4, 0, 0, 0> {
+// A word for each quad, one for each of the 16 scales, and the factor. No weight is larger than 62,
+// so short dots can hold two quads.
+struct Decoded : GroupBlock<81, 0, 0, 0> {
   using GroupBlock::GroupBlock;
   using Products = NarrowProducts;
   static constexpr ggml_type kType = GGML_TYPE_COUNT;  // No file has it.
@@ -29,138 +29,210 @@ struct Decoded : GroupBlock<sizeof(DecodedBlock) / 4, 0, 0, 0> {
   static constexpr int kSpanQuads = Products::kHasShortDots ? 2 : 4;
   static constexpr int kOffset = 64;
   static constexpr bool kHasScales = true;
+  static constexpr int kScalesAt = 64;
+  static constexpr int kFactorAt = 80;
 
-  [[nodiscard]] Reals factor() const { return as_reals(word(68)); }
-  [[nodiscard]] Words quad(int index) const {
-    return bits_xor(byte_bits(word(index), 0, 7), splat_byte(kOffset));
-  }
-
-  [[nodiscard]] Words scale(int quad) const {
-    return word_bits(word(64 + quad / 16), quad / 4 % 4 * 8, 8);
-  }
+  [[nodiscard]] Reals factor() const { return as_reals(word(kFactorAt)); }
+  [[nodiscard]] Words quad(int index) const { return word(index); }
+  [[nodiscard]] Words scale(int quad) const { return word(kScalesAt + quad / 4); }
 };
 
 namespace codebooks {
 
-inline constexpr uint64_t kOnes = 0x0101'0101'0101'0101;
+inline constexpr int kParts = 8;
 
-// For eight bits, a byte of 1 for each that is set.
-inline constexpr auto kSpreadBits = [] {
-  std::array<uint64_t, 256> table{};
-  for (uint64_t bits = 0; bits < 256; ++bits) {
-    for (int i = 0; i < 8; ++i) table[bits] |= (bits >> i & 1) << 8 * i;
+// The block's words come after its factor, of which a weight is a multiple of one in `kFraction`.
+template <int kWords, int kFraction, bool kHasFactor = true>
+struct Block : GroupBlock<kWords, kHasFactor ? 2 : 0, kHasFactor ? 1 : 0, 0> {
+  using GroupBlock<kWords, kHasFactor ? 2 : 0, kHasFactor ? 1 : 0, 0>::GroupBlock;
+
+  static int weight(int level, bool has_sign) { return has_sign ? -level : level; }
+  [[nodiscard]] Reals factor() const {
+    return multiply(this->half(0), splat_real(1.F / kFraction));
   }
-  return table;
-}();
 
-// No size is 0, so no byte carries into the next.
-inline uint64_t with_signs(uint64_t sizes, uint8_t signs) {
-  return (sizes ^ 0xFF * kSpreadBits[signs]) + kSpreadBits[signs];
-}
+ protected:
+  // A field, by its place among the bits that begin with the word `first`.
+  [[nodiscard]] Words bits(int first, int place, int count, int to = 0) const {
+    const Words low = bits_and(shift_right(this->word(first + place / 32), place % 32),
+                               splat_word((1 << count) - 1));
+    return shift_left(low, to);
+  }
 
-// The eighth sign makes their number even.
-inline uint64_t with_seven_signs(uint64_t sizes, uint32_t signs) {
-  return with_signs(sizes, ksigns_iq2xs[signs & 127]);
-}
-
-// IQ1's weights are -1, 0 or 1, and an eighth more or less. These are eight times as much.
-inline uint64_t eighths(int index, bool is_less) {
-  constexpr uint64_t kMiddle = 0x80 * kOnes;
-  const uint64_t unsigned_eighths = ((iq1s_grid[index] & 0x1F * kOnes) << 3) ^ kMiddle;
-  return (unsigned_eighths + (is_less ? -kOnes : kOnes)) ^ kMiddle;
-}
-
-inline uint64_t pair(uint32_t first, uint32_t second) { return first | uint64_t{second} << 32; }
-inline int nibble(const uint8_t* bytes, int index) {
-  return bytes[index / 2] >> index % 2 * 4 & 15;
-}
-inline uint32_t bits_at(const void* address) { return static_cast<uint32_t>(word_at(address)); }
-inline float half(ggml_half bits) { return GGML_CPU_FP16_TO_FP32(bits); }
-
-// A scale is always odd, and `scale` gives the bits above its lowest.
-struct IQ1_S : block_iq1_s {
-  [[nodiscard]] float factor() const { return half(d) / 8; }
-  [[nodiscard]] int scale(int i) const { return qh[i / 2] >> 12 & 7; }
-  [[nodiscard]] uint64_t octet(int i) const {
-    return eighths(qs[i] | (qh[i / 4] >> i % 4 * 3 & 7) << 8, qh[i / 4] >> 15 != 0);
+  // From four fields of 7 signs, which are `apart` bits apart. The eighth makes their number even.
+  [[nodiscard]] Words seven_signs(int first, int place, int apart) const {
+    Words seven = splat_word(0);
+    THINKCAP_UNROLL for (int i = 0; i < 4; ++i)
+      seven = bits_or(seven, bits(first, place + i * apart, 7, 8 * i));
+    Words parity = seven;
+    THINKCAP_UNROLL for (const int by : {4, 2, 1})
+      parity = bits_xor(parity, shift_right(parity, by));
+    return bits_or(seven, byte_bits(parity, 0, 1, 7));
   }
 };
 
-struct IQ1_M : block_iq1_m {
-  [[nodiscard]] float factor() const {
-    return half(scales[1] >> 4 | (scales[3] & 0xF0) | scales[5] >> 4 << 8 | scales[7] >> 4 << 12) /
-           8;
+// IQ1's weights are -1, 0 or 1, and by their sign an eighth more or less.
+template <int kWords, bool kHasFactor>
+struct Ternary : Block<kWords, 8, kHasFactor> {
+  using Block<kWords, 8, kHasFactor>::Block;
+  static constexpr auto& kGrid = iq1s_grid;
+  static constexpr std::array kLevels = {-1, 0, 1};
+
+  static int weight(int level, bool has_sign) { return 8 * level + (has_sign ? -1 : 1); }
+};
+
+// After 32 low bytes of indices, a part has 16 bits: the indices' high bits, its scale and its
+// sign.
+struct IQ1_S : Ternary<12, true> {
+  using Ternary::Ternary;
+  [[nodiscard]] Words index(int part, int i) const {
+    return bits_or(bits(part, 8 * i, 8), bits(8, 16 * part + 3 * i, 3, 8));
   }
-  [[nodiscard]] int scale(int i) const {
-    return static_cast<int>(bits_at(scales + i / 8 * 4) >> (i / 4 % 2 * 16 + i % 4 * 3) & 7);
+  [[nodiscard]] Words signs(int part) const {
+    return subtract(splat_word(0), bits(8, 16 * part + 15, 1));
   }
-  [[nodiscard]] uint64_t octet(int i) const {
-    return eighths(qs[i] | (nibble(qh, i) & 7) << 8, nibble(qh, i) > 7);
+  [[nodiscard]] Words scale(int part, int /*half*/) const { return bits(8, 16 * part + 12, 3); }
+};
+
+// Each index has its own sign. The factor is a 16-bit float in four pieces, among the scales.
+struct IQ1_M : Ternary<14, false> {
+  using Ternary::Ternary;
+  [[nodiscard]] Words index(int part, int i) const {
+    return bits_or(bits(part, 8 * i, 8), bits(8, 16 * part + 4 * i, 3, 8));
+  }
+  [[nodiscard]] Words signs(int part) const {
+    Words ones = splat_word(0);
+    THINKCAP_UNROLL for (int i = 0; i < 4; ++i)
+      ones = bits_or(ones, bits(8, 16 * part + 4 * i + 3, 1, 8 * i));
+    return subtract(shift_left(ones, 8), ones);
+  }
+  [[nodiscard]] Words scale(int part, int half) const {
+    return bits(12, part / 2 * 16 + part % 2 * 6 + half * 3, 3);
+  }
+  [[nodiscard]] Reals factor() const {
+    Words single = bits_or(bits(12, 60, 3, 25), bits(12, 63, 1, 31));
+    for (int i = 0; i < 3; ++i) single = bits_or(single, bits(12, 16 * i + 12, 4, 13 + 4 * i));
+    return multiply(as_reals(single), splat_real(0x1p112F / 8));  // Corrects the exponent's bias.
   }
 };
 
-// Each 32 weights have a word of indices, and a word with their signs and their scale.
-struct IQ2_XXS : block_iq2_xxs {
-  [[nodiscard]] float factor() const { return half(d) / 8; }
-  [[nodiscard]] int scale(int i) const { return qs[i / 2 * 4 + 3] >> 12; }
-  [[nodiscard]] uint64_t octet(int i) const {
-    const uint16_t* words = qs + i / 4 * 4;
-    return with_seven_signs(iq2xxs_grid[bits_at(words) >> i % 4 * 8 & 255],
-                            bits_at(words + 2) >> i % 4 * 7);
-  }
+// A part has a word of indices, and a word with its signs and its scale.
+struct IQ2_XXS : Block<16, 8> {
+  using Block::Block;
+  static constexpr auto& kGrid = iq2xxs_grid;
+  static constexpr std::array kLevels = {8, 25, 43};
+  [[nodiscard]] Words index(int part, int i) const { return bits(2 * part, 8 * i, 8); }
+  [[nodiscard]] Words signs(int part) const { return seven_signs(2 * part + 1, 0, 7); }
+  [[nodiscard]] Words scale(int part, int /*half*/) const { return bits(2 * part + 1, 28, 4); }
 };
 
-struct IQ2_XS : block_iq2_xs {
-  [[nodiscard]] float factor() const { return half(d) / 8; }
-  [[nodiscard]] int scale(int i) const { return nibble(scales, i); }
-  [[nodiscard]] uint64_t octet(int i) const {
-    return with_seven_signs(iq2xs_grid[qs[i] & 511], qs[i] >> 9);
-  }
+// Each index has 9 bits, and its signs come after it.
+struct IQ2_XS : Block<18, 8> {
+  using Block::Block;
+  static constexpr auto& kGrid = iq2xs_grid;
+  static constexpr std::array kLevels = IQ2_XXS::kLevels;
+  [[nodiscard]] Words index(int part, int i) const { return bits(2 * part, 16 * i, 9); }
+  [[nodiscard]] Words signs(int part) const { return seven_signs(2 * part, 9, 16); }
+  [[nodiscard]] Words scale(int part, int half) const { return bits(16, 8 * part + 4 * half, 4); }
 };
 
-struct IQ2_S : block_iq2_s {
-  [[nodiscard]] float factor() const { return half(d) / 8; }
-  [[nodiscard]] int scale(int i) const { return nibble(scales, i); }
-  [[nodiscard]] uint64_t octet(int i) const {
-    return with_signs(iq2s_grid[qs[i] | (qh[i / 4] >> i % 4 * 2 & 3) << 8], qs[32 + i]);
+struct IQ2_S : Block<20, 8> {
+  using Block::Block;
+  static constexpr auto& kGrid = iq2s_grid;
+  static constexpr std::array kLevels = IQ2_XXS::kLevels;
+  [[nodiscard]] Words index(int part, int i) const {
+    return bits_or(bits(part, 8 * i, 8), bits(16, 8 * part + 2 * i, 2, 8));
   }
+  [[nodiscard]] Words signs(int part) const { return word(8 + part); }
+  [[nodiscard]] Words scale(int part, int half) const { return bits(18, 8 * part + 4 * half, 4); }
 };
 
-// After 64 indices, each 32 weights have a word with their signs and their scale.
-struct IQ3_XXS : block_iq3_xxs {
-  [[nodiscard]] float factor() const { return half(d) / 4; }
-  [[nodiscard]] int scale(int i) const { return qs[64 + i / 2 * 4 + 3] >> 4; }
-  [[nodiscard]] uint64_t octet(int i) const {
-    return with_seven_signs(pair(iq3xxs_grid[qs[2 * i]], iq3xxs_grid[qs[2 * i + 1]]),
-                            bits_at(qs + 64 + i / 4 * 4) >> i % 4 * 7);
-  }
+// After 64 indices, a part has a word with its signs and its scale.
+struct IQ3_XXS : Block<24, 4> {
+  using Block::Block;
+  static constexpr auto& kGrid = iq3xxs_grid;
+  static constexpr std::array kLevels = {4, 12, 20, 28, 36, 44, 52, 62};
+  [[nodiscard]] Words index(int part, int i) const { return bits(2 * part, 8 * i, 8); }
+  [[nodiscard]] Words signs(int part) const { return seven_signs(16 + part, 0, 7); }
+  [[nodiscard]] Words scale(int part, int /*half*/) const { return bits(16 + part, 28, 4); }
 };
 
-struct IQ3_S : block_iq3_s {
-  [[nodiscard]] float factor() const { return half(d); }
-  [[nodiscard]] int scale(int i) const { return nibble(scales, i / 2); }
-  [[nodiscard]] uint64_t octet(int i) const {
-    const auto quad = [&](int at) { return iq3s_grid[qs[at] | (qh[at / 8] >> at % 8 & 1) << 8]; };
-    return with_signs(pair(quad(2 * i), quad(2 * i + 1)), signs[i]);
+struct IQ3_S : Block<27, 1> {
+  using Block::Block;
+  static constexpr auto& kGrid = iq3s_grid;
+  static constexpr std::array kLevels = {1, 3, 5, 7, 9, 11, 13, 15};
+  [[nodiscard]] Words index(int part, int i) const {
+    return bits_or(bits(2 * part, 8 * i, 8), bits(16, 8 * part + i, 1, 8));
   }
+  [[nodiscard]] Words signs(int part) const { return word(18 + part); }
+  [[nodiscard]] Words scale(int part, int /*half*/) const { return bits(26, 4 * part, 4); }
 };
 
+// A type's grid, in the form that the lanes need. A weight's "code" has its level's place in three
+// bits, and its sign in the fourth.
 template <typename Type>
-THINKCAP_FLATTEN void decode(const char* from, int64_t blocks, char* to) {
-  for (int64_t index = 0; index < blocks; ++index) {
-    const Type& __restrict block = reinterpret_cast<const Type*>(from)[index];
-    DecodedBlock& __restrict out = reinterpret_cast<DecodedBlock*>(to)[index];
-    THINKCAP_UNROLL for (int i = 0; i < 32; ++i)
-      out.octets[i] = block.octet(i);
-    THINKCAP_UNROLL for (int i = 0; i < 16; ++i)
-      out.scales[i] = static_cast<int8_t>(2 * block.scale(i) + 1);
-    out.factor = block.factor();
+struct Tables {
+  static constexpr int kEntryQuads = sizeof Type::kGrid[0] / 4;
+
+  Tables() {
+    for (size_t index = 0; index < codes.size(); ++index) {
+      for (int i = 0; i < 4 * kEntryQuads; ++i) {
+        const auto level = static_cast<int8_t>(Type::kGrid[index] >> 8 * i);
+        const auto code = std::ranges::find(Type::kLevels, level) - Type::kLevels.begin();
+        codes[index] |= static_cast<uint32_t>(code) << (i % 4 * 8 + i / 4 * 4);
+      }
+    }
+    for (size_t code = 0; code < weights.size(); ++code) {
+      const int level = Type::kLevels[code % 8 % Type::kLevels.size()];
+      weights[code] = static_cast<uint8_t>(Decoded::kOffset + Type::weight(level, code >= 8));
+    }
   }
+
+  // For each entry. Its first quad is in the bytes' low four bits, and any second one above those.
+  std::array<uint32_t, std::size(Type::kGrid)> codes{};
+  std::array<uint8_t, 16> weights{};  // For each code.
+};
+
+// Like a format's `interleave`, but it makes a Decoded block.
+template <typename Type>
+THINKCAP_FLATTEN void decode(const char* first_row, size_t stride, char* out) {
+  static const Tables<Type> tables;
+  constexpr int kEntryQuads = Tables<Type>::kEntryQuads;
+  constexpr int kEntries = 8 / kEntryQuads;  // In a part.
+  const auto write = [out](int at, Words words) { store_words(out + at * sizeof words, words); };
+  alignas(Words) char interleaved[Type::kBytes];
+  Type::interleave(first_row, stride, interleaved);
+  const Type block(interleaved);
+
+  alignas(Words) uint32_t entries[kParts * kEntries * kGroupRows];
+  const auto entry = [&](int part, int i) { return entries + (part * kEntries + i) * kGroupRows; };
+  for (int part = 0; part < kParts; ++part) {
+    THINKCAP_UNROLL for (int i = 0; i < kEntries; ++i)
+      store_words(entry(part, i), block.index(part, i));
+  }
+
+#pragma GCC unroll 8
+  for (uint32_t& each : entries) each = tables.codes[each];
+
+  const Words weights = load_table(tables.weights.data());
+  for (int part = 0; part < kParts; ++part) {
+    const Words signs = dealt_to_bytes(block.signs(part), 1);
+    THINKCAP_UNROLL for (int quad = 0; quad < 8; ++quad) {
+      const Words levels =
+          byte_bits(load_words(entry(part, quad / kEntryQuads)), quad % kEntryQuads * 4, 3);
+      write(8 * part + quad, look_up(weights, bits_or(levels, byte_bits(signs, quad, 1, 3))));
+    }
+    THINKCAP_UNROLL for (int half = 0; half < 2; ++half) {
+      write(Decoded::kScalesAt + 2 * part + half,
+            bits_or(shift_left(block.scale(part, half), 1), splat_word(1)));
+    }
+  }
+  write(Decoded::kFactorAt, as_words(block.factor()));
 }
 
 }  // namespace codebooks
 
-using Decode = void (*)(const char* from, int64_t blocks, char* to);
+using Decode = void (*)(const char* first_row, size_t stride, char* out);
 
 // Null if the type has no codebook.
 inline Decode decoder_of(ggml_type type) {

@@ -135,16 +135,17 @@ class Product {
     const char* weights = group_of(share, first);
     const int64_t passes = divide_up(share.count, kTileTokens);
     std::array<float*, kTileTokens> outputs{};
-    Tile<Format> tile = {.weights = weights,
-                         .weights_stride = apart * group_size_,
-                         .inputs = inputs_,
-                         .blocks = blocks_,
-                         .outputs = outputs.data(),
-                         .output_group_stride = static_cast<size_t>(apart * kGroupRows),
-                         // Of several passes, each prefetches its share of the next step's weights.
-                         .ahead = weights + (passes == 1 ? kBytesAhead : group_size_),
-                         .ahead_stride = apart * group_size_,
-                         .ahead_step = static_cast<size_t>(divide_up(Format::kBytes, passes))};
+    Tile<Format> tile = {
+        .weights = weights,
+        .weights_stride = apart * group_size_,
+        .inputs = inputs_,
+        .blocks = blocks_,
+        .outputs = outputs.data(),
+        .output_group_stride = static_cast<size_t>(apart * kGroupRows),
+        // Of several passes, each prefetches its share of the next step's weights.
+        .ahead = weights + (passes == 1 && !uses_panels(share.count) ? kBytesAhead : group_size_),
+        .ahead_stride = apart * group_size_,
+        .ahead_step = static_cast<size_t>(divide_up(group_size_, blocks_ * passes))};
     if (uses_panels(share.count)) unpack(tile, kGroupRows);
     const auto& functions =
         uses_panels(share.count) ? kTileFunctions<Format, Panel> : kTileFunctions<Format, InPlace>;
@@ -213,12 +214,14 @@ class Product {
 // that go through floats are rounded too, which takes a larger one.
 constexpr int64_t kSmallestFileBatch = 9;
 constexpr int64_t kSmallestGeneralBatch = 32;
+// Decoding takes about as long as ggml needs for one token, and it looks weights up for each anew.
+constexpr int64_t kSmallestCodebookBatch = kGroupRows >= 8 ? 2 : 3;
 
 bool is_worth_unpacking(const ggml_tensor& op) {
   const ggml_tensor& weights = *op.src[0];
   const int64_t batch = ggml_nrows(&op) / weights.ne[2];
-  if (has_format(weights.type) || decoder_of(weights.type) != nullptr)
-    return batch >= kSmallestFileBatch;
+  if (has_format(weights.type)) return batch >= kSmallestFileBatch;
+  if (decoder_of(weights.type) != nullptr) return batch >= kSmallestCodebookBatch;
   return ggml_is_quantized(weights.type) && can_read_floats(weights.type) &&
          weights.ne[0] % ggml_blck_size(GeneralFormat::kType) == 0 &&
          batch >= kSmallestGeneralBatch;

@@ -18,23 +18,27 @@ template <typename Format>
 class PanelFiller {
  public:
   explicit PanelFiller(const ggml_tensor& weights)
-      : weights_(weights), blocks_(weights.ne[0] / kValues) {}
+      : weights_(weights),
+        decode_(decoder_of(weights.type)),
+        is_rounded_(weights.type != Format::kType && decode_ == nullptr),
+        blocks_(weights.ne[0] / kValues),
+        block_size_(ggml_type_size(is_rounded_ ? Format::kType : weights.type)) {}
 
   [[nodiscard]] size_t group_size() const { return blocks_ * PanelBlock<Format>::kBytes; }
 
-  // Rows that are of another type, or too few for a group, are first copied into scratch memory.
+  // Rows that are rounded, or too few for a group, are first copied into scratch memory.
   [[nodiscard]] size_t scratch_size() const {
-    const bool may_copy = weights_.type != Format::kType || weights_.ne[1] % kGroupRows != 0;
+    const bool may_copy = is_rounded_ || weights_.ne[1] % kGroupRows != 0;
     return may_copy ? whole_lines(kGroupRows * row_size()) : 0;
   }
 
   void fill(const char* rows, int count, char* scratch, char* panel) const {
-    const bool is_whole = weights_.type == Format::kType && count == kGroupRows;
+    const bool is_whole = !is_rounded_ && count == kGroupRows;
     const bool is_ready = is_whole && is_interleaved(weights_);
     if (!is_whole) rows = copied(rows, count, scratch);
     for (int64_t block = 0; block < blocks_; ++block, panel += PanelBlock<Format>::kBytes) {
       alignas(Words) char interleaved[Format::kBytes];
-      if (!is_ready) Format::interleave(rows + block * Format::kFileBytes, row_size(), interleaved);
+      if (!is_ready) interleave(rows, block, interleaved);
       PanelBlock<Format>::unpack(Format(is_ready ? rows + block * Format::kBytes : interleaved),
                                  panel);
     }
@@ -43,17 +47,27 @@ class PanelFiller {
  private:
   static constexpr int kValues = 4 * Format::kQuads;
 
-  [[nodiscard]] size_t row_size() const { return blocks_ * Format::kFileBytes; }
+  [[nodiscard]] size_t row_size() const { return blocks_ * block_size_; }
+
+  void interleave(const char* rows, int64_t block, char* out) const {
+    if constexpr (std::is_same_v<Format, Decoded>) {
+      // For a few tokens, the tiles take too little time to prefetch the next group.
+      const size_t size = kGroupRows * block_size_;
+      const char* ahead = rows + (blocks_ + block) * size;
+      for (size_t at = 0; at < size; at += kCacheLine) prefetch(ahead + at);
+      decode_(rows + block * block_size_, row_size(), out);
+    } else {
+      Format::interleave(rows + block * block_size_, row_size(), out);
+    }
+  }
 
   // Makes a whole group in the file's layout.
   const char* copied(const char* rows, int count, char* out) const {
     std::memset(out + count * row_size(), 0, (kGroupRows - count) * row_size());
-    if (weights_.type == Format::kType) {
-      std::memcpy(out, rows, count * row_size());
-    } else if (const Decode decode = decoder_of(weights_.type)) {
-      decode(rows, count * blocks_, out);
-    } else {
+    if (is_rounded_) {
       round_through_floats(rows, count * weights_.ne[0], out);
+    } else {
+      std::memcpy(out, rows, count * row_size());
     }
     return out;
   }
@@ -70,7 +84,10 @@ class PanelFiller {
   }
 
   const ggml_tensor& weights_;
-  int64_t blocks_;  // In a row.
+  Decode decode_;
+  bool is_rounded_;
+  int64_t blocks_;     // In a row.
+  size_t block_size_;  // In the file, or once it is rounded.
 };
 
 }  // namespace thinkcap::kernels

@@ -260,6 +260,17 @@ TEST_P(OtherMatmul, MultipliesATypeThatHasNoFormatByABatch) {
   EXPECT_LT(product.error, is_rounded ? 1.0 / 127 : kTolerance);
 }
 
+TEST_P(OtherMatmul, DecodesACodebookOnceForAFewTokens) {
+  const ggml_type type = GetParam().type;
+  const bool has_codebook = type != GGML_TYPE_TQ1_0 && type != GGML_TYPE_NVFP4;
+  EXPECT_EQ(multiply(GetParam(), {.tokens = 1, .is_interleaved = false}).kernel, "");
+  const Product product = multiply(GetParam(), {.tokens = 3, .is_interleaved = false});
+  EXPECT_EQ(product.kernel, has_codebook ? "matmul" : "");
+  if (has_codebook) {
+    EXPECT_LT(product.error, kTolerance);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, OtherMatmul,
                          testing::Values(Type{GGML_TYPE_IQ1_S, {0}}, Type{GGML_TYPE_IQ1_M, {}},
                                          Type{GGML_TYPE_IQ2_XXS, {0}}, Type{GGML_TYPE_IQ2_XS, {0}},
