@@ -199,7 +199,8 @@ export interface Arguments {
 }
 
 function columns(rows: [string, string][]): string {
-  return rows.map(([name, doc]) => `  ${name.padEnd(24)}${doc}`).join('\n')
+  const width = Math.max(...rows.map(([name]) => name.length))
+  return rows.map(([name, doc]) => `  ${name.padEnd(width)}  ${doc}`).join('\n')
 }
 
 function overview(): string {

@@ -81,7 +81,7 @@ test('a wrong command line exits with 2, a failure with 1', async (t) => {
   }
   t.is((await exec([...COMMAND, '--version'])).stdout, `${version}\n`)
   t.ok(/--save FILE/.test((await exec([...COMMAND, 'chat', '-h'])).stdout))
-  t.ok(/--save FILE/.test((await exec([...COMMAND, 'help', 'chat'])).stdout))
+  t.ok(/--prompt-cache FOLDER {2}Keep/.test((await exec([...COMMAND, 'help', 'chat'])).stdout))
 })
 
 test('any key of config is a flag too', async (t) => {
