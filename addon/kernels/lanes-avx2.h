@@ -11,6 +11,7 @@ using Reals = Floats;
 
 inline constexpr int kGroupRows = 8;
 inline constexpr int kTileTokens = 4;  // With two groups, as many sums as there are registers for.
+inline constexpr int kTokensInOnePass = kTileTokens;
 inline constexpr int kSmallestPanelBatch = 8;
 
 inline Words load_words(const void* from) {

@@ -11,6 +11,7 @@ using Reals = __m512;
 
 inline constexpr int kGroupRows = 16;
 inline constexpr int kTileTokens = 6;  // With two groups, as many sums as there are registers for.
+inline constexpr int kTokensInOnePass = 8;
 inline constexpr int kSmallestPanelBatch = 48;
 
 inline Words load_words(const void* from) { return _mm512_loadu_si512(from); }

@@ -13,6 +13,7 @@ using Reals = float32x4_t;
 
 inline constexpr int kGroupRows = 4;
 inline constexpr int kTileTokens = 4;
+inline constexpr int kTokensInOnePass = kTileTokens;
 inline constexpr int kSmallestPanelBatch = 12;
 
 inline Words load_words(const void* from) {

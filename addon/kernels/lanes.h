@@ -5,6 +5,7 @@
 //
 //   Words, Reals         A 32-bit word, or a float, for each of kGroupRows rows.
 //   kTileTokens          How many tokens a tile takes at once.
+//   kTokensInOnePass     The most for which one tile is faster than two, though it lacks registers.
 //   kSmallestPanelBatch  From how many tokens on it pays to unpack the weights into a panel.
 //   NarrowProducts       Dot products with weights of up to 7 bits, which are unsigned.
 //   WideProducts         Dot products with weights of 8 bits.

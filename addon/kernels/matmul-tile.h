@@ -52,6 +52,10 @@ class TileProduct {
   // The sum `i` is that of the token `i / kGroups` and the group `i % kGroups`.
   static constexpr int kSums = kTokens * kGroups;
   static constexpr bool kReadsPanel = !std::is_same_v<Format, Block>;
+  // Each span has its own way to unpack, which unrolling makes cheap. But the code of a whole block
+  // for many tokens would not fit in the processor's cache of decoded instructions.
+  static constexpr int kSpansAtOnce =
+      kReadsPanel ? 1 : (kTokens > 4 && Format::kHasScales ? Input::kSpans / 4 : Input::kSpans);
 
   explicit TileProduct(const Tile<Format>& tile) : at_(tile) {}
 
@@ -81,13 +85,13 @@ class TileProduct {
 
   void add_scaled_block(Reals* sums) const {
     Words totals[kSums] = {};
-    if constexpr (kReadsPanel) {
-#pragma GCC unroll 1
-      for (int span = 0; span < Input::kSpans; ++span) add_span(span, totals);
+    if constexpr (kReadsPanel || kSpansAtOnce == Input::kSpans) {
+      add_spans(totals, [&](int span, int group) { return multiplier_of(weights(group), span); });
     } else {
-      // Each span has its own way to unpack.
-      THINKCAP_UNROLL for (int span = 0; span < Input::kSpans; ++span)
-        add_span(span, totals);
+      Words multipliers[Input::kSpans * kGroups];
+      THINKCAP_UNROLL for (int i = 0; i < Input::kSpans * kGroups; ++i)
+        multipliers[i] = multiplier_of(weights(i), i / kGroups);
+      add_spans(totals, [&](int span, int group) { return multipliers[span * kGroups + group]; });
     }
     THINKCAP_UNROLL for (int i = 0; i < kSums; ++i) {
       Reals total = multiply(Products::total_to_reals(totals[i]), weights(i).factor());
@@ -96,13 +100,20 @@ class TileProduct {
     }
   }
 
-  void add_span(int span, Words* totals) const {
-    Words dots[kSums];
-    multiply_span(span, dots);
-    THINKCAP_UNROLL for (int group = 0; group < kGroups; ++group) {
-      const Words multiplier = multiplier_of(weights(group), span);
-      THINKCAP_UNROLL for (int i = group; i < kSums; i += kGroups) {
-        totals[i] = Products::add_multiple(totals[i], dots[i], multiplier);
+  template <typename Multipliers>
+  void add_spans(Words* totals, Multipliers multiplier_at) const {
+#pragma GCC unroll 1
+    for (int part = 0; part < Input::kSpans / kSpansAtOnce; ++part) {
+      THINKCAP_UNROLL for (int next = 0; next < kSpansAtOnce; ++next) {
+        const int span = part * kSpansAtOnce + next;
+        Words dots[kSums];
+        multiply_span(span, dots);
+        THINKCAP_UNROLL for (int group = 0; group < kGroups; ++group) {
+          const Words multiplier = multiplier_at(span, group);
+          THINKCAP_UNROLL for (int i = group; i < kSums; i += kGroups) {
+            totals[i] = Products::add_multiple(totals[i], dots[i], multiplier);
+          }
+        }
       }
     }
   }
@@ -150,8 +161,9 @@ class TileProduct {
   void prefetch_for(int span) const {
     constexpr int kLines = (Format::kBytes + kCacheLine - 1) / kCacheLine;
     const int first = kReadsPanel ? span : span * kLines / Input::kSpans;
-    const int count = kReadsPanel ? 1 : (span + 1) * kLines / Input::kSpans - first;
-    constexpr int kMost = (kLines + Input::kSpans - 1) / Input::kSpans;
+    constexpr int kMost = kReadsPanel ? 1 : (kLines + Input::kSpans - 1) / Input::kSpans;
+    const bool is_known = !kReadsPanel && kSpansAtOnce == Input::kSpans;  // At compile time.
+    const int count = is_known ? (span + 1) * kLines / Input::kSpans - first : kMost;
     THINKCAP_UNROLL for (int i = 0; i < kMost * kGroups; ++i) {
       if (i / kGroups >= count) continue;
       prefetch(at_.ahead + i % kGroups * at_.ahead_stride + (first + i / kGroups) * kCacheLine);

@@ -22,19 +22,19 @@ namespace {
 
 constexpr int kGroups = 2;  // In a tile.
 // How far the prefetch runs in front. Wider vectors take more bytes while memory answers.
-constexpr size_t kBytesAhead = sizeof(Words) == 64 ? 2048 : 768;
+constexpr size_t kBytesAhead = sizeof(Words) == 64 ? 4096 : 768;
 constexpr int kPiecesForAThread = 4;
 constexpr int64_t kLargestPiece = 1 << 20;  // In bytes of weights.
 
 template <typename Format>
 using TileFunction = void (*)(const Tile<Format>&);
 
-// For 1 to kTileTokens tokens.
+// For 1 token, for 2, and so on.
 template <typename Format, typename Block>
 constexpr auto kTileFunctions = []<int... kIndices>(std::integer_sequence<int, kIndices...>) {
-  return std::array<TileFunction<Format>, kTileTokens>{
+  return std::array<TileFunction<Format>, sizeof...(kIndices)>{
       TileProduct<Format, Block, kGroups, kIndices + 1>::compute...};
-}(std::make_integer_sequence<int, kTileTokens>());
+}(std::make_integer_sequence<int, std::is_same_v<Format, Block> ? kTokensInOnePass : kTileTokens>());
 
 template <typename Format>
 class Product {
@@ -133,8 +133,9 @@ class Product {
   void compute_groups(const Routing& routing, const Routing::Share& share, int64_t first,
                       int64_t apart) const {
     const char* weights = group_of(share, first);
-    const int64_t passes = divide_up(share.count, kTileTokens);
-    std::array<float*, kTileTokens> outputs{};
+    const bool is_one_pass = !uses_panels(share.count) && share.count <= kTokensInOnePass;
+    const int64_t passes = is_one_pass ? 1 : divide_up(share.count, kTileTokens);
+    std::array<float*, kTokensInOnePass> outputs{};
     Tile<Format> tile = {
         .weights = weights,
         .weights_stride = apart * group_size_,
@@ -143,12 +144,13 @@ class Product {
         .outputs = outputs.data(),
         .output_group_stride = static_cast<size_t>(apart * kGroupRows),
         // Of several passes, each prefetches its share of the next step's weights.
-        .ahead = weights + (passes == 1 && !uses_panels(share.count) ? kBytesAhead : group_size_),
+        .ahead = weights + (is_one_pass ? kBytesAhead : group_size_),
         .ahead_stride = apart * group_size_,
         .ahead_step = static_cast<size_t>(divide_up(group_size_, blocks_ * passes))};
     if (uses_panels(share.count)) unpack(tile, kGroupRows);
-    const auto& functions =
-        uses_panels(share.count) ? kTileFunctions<Format, Panel> : kTileFunctions<Format, InPlace>;
+    const TileFunction<Format>* functions = uses_panels(share.count)
+                                                ? kTileFunctions<Format, Panel>.data()
+                                                : kTileFunctions<Format, InPlace>.data();
     const int together = tokens_together(share);
     for (int64_t pass = 0, use = share.first; pass < passes; ++pass) {
       const int64_t tokens = std::min((divide_up(share.count, together) + pass) / passes * together,
