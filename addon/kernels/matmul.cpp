@@ -56,15 +56,17 @@ class Product {
     panel_ = scratch_of(params, params.ith, scratch_size());
     inputs_ = reinterpret_cast<Input*>(scratch_of(params, params.nth, scratch_size()));
     const Routing routing(op_, panel_ + panel_size());
-    quantize(routing, share_of({0, uses_ * blocks_}, params));
-    if (params.ith == 0) ggml_threadpool_chunk_set(params.threadpool, 0);
-    ggml_barrier(params.threadpool);
-
     // Half of the steps are shared out evenly. The rest go in pieces to whichever thread is free,
     // as cores differ in speed, and experts in their work.
     const int64_t steps = matrix_steps_ * std::ssize(routing.shares());
     const int64_t even_steps = steps / 2;
-    compute_steps(routing, share_of({0, even_steps}, params));
+    const Range own = share_of({0, even_steps}, params);
+    if (steps > 0) prefetch_step(routing, own.begin);
+    quantize(routing, share_of({0, uses_ * blocks_}, params));
+    if (params.ith == 0) ggml_threadpool_chunk_set(params.threadpool, 0);
+    ggml_barrier(params.threadpool);
+
+    compute_steps(routing, own);
     const int64_t piece =
         std::min(divide_up(steps - even_steps, kPiecesForAThread * params.nth),
                  std::max(kLargestPiece / static_cast<int64_t>(kGroups * group_size_), int64_t{1}));
@@ -110,6 +112,15 @@ class Product {
       if (!has_partner) continue;
       quantize_blocks(routing.input_of(use + 1) + first * Input::kValues, count, inputs + blocks_);
       pair_blocks(inputs, inputs + blocks_, count);
+    }
+  }
+
+  // A thread's first weights arrive while the input is quantized. The tiles prefetch the rest.
+  void prefetch_step(const Routing& routing, int64_t step) const {
+    const char* first = group_of(routing.shares()[step / matrix_steps_], step % matrix_steps_);
+    for (size_t at = 0; at < kBytesAhead; at += kCacheLine) {
+      for (int run = 0; run < kGroups; ++run)
+        prefetch(first + run * (groups_ / kGroups) * group_size_ + at);
     }
   }
 
