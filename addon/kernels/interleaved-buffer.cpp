@@ -62,7 +62,8 @@ bool gains_from_interleaving(const ggml_tensor& op) {
   // With dotprod alone, ggml's own layouts for these two are as fast or faster.
   return op.src[0]->type != GGML_TYPE_Q4_0 && op.src[0]->type != GGML_TYPE_Q8_0;
 #else
-  return op.src[0]->type != GGML_TYPE_Q8_0;  // It has nothing to unpack.
+  // Q8_0 has nothing to unpack, so it gains only from VNNI's products, which need an offset.
+  return op.src[0]->type != GGML_TYPE_Q8_0 || WideProducts::kOffset != 0;
 #endif
 }
 

@@ -150,8 +150,10 @@ TEST_P(Matmul, MultipliesInterleavedWeightsByAnyNumberOfTokens) {
 
 TEST_P(Matmul, AsksForInterleavedWeightsWhereTheyAreFaster) {
   const ggml_type type = GetParam().type;
-  const bool is_left = type == GGML_TYPE_Q8_0 || (type == GGML_TYPE_Q4_0 && Graph().has("NEON"));
-  EXPECT_EQ(multiply(GetParam(), {}).is_supported, !is_left || Graph().has("MATMUL_INT8"));
+  const Graph cpu;
+  const bool takes_all = cpu.has("MATMUL_INT8") || cpu.has("AVX_VNNI") || cpu.has("AVX512_VNNI");
+  const bool is_left = type == GGML_TYPE_Q8_0 || (type == GGML_TYPE_Q4_0 && cpu.has("NEON"));
+  EXPECT_EQ(multiply(GetParam(), {}).is_supported, takes_all || !is_left);
 }
 
 TEST_P(Matmul, MultipliesTheFilesOwnLayoutByABatch) {
