@@ -1,6 +1,6 @@
 #include "llama/graph-inspector.h"
 
-#include "llama/cpu-function.h"
+#include "core/cpu-function.h"
 
 namespace thinkcap {
 

@@ -1,8 +1,8 @@
 #include "llama/threadpool.h"
 
+#include "core/cpu-function.h"
 #include "core/error.h"
 #include "ggml-cpu.h"
-#include "llama/cpu-function.h"
 #include "llama/system-cpu.h"
 
 namespace thinkcap {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/cpu-function.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "ggml-cpu.h"
@@ -13,7 +14,6 @@
 #include "llama-memory.h"
 #include "llama-model.h"
 #include "llama/checked-context.h"
-#include "llama/cpu-function.h"
 
 namespace thinkcap {
 namespace {
