@@ -62,7 +62,7 @@ async function openExperiment(flags, settings, context) {
    */
   const remembered = async (task, perform) =>
     /** @type {Result} */ (journal.get(task) ?? journal.add(task, await perform()))
-  return { model, remembered }
+  return { file, model, remembered }
 }
 
 module.exports = { FLAGS, FLAGS_USAGE, budgetsIn, limitsOf, openExperiment, seedOf }
