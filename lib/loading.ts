@@ -5,6 +5,7 @@ import { checkWanted } from './core/trigger'
 import type { EmbedderInfo, ModelInfo } from './core/types'
 import type { Engine } from './native/engine'
 import type { Command } from './native/messages'
+import draftPrior from './native/prior.json'
 import { type DownloadProgress, waitMessage } from './options/hub'
 import { isHubName } from './options/hub-name'
 import type { LoadOptions, ModelSettings } from './options/model'
@@ -81,7 +82,11 @@ export async function loadLlm(
   options: LoadOptions,
   log: Log
 ): Promise<{ info: ModelInfo; templateNames: string[] }> {
-  const commandOf = (loading: Loading): Command => ({ type: 'load', ...loading })
+  const commandOf = (loading: Loading): Command => ({
+    type: 'load',
+    ...loading,
+    options: { ...loading.options, draft_prior: draftPrior.join('') }
+  })
   const loaded = await load<LoadResult>(engine, settings, options, log, commandOf)
   const { sampling, warnings } = samplingDefaults(loaded.sampling, settings.generation)
   for (const warning of warnings) log('warn', warning)

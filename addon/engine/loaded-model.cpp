@@ -92,6 +92,7 @@ LoadedModel::LoadedModel(const LoadOptions& options, const LoadProgress& on_prog
   } else if (!options.draft_paths.empty()) {
     load_drafter(*this, options, on_progress, should_stop);
   }
+  if (!draft && decoder.shape().draft > 0) prior_ = NgramPrior(vocab, options.draft_prior);
 }
 
 void LoadedModel::compile_shaders(const LoadProgress& on_progress) {
@@ -159,7 +160,7 @@ LoadedModel::Growth LoadedModel::grow(uint32_t slot_context) {
 
 Drafters LoadedModel::make_drafters() const {
   Drafters drafters;
-  const auto statistics = std::make_shared<NgramDrafter::Scopes>();
+  const auto statistics = std::make_shared<NgramDrafter::Scopes>(prior_);
   for (int slot = 0; decoder.shape().draft > 0 && slot < decoder.shape().slots; ++slot) {
     if (draft) {
       drafters.push_back(std::make_unique<ModelDrafter>(draft->decoder, slot, draft->shared_tokens,

@@ -9,6 +9,7 @@
 #include "llama/projector.h"
 #include "prompt/chat-template.h"
 #include "speculation/drafter.h"
+#include "speculation/ngram-prior.h"
 
 namespace thinkcap {
 
@@ -46,6 +47,7 @@ struct LoadedModel : LoadedWeights {
   void open_context(llama_model* model, const LoadSettings& where);
 
   std::vector<AdapterOption> adapter_options_;
+  NgramPrior prior_;
 };
 
 }  // namespace thinkcap

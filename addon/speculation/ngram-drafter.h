@@ -4,29 +4,37 @@
 
 #include "speculation/drafter.h"
 #include "speculation/hit-rate.h"
-#include "speculation/ngram-table.h"
+#include "speculation/ngram-mixture.h"
+#include "speculation/ngram-prior.h"
 
 namespace thinkcap {
 
 // Guesses that what followed the last few tokens before will follow them again: earlier in this
-// run, or in the model's earlier replies. It learns how far to trust each kind of match.
+// run, in the model's earlier replies, or in the prior. It learns how often such guesses are right.
 class NgramDrafter final : public Drafter {
  public:
   // What the runs of one scope have in common.
   struct SharedStatistics {
     SharedStatistics();
 
+    // For guesses to which the counts give about this probability.
+    HitRate& rate_for(double probability);
+
     NgramTable replies;
-    // By table (the run's, the replies'), by whether the other agrees, by length, and by support.
-    HitRate rates[2][2][NgramTable::kLengths.size()][NgramTable::kSupports];
+    std::array<HitRate, 12> rates;
   };
 
-  // Those of the scopes that were last in use, for all the drafters of one model.
+  // What all the drafters of one model have in common.
   class Scopes {
    public:
+    explicit Scopes(NgramPrior prior = {}) : prior_(std::move(prior)) {}
+
+    // Only the scopes that were last in use are remembered.
     std::shared_ptr<SharedStatistics> statistics_of(const std::string& scope);
+    [[nodiscard]] const NgramPrior& prior() const { return prior_; }
 
    private:
+    NgramPrior prior_;
     std::list<std::pair<std::string, std::shared_ptr<SharedStatistics>>> latest_;
   };
 
@@ -39,19 +47,14 @@ class NgramDrafter final : public Drafter {
   [[nodiscard]] double cost() const override { return 0; }
 
  private:
-  struct Candidate {
-    Token token;
-    HitRate* rate;
-  };
-
-  [[nodiscard]] std::vector<Candidate> candidates_after(TokenSpan before) const;
-  void learn(TokenSpan sequence);
+  void learn(TokenSpan sequence, const NgramMixture& mixture);
 
   std::shared_ptr<Scopes> scopes_;
   std::shared_ptr<SharedStatistics> shared_;
   std::shared_ptr<SharedStatistics> statistics_;  // The shared one, or an isolated run's own.
   NgramTable run_;
-  size_t indexed_ = 0;
+  NgramContext context_;  // After the tokens that are counted.
+  size_t counted_ = 0;
   Tokens reply_;  // It joins the earlier replies at the next restart.
   Tokens draft_;
 };

@@ -1,48 +1,65 @@
 #include "speculation/ngram-table.h"
 
 #include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "core/image.h"
 
 namespace thinkcap {
-namespace {
 
-constexpr int kLargestLead = 4;  // So that a new follower soon replaces an old one.
-
-uint64_t hash_of(TokenSpan tokens) {
-  uint64_t hash = tokens.size();
-  for (const Token token : tokens) {
-    hash = (hash ^ hash >> 32 ^ static_cast<uint32_t>(token)) * 0x9E3779B97F4A7C15;
-  }
-  return hash + tokens.size();
+void NgramContext::add(Token token) {
+  for (size_t order = kLongest; order > 0; --order) hashes_[order] = hash_with(order - 1, token);
 }
 
-}  // namespace
+uint32_t NgramContext::hash_with(size_t order, Token token) const {
+  if (hashes_[order] == 0) return 0;
+  uint64_t bits = (uint64_t{hashes_[order]} << 32 | static_cast<uint32_t>(token));
+  bits *= 0x9E3779B97F4A7C15;
+  bits = (bits ^ bits >> 32) * 0x9E3779B97F4A7C15;
+  return std::max(static_cast<uint32_t>(bits >> 32), uint32_t{2});  // 0 and 1 are taken.
+}
 
-void NgramTable::add(TokenSpan before, Token token) {
-  for (const size_t length : kLengths) {
-    if (length > before.size()) return;
-    Follower& follower = followers_[hash_of(before.last(length))];
-    if (follower.lead == 0 || follower.token == token) {
-      follower.token = token;
-      follower.lead = std::min(follower.lead + 1, kLargestLead);
-    } else if (follower.lead > 1) {
-      follower = {follower.token, static_cast<uint8_t>(follower.lead - 1), true};
-    } else {
-      follower = {token, 1, true};
-    }
+size_t NgramTable::place_of(uint32_t hash) const {
+  const size_t mask = entries_.size() - 1;
+  size_t place = hash & mask;
+  while (entries_[place].hash != hash && entries_[place].hash != 0) place = (place + 1) & mask;
+  return place;
+}
+
+NgramTable::Entry& NgramTable::entry_for(uint32_t hash) {
+  Entry& entry = entries_[place_of(hash)];
+  if (std::exchange(entry.hash, hash) == 0) ++size_;
+  return entry;
+}
+
+void NgramTable::grow() {
+  for (const Entry& entry : std::exchange(entries_, std::vector<Entry>(2 * entries_.size()))) {
+    if (entry.hash != 0) entries_[place_of(entry.hash)] = entry;
   }
 }
 
-std::optional<NgramTable::Match> NgramTable::find(TokenSpan before) const {
-  for (size_t index = kLengths.size(); index-- > 0;) {
-    if (kLengths[index] > before.size()) continue;
-    const auto found = followers_.find(hash_of(before.last(kLengths[index])));
-    if (found == followers_.end()) continue;
-    const auto [token, lead, had_rival] = found->second;
-    if (had_rival) return Match{token, index, lead > 1 ? Support::leading : Support::disputed};
-    if (lead == 1) return Match{token, index, Support::once};
-    return Match{token, index, lead == 2 ? Support::twice : Support::always};
+void NgramTable::add(const NgramContext& before, Token token) {
+  if (is_image_token(token)) return;
+  if (4 * size_ > 3 * entries_.size() - 8 * (longest_ + 1)) grow();
+  for (size_t order = 0; order <= longest_ && before.hash(order) != 0; ++order) {
+    Entry& context = entry_for(before.hash(order));
+    if (context.followers == std::numeric_limits<uint16_t>::max()) continue;
+    const uint16_t count = ++entry_for(before.hash_with(order, token)).count;
+    ++context.followers;
+    if (count == 1) ++context.kinds;
+    if (count < context.commonest_count) continue;
+    context.commonest = token;
+    context.commonest_count = count;
   }
-  return std::nullopt;
+}
+
+void NgramTable::add(TokenSpan text) {
+  NgramContext before;
+  for (const Token token : text) {
+    add(before, token);
+    before.add(token);
+  }
 }
 
 }  // namespace thinkcap

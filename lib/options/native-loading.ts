@@ -42,6 +42,7 @@ export function nativeLoadOptions(files: ModelFiles, loading: LoadingValues): Lo
     cache_type_v,
     is_finetuning: false,
     speculates: speculative === undefined ? undefined : speculative !== 'off',
+    draft_prior: '',
     uses_own_head: speculative !== 'ngram',
     image_tokens: image_max_tokens,
     n_discarded,

@@ -48,8 +48,10 @@ export interface LoadOptions {
   cache_type_v: string
   /** For the second copy of the weights that training uses. */
   is_finetuning: boolean
-  /** If unset: on the CPU, or with a draft model. */
+  /** If unset, a model that cannot speculate does without, and gets no warning. */
   speculates: boolean | undefined
+  /** A text like a model's replies, from which the n-gram drafter begins. */
+  draft_prior: string
   /** Whether a model's own head for multi-token prediction drafts too. */
   uses_own_head: boolean
   image_tokens: Uint | undefined

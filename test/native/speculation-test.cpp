@@ -45,8 +45,45 @@ TEST(NgramDrafter, PrefersTheLongerMatchAndThenTheCommonestFollower) {
   EXPECT_EQ(after("abcdef123,def567;abcdef", 3), "123");
   EXPECT_EQ(after("xy1,xy1;xy1.xy2:xy", 1), "1");
   EXPECT_EQ(after("abababa", 3), "bab");
-  EXPECT_EQ(after("abcdef", 3), "");
-  EXPECT_EQ(after("a", 3), "");
+}
+
+TEST(NgramDrafter, IsSurerTheMoreTheCountsAgree) {
+  const auto chance_after = [](const std::string& text) {
+    const Chances chances = NgramDrafter().forecast(Tokens(text.begin(), text.end()), 1);
+    return chances.empty() ? 0 : chances[0];
+  };
+  EXPECT_LT(chance_after("abcdefg"), 0.1);
+  EXPECT_LT(chance_after("ab1,ab2,ab3,ab"), chance_after("ab1,ab2,ab2,ab"));
+  EXPECT_LT(chance_after("ab1,ab2,ab2,ab"), chance_after("ab2,ab2,ab2,ab"));
+  EXPECT_GT(chance_after("abcdefgh,abcdefgh,abcdefg"), 0.9);
+}
+
+TEST(NgramDrafter, LetsShorterMatchesDecideBetweenFollowersThatALongOneHas) {
+  NgramDrafter drafter;
+  EXPECT_EQ(guess(drafter, "xy1,y1;y1.y1:xy2!xy"), "1");
+}
+
+TEST(NgramDrafter, BeginsFromThePriorInAnyScopeAndSoonPrefersTheRunsOwnText) {
+  const TestVocab vocab = TestVocab::vendored("qwen2");
+  const NgramPrior prior(*vocab, repeated("Let me check that again. ", 3));
+  const auto after = [&](const std::string& text) {
+    NgramDrafter drafter(std::make_shared<NgramDrafter::Scopes>(prior));
+    drafter.restart({.name = "anyone", .is_isolated = true});
+    const Tokens sequence = vocab->encode(text);
+    drafter.forecast(sequence, 2);
+    return vocab->decode(drafter.guess(sequence, 2));
+  };
+  EXPECT_EQ(after("Hm. Let me"), " check that");
+  EXPECT_EQ(after("Hm. Let me see now. Let me"), " see now");
+}
+
+TEST(NgramTable, StopsCountingARunBeforeItsCountWrapsAround) {
+  NgramTable table;
+  table.add(Tokens(70'000, 'a'));
+  table.add(Tokens{'b'});
+  const NgramTable::Entry& entry = table.find(NgramContext().hash(0));
+  EXPECT_EQ(entry.commonest, 'a');
+  EXPECT_EQ(entry.followers, 65'535);
 }
 
 TEST(NgramDrafter, GuessesFromEarlierRepliesButNotFromTheirPromptsNorInIsolationOrAnotherScope) {
@@ -61,9 +98,9 @@ TEST(NgramDrafter, GuessesFromEarlierRepliesButNotFromTheirPromptsNorInIsolation
     return guess(second, text);
   };
   EXPECT_EQ(after("Wai", {}), "t");
-  EXPECT_EQ(after("sec", {}), "");
-  EXPECT_EQ(after("Wai", {.is_isolated = true}), "");
-  EXPECT_EQ(after("Wai", {.name = "another"}), "");
+  EXPECT_NE(after("sec", {}), "r");
+  EXPECT_NE(after("Wai", {.is_isolated = true}), "t");
+  EXPECT_NE(after("Wai", {.name = "another"}), "t");
 }
 
 TEST(Speculation, DraftsTheSameForASeedWhereDraftsChangeTheRounding) {
