@@ -74,15 +74,16 @@ LoadSettings resolve_settings(const LoadOptions& options, const ModelFacts& mode
       std::min(settings.slot_context / 4, std::max(settings.batch_size, kDefaultBatch));
   settings.image_tokens = options.image_tokens.value_or(usual_image_tokens);
 
-  place_layers(settings, options, model, measure);
-
-  // A GPU compiles shaders for each length of draft, and what it gains is not measured.
-  const bool is_wanted = settings.placement.gpus.empty() || !options.draft_paths.empty();
-  if (options.speculates.value_or(is_wanted) && !options.is_finetuning) {
+  if (options.speculates.value_or(true) && !options.is_finetuning) {
     settings.draft_length = std::min(kLongestDraft, settings.batch_size / settings.slots - 1);
   }
-  settings.loads_head = model.has_head && options.uses_own_head && settings.draft_length > 0 &&
-                        options.draft_paths.empty();
+  place_layers(settings, options, model, measure);
+
+  // On a GPU, a head's memory is not planned for, and its shaders compile in the middle of a reply.
+  const bool wants_head =
+      options.uses_own_head && options.speculates.value_or(settings.placement.gpus.empty());
+  settings.loads_head =
+      model.has_head && wants_head && settings.draft_length > 0 && options.draft_paths.empty();
   return settings;
 }
 

@@ -110,7 +110,7 @@ export const LOADING = {
   cache_type_v: { kind: cacheType, default: 'f16' },
   /**
    * How to [guess tokens ahead](speculation.md). By default `'draft'` with `files.draftModel`, else
-   * `'ngram'` on the CPU and `'off'` on a GPU.
+   * `'ngram'`.
    */
   speculative: { kind: speculative },
   /** [LoRA adapters](finetuning.md#adapters), each at scale 1 by default. */

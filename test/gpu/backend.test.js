@@ -39,7 +39,7 @@ test(`${backend}: the devices are listed`, (t) => {
 test(`${backend}: greedy tokens equal the CPU's, and the budget holds`, options, async (t) => {
   const [gpu, cpu] = [await onGpu(t), await onCpu(t)]
   t.alike([gpu.info.gpuLayers, gpu.info.flashAttention], [3, true])
-  t.alike([gpu.info.speculative, cpu.info.speculative], ['off', 'ngram'])
+  t.alike([gpu.info.speculative, cpu.info.speculative], ['ngram', 'ngram'])
   t.is(await thought(gpu), await thought(cpu))
   const { reasoning, text, stats } = await ask(gpu, 'Hi', { reasoning_budget: 5 })
   t.alike([reasoning.length, text.length > 0, stats.backendDevice], [5, true, 'gpu'])
@@ -63,7 +63,7 @@ test(`${backend}: a context slide survives`, options, async (t) => {
 })
 
 test(`${backend}: drafts survive, though they make the GPU's buffers grow`, options, async (t) => {
-  const model = await onGpu(t, { speculative: 'ngram' })
+  const model = await onGpu(t)
   await survivesASlide(t, model)
   t.ok((await ask(model, 'Hi', { predict: 60 })).stats.draftTokens > 0)
 })

@@ -57,15 +57,26 @@ std::vector<ModelFacts> bitnets() {
   return models;
 }
 
-TEST(Drafts, AreMadeOnTheCpuByDefaultAndOnAGpuWhenAskedFor) {
+TEST(Drafts, AreMadeByDefaultOnEveryDevice) {
   const auto drafts = [](const LoadOptions& options, const std::vector<DeviceFacts>& devices) {
     return resolve_settings(options, kModel, devices).draft_length > 0;
   };
   EXPECT_TRUE(drafts({}, {kCpu}));
   EXPECT_FALSE(drafts({.speculates = false}, {kCpu}));
-  EXPECT_FALSE(drafts({}, {kRadeon, kCpu}));
-  EXPECT_TRUE(drafts({.speculates = true}, {kRadeon, kCpu}));
-  EXPECT_TRUE(drafts({.draft_paths = {"draft.gguf"}}, {kRadeon, kCpu}));
+  EXPECT_TRUE(drafts({}, {kRadeon, kCpu}));
+  EXPECT_FALSE(drafts({.speculates = false}, {kRadeon, kCpu}));
+}
+
+TEST(Drafts, ComeFromAModelsHeadOnAGpuOnlyWhenAskedFor) {
+  ModelFacts model = kModel;
+  model.has_head = true;
+  const auto loads = [&](std::optional<bool> speculates, const std::vector<DeviceFacts>& devices) {
+    return resolve_settings({.speculates = speculates, .uses_own_head = true}, model, devices)
+        .loads_head;
+  };
+  EXPECT_TRUE(loads({}, {kCpu}));
+  EXPECT_FALSE(loads({}, {kRadeon, kCpu}));
+  EXPECT_TRUE(loads(true, {kRadeon, kCpu}));
 }
 
 TEST(FlashAttention, IsOnUnlessBitNetOrFinetuningAndAnExplicitSettingWins) {
