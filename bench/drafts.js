@@ -4,10 +4,13 @@ const { countOf, readArguments } = require('../scripts/lib/arguments')
 const { build, nativeTool } = require('../scripts/lib/build')
 const { SetupError, capture, main, userPath } = require('../scripts/lib/shell')
 const { FLAGS, FLAGS_USAGE, openExperiment, seedOf } = require('./lib/experiment')
+const { compare, table } = require('./lib/figures')
+const { load } = require('./lib/models')
+const { race } = require('./lib/race')
 const { promptOf, readRequests } = require('./lib/requests')
 
-const USAGE = `Usage: npm run bench:drafts -- REQUESTS ${FLAGS_USAGE} [--count N]
-Requests of the kind 'everyday' are left out.`
+const USAGE = `Usage: npm run bench:drafts -- REQUESTS ${FLAGS_USAGE} [--count N] [--timed N]
+Requests of the kind 'everyday' are left out. The first few are also timed, with speculation and without.`
 
 /** A recording ends after this many pieces, by a cancel, as `predict` would close the thought. */
 const PIECES = 640
@@ -29,10 +32,31 @@ async function record(model, request) {
   return { prompt: await model.renderPrompt(promptOf(request)), reply: pieces.join('') }
 }
 
+/**
+ * @param {string} file
+ * @param {import('./lib/requests').Request[]} requests
+ */
+async function time(file, requests) {
+  table('With speculation beside without, in tokens per second')
+  const models = [
+    await load(file, { ...SETTINGS, speculative: 'ngram' }),
+    await load(file, SETTINGS)
+  ]
+  /** @type {number[][]} */
+  const rounds = []
+  for (const request of requests) {
+    rounds.push(await race(models, promptOf(request), { seed: seedOf(request, 1) }, PIECES))
+  }
+  const bySide = [0, 1].map((side) => rounds.map((speeds) => Number(speeds[side])))
+  compare('Hard questions', bySide, '1.45, and 1.2 on AVX2')
+  for (const model of models) await model.unload()
+}
+
 main(async () => {
   const { values, positionals } = readArguments(USAGE, {
     ...FLAGS,
-    count: { type: 'string', default: '31' }
+    count: { type: 'string', default: '31' },
+    timed: { type: 'string', default: '4' }
   })
   if (positionals.length !== 1) throw new SetupError(USAGE)
   build()
@@ -46,4 +70,5 @@ main(async () => {
   await model.unload()
   const input = JSON.stringify({ prior: require('../lib/native/prior.json').join(''), recordings })
   console.log(capture(nativeTool('replay-drafts'), [file], { input }))
+  await time(file, requests.slice(0, countOf(values.timed, '--timed')))
 })

@@ -1,7 +1,10 @@
-// The default speculation beside none, where it should help and where it cannot.
+// The default speculation beside none, where it should help and where it cannot. drafts.js has
+// the thoughts on hard questions.
 const { ensureReasoner } = require('../scripts/models/catalog')
-const { compare, table } = require('./lib/figures')
-const { load } = require('./lib/models')
+const { seedOf } = require('./lib/experiment')
+const { compare, interleave, table, timed } = require('./lib/figures')
+const { generate, load } = require('./lib/models')
+const { race } = require('./lib/race')
 
 const PASSAGE = `The lighthouse on the northern cape was built in 1871, after three ships were lost in \
 one winter. Its keeper climbed ninety steps each evening to light the lamp, and wrote the weather in \
@@ -22,84 +25,56 @@ const QUESTIONS = [
   'A tank fills in 6 hours by one pipe and in 9 by another. How long does it take with both?',
   'Why are the tides higher at full moon?',
   'Ann is taller than Bo. Cy is shorter than Di, who is shorter than Bo. Who is second tallest?',
-  'A shop takes 20% off a coat, then adds 10% tax. It now costs 132 euros. What did it cost before?'
+  'A shop takes 20% off a coat, then adds 10% tax. It now costs 132 euros. What did it cost before?',
+  'How many minutes are there between 8:40 on Monday and 15:05 on Tuesday?'
 ]
 
 const TASKS = {
-  'Quoting a passage': `Repeat this text exactly.\n\n${PASSAGE}`,
+  'Quoting a passage': `${PASSAGE}\n\nWrite out the passage above again, word for word.`,
   'Editing code': `Rename sum to cost in this code.\n\n${CODE}`,
   'Writing a story': 'Write a story about a fox.',
-  'Writing a poem in French': 'Écris un long poème sur la mer.'
+  'Writing a poem in French': 'Écris un long poème sur la mer.',
+  'Writing a story in Chinese': '写一个关于狐狸的故事。'
 }
 
-const CHUNKS_IN_A_TURN = 8
+const SETTINGS = { parallel: 2, ctx_size: 4096 }
 
 /**
- * A run that goes on only while it has the turn.
+ * Two thoughts at once, as in a batch.
  * @param {import('..')} model
- * @param {string} prompt
- * @param {import('..').GenerationParams} generationParams
- * @param {number} length In chunks. A cancel ends it there, as `predict` would close a thought.
  */
-async function startRunner(model, prompt, generationParams, length) {
-  const response = await model.run(prompt, { generationParams })
-  const stream = response[Symbol.asyncIterator]()
-  await stream.next()
-  await model.suspend()
-  const runner = { response, text: '', chunks: 0, seconds: 0, isDone: false, takeTurn }
-  async function takeTurn() {
-    const start = performance.now()
-    await model.resume()
-    for (let i = 0; i < CHUNKS_IN_A_TURN && !runner.isDone; i++) {
-      const { value = '', done } = await stream.next()
-      runner.text += value
-      runner.isDone = Boolean(done) || ++runner.chunks >= length
-    }
-    await (runner.isDone ? response.cancel() : model.suspend())
-    runner.seconds += (performance.now() - start) / 1000
-  }
-  return runner
+const pairOn = (model) => async (/** @type {number} */ round) => {
+  const think = (/** @type {string} */ question) =>
+    generate(model, question, { reasoning_budget: 128, predict: 160, seed: seedOf(question, 1) })
+  const pair = QUESTIONS.slice(2 * round, 2 * round + 2)
+  let tokens = 0
+  const time = await timed(async () => {
+    for (const { stats } of await Promise.all(pair.map(think))) tokens += stats.generatedTokens
+  })
+  return (1000 * tokens) / time
 }
 
-/**
- * Tokens per second on each model. They take turns of a few tokens, as the machine's speed drifts.
- * @param {import('..')[]} models
- * @param {string} prompt
- * @param {import('..').GenerationParams} params
- * @param {number} length
- */
-async function race(models, prompt, params, length) {
-  const runners = []
-  for (const model of models) runners.push(await startRunner(model, prompt, params, length))
-  while (runners.some(({ isDone }) => !isDone)) {
-    for (const runner of runners) if (!runner.isDone) await runner.takeTurn()
+/** @param {'smollm3' | 'granite'} name */
+async function measure(name) {
+  const file = await ensureReasoner(name, 'Q4_K_M')
+  const models = [
+    await load(file, { ...SETTINGS, speculative: 'ngram' }),
+    await load(file, SETTINGS)
+  ]
+  for (const [task, prompt] of Object.entries(TASKS)) {
+    const speeds = await race(models, prompt, { reasoning_budget: 0, seed: seedOf(prompt, 1) }, 128)
+    compare(
+      `${name}: ${task}`,
+      speeds.map((speed) => [speed]),
+      '0.99 or more'
+    )
   }
-  if (runners[0]?.text !== runners[1]?.text) console.log(`The texts differ for: ${prompt}`)
-  const speeds = runners.map(
-    async ({ response, seconds }) => (await response.result()).stats.generatedTokens / seconds
-  )
-  return Promise.all(speeds)
+  compare(`${name}: Two runs at once`, await interleave(3, ...models.map(pairOn)), 'above 1')
+  for (const model of models) await model.unload()
 }
 
 module.exports = async function speculation() {
   table('With speculation beside without, in tokens per second')
-  const file = await ensureReasoner('smollm3', 'Q4_K_M')
-  const models = [
-    await load(file, { seed: 1, speculative: 'ngram' }),
-    await load(file, { seed: 1 })
-  ]
-  /** @type {number[][]} */
-  const thoughts = []
-  for (const question of QUESTIONS) thoughts.push(await race(models, question, {}, 320))
-  const bySide = [0, 1].map((side) => thoughts.map((speeds) => Number(speeds[side])))
-  compare('Thinking', bySide, '1.2 or more')
-  for (const [task, prompt] of Object.entries(TASKS)) {
-    const speeds = await race(models, prompt, { reasoning_budget: 0 }, 128)
-    compare(
-      task,
-      speeds.map((speed) => [speed]),
-      '0.98 or more'
-    )
-  }
-  for (const model of models) await model.unload()
+  await measure('smollm3')
+  await measure('granite')
 }
