@@ -79,7 +79,8 @@ LoadedModel::LoadedModel(const LoadOptions& options, const LoadProgress& on_prog
       adapter_options_(options.adapters) {
   adapters.apply_to(decoder.context());
   if (settings.placement.gpus.empty()) {
-    decoder.set_shortlist(Shortlist::make(*decoder.context(), threadpool.handle()));
+    decoder.set_shortlist(
+        Shortlist::make(*decoder.context(), threadpool.handle(), system_memory().available));
   } else {
     compile_shaders(on_progress);
   }

@@ -56,10 +56,11 @@ uint64_t Shortlist::bytes_for(llama_context& context) {
   return pays ? CoarseCopy::bytes_for(*layer) : 0;
 }
 
-std::unique_ptr<Shortlist> Shortlist::make(llama_context& context, ggml_threadpool* pool) {
+std::unique_ptr<Shortlist> Shortlist::make(llama_context& context, ggml_threadpool* pool,
+                                           uint64_t available) {
   try {
     const uint64_t bytes = bytes_for(context);
-    if (bytes == 0) return nullptr;
+    if (bytes == 0 || bytes > available / 4) return nullptr;
     const std::string line = "Making a coarse copy of the output layer, in " +
                              std::to_string(bytes / 1'000'000) + " MB.\n";
     LogCapture::route(GGML_LOG_LEVEL_INFO, line.c_str(), nullptr);

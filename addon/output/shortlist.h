@@ -15,8 +15,9 @@ class Shortlist {
   // What a shortlist takes in memory. 0 if this model is better off without one.
   static uint64_t bytes_for(llama_context& context);
 
-  // Null if `bytes_for` is 0, or the memory cannot be had.
-  static std::unique_ptr<Shortlist> make(llama_context& context, ggml_threadpool* pool);
+  // Null if `bytes_for` is 0, or over a quarter of the `available` memory, or cannot be had.
+  static std::unique_ptr<Shortlist> make(llama_context& context, ggml_threadpool* pool,
+                                         uint64_t available);
 
   // Throws std::bad_alloc.
   Shortlist(const OutputLayer& layer, ggml_backend_ptr backend);

@@ -13,6 +13,7 @@ struct Shape {
   int width = 512;
   int rows = 8000;
   OutputLayer::Scaling scaling;
+  float outliers = 7;  // How much larger its few large dimensions are.
 };
 
 // Like a real layer: its rows have much in common, and a few dimensions are far larger than the
@@ -25,7 +26,7 @@ class Layer {
     norm_ = ggml_new_tensor_1d(graph_.context(), GGML_TYPE_F32, shape.width);
     graph_.allocate();
     std::vector<float> norm(shape.width, 1);
-    for (int i = 0; i < shape.width; i += 100) norm[i] = i == 0 ? 0 : 8;
+    for (int i = 0; i < shape.width; i += 100) norm[i] = i == 0 ? 0 : shape.outliers;
     norm_values_ = fill(norm_, norm);
     randomize();
   }
@@ -35,7 +36,7 @@ class Layer {
     for (size_t i = 0; i < values_.size(); ++i) {
       const auto column = static_cast<int>(i % shape_.width);
       values_[i] = 0.1F * static_cast<float>(column % 3 - 1) +
-                   spread * normal_(random_) * (column % 77 == 1 ? 6.F : 1.F);
+                   spread * normal_(random_) * (column % 77 == 1 ? shape_.outliers : 1);
     }
     values_ = fill(weights_, values_);
   }
@@ -113,7 +114,8 @@ TEST_F(Shortlists, HaveTheExactLogitsOfAllTokensWithinReachAndOfFewOthers) {
   for (const OutputLayer::Scaling scaling : {OutputLayer::Scaling{},
                                              {.after = 0.5F},
                                              {.before = 0.05F, .is_capped = true, .after = 20}}) {
-    Layer layer({.type = GGML_TYPE_Q4_0, .width = 256, .rows = 16'005, .scaling = scaling});
+    // In so narrow a layer, large outliers would leave many positions in doubt.
+    Layer layer({GGML_TYPE_Q4_0, 256, 16'005, scaling, 2});
     Shortlist shortlist = layer.shortlist();
     constexpr int kStates = 12;
     const std::vector<float> states = layer.states(kStates);

@@ -8,7 +8,14 @@ const SIZE = { isTied: true, width: 512, hidden: 4096, heads: 4, kvHeads: 2, hea
 const SHAPES = {
   qwen3: { layers: 10, vocabulary: 48003 },
   qwen35: { layers: 10, vocabulary: 48000, interval: 2, stateHeads: 4, stateSize: 128 },
-  gemma4: { layers: 10, vocabulary: 48000, windowHeadSize: 128, window: 32, attending: [3, 7, 9] }
+  gemma4: {
+    layers: 10,
+    vocabulary: 48000,
+    windowHeadSize: 128,
+    window: 32,
+    tableWidth: 256,
+    attending: [3, 7, 9]
+  }
 }
 
 const hasCopy = (logger) => /coarse copy of the output layer/.test(logger.lines.info.join())
