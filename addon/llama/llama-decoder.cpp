@@ -187,8 +187,9 @@ Decoder::Outcome LlamaDecoder::decode(std::span<const BatchEntry> batch, bool in
 
   // A shift is applied at the start of a decode, and must not be left half done.
   is_interruptible_ = interruptible && !has_pending_shift_;
-  is_inspecting_ = can_be_batch_invariant_ && batch.size() == 1 && batch[0].tokens.size() == 1 &&
-                   batch[0].wants_logits;
+  // Our kernels take some types only from two tokens on, so a step with a draft proves nothing.
+  is_inspecting_ = can_be_batch_invariant_ && batch[0].draft.empty() && batch.size() == 1 &&
+                   batch[0].tokens.size() == 1 && batch[0].wants_logits;
   wants_hidden_states_ = shortlist_ && suits_a_shortlist(batch);
   hidden_states_.clear();
   int32_t status = -1;
