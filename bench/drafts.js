@@ -9,6 +9,8 @@ const { load } = require('./lib/models')
 const { race } = require('./lib/race')
 const { promptOf, readRequests } = require('./lib/requests')
 
+const PRIOR = require('../lib/native/prior.json')
+
 const USAGE = `Usage: npm run bench:drafts -- REQUESTS ${FLAGS_USAGE} [--count N] [--timed N]
 Requests of the kind 'everyday' are left out. The first few are also timed, with speculation and without.`
 
@@ -68,7 +70,7 @@ main(async () => {
     requests.map((request) => remembered(['drafts', request], () => record(model, request)))
   )
   await model.unload()
-  const input = JSON.stringify({ prior: require('../lib/native/prior.json').join(''), recordings })
+  const input = JSON.stringify({ prior: PRIOR.join(''), recordings })
   console.log(capture(nativeTool('replay-drafts'), [file], { input }))
   await time(file, requests.slice(0, countOf(values.timed, '--timed')))
 })

@@ -3,19 +3,21 @@
 // defaults and with the cap that 'auto' has.
 const { spawn } = require('node:child_process')
 const { once } = require('node:events')
+const { hostname } = require('node:os')
 const path = require('node:path')
 const { countOf, readArguments } = require('../scripts/lib/arguments')
 const { build } = require('../scripts/lib/build')
 const { SetupError, main, userPath } = require('../scripts/lib/shell')
 const { ensureReasoner } = require('../scripts/models/catalog')
 const { tied } = require('./lib/children')
-const { row, timed } = require('./lib/figures')
+const { row } = require('./lib/figures')
 const { generate, load } = require('./lib/models')
 const { installPeers } = require('./lib/peers')
 const { clientOf, llamaServer } = require('./lib/upstream')
 
-const USAGE = `Usage: npm run bench:replies -- QUESTIONS [--each N]
-It takes the first N questions of the kind 'everyday', and the first N of the others.`
+const USAGE = `Usage: npm run bench:replies -- QUESTIONS [--each N] [--fresh]
+It takes the first N questions of the kind 'everyday', and the first N of the others. On two cores, a
+pair of them takes about 10 minutes. The same command goes on where an earlier one has stopped.`
 
 const CONTEXT = 4096
 const CAP = 256
@@ -72,6 +74,16 @@ async function startContenders() {
   }
 }
 
+/**
+ * @param {Ask} ask
+ * @param {string} question
+ */
+async function timedReply(ask, question) {
+  const start = performance.now()
+  const text = await ask(question)
+  return { text, seconds: (performance.now() - start) / 1000 }
+}
+
 /** @typedef {{ name: string, isEasy: boolean, seconds: number, isRight: boolean }} Outcome */
 
 /** @param {Outcome[]} outcomes */
@@ -82,7 +94,10 @@ function cellsOf(outcomes) {
 }
 
 main(async () => {
-  const { values, positionals } = readArguments(USAGE, { each: { type: 'string', default: '4' } })
+  const { values, positionals } = readArguments(USAGE, {
+    each: { type: 'string', default: '8' },
+    fresh: { type: 'boolean', default: false }
+  })
   if (positionals.length !== 1) throw new SetupError(USAGE)
   const each = countOf(values.each, '--each')
   build()
@@ -91,17 +106,20 @@ main(async () => {
   const easy = all.filter(({ kind }) => kind === 'everyday').slice(0, each)
   const hard = all.filter(({ kind }) => kind !== 'everyday').slice(0, each)
   const contenders = Object.entries(await startContenders())
+  const journal = require('../dist/lib/tune/journal').openJournal(
+    ['replies', hostname()],
+    values.fresh
+  )
 
   /** @type {Outcome[]} */
   const outcomes = []
   for (const question of easy.flatMap((one, index) => [one, ...hard.slice(index, index + 1)])) {
     const isEasy = easy.includes(question)
     for (const [name, ask] of contenders) {
-      let text = ''
-      const seconds =
-        (await timed(async () => {
-          text = await ask(question.question)
-        })) / 1000
+      const task = [name, question.question]
+      const { text, seconds } = Object(
+        journal.get(task) ?? journal.add(task, await timedReply(ask, question.question))
+      )
       const outcome = {
         name,
         isEasy,

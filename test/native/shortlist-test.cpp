@@ -121,7 +121,7 @@ TEST_F(Shortlists, HaveTheExactLogitsOfAllTokensWithinReachAndOfFewOthers) {
     const std::vector<float> states = layer.states(kStates);
     shortlist.begin(states);
     for (int state = 0; state < kStates; ++state) {
-      const Reach reach = state % 2 == 0 ? Reach{3, INFINITY} : Reach{40, 0.5};
+      const Reach reach = state % 2 == 0 ? Reach{3, INFINITY} : Reach{40, 0.2F};
       const std::span<const float> found = shortlist.best(state, reach);
       ASSERT_FALSE(found.empty());
       EXPECT_GT(std::ranges::count(found, kRuledOut), 15'000);
