@@ -251,8 +251,9 @@ class Product {
 // that go through floats are rounded too, which takes a larger one.
 constexpr int64_t kSmallestFileBatch = 9;
 constexpr int64_t kSmallestGeneralBatch = 32;
-// Decoding takes about as long as ggml needs for one token, and it looks weights up for each anew.
-constexpr int64_t kSmallestCodebookBatch = kGroupRows >= 8 ? 2 : 3;
+// ggml looks the weights up anew for each token. Decoding them takes as long as it needs for one
+// token on AVX-512, and longer on narrower vectors.
+constexpr int64_t kSmallestCodebookBatch = kGroupRows >= 8 ? 2 : 4;
 
 bool is_worth_unpacking(const ggml_tensor& op) {
   const ggml_tensor& weights = *op.src[0];

@@ -266,7 +266,7 @@ TEST_P(OtherMatmul, DecodesACodebookOnceForAFewTokens) {
   const ggml_type type = GetParam().type;
   const bool has_codebook = type != GGML_TYPE_TQ1_0 && type != GGML_TYPE_NVFP4;
   EXPECT_EQ(multiply(GetParam(), {.tokens = 1, .is_interleaved = false}).kernel, "");
-  const Product product = multiply(GetParam(), {.tokens = 3, .is_interleaved = false});
+  const Product product = multiply(GetParam(), {.tokens = 4, .is_interleaved = false});
   EXPECT_EQ(product.kernel, has_codebook ? "matmul" : "");
   if (has_codebook) {
     EXPECT_LT(product.error, kTolerance);
