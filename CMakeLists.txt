@@ -47,6 +47,11 @@ set_property(SOURCE addon/llama/backend-libraries.cpp PROPERTY COMPILE_DEFINITIO
   THINKCAP_CPU_VARIANTS="${THINKCAP_CPU_VARIANTS}" THINKCAP_GPU_BACKENDS="${gpu_backends}")
 if(NOT MSVC)
   target_compile_options(thinkcap-engine PUBLIC -Wall -Wextra -Wno-missing-field-initializers)
+  # What only runs during a load is compiled for size, as in cmake/llama.cmake.
+  set(loading_sources ${engine_sources})
+  list(FILTER loading_sources INCLUDE REGEX
+    "/addon/(config/|gpu/|engine/(doctor|inspection|model-info|loaded-model)|template/(format-finder|thinking))")
+  set_source_files_properties(${loading_sources} PROPERTIES COMPILE_OPTIONS -Os)
   # GCC 12 sees overlapping copies inside std::string (GCC bug 105329).
   target_compile_options(thinkcap-engine PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 endif()

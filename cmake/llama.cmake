@@ -101,7 +101,10 @@ target_link_libraries(llama-vision PUBLIC llama vendor::stb)
 if(NOT MSVC)
   get_target_property(cold_sources llama-chat SOURCES)
   list(FILTER cold_sources EXCLUDE REGEX "/jinja/|/json\\.cpp|/unicode\\.cpp")
-  set_source_files_properties(${cold_sources} "${mtmd}/clip.cpp" PROPERTIES COMPILE_OPTIONS -Os)
-  set_source_files_properties("${THINKCAP_LLAMA_DIR}/src/llama-model.cpp" TARGET_DIRECTORY llama
+  set_source_files_properties(${cold_sources} "${mtmd}/clip.cpp" "${mtmd}/mtmd.cpp"
     PROPERTIES COMPILE_OPTIONS -Os)
+  foreach(name model model-loader grammar)
+    set_source_files_properties("${THINKCAP_LLAMA_DIR}/src/llama-${name}.cpp" TARGET_DIRECTORY llama
+      PROPERTIES COMPILE_OPTIONS -Os)
+  endforeach()
 endif()
