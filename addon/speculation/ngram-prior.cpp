@@ -1,5 +1,8 @@
 #include "speculation/ngram-prior.h"
 
+#include "llama/abort-guard.h"
+#include "llama/system-memory.h"
+
 namespace thinkcap {
 namespace {
 
@@ -12,6 +15,7 @@ constexpr int kSmallestVocabulary = 4096;
 NgramTable counts_of(const Vocab& vocab, const std::string& text) {
   NgramTable table(kLongestOrder);
   try {
+    const AbortGuard guard;
     table.add(vocab.encode(text));
   } catch (const std::exception&) {
     return NgramTable();  // The vocabulary cannot spell the text, or the memory is short.
@@ -23,6 +27,7 @@ NgramTable counts_of(const Vocab& vocab, const std::string& text) {
 
 NgramPrior::NgramPrior(const Vocab& vocab, std::string text) {
   if (text.empty() || vocab.size() < kSmallestVocabulary) return;
+  require_room_for_thread();
   // With both policies, a system that refuses a thread has the first caller do the work.
   counted_ =
       std::async(std::launch::async | std::launch::deferred, counts_of, vocab, std::move(text));

@@ -12,8 +12,8 @@ namespace thinkcap {
 // another thread, which borrows the vocabulary until the prior is destroyed.
 class NgramPrior {
  public:
-  NgramPrior() = default;  // Has no counts.
-  NgramPrior(const Vocab& vocab, std::string text);
+  NgramPrior() = default;                            // Has no counts.
+  NgramPrior(const Vocab& vocab, std::string text);  // Throws std::bad_alloc.
 
   // Empty while the text is being counted, unless the caller waits.
   [[nodiscard]] const NgramTable& table(bool waits) const;
