@@ -11,7 +11,7 @@
 #include "speculation/either-drafter.h"
 #include "speculation/head-drafter.h"
 #include "speculation/model-drafter.h"
-#include "speculation/ngram-drafter.h"
+#include "speculation/ngram-prior.h"
 #include "template/template-source.h"
 
 namespace thinkcap {
@@ -97,7 +97,8 @@ LoadedModel::LoadedModel(const LoadOptions& options, const LoadProgress& on_prog
   } else if (!options.draft_paths.empty()) {
     load_drafter(*this, options, on_progress, should_stop);
   }
-  if (!draft && decoder.shape().draft > 0) prior_ = NgramPrior(vocab, options.draft_prior);
+  if (!draft && decoder.shape().draft > 0)
+    ngram_scopes_ = std::make_shared<NgramDrafter::Scopes>(count_prior(vocab, options.draft_prior));
 }
 
 void LoadedModel::compile_shaders(const LoadProgress& on_progress) {
@@ -165,18 +166,17 @@ LoadedModel::Growth LoadedModel::grow(uint32_t slot_context) {
 
 Drafters LoadedModel::make_drafters() const {
   Drafters drafters;
-  const auto statistics = std::make_shared<NgramDrafter::Scopes>(prior_);
   for (int slot = 0; decoder.shape().draft > 0 && slot < decoder.shape().slots; ++slot) {
     if (draft) {
       drafters.push_back(std::make_unique<ModelDrafter>(draft->decoder, slot, draft->shared_tokens,
                                                         draft->relative_size));
     } else if (head) {
       drafters.push_back(std::make_unique<EitherDrafter>(
-          std::make_unique<NgramDrafter>(statistics),
+          std::make_unique<NgramDrafter>(ngram_scopes_),
           std::make_unique<HeadDrafter>(std::bind_front(&PredictionHead::guess, head.get()), slot,
                                         head->cost())));
     } else {
-      drafters.push_back(std::make_unique<NgramDrafter>(statistics));
+      drafters.push_back(std::make_unique<NgramDrafter>(ngram_scopes_));
     }
   }
   return drafters;

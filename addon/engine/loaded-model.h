@@ -8,8 +8,7 @@
 #include "llama/prediction-head.h"
 #include "llama/projector.h"
 #include "prompt/chat-template.h"
-#include "speculation/drafter.h"
-#include "speculation/ngram-prior.h"
+#include "speculation/ngram-drafter.h"
 
 namespace thinkcap {
 
@@ -47,7 +46,7 @@ struct LoadedModel : LoadedWeights {
   void open_context(llama_model* model, const LoadSettings& where);
 
   std::vector<AdapterOption> adapter_options_;
-  NgramPrior prior_;
+  std::shared_ptr<NgramDrafter::Scopes> ngram_scopes_;
 };
 
 }  // namespace thinkcap

@@ -69,9 +69,7 @@ void NgramDrafter::learn(TokenSpan sequence, const NgramMixture& mixture) {
 }
 
 Chances NgramDrafter::forecast(TokenSpan sequence, size_t limit) {
-  // An isolated run's guesses must not depend on how soon the prior is counted.
-  const bool is_isolated = statistics_ != shared_;
-  const NgramMixture mixture = {run_, statistics_->replies, scopes_->prior().table(is_isolated)};
+  const NgramMixture mixture = {run_, statistics_->replies, scopes_->prior()};
   learn(sequence, mixture);
   NgramContext context = context_;
   Chances chances;

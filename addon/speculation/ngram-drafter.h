@@ -5,7 +5,6 @@
 #include "speculation/drafter.h"
 #include "speculation/hit-rate.h"
 #include "speculation/ngram-mixture.h"
-#include "speculation/ngram-prior.h"
 
 namespace thinkcap {
 
@@ -27,14 +26,14 @@ class NgramDrafter final : public Drafter {
   // What all the drafters of one model have in common.
   class Scopes {
    public:
-    explicit Scopes(NgramPrior prior = {}) : prior_(std::move(prior)) {}
+    explicit Scopes(NgramTable prior = NgramTable()) : prior_(std::move(prior)) {}
 
     // Only the scopes that were last in use are remembered.
     std::shared_ptr<SharedStatistics> statistics_of(const std::string& scope);
-    [[nodiscard]] const NgramPrior& prior() const { return prior_; }
+    [[nodiscard]] const NgramTable& prior() const { return prior_; }
 
    private:
-    NgramPrior prior_;
+    NgramTable prior_;
     std::list<std::pair<std::string, std::shared_ptr<SharedStatistics>>> latest_;
   };
 

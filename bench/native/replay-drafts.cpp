@@ -8,6 +8,7 @@
 #include "llama-cpp.h"
 #include "llama/backend-libraries.h"
 #include "speculation/ngram-drafter.h"
+#include "speculation/ngram-prior.h"
 
 namespace thinkcap {
 namespace {
@@ -62,8 +63,8 @@ void report(const Vocab& vocab, const common_json& input) {
     recordings.push_back({std::move(tokens), prompt_size});
   }
   for (const std::string& text : {input.at("prior").get<std::string>(), std::string()}) {
-    const NgramPrior prior(vocab, text);
-    std::cout << "With " << prior.table(true).size() << " n-grams in the prior: ";
+    const NgramTable prior = count_prior(vocab, text);
+    std::cout << "With " << prior.size() << " n-grams in the prior: ";
     NgramDrafter drafter(std::make_shared<NgramDrafter::Scopes>(prior));
     std::cout << tokens_a_step(drafter, recordings, false) << " tokens a step in a fresh process, "
               << tokens_a_step(drafter, recordings, true) << " after " << recordings.size() - 1

@@ -4,6 +4,7 @@
 
 #include "speculation/model-drafter.h"
 #include "speculation/ngram-drafter.h"
+#include "speculation/ngram-prior.h"
 #include "support/rig.h"
 
 namespace thinkcap::test {
@@ -65,7 +66,7 @@ TEST(NgramDrafter, LetsShorterMatchesDecideBetweenFollowersThatALongOneHas) {
 
 TEST(NgramDrafter, BeginsFromThePriorInAnyScopeAndSoonPrefersTheRunsOwnText) {
   const TestVocab vocab = TestVocab::vendored("qwen2");
-  const NgramPrior prior(*vocab, repeated("Let me check that again. ", 3));
+  const NgramTable prior = count_prior(*vocab, repeated("Let me check that again. ", 3));
   const auto after = [&](const std::string& text) {
     NgramDrafter drafter(std::make_shared<NgramDrafter::Scopes>(prior));
     drafter.restart({.name = "anyone", .is_isolated = true});
