@@ -3,12 +3,10 @@
 #include <iostream>
 #include <iterator>
 
-#include "core/log.h"
 #include "json.h"
-#include "llama-cpp.h"
-#include "llama/backend-libraries.h"
 #include "speculation/ngram-drafter.h"
 #include "speculation/ngram-prior.h"
+#include "with-vocabulary.h"
 
 namespace thinkcap {
 namespace {
@@ -54,7 +52,9 @@ double tokens_a_step(NgramDrafter& drafter, const std::vector<Recording>& record
   return counted.tokens / counted.steps;
 }
 
-void report(const Vocab& vocab, const common_json& input) {
+void report(const Vocab& vocab) {
+  const common_json input =
+      common_json::parse(std::string(std::istreambuf_iterator<char>(std::cin), {}));
   std::vector<Recording> recordings;
   for (const common_json& each : input.at("recordings")) {
     Tokens tokens = vocab.encode(each.at("prompt").get<std::string>());
@@ -76,13 +76,5 @@ void report(const Vocab& vocab, const common_json& input) {
 }  // namespace thinkcap
 
 int main(int count, char** arguments) {
-  const thinkcap::LogCapture silence(thinkcap::LogCapture::kMuted);
-  thinkcap::load_backends({});
-  llama_model_params params = llama_model_default_params();
-  params.vocab_only = true;
-  const llama_model_ptr model(count == 2 ? llama_model_load_from_file(arguments[1], params)
-                                         : nullptr);
-  if (!model) return 2;
-  thinkcap::report(thinkcap::Vocab(llama_model_get_vocab(model.get())),
-                   common_json::parse(std::string(std::istreambuf_iterator<char>(std::cin), {})));
+  return thinkcap::with_vocabulary(count, arguments, thinkcap::report);
 }

@@ -4,11 +4,9 @@
 #include <iostream>
 
 #include "budget/thought-loop.h"
-#include "core/log.h"
 #include "json.h"
-#include "llama-cpp.h"
-#include "llama/backend-libraries.h"
 #include "reply/controller.h"
+#include "with-vocabulary.h"
 
 namespace thinkcap {
 namespace {
@@ -50,12 +48,5 @@ void replay(const Vocab& vocab) {
 }  // namespace thinkcap
 
 int main(int count, char** arguments) {
-  const thinkcap::LogCapture silence(thinkcap::LogCapture::kMuted);
-  thinkcap::load_backends({});
-  llama_model_params params = llama_model_default_params();
-  params.vocab_only = true;
-  const llama_model_ptr model(count == 2 ? llama_model_load_from_file(arguments[1], params)
-                                         : nullptr);
-  if (!model) return 2;
-  thinkcap::replay(thinkcap::Vocab(llama_model_get_vocab(model.get())));
+  return thinkcap::with_vocabulary(count, arguments, thinkcap::replay);
 }
