@@ -137,6 +137,21 @@ TEST_F(Shortlists, HaveTheExactLogitsOfAllTokensWithinReachAndOfFewOthers) {
   }
 }
 
+// Among so many tokens that are nearly as good, some have estimates far below their logits.
+TEST_F(Shortlists, HaveTheTokensThatTheCopyUnderrates) {
+  Layer layer({.type = GGML_TYPE_Q4_0, .width = 256, .rows = 64'000, .outliers = 1});
+  Shortlist shortlist = layer.shortlist();
+  constexpr int kStates = 12;
+  shortlist.begin(layer.states(kStates));
+  for (int state = 0; state < kStates; ++state) {
+    const std::span<const float> found = shortlist.best(state, {20, INFINITY});
+    ASSERT_FALSE(found.empty());
+    Candidates best;
+    select_best(shortlist.all(state), 20, best);
+    for (const llama_token_data& each : best) ASSERT_EQ(found[each.id], each.logit) << state;
+  }
+}
+
 TEST_F(Shortlists, GiveAPositionTheSameWhateverElseIsInTheStep) {
   Layer layer({});
   Shortlist shortlist = layer.shortlist();
