@@ -18,8 +18,6 @@ const GROUPS = [
   'perplexity',
   'steps',
   'speculation',
-  'shortlists',
-  'output',
   'deciding',
   'deadlines',
   'memory',

@@ -5,7 +5,6 @@
 #include <span>
 #include <vector>
 
-#include "core/logits.h"
 #include "core/token.h"
 
 namespace thinkcap {
@@ -26,13 +25,7 @@ struct BatchEntry {
   TokenSpan draft;    // Guesses of what follows, each with logits. `truncate` takes them back.
   size_t fork = 0;    // If not 0, logits are also wanted after this many of the tokens.
   bool wants_all_logits = false;
-  bool needs_only_best = false;  // Its run expects to ask for nothing but `best_logits`.
 };
-
-// llama.cpp evaluates slots whose ids are not consecutive in separate passes over the weights.
-inline bool has_gaps(std::span<const BatchEntry> batch) {
-  return batch.back().slot - batch.front().slot >= std::ssize(batch);
-}
 
 // A model with one KV cache per slot. It is all that the scheduler knows of llama.cpp.
 class Decoder {
@@ -70,12 +63,6 @@ class Decoder {
   // For an entry of the last batch, after `drafted` tokens of its draft. The caller may change
   // them.
   virtual std::span<float> logits(size_t entry, size_t drafted) = 0;
-
-  // The same as Logits::best. They last until the next call.
-  virtual std::span<const float> best_logits(size_t /*entry*/, size_t /*drafted*/,
-                                             Reach /*reach*/) {
-    return {};
-  }
 
   // The logits after the first `count` tokens of an entry. They exist only at the entry's `fork`,
   // or anywhere if it has `wants_all_logits`.

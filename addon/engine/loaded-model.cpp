@@ -78,12 +78,7 @@ LoadedModel::LoadedModel(const LoadOptions& options, const LoadProgress& on_prog
                     options.reasoning_tags),
       adapter_options_(options.adapters) {
   adapters.apply_to(decoder.context());
-  if (settings.placement.gpus.empty()) {
-    decoder.set_shortlist(
-        Shortlist::make(*decoder.context(), threadpool.handle(), system_memory().available));
-  } else {
-    compile_shaders(on_progress);
-  }
+  if (!settings.placement.gpus.empty()) compile_shaders(on_progress);
   decoder.set_restart([this](size_t steps_with_logits) { start_afresh(steps_with_logits); });
   if (settings.loads_head && decoder.shape().draft > 0) {
     head = std::make_unique<PredictionHead>(weights, decoder, settings, threadpool);

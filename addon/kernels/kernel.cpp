@@ -42,8 +42,6 @@ const Kernel* kernel_for(const ggml_tensor& op) {
   if ((op.op == GGML_OP_MUL_MAT || op.op == GGML_OP_MUL_MAT_ID) && kMatmul.takes(op))
     return &kMatmul;
   if (op.op == GGML_OP_GATED_DELTA_NET && kDeltaNet.takes(op)) return &kDeltaNet;
-  if (op.op == GGML_OP_CUSTOM && kCoarseCopy.takes(op)) return &kCoarseCopy;
-  if (op.op == GGML_OP_CUSTOM && kCoarseInput.takes(op)) return &kCoarseInput;
   if (op.op == GGML_OP_GET_ROWS && kGetRows.takes(op)) return &kGetRows;
 #endif
 #if defined(THINKCAP_AVX2)

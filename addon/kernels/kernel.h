@@ -39,8 +39,6 @@ const char* thinkcap_kernel_name(const ggml_tensor* op);
 bool are_switched_off();
 
 extern const Kernel kAttention;
-extern const Kernel kCoarseCopy;
-extern const Kernel kCoarseInput;
 extern const Kernel kConvolution;
 extern const Kernel kConvolutionInput;
 extern const Kernel kConvolutionSnapshots;

@@ -4,9 +4,6 @@
 // work is reading the weights: a thread reads several distant runs of rows at once, with prefetch,
 // which draws more from memory than one run does. For many tokens the work is arithmetic: a thread
 // unpacks two groups of rows into a panel, and every token passes over that.
-//
-// A MUL_MAT may have a third source, which ggml ignores: a list of rows, in order. Only those rows
-// are then sure to get results.
 
 #include "kernel.h"
 #include "lanes.h"
@@ -34,12 +31,10 @@ using TileFunction = void (*)(const Tile<Format>&);
 
 // For 1 token, for 2, and so on.
 template <typename Format, typename Block>
-constexpr auto kTileFunctions =
-    []<int... kIndices>(std::integer_sequence<int, kIndices...>) {
-      return std::array<TileFunction<Format>, sizeof...(kIndices)>{
-          TileProduct<Format, Block, kGroups, kIndices + 1>::compute...};
-    }(std::make_integer_sequence<int,
-                                 std::is_same_v<Format, Block> ? kTokensInOnePass : kTileTokens>());
+constexpr auto kTileFunctions = []<int... kIndices>(std::integer_sequence<int, kIndices...>) {
+  return std::array<TileFunction<Format>, sizeof...(kIndices)>{
+      TileProduct<Format, Block, kGroups, kIndices + 1>::compute...};
+}(std::make_integer_sequence<int, std::is_same_v<Format, Block> ? kTokensInOnePass : kTileTokens>());
 
 template <typename Format>
 class Product {
@@ -47,7 +42,6 @@ class Product {
   explicit Product(const ggml_tensor& op)
       : op_(op),
         weights_(*op.src[0]),
-        chosen_rows_(op.op == GGML_OP_MUL_MAT ? op.src[2] : nullptr),
         filler_(weights_),
         uses_(ggml_nrows(&op)),
         blocks_(weights_.ne[0] / Input::kValues),
@@ -64,11 +58,10 @@ class Product {
     const Routing routing(op_, panel_ + panel_size());
     // Half of the steps are shared out evenly. The rest go in pieces to whichever thread is free,
     // as cores differ in speed, and experts in their work.
-    const int64_t steps =
-        chosen_rows_ ? chosen_rows_->ne[0] : matrix_steps_ * std::ssize(routing.shares());
+    const int64_t steps = matrix_steps_ * std::ssize(routing.shares());
     const int64_t even_steps = steps / 2;
     const Range own = share_of({0, even_steps}, params);
-    if (steps > 0 && !chosen_rows_) prefetch_step(routing, own.begin);
+    if (steps > 0) prefetch_step(routing, own.begin);
     quantize(routing, share_of({0, uses_ * blocks_}, params));
     if (params.ith == 0) ggml_threadpool_chunk_set(params.threadpool, 0);
     ggml_barrier(params.threadpool);
@@ -134,7 +127,6 @@ class Product {
   // A step takes one group from each of a matrix's kGroups runs, which lie one after the other.
   // Groups and rows that are left over take a step together, in which each group stands for all.
   void compute_steps(const Routing& routing, Range steps) const {
-    if (chosen_rows_) return compute_chosen_rows(routing, steps);
     const int64_t run_length = groups_ / kGroups;
     for (int64_t step = steps.begin; step < steps.end; ++step) {
       const Routing::Share& share = routing.shares()[step / matrix_steps_];
@@ -149,23 +141,8 @@ class Product {
     }
   }
 
-  // A step takes the group of one chosen row, unless the step before has taken that group.
-  void compute_chosen_rows(const Routing& routing, Range steps) const {
-    const Routing::Share& share = routing.shares()[0];
-    const auto* rows = static_cast<const int32_t*>(chosen_rows_->data);
-    for (int64_t step = steps.begin; step < steps.end; ++step) {
-      const int64_t group = rows[step] / kGroupRows;
-      if (step > 0 && rows[step - 1] / kGroupRows == group) continue;
-      if (group == groups_) return compute_last_rows(routing, share);
-      int64_t next = step;
-      while (next + 1 < steps.end && rows[next] / kGroupRows == group) ++next;
-      compute_groups(routing, share, group, 0, group_of(share, rows[next] / kGroupRows));
-    }
-  }
-
-  // `next` is what the thread reads afterwards, if that does not follow these groups.
   void compute_groups(const Routing& routing, const Routing::Share& share, int64_t first,
-                      int64_t apart, const char* next = nullptr) const {
+                      int64_t apart) const {
     const char* weights = group_of(share, first);
     const bool is_one_pass = !uses_panels(share.count) && share.count <= kTokensInOnePass;
     const int64_t passes = is_one_pass ? 1 : divide_up(share.count, kTileTokens);
@@ -178,7 +155,7 @@ class Product {
         .outputs = outputs.data(),
         .output_group_stride = static_cast<size_t>(apart * kGroupRows),
         // Of several passes, each prefetches its share of the next step's weights.
-        .ahead = next ? next : weights + (is_one_pass ? kBytesAhead : group_size_),
+        .ahead = weights + (is_one_pass ? kBytesAhead : group_size_),
         .ahead_stride = apart * group_size_,
         .ahead_step = static_cast<size_t>(divide_up(group_size_, blocks_ * passes))};
     if (uses_panels(share.count)) unpack(tile, kGroupRows);
@@ -236,7 +213,6 @@ class Product {
 
   const ggml_tensor& op_;
   const ggml_tensor& weights_;
-  const ggml_tensor* chosen_rows_;
   PanelFiller<Format> filler_;
   int64_t uses_;
   int64_t blocks_;  // In a row.

@@ -30,12 +30,8 @@ llama_memory_breakdown measure_buffers(llama_model* model, const ModelFile& file
   }
   const LogCapture log;
   const llama_context_ptr context(llama_init_from_model(model, params));
-  if (!context)
-    throw Error(log.load_failure(), "Cannot load " + file.paths[0] + ": " + log.first_error());
-  llama_memory_breakdown sizes = llama_get_memory_breakdown(context.get());
-  if (!file.pooling && settings.placement.gpus.empty())
-    sizes[ggml_backend_cpu_buffer_type()].model += Shortlist::bytes_for(*context);
-  return sizes;
+  if (context) return llama_get_memory_breakdown(context.get());
+  throw Error(log.load_failure(), "Cannot load " + file.paths[0] + ": " + log.first_error());
 }
 
 }  // namespace

@@ -37,17 +37,6 @@ uint32_t most_logits(const LoadSettings& settings) {
   return std::max(scored, settings.draft_length + 1);
 }
 
-// Whether llama.cpp computes the batch in one pass, with a hidden state for each token. For many
-// runs the output layer is bound by arithmetic, of which a shortlist saves little.
-bool suits_a_shortlist(std::span<const BatchEntry> batch) {
-  constexpr size_t kMostRuns = 4;
-  const auto suits = [&](const BatchEntry& entry) {
-    return entry.needs_only_best && entry.wants_logits && entry.tokens.size() == 1 &&
-           entry.draft.size() == batch[0].draft.size();
-  };
-  return batch.size() <= kMostRuns && !has_gaps(batch) && std::ranges::all_of(batch, suits);
-}
-
 }  // namespace
 
 bool is_recurrent(const llama_model* model) {
@@ -115,11 +104,12 @@ void LlamaDecoder::open(llama_model* model, const LoadSettings& settings,
     return self.is_interruptible_ && self.should_stop_();
   };
   // In a sliding window, a draft also changes which cells the later tokens get.
-  can_be_batch_invariant_ = shape_.draft > 0 && llama_model_n_swa(model) == 0;
-  if (settings.placement.gpus.empty()) {
+  if (shape_.draft > 0 && settings.placement.gpus.empty() && llama_model_n_swa(model) == 0) {
     params.cb_eval_user_data = this;
-    params.cb_eval = [](ggml_tensor* operation, bool is_asking, void* data) {
-      return static_cast<LlamaDecoder*>(data)->watch(*operation, is_asking);
+    params.cb_eval = [](ggml_tensor* op, bool /*is_asking*/, void* data) {
+      auto& self = *static_cast<LlamaDecoder*>(data);
+      if (self.is_inspecting_) self.inspector_.inspect(*op);
+      return false;  // No result is wanted, so the graph runs in one piece.
     };
   }
 
@@ -138,18 +128,6 @@ void LlamaDecoder::open(llama_model* model, const LoadSettings& settings,
   }
   filled_.assign(shape_.slots, 0);
   claim_unfilled_cache({});
-}
-
-// ggml asks of each operation whether its result is wanted. It calls again with such a result, and
-// false then ends the step.
-bool LlamaDecoder::watch(const ggml_tensor& operation, bool is_asking) {
-  if (is_asking) {
-    if (is_inspecting_) inspector_.inspect(operation);
-    return wants_hidden_states_ && OutputLayer::is_input(operation);
-  }
-  const auto* first = static_cast<const float*>(operation.data);
-  hidden_states_.insert(hidden_states_.end(), first, first + ggml_nelements(&operation));
-  return false;
 }
 
 void LlamaDecoder::claim_unfilled_cache(std::span<const BatchEntry> batch) {
@@ -188,10 +166,8 @@ Decoder::Outcome LlamaDecoder::decode(std::span<const BatchEntry> batch, bool in
   // A shift is applied at the start of a decode, and must not be left half done.
   is_interruptible_ = interruptible && !has_pending_shift_;
   // Our kernels take some types only from two tokens on, so a step with a draft proves nothing.
-  is_inspecting_ = can_be_batch_invariant_ && batch[0].draft.empty() && batch.size() == 1 &&
-                   batch[0].tokens.size() == 1 && batch[0].wants_logits;
-  wants_hidden_states_ = shortlist_ && suits_a_shortlist(batch);
-  hidden_states_.clear();
+  is_inspecting_ = batch.size() == 1 && batch[0].draft.empty() && batch[0].tokens.size() == 1 &&
+                   batch[0].wants_logits;
   int32_t status = -1;
   try {
     status = llama_decode(context_.get(),
@@ -199,7 +175,6 @@ Decoder::Outcome LlamaDecoder::decode(std::span<const BatchEntry> batch, bool in
                            positions.data(), counts.data(), sequences.data(), outputs.data()});
     // A GPU works on after llama_decode returns. The scheduler counts on steps being over.
     llama_synchronize(context_.get());
-    if (status == 0 && !hidden_states_.empty()) shortlist_->begin(hidden_states_);
     if (status == 0 && shape_.can_be_lost && !gave_numbers(batch)) status = -1;
     if (status == 0 && after_step_) after_step_(batch);
   } catch (const Error&) {
@@ -207,7 +182,7 @@ Decoder::Outcome LlamaDecoder::decode(std::span<const BatchEntry> batch, bool in
   } catch (const std::exception&) {
     status = -1;  // A GPU is lost, or has run out of memory.
   }
-  is_interruptible_ = is_inspecting_ = wants_hidden_states_ = false;
+  is_interruptible_ = is_inspecting_ = false;
   has_pending_shift_ = has_pending_shift_ && status != 0;
   if (std::ranges::any_of(batch, &BatchEntry::wants_logits)) ++steps_with_logits_;
   claim_unfilled_cache(batch);
@@ -227,17 +202,11 @@ std::span<float> LlamaDecoder::logits(size_t entry, size_t drafted) {
   return logits_in(rows_.at(entry).last + drafted);
 }
 
-std::span<const float> LlamaDecoder::best_logits(size_t entry, size_t drafted, Reach reach) {
-  if (hidden_states_.empty()) return {};
-  return shortlist_->best(rows_.at(entry).last + drafted, reach);
-}
-
 std::span<float> LlamaDecoder::logits_within(size_t entry, size_t count) {
   return logits_in(rows_.at(entry).first + count - 1);
 }
 
 std::span<float> LlamaDecoder::logits_in(size_t row) {
-  if (!hidden_states_.empty()) return shortlist_->all(row);
   float* logits = llama_get_logits_ith(context_.get(), static_cast<int32_t>(row));
   if (logits == nullptr) throw Error(ErrorCode::backend_failed, "The backend returned no logits.");
   return {logits, vocab_size_};

@@ -8,7 +8,6 @@
 #include "llama/graph-inspector.h"
 #include "llama/system-memory.h"
 #include "llama/threadpool.h"
-#include "output/shortlist.h"
 
 namespace thinkcap {
 
@@ -36,7 +35,6 @@ class LlamaDecoder final : public Decoder {
   Outcome decode(std::span<const BatchEntry> batch, bool interruptible) override;
   void start_afresh() override;
   std::span<float> logits(size_t entry, size_t drafted) override;
-  std::span<const float> best_logits(size_t entry, size_t drafted, Reach reach) override;
   std::span<float> logits_within(size_t entry, size_t count) override;
   bool truncate(int slot, size_t length) override;
   bool shift(int slot, size_t from, size_t count) override;
@@ -45,10 +43,6 @@ class LlamaDecoder final : public Decoder {
   bool restore(int slot, const Bytes& state, StatePart part) override;
 
   [[nodiscard]] llama_context* context() const { return context_.get(); }
-
-  // From here on, steps that only generate leave the output layer to the shortlist, if there is
-  // one.
-  void set_shortlist(std::unique_ptr<Shortlist> shortlist) { shortlist_ = std::move(shortlist); }
 
   // It is called after each decode that succeeds.
   using AfterStep = std::function<void(std::span<const BatchEntry>)>;
@@ -69,7 +63,6 @@ class LlamaDecoder final : public Decoder {
     size_t last;
   };
 
-  bool watch(const ggml_tensor& operation, bool is_asking);
   std::span<float> logits_in(size_t row);
   void claim_unfilled_cache(std::span<const BatchEntry> batch);
   bool gave_numbers(std::span<const BatchEntry> batch);
@@ -84,10 +77,6 @@ class LlamaDecoder final : public Decoder {
   bool is_interruptible_ = false;
   GraphInspector inspector_;
   bool is_inspecting_ = false;
-  bool can_be_batch_invariant_ = false;
-  std::unique_ptr<Shortlist> shortlist_;
-  bool wants_hidden_states_ = false;
-  std::vector<float> hidden_states_;  // If the last step has stopped at them.
   bool has_pending_shift_ = false;
   std::vector<Rows> rows_;      // For each entry of the last batch.
   uint64_t cache_bytes_ = 0;    // Of the part that is in the CPU's memory.

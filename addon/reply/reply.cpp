@@ -21,22 +21,16 @@ std::optional<Token> Reply::next() {
   }
   parts_.writer.write(added->segments, state().end_reason());
   const GrammarRule& grammar = parts_.controller.grammar();
-  has_met_grammar_ = has_met_grammar_ || grammar.is_bound();
   if (grammar.is_in_call()) parts_.writer.note_call(grammar.ends_with_call());
   return added->token;
 }
 
-bool Reply::needs_only_best_logits() const {
-  return !has_met_grammar_ && !parts_.logprobs && trial().empty() && parts_.sampler.reach();
-}
-
-void Reply::read(const Logits& logits) {
+void Reply::read(std::span<float> logits) {
   ReplyController& controller = parts_.controller;
-  if (!trial().empty()) return controller.read_trial(logits.all());
-  if (parts_.logprobs) parts_.logprobs->note_logits(logits.all());
+  if (!trial().empty()) return controller.read_trial(logits);
+  if (parts_.logprobs) parts_.logprobs->note_logits(logits);
   const Token drawn = parts_.sampler.sample(
-      needs_only_best_logits() ? logits : Logits{logits.all},
-      [&](Token token) { return controller.allows(token); },
+      logits, [&](Token token) { return controller.allows(token); },
       [&](Token token) { return controller.grammar_allows(token); },
       [&](Token token) { controller.grammar().note_refused(token); });
   controller.offer(drawn);

@@ -36,10 +36,7 @@ class Reply {
 
   // Reads the trial if there is one, and else draws a token. Changes the logits. Throws if no token
   // can come next.
-  void read(const Logits& logits);
-
-  // Whether `read` can do with the best logits, unless a rule refuses its first draw.
-  [[nodiscard]] bool needs_only_best_logits() const;
+  void read(std::span<float> logits);
 
   // For a trial that does not fit the context.
   void skip_trial() { parts_.controller.read_trial({}); }
@@ -83,9 +80,6 @@ class Reply {
   [[nodiscard]] const ReplyState& state() const { return parts_.controller.state(); }
 
   Parts parts_;
-  // A reply keeps to exact logits from then on. Where it took up a shortlist again would depend on
-  // its drafts, and a seed must not.
-  bool has_met_grammar_ = false;
   std::optional<double> thinking_since_;  // By the RunClock.
 };
 

@@ -16,10 +16,6 @@ class Penalties {
  public:
   explicit Penalties(SamplingParams params) : params_(std::move(params)) {}
 
-  [[nodiscard]] bool can_change_logits() const {
-    return has_penalty() || !params_.logit_bias.empty();
-  }
-
   void apply(std::span<float> logits) const {
     for (const auto& [token, bias] : params_.logit_bias) logits[token] += bias.value_or(-INFINITY);
     for (const auto& [token, count] : counts_) {
@@ -30,7 +26,10 @@ class Penalties {
   }
 
   void accept(Token token) {
-    if (!has_penalty()) return;
+    if (params_.repeat_penalty == 1 && params_.frequency_penalty == 0 &&
+        params_.presence_penalty == 0) {
+      return;
+    }
     ++counts_[token];
     if (params_.repeat_last_n < 0) return;
     window_.push_back(token);
@@ -40,11 +39,6 @@ class Penalties {
   }
 
  private:
-  [[nodiscard]] bool has_penalty() const {
-    return params_.repeat_penalty != 1 || params_.frequency_penalty != 0 ||
-           params_.presence_penalty != 0;
-  }
-
   SamplingParams params_;
   std::deque<Token> window_;
   std::unordered_map<Token, int> counts_;

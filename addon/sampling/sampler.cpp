@@ -46,29 +46,10 @@ Sampler::Sampler(const SamplingParams& params)
       distribution_(chain_of(llama_sampler_init_temp(params.temperature),
                              llama_sampler_init_dist(seed_of(params)))) {}
 
-std::optional<Reach> Sampler::reach() const {
-  if (width_ == kAllTokens || penalties_.can_change_logits()) return std::nullopt;
-  // top_p keeps a token only if that token and the worse ones hold the rest of the probability.
-  const float least_share = std::max(min_p_, (1 - top_p_) / static_cast<float>(width_));
-  return Reach{width_, -std::log(least_share)};
-}
-
-Token Sampler::sample(const Logits& logits, const TokenTest& allows,
+Token Sampler::sample(std::span<float> logits, const TokenTest& allows,
                       const TokenTest& grammar_allows,
                       const std::function<void(Token)>& on_refusal) {
-  const std::optional<Reach> bounds = reach();
-  std::span<const float> first = bounds ? logits.best(*bounds) : std::span<float>();
-  if (first.empty()) {
-    penalties_.apply(logits.all());
-    first = logits.all();
-  }
-  const Token winner = first_draw(first);
-  if (allows(winner)) return winner;
-  if (on_refusal) on_refusal(winner);
-  return redraw(logits.all(), allows, grammar_allows);
-}
-
-Token Sampler::first_draw(std::span<const float> logits) {
+  penalties_.apply(logits);
   const bool is_unlimited = width_ == kAllTokens;
   bool is_sorted = true;
   if (is_unlimited) {
@@ -81,7 +62,10 @@ Token Sampler::first_draw(std::span<const float> logits) {
         ErrorCode::backend_failed,
         "The model gave no usable logits. Its weights may be damaged, or the backend faulty.");
   }
-  return is_unlimited ? pick(view_of(candidates_, is_sorted)) : draw();
+  const Token winner = is_unlimited ? pick(view_of(candidates_, is_sorted)) : draw();
+  if (allows(winner)) return winner;
+  if (on_refusal) on_refusal(winner);
+  return redraw(logits, allows, grammar_allows);
 }
 
 Token Sampler::draw() {

@@ -1,10 +1,8 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <span>
 
-#include "core/logits.h"
 #include "llama-cpp.h"
 #include "protocol/params.h"
 #include "sampling/candidates.h"
@@ -23,11 +21,8 @@ class Sampler {
   // Draws a token that `allows` permits or, if there is none, that `grammar_allows` does.
   // `on_refusal` is told of a first draw that is refused. Changes the logits. Throws if no token
   // can come next.
-  Token sample(const Logits& logits, const TokenTest& allows, const TokenTest& grammar_allows,
+  Token sample(std::span<float> logits, const TokenTest& allows, const TokenTest& grammar_allows,
                const std::function<void(Token)>& on_refusal = {});
-
-  // Of a first draw. Null if that has no bound, or the sampler changes logits.
-  [[nodiscard]] std::optional<Reach> reach() const;
 
   void accept(Token token) { penalties_.accept(token); }
 
@@ -35,7 +30,6 @@ class Sampler {
   [[nodiscard]] bool is_repeatable() const { return is_repeatable_; }
 
  private:
-  Token first_draw(std::span<const float> logits);
   Token draw();
   Token pick(llama_token_data_array view);
   Token redraw(std::span<const float> logits, const TokenTest& allows,

@@ -126,9 +126,9 @@ void Job::keep_logits_at_fork(std::span<const float> logits) {
   slot_->keep_logits(logits, *trial_start_ + parts_.reply.trial_lead());
 }
 
-void Job::advance(const Logits& logits) {
+void Job::advance(std::span<float> logits) {
   if (trial_start_) return read_trial(logits);
-  if (!has_sampled()) slot_->keep_logits(logits.all(), sequence_.size());
+  if (!has_sampled()) slot_->keep_logits(logits, sequence_.size());
   if (parts_.limits.prefill_only || parts_.limits.predict == 0) {
     stop_ = parts_.limits.prefill_only ? StopReason::eos : StopReason::prediction_limit;
     return;
@@ -138,7 +138,7 @@ void Job::advance(const Logits& logits) {
   take_drawn();
 }
 
-void Job::read_trial(const Logits& logits) {
+void Job::read_trial(std::span<float> logits) {
   const size_t lead = parts_.reply.trial_lead();
   parts_.reply.read(logits);
   if (move_to_next_trial()) return;

@@ -118,12 +118,12 @@ class Job {
   void commit(size_t count, TokenSpan draft);
 
   // With nothing pending: gives the logits to the reply, and takes the tokens that come of them.
-  void advance(const Logits& logits);
+  void advance(std::span<float> logits);
 
   // Goes on through the draft for as long as it is what the sampler chooses anyway, so that
   // neither the sampler nor the reply ever sees a wrong guess. Forced tokens are left pending, so
   // that they are evaluated in the same batch as without a draft.
-  using LogitsAfter = std::function<Logits(size_t drafted)>;
+  using LogitsAfter = std::function<std::span<float>(size_t drafted)>;
   void follow_draft(const LogitsAfter& logits_after);
 
   // After a change to the reply from outside, `follow_reply` takes the tokens that this forces.
@@ -147,7 +147,7 @@ class Job {
   void take_drawn();
   void begin_trial();
   bool move_to_next_trial();
-  void read_trial(const Logits& logits);
+  void read_trial(std::span<float> logits);
   void end_trial(size_t kept = 0);
   void report_prefill(size_t done);
   [[nodiscard]] std::optional<StopReason> limit_reached();

@@ -26,6 +26,11 @@ size_t size_of(std::span<const BatchEntry> batch) {
   return tokens;
 }
 
+// llama.cpp evaluates slots whose ids are not consecutive in separate passes over the weights.
+bool has_gaps(std::span<const BatchEntry> batch) {
+  return batch.back().slot - batch.front().slot >= std::ssize(batch);
+}
+
 }  // namespace
 
 Scheduler::Scheduler(Decoder& decoder, Drafters drafters, Vision* vision, RunClock clock,
@@ -148,7 +153,7 @@ void Scheduler::step() {
     if (!running.job->pending().empty()) continue;
     drive(running, [](Job& job) {
       std::vector<float> logits = job.slot()->kept_logits();
-      job.advance(Logits::of(logits));
+      job.advance(logits);
     });
   }
   sweep();
@@ -178,12 +183,8 @@ void Scheduler::step() {
         job.keep_logits_at_fork(logits_within(batch[i].fork));
       if (!job.has_sampled() && !job.is_done()) report_time_left(job, running_.size());
       if (!job.pending().empty() || job.is_done()) return;
-      const auto logits_after = [&](size_t drafted) -> Logits {
-        return {[=, this] { return decoder_->logits(i, drafted); },
-                [=, this](Reach reach) { return decoder_->best_logits(i, drafted, reach); }};
-      };
-      job.advance(logits_after(0));
-      job.follow_draft(logits_after);
+      job.advance(decoder_->logits(i, 0));
+      job.follow_draft([&](size_t drafted) { return decoder_->logits(i, drafted); });
     });
   }
   retire_cancelled();
@@ -307,8 +308,7 @@ std::vector<Scheduler::Running*> Scheduler::choose_batch(std::vector<BatchEntry>
                      .tokens = job.pending().first(shares[i]),
                      .wants_logits = shares[i] == job.pending().size(),
                      .fork = job.fork_within(shares[i]),
-                     .wants_all_logits = job.is_scoring(),
-                     .needs_only_best = job.has_sampled() && job.reply().needs_only_best_logits()});
+                     .wants_all_logits = job.is_scoring()});
     members.push_back(&candidates[i]);
   }
   return members;

@@ -49,15 +49,6 @@ const SHAPES = {
     },
     type: 'q4_0'
   },
-  'qwen3-0.6b': {
-    architecture: 'qwen3',
-    size: {
-      ...{ ...TIED, layers: 28, width: 1024, hidden: 3072, vocabulary: 151936 },
-      ...{ heads: 16, kvHeads: 8, headSize: 128 }
-    },
-    type: 'q4_K',
-    others: [Q6_EMBEDDINGS, [/[13579]\.(attn_v|ffn_down)/, 'q6_K']]
-  },
   'qwen3.5-0.8b': QWEN,
   'qwen3.5-0.8b-mtp': { ...QWEN, size: { ...QWEN.size, layers: 25, hasHead: true } },
   'lfm2.5-1.2b': {

@@ -44,7 +44,7 @@ async function runArmSuite(models) {
   const root = ensureArmNode()
   for (const [feature, variant] of Object.entries(VARIANTS)) {
     const isMain = feature === 'dotprod'
-    const filter = `--gtest_filter=${isMain ? `-${SLOW_NATIVE_TESTS}` : '*Kernels.*:*Matmul.*:Shortlists.*'}`
+    const filter = `--gtest_filter=${isMain ? `-${SLOW_NATIVE_TESTS}` : '*Kernels.*:*Matmul.*'}`
     await runNative(`Testing the native code on ARM (${feature})`, [
       ...qemuFor(feature),
       tests,

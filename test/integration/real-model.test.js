@@ -47,15 +47,6 @@ test('the real model leaves no piece of a tag that it has to spell', options, as
   t.ok(/\w/.test(text) && !/<\/?\s*think|think\s*>/.test(text), text)
 })
 
-// A run that asks for logprobs reads all of the output layer, where the others may use a shortlist.
-test('the real model writes the same with all of its logits', options, async (t) => {
-  const model = await load(t, file, { reasoning_budget: 0, predict: 48 })
-  for (const params of [{ temp: 0 }, { temp: 0.8, seed: 3 }]) {
-    const { text } = await ask(model, 'Describe a harbour.', params)
-    t.is(text, (await ask(model, 'Describe a harbour.', { ...params, logprobs: 0 })).text)
-  }
-})
-
 test('the real model gives the same text for the same seed', options, async (t) => {
   const model = await load(t, file, { temp: 1, seed: 3, predict: 16, reasoning_budget: 0 })
   t.is((await ask(model, 'Tell a story.')).text, (await ask(model, 'Tell a story.')).text)

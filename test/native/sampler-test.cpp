@@ -27,7 +27,7 @@ class Sampling : public testing::Test {
     while (count-- > 0) {
       std::vector<float> logits(vocab->size(), -30);
       for (int i = 0; i < 4; ++i) logits['a' + i] = std::log(16.0F / static_cast<float>(1 << i));
-      const Token token = sampler.sample(Logits::of(logits), allows, allows);
+      const Token token = sampler.sample(logits, allows, allows);
       sampler.accept(token);
       ++counts[static_cast<char>(token)];
     }
@@ -40,44 +40,6 @@ TEST_F(Sampling, FollowsTheModelsProbabilities) {
   EXPECT_NEAR(counts['a'], 1600, 100);
   EXPECT_NEAR(counts['d'], 200, 50);
   EXPECT_NEAR(draw({.temperature = 0.5, .seed = 1}, 3000)['a'], 3000.0 * 64 / 85, 100);
-}
-
-TEST(SamplersReach, CoversEveryTokenThatItCanDraw) {
-  std::mt19937 random(1);
-  for (int round = 0; round < 200; ++round) {
-    const SamplingParams params = {.temperature = 50,
-                                   .top_k = 2 + round % 9,
-                                   .top_p = round % 3 == 0 ? 1 : 0.9F,
-                                   .min_p = round % 2 == 0 ? 0 : 0.05F,
-                                   .seed = round};
-    Sampler sampler(params);
-    const Reach reach = *sampler.reach();
-    // The worst case for top_p is one good token, and the rest alike.
-    const float gap = static_cast<float>(random() % 600) / 100;
-    std::vector<float> logits(20, -gap);
-    logits[0] = 0;
-    for (int draw = 0; draw < 20; ++draw) {
-      const Token token = sampler.sample(Logits::of(logits), any, any);
-      ASSERT_LT(token, reach.count);
-      ASSERT_LE(-logits[token], reach.gap);
-    }
-  }
-}
-
-TEST(Shortlisting, IsLeftOutWhereAllLogitsCount) {
-  const auto shortlists = [](const GenerationParams& params) {
-    Rig rig("chatml", whole_tags());
-    rig.follow({{"", "abcdefgh"}});
-    EXPECT_EQ(rig.run(params).answer, "abcdefgh");
-    return rig.decoder.shortlists;
-  };
-  EXPECT_EQ(shortlists({}), 8);
-  EXPECT_EQ(shortlists({.sampling = {.temperature = 1, .top_k = 40}}), 8);
-  EXPECT_EQ(shortlists({.sampling = {.temperature = 1, .top_k = 0, .min_p = 0.1F}}), 0);
-  EXPECT_EQ(shortlists({.sampling = {.presence_penalty = 1}}), 0);
-  EXPECT_EQ(shortlists({.sampling = {.logit_bias = {{'z', 1}}}}), 0);
-  EXPECT_EQ(shortlists({.grammar = "root ::= [a-h]{8}"}), 0);
-  EXPECT_EQ(shortlists({.logprobs = 0}), 0);
 }
 
 TEST_F(Sampling, IsNarrowedByEachFilter) {
@@ -105,9 +67,9 @@ TEST_F(Sampling, FailsCleanlyOnLogitsThatAreNoNumbers) {
   for (const float temperature : {0.0F, 1.0F}) {
     Sampler sampler({.temperature = temperature, .top_p = 0.9});
     std::vector<float> logits(vocab->size(), NAN);
-    EXPECT_THROW(sampler.sample(Logits::of(logits), any, any), Error);
+    EXPECT_THROW(sampler.sample(logits, any, any), Error);
     logits['a'] = INFINITY;
-    EXPECT_EQ(sampler.sample(Logits::of(logits), any, any), 'a');
+    EXPECT_EQ(sampler.sample(logits, any, any), 'a');
   }
 }
 

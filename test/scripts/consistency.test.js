@@ -54,8 +54,8 @@ test('the check of the layers finds a use from below, a wrong list and a missing
     t.exception(() => checkLayers(`${rowOf(folder)}\n${without}`), /core, from above it/)
   }
   t.exception(
-    () => checkLayers(page.replace('| output, gpu, images, config,', '| config,')),
-    /llama uses: output, gpu, images/
+    () => checkLayers(page.replace('| gpu, images, config,', '| config,')),
+    /llama uses: gpu, images/
   )
 })
 

@@ -6,7 +6,6 @@
 
 #include "core/checksum.h"
 #include "core/files.h"
-#include "sampling/candidates.h"
 
 namespace thinkcap::test {
 namespace {
@@ -25,7 +24,6 @@ Decoder::Outcome FakeDecoder::decode(std::span<const BatchEntry> batch, bool int
   EXPECT_TRUE(std::ranges::is_sorted(batch, {}, &BatchEntry::slot));
   logits_.assign(batch.size(), {});
   fork_logits_.assign(batch.size(), {});
-  can_shortlist_ = std::ranges::all_of(batch, &BatchEntry::needs_only_best);
   batches.emplace_back();
   size_t total = 0;
   for (size_t i = 0; i < batch.size(); ++i) {
@@ -55,18 +53,6 @@ Decoder::Outcome FakeDecoder::decode(std::span<const BatchEntry> batch, bool int
   EXPECT_LE(total, shape_.batch);
   evaluated += total;
   return result;
-}
-
-std::span<const float> FakeDecoder::best_logits(size_t entry, size_t drafted, Reach reach) {
-  if (!can_shortlist_) return {};
-  ++shortlists;
-  Candidates best;
-  select_best(logits(entry, drafted), reach.count, best);
-  shortlist_.assign(vocab_size_, kRuledOut);
-  for (const llama_token_data& each : best) {
-    if (each.logit >= best[0].logit - reach.gap) shortlist_[each.id] = each.logit;
-  }
-  return shortlist_;
 }
 
 // Below the script's choices, lower ids are likelier, from '!' on.

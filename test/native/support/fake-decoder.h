@@ -24,8 +24,6 @@ class FakeDecoder final : public Decoder {
   std::span<float> logits(size_t entry, size_t drafted) override {
     return logits_.at(entry).at(drafted);
   }
-  // Has nothing beyond the reach, so every test shows whether a draw keeps within it.
-  std::span<const float> best_logits(size_t entry, size_t drafted, Reach reach) override;
   std::span<float> logits_within(size_t entry, size_t /*count*/) override {
     return fork_logits_.at(entry);
   }
@@ -47,7 +45,6 @@ class FakeDecoder final : public Decoder {
   std::vector<Tokens> memories;
   std::vector<std::vector<size_t>> batches;  // The size of each entry of each batch.
   size_t evaluated = 0;
-  size_t shortlists = 0;  // How many have been given.
 
  private:
   [[nodiscard]] std::vector<float> logits_after(const Tokens& memory) const;
@@ -56,8 +53,6 @@ class FakeDecoder final : public Decoder {
   size_t vocab_size_;
   std::vector<std::vector<std::vector<float>>> logits_;
   std::vector<std::vector<float>> fork_logits_;
-  bool can_shortlist_ = false;
-  std::vector<float> shortlist_;
   std::vector<size_t> draft_starts_;  // Even a memory that forgets can go back to these.
 };
 
