@@ -18,6 +18,7 @@ struct PromptStyle {
   Thinking thinking = Thinking::usual;
   std::string effort;  // From "minimal" to "xhigh". Empty: the template's default.
   TemplateVariables variables;
+  std::string instruction;  // Follows the last user message.
 };
 
 }  // namespace thinkcap

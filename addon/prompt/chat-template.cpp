@@ -13,6 +13,10 @@
 namespace thinkcap {
 namespace {
 
+// The most tokens that the blank line before an instruction takes, with any of the message's own
+// characters that join it in one token.
+constexpr size_t kInstructionGap = 3;
+
 // Apps often hand back a reply's raw text as its content.
 void separate_reasoning(Message& message, const ReplyFormat& format) {
   if (message.role != "assistant" || !message.reasoning.empty()) return;
@@ -99,6 +103,15 @@ std::vector<ReasoningTags> wrappers_not_named_in(const Chat& chat, const ReplyFo
     });
   }
   return wrappers;
+}
+
+// In a chat with no user message, the instruction follows the system message.
+void add_instruction(Chat& chat, const std::string& instruction) {
+  if (instruction.empty()) return;
+  const auto last = std::find_if(chat.messages.rbegin(), chat.messages.rend(),
+                                 [](const Message& message) { return message.role == "user"; });
+  std::string& text = last == chat.messages.rend() ? system_text_of(chat) : last->content;
+  text += text.empty() ? instruction : "\n\n" + instruction;
 }
 
 // Jinja's errors quote the template's source. The last line has the point.
@@ -242,7 +255,10 @@ Prompt ChatTemplate::apply(const Chat& given, PromptStyle style, bool awaits_rep
     }
   };
   LongNumbers numbers;
-  Chat chat = prepare(given, numbers);
+  const std::string instruction = guard_.protect(options.style.instruction);
+  Chat chat = given;
+  add_instruction(chat, options.style.instruction);
+  chat = prepare(std::move(chat), numbers);
   fit_history(chat, try_with_options,
               [this](const ToolCall& call) { return tools_.text_of(call); });
 
@@ -273,14 +289,23 @@ Prompt ChatTemplate::apply(const Chat& given, PromptStyle style, bool awaits_rep
     reply = text_of_beginning(safe, format_, block, rendered.generation_prompt);
     block = safe.is_in_thought() ? ReplyFormat::Block::open : ReplyFormat::Block::closed;
   }
-  Prompt prompt = encode(numbers.restore(rendered.prompt.str()) + reply, chat);
+  const std::string text = numbers.restore(rendered.prompt.str()) + reply;
+  Prompt prompt = encode(text, chat);
   if (prompt.tokens.empty() || is_image_token(prompt.tokens.back())) {
     throw Error(ErrorCode::invalid_argument,
                 "The chat template renders these messages with no text to go on from.");
   }
-  const size_t header = guard_.encode_continuation(rendered.generation_prompt + reply).size();
-  prompt.history_end = prompt.tokens.size() - std::clamp<size_t>(header, 1, prompt.tokens.size());
   prompt.answers_tool = !given.messages.empty() && given.messages.back().role == "tool";
+  // The next turn has neither the reply's header nor the instruction. A tool loop's next step has
+  // the instruction too.
+  const size_t instruction_at =
+      instruction.empty() || prompt.answers_tool ? std::string::npos : text.rfind(instruction);
+  const size_t not_history =
+      instruction_at == std::string::npos
+          ? guard_.encode_continuation(rendered.generation_prompt + reply).size()
+          : guard_.encode_continuation(text.substr(instruction_at)).size() + kInstructionGap;
+  prompt.history_end =
+      prompt.tokens.size() - std::clamp<size_t>(not_history, 1, prompt.tokens.size());
   prompt.header_disagrees = header_disagrees;
   prompt.block = block;
   prompt.wrappers = wrappers_not_named_in(given, format_);

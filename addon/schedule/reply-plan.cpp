@@ -250,7 +250,7 @@ PromptStyle style_of(const GenerationParams& params) {
   const Thinking thinking = params.reasoning_budget == 0 ? Thinking::off
                             : is_asked_for               ? Thinking::on
                                                          : Thinking::usual;
-  return {thinking, params.template_effort, params.template_variables};
+  return {thinking, params.template_effort, params.template_variables, params.instruction};
 }
 
 Reply plan_reply(const Vocab& vocab, const ChatTemplate& chat_template, const Request& request,

@@ -1,10 +1,10 @@
 // From the SDK's call to a prompt and its parameters.
 
 import { LlmError } from '../core/errors'
-import { formatInstruction } from '../options/answer-format'
 import type { ContentPart } from '../options/content'
 import type { GenerationParams } from '../options/generation'
 import type { Message, Tool } from '../options/prompt'
+import { withLabels } from '../schema/shown'
 import type { CallOptions, SdkMessage, ToolOutput, Warning } from './sdk'
 
 export type ReasoningLevel = Exclude<CallOptions['reasoning'], 'provider-default' | undefined>
@@ -62,23 +62,14 @@ function messagesOf({ role, content }: SdkMessage): Message[] {
   return [reply, ...resultsIn(content)]
 }
 
-function withFormat(prompt: SdkMessage[], format: CallOptions['responseFormat']): SdkMessage[] {
-  const index = prompt.findLastIndex(({ role }) => role === 'user')
-  const question = prompt[index]
-  if (format?.type !== 'json' || question?.role !== 'user') return prompt
-  const text = formatInstruction(format)
-  // A system message of its own would take the place of `config.system_prompt`.
-  return prompt.with(index, { ...question, content: [...question.content, { type: 'text', text }] })
-}
-
 export function promptOf(call: CallOptions): (Message | Tool)[] {
-  const { prompt, tools = [], responseFormat } = call
+  const { prompt, tools = [] } = call
   const functions = tools
     .filter((tool) => tool.type === 'function')
     .map(({ type, name, description, inputSchema: parameters }) => {
       return { type, name, description, parameters }
     })
-  return [...functions, ...withFormat(prompt, responseFormat).flatMap(messagesOf)]
+  return [...functions, ...prompt.flatMap(messagesOf)]
 }
 
 /** A level is the effort of that name, unless the app has given a budget in its place. */
@@ -102,7 +93,10 @@ export function paramsOf(call: CallOptions, budgets: Partial<Budgets>): Generati
     seed: call.seed,
     stop: call.stopSequences,
     ...reasoningOf(call, budgets),
-    json_schema: format?.type === 'json' ? (format.schema ?? {}) : undefined,
+    json_schema:
+      format?.type === 'json'
+        ? (withLabels(format.schema ?? {}, format.name, format.description) as object)
+        : undefined,
     tool_choice:
       choice?.type === 'tool'
         ? { type: 'function', function: { name: choice.toolName } }

@@ -2,6 +2,7 @@ import { invalid } from '../core/errors'
 import { isObject, type JsonObject, listOf } from '../core/json'
 import { checkLimit } from '../core/limits'
 import { type EnforceableSchema, enforceable, readSchema } from '../schema/enforceable'
+import { shownSchema } from '../schema/shown'
 import { isStandard } from '../schema/standard'
 import { integer, type Kind, numberOf, wordOf } from './kinds'
 
@@ -87,6 +88,8 @@ export const closingMessage: Kind<string | boolean, string | boolean> = {
 export interface AnswerSchema extends EnforceableSchema {
   /** What the finished answer is checked against: a JSON Schema or a Standard Schema. */
   whole: unknown
+  /** What the model reads of it. */
+  shown: string
 }
 
 export const jsonSchema: Kind<object | string | true, AnswerSchema | false> = {
@@ -96,7 +99,8 @@ export const jsonSchema: Kind<object | string | true, AnswerSchema | false> = {
     const isSchema = isObject(value) || isStandard(value) || typeof value === 'string'
     if (!isSchema && value !== true) return undefined
     const schema = readSchema(value, name)
-    return { ...enforceable(schema, name), whole: isStandard(value) ? value : schema }
+    const whole = isStandard(value) ? value : schema
+    return { ...enforceable(schema, name), whole, shown: shownSchema(schema) }
   }
 }
 

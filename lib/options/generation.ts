@@ -71,6 +71,8 @@ export const GENERATION = {
    * schemas](tools.md).
    */
   json_schema: { kind: special.jsonSchema },
+  /** Show the model `json_schema`, with its descriptions, after the last user message. */
+  show_schema: { kind: boolean, default: true },
   /** Whether a tool must be called. */
   tool_choice: { kind: special.toolChoice, default: 'auto' },
   /** Allow several calls in one response. */

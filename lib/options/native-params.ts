@@ -3,6 +3,7 @@ import { toJson } from '../core/json'
 import type * as native from '../protocol/params'
 import { limitsOf } from './budget'
 import { GENERATION, type GenerationValues, settle } from './generation'
+import { schemaInstruction } from './instructions'
 import type { Step } from './run'
 import { allUsed, defaultsOf, type SettledOf } from './table'
 import { unusedVariables } from './template'
@@ -41,8 +42,9 @@ function paramsOf(values: Values, layers: GenerationValues[]): native.Generation
     notSampling
   const { predict, stop, grammar, json_schema, tool_choice, parallel_tool_calls, ...notShape } =
     notPenalty
+  const { show_schema, ...notShown } = notShape
   const { reasoning_budget_message, force_reasoning, remove_thinking_from_context, ...layered } =
-    notShape
+    notShown
   // `settle` and `limitsOf` read these from each layer.
   const { reverse_prompt, reasoning_budget, reasoning_effort, chat_template_kwargs, ...rest } =
     layered
@@ -75,6 +77,7 @@ function paramsOf(values: Values, layers: GenerationValues[]): native.Generation
     closing_messages: closingMessages(reasoning_budget_message),
     force_reasoning,
     template_variables: Object.fromEntries(variables.map(([name, value]) => [name, toJson(value)])),
+    instruction: json_schema && show_schema ? schemaInstruction(json_schema.shown) : '',
     grammar: grammar ?? '',
     json_schema: json_schema ? json_schema.json : '',
     tool_choice: typeof tool_choice === 'string' ? tool_choice : 'required',

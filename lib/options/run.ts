@@ -110,7 +110,7 @@ const COMPLETE = {
 } satisfies Table
 
 /** A completion has no template, and so neither reasoning nor tools. */
-const NEEDS_TEMPLATE = /reasoning|thinking|tool|chat_template/
+const NEEDS_TEMPLATE = /reasoning|thinking|tool|chat_template|show_schema/
 
 type RunValues = ValuesOf<typeof RUN> & { step?: Step | undefined }
 

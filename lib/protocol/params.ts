@@ -54,6 +54,8 @@ export interface GenerationParams {
   template_effort: string
   /** Each value is JSON. */
   template_variables: Record<string, string>
+  /** The model reads it after the last user message. It enters no history. */
+  instruction: string
   grammar: string
   json_schema: string
   tool_choice: ToolChoice

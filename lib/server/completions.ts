@@ -73,7 +73,7 @@ function paramsOf(body: JsonObject): GenerationParams {
   return {
     ...sampling,
     predict: sampling.predict ?? 16,
-    json_schema: formatOf(body.response_format, 'response_format')?.schema ?? sampling.json_schema,
+    json_schema: formatOf(body.response_format, 'response_format') ?? sampling.json_schema,
     logprobs
   } as GenerationParams
 }

@@ -2,8 +2,9 @@
 import { invalid } from '../core/errors'
 import { isObject, type JsonObject } from '../core/json'
 import { integer, numberOf, wordOf } from '../options/kinds'
+import { withLabels } from '../schema/shown'
 import { flagAt, isGiven, objectAt, read, refuseFields } from './fields'
-import type { AnswerFormat, Params } from './request'
+import type { Params } from './request'
 
 const MOST_CHOICES = 16
 
@@ -29,17 +30,17 @@ const REFUSED = {
   lora: 'Start the server with --set lora=FILE.'
 }
 
-/** OpenAI's `response_format`, which has its fields in `json_schema`, or its `text.format`. */
-export function formatOf(given: unknown, name: string): AnswerFormat | undefined {
+/** The schema of OpenAI's `response_format`, which has its fields in `json_schema`, or of its `text.format`. */
+export function formatOf(given: unknown, name: string): unknown {
   if (!isGiven(given)) return undefined
   const { type, json_schema: inner, ...outer } = objectAt(given, name)
   const { schema, name: title, description } = { ...outer, ...Object(inner) }
   if (type === 'text') return undefined
-  if (type === 'json_object') return { schema: schema ?? { type: 'object' }, isExplained: false }
+  if (type === 'json_object') return schema ?? { type: 'object' }
   if (type !== 'json_schema') {
     throw invalid("'text', 'json_object' or 'json_schema'", `${name}.type`, type)
   }
-  return { schema: schema ?? {}, isExplained: true, name: title, description }
+  return withLabels(schema ?? {}, title, description)
 }
 
 /** Each engine and provider has its own spelling, and clients send any of them. */
@@ -99,6 +100,7 @@ export function samplingOf(body: JsonObject): Params {
     logit_bias: biasesOf(body.logit_bias),
     stop: body.stop_sequences ?? body.stop,
     grammar: body.grammar,
-    json_schema: body.json_schema
+    json_schema: body.json_schema,
+    show_schema: body.show_schema
   }
 }

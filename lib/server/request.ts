@@ -1,7 +1,6 @@
 // The one request that every chat API is translated to.
 import { invalid } from '../core/errors'
-import { type JsonObject, jsonLength } from '../core/json'
-import { formatInstruction } from '../options/answer-format'
+import type { JsonObject } from '../core/json'
 import type { GenerationParams } from '../options/generation'
 import type { Prompt } from '../options/prompt'
 import { isGiven, itemsAt } from './fields'
@@ -29,20 +28,13 @@ export interface Tool {
   parameters: unknown
 }
 
-/** A JSON answer. The model is shown one that `isExplained`, so that it sees the descriptions. */
-export interface AnswerFormat {
-  schema: unknown
-  isExplained: boolean
-  name?: unknown
-  description?: unknown
-}
-
 export interface ChatRequest {
   messages: Message[]
   tools: Tool[]
   /** How many of a provider's tools the request had besides. */
   leftOut?: number
-  format: AnswerFormat | undefined
+  /** The schema of a JSON answer, or undefined. */
+  format: unknown
   params: Params
   /** Whether the last message is a reply to go on with. */
   continues: boolean
@@ -64,17 +56,6 @@ export function withAllowedTools(request: ChatRequest, { mode, tools }: JsonObje
     tools: request.tools.filter(({ name }) => names.includes(name)),
     params: { ...request.params, tool_choice: mode }
   }
-}
-
-/** A system message of its own would take the place of `config.system_prompt`. */
-function withFormatExplained({ messages, format }: ChatRequest): Message[] {
-  const index = messages.findLastIndex(({ role }) => role === 'user')
-  const question = messages[index]
-  if (!question || !format?.isExplained) return messages
-  jsonLength(format, 'the format') // Refuses one that is too large or too deep.
-  const parts = Array.isArray(question.content) ? question.content : [textPart(question.content)]
-  const content = [...parts, textPart(formatInstruction(format))]
-  return messages.with(index, { ...question, content })
 }
 
 const NO_SIGHT = textPart('[The tool has returned an image, but this model cannot see images.]')
@@ -99,15 +80,15 @@ export interface RunArguments {
 
 /** `budget` is for a request that says nothing about reasoning. */
 export function runArgumentsOf(request: ChatRequest, budget: unknown): RunArguments {
-  const { params, format, tools, continues } = request
+  const { messages, params, format, tools, continues } = request
   const definitions = tools.map((tool) => ({ type: 'function', function: tool }))
   const generationParams = {
     ...params,
-    ...(format && { json_schema: format.schema }),
+    ...(format !== undefined && { json_schema: format }),
     ...(!asksAboutReasoning(params) && { reasoning_budget: budget })
   } as GenerationParams
   return {
-    prompt: [...withFormatExplained(request), ...definitions] as Prompt,
+    prompt: [...messages, ...definitions] as Prompt,
     options: { generationParams, continueReply: continues }
   }
 }

@@ -38,10 +38,13 @@ function chatOf({ chat, raw }: RunInput): StoredChat {
   return { ...chat, messages: chat.messages.map(asStored) }
 }
 
-function rendered({ messages, tools }: StoredChat): string {
+function rendered(input: RunInput): string {
+  const { messages, tools } = chatOf(input)
+  const instruction = input.raw ? '' : input.params.instruction
   const lines = [
     ...tools.map(({ name, description }) => `tool ${name}: ${description}`),
-    ...messages.map(({ role, content }) => `${role}: ${content}`)
+    ...messages.map(({ role, content }) => `${role}: ${content}`),
+    ...(instruction ? [instruction] : [])
   ]
   return `${lines.join('\n')}\nassistant: `
 }
@@ -119,9 +122,9 @@ export class ScriptedEngine implements Omit<Binding, 'devices' | 'shutDown'> {
       case 'detokenize':
         return command.tokens.map((token) => String.fromCodePoint(token)).join('')
       case 'render':
-        return rendered(chatOf(command.input))
+        return rendered(command.input)
       case 'count':
-        return wordsOf(rendered(chatOf(command.input))).length
+        return wordsOf(rendered(command.input)).length
       default:
         throw new LlmError('UNSUPPORTED', `A scripted model has no '${command.type}'.`)
     }
@@ -191,6 +194,6 @@ export class ScriptedEngine implements Omit<Binding, 'devices' | 'shutDown'> {
     }
     if (!prefill_only) await run.write(wholeReply(await this.#shared.replyTo(requestOf(chat))))
     if (turn && (run.hasWritten || !run.isCancelled)) this.#notify({ command: id, ...run.record() })
-    return run.stats(wordsOf(rendered(chat)).length)
+    return run.stats(wordsOf(rendered(input)).length)
   }
 }
