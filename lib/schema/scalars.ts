@@ -10,13 +10,18 @@ const LEAP_YEAR = /\d\d(0[48]|[2468][048]|[13579][26])|([02468][048]|[13579][26]
 const DATE = `(\\d{4}-(${USUAL_DAY.source})|(${LEAP_YEAR.source})-02-29)`
 const TIME = /([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)/.source
 const UUID = /[\da-fA-F]{8}(-[\da-fA-F]{4}){3}-[\da-fA-F]{12}/.source
+const EMAIL = /[\w+-]+(['.][\w+-]+)*@([a-zA-Z\d]+(-+[a-zA-Z\d]+)*\.)+[a-zA-Z]{2,}/.source
+const URI = /[a-zA-Z][a-zA-Z\d+.-]*:[^\s"<>\\]+/.source
 
 /** The formats that a grammar enforces. */
 const FORMATS = new Map<unknown, string>([
   ['date', `^${DATE}$`],
   ['time', `^${TIME}$`],
   ['date-time', `^${DATE}T${TIME}$`],
-  ['uuid', `^${UUID}$`]
+  ['uuid', `^${UUID}$`],
+  ['email', `^${EMAIL}$`],
+  ['uri', `^${URI}$`],
+  ['url', `^${URI}$`]
 ])
 
 // The largest bounds that a grammar takes. A longer output fits in no context.
@@ -58,17 +63,17 @@ function patternOf(schema: JsonObject, at: string, report: Report): string | nul
   }
 }
 
-/** A grammar takes a pattern, or else a format. */
+/** A grammar takes a pattern or a format. zod writes both, with a pattern that says the same. */
 export function stringSchema(schema: JsonObject, at: string, report: Report): JsonObject {
   const { min, max } = countBounds(schema, 'Length', at, report)
   const own = patternOf(schema, at, report)
   const format = own ? undefined : FORMATS.get(schema.format)
   const pattern = own ?? (format && rewritePattern(format))
   report.countText(pattern?.length ?? 0)
-  if (typeof schema.pattern === 'string' && !own) {
+  if (typeof schema.pattern === 'string' && !pattern) {
     report.unenforced('pattern', at, checkablePattern(schema.pattern) !== undefined)
   }
-  // A format that nobody knows is an annotation. zod writes one beside a pattern that says the same.
+  // A format that nobody knows is an annotation.
   if (!pattern && isKnownFormat(schema.format)) report.unenforced('format', at)
   return { type: 'string', pattern: pattern ?? undefined, minLength: min, maxLength: max }
 }

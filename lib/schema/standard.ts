@@ -1,5 +1,6 @@
 // Schemas of zod, ArkType, Valibot and others, through https://standardschema.dev.
 import { LlmError, mismatchError, reasonOf } from '../core/errors'
+import { ZOD_OPTIONS } from './zod-types'
 
 interface Issue {
   readonly message: string
@@ -14,7 +15,12 @@ export interface StandardSchema<Output = unknown> {
     readonly vendor: string
     readonly types?: { readonly output: Output } | undefined
     readonly validate: (value: unknown) => Outcome<Output> | Promise<Outcome<Output>>
-    readonly jsonSchema?: { readonly input: (options: { target: 'draft-2020-12' }) => unknown }
+    readonly jsonSchema?: {
+      readonly input: (options: {
+        target: 'draft-2020-12'
+        libraryOptions?: Record<string, unknown> | undefined
+      }) => unknown
+    }
   }
 }
 
@@ -39,7 +45,8 @@ export function asJsonSchema(value: unknown, name: string): unknown {
     new LlmError('INVALID_GRAMMAR', `Cannot use ${name}: it gives no JSON Schema. ${reason}`)
   if (jsonSchema === undefined) throw fault(ADVICE[vendor] ?? 'Pass one in its place.')
   try {
-    return jsonSchema.input({ target: 'draft-2020-12' })
+    const libraryOptions = vendor === 'zod' ? ZOD_OPTIONS : undefined
+    return jsonSchema.input({ target: 'draft-2020-12', libraryOptions })
   } catch (error) {
     throw fault(reasonOf(error))
   }
