@@ -16,8 +16,8 @@ declare namespace Llm {
   export type Llm = api.Llm
   export type ChatModel = api.ChatModel
   export type ActOptions = api.ActOptions
-  export type ActEvent = api.ActEvent
-  export type ActResponse<Output = unknown> = api.ActResponse<Output>
+  export type ActEvent<Written = unknown> = api.ActEvent<Written>
+  export type ActResponse<Output = unknown, Written = unknown> = api.ActResponse<Output, Written>
   export type ActResult<Output = unknown> = api.ActResult<Output>
   export type ExecutableTool<Schema = unknown> = api.ExecutableTool<Schema>
   export type ToolResult = api.ToolResult
@@ -48,9 +48,10 @@ declare namespace Llm {
   export type Tool = api.Tool
   export type ToolCall = api.ToolCall
   export type BatchItem = api.BatchItem
-  export type Response<Output = unknown> = api.Response<Output>
+  export type Response<Output = unknown, Written = unknown> = api.Response<Output, Written>
   export type BatchResponse = api.BatchResponse
-  export type RunEvent = api.RunEvent
+  export type RunEvent<Written = unknown> = api.RunEvent<Written>
+  export type DeepPartial<Value> = api.DeepPartial<Value>
   export type Result<Output = unknown> = api.Result<Output>
   export type Stats = api.Stats
   export type Logprob = api.Logprob

@@ -7,6 +7,7 @@ export { type ErrorCode, LlmError } from './core/errors'
 export { limits } from './core/limits'
 export type { Logger } from './core/logger'
 export type {
+  DeepPartial,
   Device,
   EmbedderInfo,
   Logprob,

@@ -14,7 +14,7 @@ import type {
 import type { SavedMessage } from './options/saved-messages'
 import type { BatchResponse } from './response/batch-response'
 import type { Response } from './response/response'
-import type { OutputOf } from './schema/standard'
+import type { OutputOf, WrittenOf } from './schema/standard'
 
 /** What `Llm`, a worklet's client and a scripted model share. Write an app against this. */
 export interface ChatModel<Info = ModelInfo> extends AsyncDisposable {
@@ -28,14 +28,14 @@ export interface ChatModel<Info = ModelInfo> extends AsyncDisposable {
   unload(): Promise<void>
 
   /** Resolves as soon as the run is queued. What goes wrong after that, the response reports. */
-  run<Schema>(prompt: Prompt, options?: RunOptionsWith<Schema>): Promise<Response<OutputOf<Schema>>>
+  run<Schema>(prompt: Prompt, options?: RunOptionsWith<Schema>): Promise<Response<OutputOf<Schema>, WrittenOf<Schema>>>
   run(batch: readonly BatchItem[], options?: RunOptions): Promise<BatchResponse>
 
   /** Runs the model, and the tools that it calls, in turn until it answers. */
   act<Schemas extends readonly unknown[] | [], Schema>(
     prompt: ActPrompt<Schemas> | string,
     options?: ActOptionsWith<Schema>
-  ): Promise<ActResponse<OutputOf<Schema>>>
+  ): Promise<ActResponse<OutputOf<Schema>, WrittenOf<Schema>>>
 
   /** Continues a text or a list of token ids, without the chat template. */
   complete(text: string | readonly number[], options?: CompleteOptions): Promise<Response>

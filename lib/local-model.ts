@@ -31,7 +31,7 @@ import { readTokens } from './options/tokens'
 import { BatchResponse } from './response/batch-response'
 import type { Response } from './response/response'
 import { RunQueue } from './run-queue'
-import type { OutputOf } from './schema/standard'
+import type { OutputOf, WrittenOf } from './schema/standard'
 
 /** @internal Where a model's engine comes from. */
 export interface Host {
@@ -80,7 +80,7 @@ export class LocalModel implements ChatModel {
     await Promise.all([loops, runs?.endTurns(), this.lifecycle.unload()])
   }
 
-  run<Schema>(prompt: Prompt, options?: RunOptionsWith<Schema>): Promise<Response<OutputOf<Schema>>>
+  run<Schema>(prompt: Prompt, options?: RunOptionsWith<Schema>): Promise<Response<OutputOf<Schema>, WrittenOf<Schema>>>
   run(batch: readonly BatchItem[], options?: RunOptions): Promise<BatchResponse>
   async run(input: unknown, options?: RunOptions): Promise<Response | BatchResponse> {
     if (!isBatch(input)) {
@@ -98,8 +98,8 @@ export class LocalModel implements ChatModel {
   act<Schemas extends readonly unknown[] | [], Schema>(
     prompt: ActPrompt<Schemas> | string,
     options?: ActOptionsWith<Schema>
-  ): Promise<ActResponse<OutputOf<Schema>>> {
-    return this.#loops.start(prompt, options) as Promise<ActResponse<OutputOf<Schema>>>
+  ): Promise<ActResponse<OutputOf<Schema>, WrittenOf<Schema>>> {
+    return this.#loops.start(prompt, options) as Promise<ActResponse<OutputOf<Schema>, WrittenOf<Schema>>>
   }
 
   /** @internal */

@@ -13,7 +13,6 @@ import type { Engine, Receiver } from './native/engine'
 import type { LoadingValues } from './options/config'
 import type { RunPlan } from './options/run'
 import type { TrainingFile } from './protocol/training'
-import type { Checks } from './response/checks'
 import { type Control, Response } from './response/response'
 import { checksOf } from './run-checks'
 
@@ -131,7 +130,9 @@ export class RunQueue {
       this.#turns.delete(plan)
     }
     const hasLogprobs = plan.input.params.logprobs !== undefined
-    const response = new Response({ ...plan, hasLogprobs, log: this.#log, onEnd }, (receiver) => {
+    const checks = checksOf(plan, this.info.reasoning, () => this.#turns.get(plan)?.chat)
+    const context = { ...plan, hasLogprobs, log: this.#log, onEnd }
+    const response = new Response(context, checks, (receiver) => {
       const resolve = (stats: unknown): void =>
         receiver.resolve({
           ...(stats as object),
@@ -143,19 +144,15 @@ export class RunQueue {
     return response
   }
 
-  #send(plan: RunPlan, receiver: Receiver): { control: Control; checks: Checks } {
-    const tags = this.info.reasoning
+  #send(plan: RunPlan, receiver: Receiver): Control {
     if (plan.cacheKey !== '') {
       const turn = this.conversations.run(plan, receiver)
       this.#turns.set(plan, turn)
-      const checks = checksOf(plan, tags, () => turn.chat)
-      return { control: (action) => turn.control(action), checks }
+      return (action) => turn.control(action)
     }
     const chat = plan.loop === undefined ? plan.input.chat : withAllResults(plan.input.chat)
     const run = this.engine.send({ type: 'run', input: { ...plan.input, chat } }, receiver)
-    const control: Control = (type) =>
-      type === 'cancel' ? this.engine.cancel(run) : this.engine.tell({ type, run })
-    return { control, checks: checksOf(plan, tags) }
+    return (type) => (type === 'cancel' ? this.engine.cancel(run) : this.engine.tell({ type, run }))
   }
 
   /** Before an unload. The engine closes only once the conversations' runs have ended and been saved. */

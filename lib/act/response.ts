@@ -10,7 +10,7 @@ import { messageOf, type Steps } from './steps'
 import { type ToolResult, unknownResult } from './tools'
 import type { TurnCalls } from './turn-calls'
 
-export type ActEvent = RunEvent | ({ type: 'tool-result' } & ToolResult)
+export type ActEvent<Written = unknown> = RunEvent<Written> | ({ type: 'tool-result' } & ToolResult)
 
 /** The text, object and message of the last step, with the reasoning, calls and counts of all. */
 export interface ActResult<Output = unknown> extends Result<Output> {
@@ -66,9 +66,9 @@ function newController(): { signal: Signal; abort(): void } {
 }
 
 /** The runs of one tool loop, and the tools between them. */
-export class ActResponse<Output = unknown> extends BaseResponse<
+export class ActResponse<Output = unknown, Written = unknown> extends BaseResponse<
   string,
-  ActEvent,
+  ActEvent<Written>,
   string[],
   ActResult<Output>
 > {
@@ -170,7 +170,7 @@ export class ActResponse<Output = unknown> extends BaseResponse<
     if (this.#isCancelled) response.cancel()
     if (this.#finishesReasoning) response.finishReasoning()
     response.onUpdate((chunk) => this.chunks.push(chunk))
-    response.onEvent((event) => this.typedEvents.push(event))
+    response.onEvent((event) => this.typedEvents.push(event as RunEvent<Written>))
     const step = await response.result()
     if (step.stats.stopReason === 'cancelled') this.#controller.abort()
     this.#steps.push(step)

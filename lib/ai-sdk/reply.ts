@@ -54,7 +54,7 @@ export async function* partsOf(response: Response): AsyncGenerator<StreamPart, v
   let blocks = 0
   const begun = new Set<string>() // The calls whose arguments are streaming.
   for await (const event of response.events()) {
-    if (event.type === 'prefill' || event.type === 'logprob') continue
+    if (event.type === 'prefill' || event.type === 'logprob' || event.type === 'object') continue
     if (open && event.type !== open) {
       yield { type: `${open}-end`, id: `${blocks}` }
       open = undefined

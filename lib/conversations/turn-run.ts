@@ -49,7 +49,7 @@ export function chatFor({ input, loop }: RunPlan, old: StoredChat): StoredChat {
 }
 
 export class TurnRun {
-  /** Once the run has ended: the conversation as it has left it. */
+  /** Once the run has been sent: the conversation with the run's own prompt. */
   chat: StoredChat | undefined
   readonly #conversation: Conversation
   readonly #engine: Engine
@@ -110,6 +110,7 @@ export class TurnRun {
     if (this.#isCancelled) throw cancelledError('run')
     for (;;) {
       const chat = chatFor(this.#plan, this.#conversation.chat)
+      this.chat = chat
       const waited = Math.max(0, Date.now() - this.#asked.time)
       const { stats, record } = await this.#send(chat)
       if (stats) {
@@ -181,6 +182,5 @@ export class TurnRun {
   async #keep(chat: StoredChat): Promise<void> {
     if (this.#plan.saving === 'nothing') this.#conversation.chat = chat
     else await this.#conversation.save(chat, true)
-    this.chat = chat
   }
 }

@@ -47,13 +47,24 @@ export interface ToolCall {
   error?: LlmError
 }
 
-/** One piece of a run's output. */
-export type RunEvent =
+/** A value that is still being written. Any property may be missing, and any string unfinished. */
+export type DeepPartial<Value> = Value extends string
+  ? string
+  : Value extends readonly (infer Item)[]
+    ? DeepPartial<Item>[]
+    : Value extends object
+      ? { [Key in keyof Value]?: DeepPartial<Value[Key]> }
+      : Value
+
+/** One piece of a run's output. `Written` is the type of its JSON, before a schema's transforms. */
+export type RunEvent<Written = unknown> =
   | { type: 'prefill'; done: number; total: number }
   | { type: 'reasoning'; text: string }
   | { type: 'reasoning-end'; reason: ReasoningEnd }
   /** `isCutCall`: the text is the markup of a call that the reply's end broke off. */
   | { type: 'text'; text: string; isCutCall?: true }
+  /** Under `json_schema`: the answer so far. It is neither checked nor transformed. */
+  | { type: 'object'; value: DeepPartial<Written> }
   | events.ToolCallDelta
   | ({ type: 'tool-call' } & ToolCall)
   | events.TokenLogprobs

@@ -3,6 +3,11 @@ import type { ToolCall } from '../core/types'
 
 /** How a run's finished values are checked and transformed. Both throw `SCHEMA_MISMATCH`. */
 export interface Checks {
+  /**
+   * What an earlier run has written of the answer, which this run continues. Undefined if the answer
+   * has no schema. Ask once the run has written.
+   */
+  begunAnswer(): string | undefined
   /** Gives undefined if the answer has no schema. */
   objectOf(text: string): Promise<unknown>
   argumentsOf(call: ToolCall): Promise<unknown>

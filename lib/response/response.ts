@@ -16,6 +16,7 @@ import type { Update } from '../native/messages'
 import type { ChunkKind, TokenChance } from '../protocol/events'
 import { BaseResponse } from './base-response'
 import { type Checks, checkedCall } from './checks'
+import { ObjectEvents } from './object-events'
 
 /** @internal */
 export interface RunContext {
@@ -53,9 +54,9 @@ function logprobsIn(events: RunEvent[]): Logprob[] {
 }
 
 /** One run's output. A listener or an iterator that comes late misses nothing. */
-export class Response<Output = unknown> extends BaseResponse<
+export class Response<Output = unknown, Written = unknown> extends BaseResponse<
   string,
-  RunEvent,
+  RunEvent<Written>,
   string[],
   Result<Output>
 > {
@@ -69,15 +70,19 @@ export class Response<Output = unknown> extends BaseResponse<
   readonly #calls: ToolCall[] = []
   #stats: Stats | null = null
   #object: Output | undefined
+  /** Undefined before the answer's first text, and null if the answer has no schema. */
+  #objectEvents: ObjectEvents | null | undefined
 
   /** @internal */
   constructor(
     { log, signals, warnings, hasLogprobs, onEnd }: RunContext,
-    start: (to: Receiver) => { control: Control; checks: Checks }
+    checks: Checks,
+    start: (to: Receiver) => Control
   ) {
     super(log)
     this.warnings = warnings
     this.hasLogprobs = hasLogprobs
+    this.#checks = checks
 
     let unfollows: (() => void)[] = []
     const end = (error: LlmError | null): void => {
@@ -85,7 +90,7 @@ export class Response<Output = unknown> extends BaseResponse<
       this.end(error)
       for (const unfollow of unfollows) unfollow()
     }
-    const { control, checks } = start({
+    this.#control = start({
       update: (update) => this.#take(update),
       // A worklet's client may hear of the end at once, before `start` has returned.
       resolve: (stats) =>
@@ -94,8 +99,6 @@ export class Response<Output = unknown> extends BaseResponse<
           .then(() => end(null), end),
       reject: end
     })
-    this.#control = control
-    this.#checks = checks
     if (this.chunks.error !== undefined) return
     unfollows = signals.map((signal) => onAbort(signal, () => void this.cancel()))
   }
@@ -120,11 +123,11 @@ export class Response<Output = unknown> extends BaseResponse<
     this.typedEvents.watch(listener)
   }
 
-  /** @internal For the only reader. Log probabilities are large, so they are not kept for `result()`. */
+  /** @internal For the only reader. Log probabilities and objects are large, so they are not kept for `result()`. */
   takeEvents(): AsyncGenerator<RunEvent, void> {
     return this.typedEvents.read(
       () => this.cancel(),
-      ({ type }) => type === 'logprob' || type === 'prompt-token'
+      ({ type }) => type === 'logprob' || type === 'prompt-token' || type === 'object'
     )
   }
 
@@ -133,8 +136,14 @@ export class Response<Output = unknown> extends BaseResponse<
     return this.#object
   }
 
+  /** @internal */
+  get begunAnswer(): string | undefined {
+    return this.#checks.begunAnswer()
+  }
+
   /** Checks what the run has written. Throws `SCHEMA_MISMATCH` for an answer. */
   async #conclude(stats: Stats, log: Log): Promise<void> {
+    this.#objectEvents?.end(stats.stopReason === 'eos')
     for (const call of this.#calls) {
       this.typedEvents.push({ type: 'tool-call', ...(await checkedCall(call, this.#checks)) })
     }
@@ -161,12 +170,20 @@ export class Response<Output = unknown> extends BaseResponse<
     return !this.typedEvents.items.some(({ type }) => type === 'text' || type === 'tool-call')
   }
 
+  #emit(event: RunEvent): void {
+    this.typedEvents.push(event as RunEvent<Written>)
+    if (event.type !== 'text' || event.isCutCall || this.#objectEvents === null) return
+    const before = this.#objectEvents ? '' : this.begunAnswer
+    this.#objectEvents ??= before === undefined ? null : new ObjectEvents((each) => this.#emit(each))
+    this.#objectEvents?.add(before + event.text)
+  }
+
   #take(update: Update): void {
     if (update.type === 'chunk') {
       const { isRaw, event } = CHUNKS[update.kind]
       if (isRaw) this.chunks.push(update.text)
       const mark = update.kind === 'cut-call' && { isCutCall: true as const }
-      if (event) this.typedEvents.push({ type: event, text: update.text, ...mark })
+      if (event) this.#emit({ type: event, text: update.text, ...mark })
     } else if (update.type === 'tool-call') {
       const { id, name, arguments: argumentsText } = update
       const values = parseWithBigInts(argumentsText) as ToolCall['arguments']
@@ -191,7 +208,7 @@ export class Response<Output = unknown> extends BaseResponse<
       const { type, ...call } = update.event
       this.#calls.push(call)
     } else if (update.type === 'event') {
-      this.typedEvents.push(update.event)
+      this.#emit(update.event)
     }
   }
 

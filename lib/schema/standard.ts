@@ -10,10 +10,10 @@ interface Issue {
 type Outcome<Output> =
   { readonly value: Output; readonly issues?: undefined } | { readonly issues: readonly Issue[] }
 
-export interface StandardSchema<Output = unknown> {
+export interface StandardSchema<Output = unknown, Input = unknown> {
   readonly '~standard': {
     readonly vendor: string
-    readonly types?: { readonly output: Output } | undefined
+    readonly types?: { readonly input: Input; readonly output: Output } | undefined
     readonly validate: (value: unknown) => Outcome<Output> | Promise<Outcome<Output>>
     readonly jsonSchema?: {
       readonly input: (options: {
@@ -26,6 +26,9 @@ export interface StandardSchema<Output = unknown> {
 
 /** The type of `result().object` under a schema. */
 export type OutputOf<Schema> = Schema extends StandardSchema<infer Output> ? Output : unknown
+
+/** The type of the JSON that the model writes under a schema. */
+export type WrittenOf<Schema> = Schema extends StandardSchema<unknown, infer Input> ? Input : unknown
 
 /** ArkType's schemas are functions. */
 export function isStandard(value: unknown): value is StandardSchema {

@@ -12,7 +12,7 @@ export interface Text {
 }
 
 export type Piece =
-  Text | Exclude<RunEvent, { type: 'text' | 'logprob' | 'tool-call' | 'reasoning-end' }>
+  Text | Exclude<RunEvent, { type: 'text' | 'object' | 'logprob' | 'tool-call' | 'reasoning-end' }>
 
 export type Finish = 'answer' | 'stop-string' | 'calls' | 'token-limit' | 'full-context'
 
@@ -55,6 +55,7 @@ async function takePieces(response: Response, take: (piece: Piece) => void): Pro
     waiting = undefined
   }
   for await (const event of response.takeEvents()) {
+    if (event.type === 'object') continue
     if (event.type === 'logprob') {
       waiting ??= { type: 'text', text: '', logprobs: [] }
       waiting.logprobs.push(event)

@@ -45,6 +45,8 @@ export interface Notice {
   download?: DownloadProgress
   run?: number
   update?: Update
+  /** With the first text of an answer that has a schema: see `Checks`. The client makes its own `object` events. */
+  begunAnswer?: string | undefined
   stats?: Stats | null
   /** With the stats: the answer, parsed and checked. */
   object?: unknown

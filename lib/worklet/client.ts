@@ -27,8 +27,8 @@ import type { SavedMessage } from '../options/saved-messages'
 import type { Inspection } from '../protocol/loading'
 import { BatchResponse } from '../response/batch-response'
 import { Feed } from '../response/feed'
-import { type Control, Response } from '../response/response'
-import type { OutputOf } from '../schema/standard'
+import { Response } from '../response/response'
+import type { OutputOf, WrittenOf } from '../schema/standard'
 import { Channel, type Duplex, dropped, errorOf, type Notice, type Started } from './channel'
 import { clientChecks } from './schemas'
 
@@ -109,7 +109,7 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
     }
   }
 
-  run<Schema>(prompt: Prompt, options?: RunOptionsWith<Schema>): Promise<Response<OutputOf<Schema>>>
+  run<Schema>(prompt: Prompt, options?: RunOptionsWith<Schema>): Promise<Response<OutputOf<Schema>, WrittenOf<Schema>>>
   run(batch: readonly BatchItem[], options?: RunOptions): Promise<BatchResponse>
   async run(input: unknown, options?: RunOptions): Promise<Response | BatchResponse> {
     const [shared, signals] = withoutSignal(options)
@@ -134,8 +134,8 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
   act<Schemas extends readonly unknown[] | [], Schema>(
     prompt: ActPrompt<Schemas> | string,
     options?: ActOptionsWith<Schema>
-  ): Promise<ActResponse<OutputOf<Schema>>> {
-    return this.#loops.start(prompt, options) as Promise<ActResponse<OutputOf<Schema>>>
+  ): Promise<ActResponse<OutputOf<Schema>, WrittenOf<Schema>>> {
+    return this.#loops.start(prompt, options) as Promise<ActResponse<OutputOf<Schema>, WrittenOf<Schema>>>
   }
 
   /** @internal */
@@ -280,17 +280,19 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
     const { prompt, options, signals } = asked
     const [warnings = [], hasLogprobs = false] = [started.warnings[run], started.logprobs?.[run]]
     let isOver = false
-    let relayed: unknown
+    let latest: Notice = { call }
     const onEnd = (): void => {
       isOver = true
       this.#feeds.delete([call, run].join())
     }
     const response = new Response(
       { log: this.#log, warnings, hasLogprobs, signals, onEnd },
+      clientChecks(prompt, options, () => latest),
       (receiver) => {
         this.#feedOf(call, run).watch(
-          ({ update, stats, object, failure }) => {
-            relayed = object
+          (notice) => {
+            const { update, stats, failure } = notice
+            latest = notice
             if (update) receiver.update?.(update)
             else if (failure) receiver.reject(errorOf(failure))
             else receiver.resolve(stats)
@@ -298,9 +300,8 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
           },
           (error) => error && !isOver && receiver.reject(error)
         )
-        const control: Control = (type) =>
+        return (type) =>
           type === 'cancel' ? this.#cancels.add([call, run].join()) : this.#tell(type, call, run)
-        return { control, checks: clientChecks(prompt, options, () => relayed) }
       }
     )
     if (signals.some((signal) => signal.aborted)) response.cancel()

@@ -3,7 +3,7 @@ import { isObject, listOf } from '../core/json'
 import { fieldsOf, isTool } from '../options/prompt-size'
 import type { Checks } from '../response/checks'
 import { applyStandard, isStandard } from '../schema/standard'
-import { errorOf } from './channel'
+import { errorOf, type Notice } from './channel'
 
 /** The last `json_schema` among these options of a run, however its key is spelled. */
 function answerSchemaIn(layers: unknown[]): unknown {
@@ -11,14 +11,19 @@ function answerSchemaIn(layers: unknown[]): unknown {
   return entries.findLast(([key, value]) => /^json.schema$/i.test(key) && value != null)?.[1]
 }
 
-/** `relayed` gives the answer as the other end has parsed it. */
-export function clientChecks(prompt: unknown, options: unknown[], relayed: () => unknown): Checks {
+/** `relayed` gives what the other end has said of the answer so far. */
+export function clientChecks(
+  prompt: unknown,
+  options: unknown[],
+  relayed: () => Pick<Notice, 'object' | 'begunAnswer'>
+): Checks {
   const tools = listOf(prompt).filter(isObject).filter(isTool).map(fieldsOf)
   const answerSchema = answerSchemaIn(options)
   const apply = (schema: unknown, value: unknown, text: string): unknown =>
     isStandard(schema) && value !== undefined ? applyStandard(schema, value, text) : value
   return {
-    objectOf: async (text) => apply(answerSchema, relayed(), text),
+    begunAnswer: () => relayed().begunAnswer,
+    objectOf: async (text) => apply(answerSchema, relayed().object, text),
     async argumentsOf(call) {
       if (call.error) throw errorOf(call.error)
       const schema = tools.find(({ name }) => name === call.name)?.parameters

@@ -161,11 +161,15 @@ class Server {
       this.channel.tell({ call, run, ...notice })
     }
     this.#runs.set(key, response)
+    let hasText = false
     response.onEvent((event) => {
+      if (event.type === 'object') return
+      const begunAnswer = event.type === 'text' && !hasText ? response.begunAnswer : undefined
+      hasText ||= event.type === 'text'
       // JSON would leave out an error's message.
       const sent =
         'error' in event ? { ...event, error: failureOf(event.error) as LlmError } : event
-      this.channel.tell({ call, run, update: { type: 'event', event: sent } })
+      this.channel.tell({ call, run, update: { type: 'event', event: sent }, begunAnswer })
     })
     response
       .onUpdate((text) =>
