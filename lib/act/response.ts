@@ -10,7 +10,11 @@ import { messageOf, type Steps } from './steps'
 import { type ToolResult, unknownResult } from './tools'
 import type { TurnCalls } from './turn-calls'
 
-export type ActEvent<Written = unknown> = RunEvent<Written> | ({ type: 'tool-result' } & ToolResult)
+export type ActEvent<Written = unknown> =
+  | RunEvent<Written>
+  /** A run begins. `index` is its place in the result's `steps`. */
+  | { type: 'step'; index: number }
+  | ({ type: 'tool-result' } & ToolResult)
 
 /** The text, object and message of the last step, with the reasoning, calls and counts of all. */
 export interface ActResult<Output = unknown> extends Result<Output> {
@@ -169,6 +173,7 @@ export class ActResponse<Output = unknown, Written = unknown> extends BaseRespon
     this.#current = response
     if (this.#isCancelled) response.cancel()
     if (this.#finishesReasoning) response.finishReasoning()
+    this.typedEvents.push({ type: 'step', index: this.#steps.length })
     response.onUpdate((chunk) => this.chunks.push(chunk))
     response.onEvent((event) => this.typedEvents.push(event as RunEvent<Written>))
     const step = await response.result()
