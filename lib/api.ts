@@ -1,5 +1,6 @@
 export type { ActOptions } from './act/options'
-export type { ActEvent, ActResponse, ActResult } from './act/response'
+export type { ActResult } from './act/outcome'
+export type { ActEvent, ActResponse } from './act/response'
 export { contentParts } from './act/results'
 export { type ExecutableTool, type ToolResult, tool } from './act/tools'
 export type { ChatModel } from './chat-model'

@@ -5,6 +5,7 @@ import { checkWanted, onAbort, Trigger } from '../core/trigger'
 import { isBatch } from '../options/run'
 import { type LoopOptions, readActOptions } from './options'
 import { ActResponse, withMessages } from './response'
+import { resumptionOf } from './resuming'
 import { type LoopModel, Steps } from './steps'
 import { executorsIn } from './tools'
 import { TurnCalls } from './turn-calls'
@@ -53,13 +54,16 @@ export class ToolLoops {
   }
 
   async #begin(items: unknown[], options: LoopOptions, signal: Trigger): Promise<ActResponse> {
-    const calls = new TurnCalls(executorsIn(items), options.retryUnknown)
+    const executors = executorsIn(items)
     checkWanted('run', signal)
     const hold = options.cacheKey ? await this.#model.hold(options.cacheKey as string) : undefined
     const steps = new Steps(this.#model, items, options, hold, this.#log)
+    const calls = new TurnCalls(executors, options, steps)
     try {
+      const resumption = await resumptionOf(items, options, steps, signal)
       checkWanted('run', signal)
-      return new ActResponse({ first: await steps.first(), steps, calls, signal }, this.#log)
+      const start = resumption ?? { firstRun: await steps.first() }
+      return new ActResponse({ start, steps, calls, signal }, this.#log)
     } catch (error) {
       await steps.end()
       throw withMessages(error, [])

@@ -1,10 +1,12 @@
 import { invalid } from '../core/errors'
 import { isObject } from '../core/json'
-import type { Signal } from '../core/types'
-import { boolean, integer, type Kind, signal } from '../options/kinds'
+import type { Signal, ToolCall } from '../core/types'
+import { boolean, booleanOr, callback, integer, type Kind, signal } from '../options/kinds'
 import type { RunOptions } from '../options/run'
 import { canonical, readOptions } from '../options/table'
 import type { RetryUnknown } from './turn-calls'
+
+type Approve = (call: ToolCall) => boolean | Promise<boolean>
 
 export interface ActOptions extends Omit<RunOptions, 'prefill'> {
   /** The most runs. The last may not call a tool. By default 8. */
@@ -14,6 +16,13 @@ export interface ActOptions extends Omit<RunOptions, 'prefill'> {
    * for each call. By default such a call is not run, and the model is told so.
    */
   retryUnknown?: RetryUnknown | undefined
+  /**
+   * Asks the user about a call that needs approval. Only `true` lets the call run. Without this option,
+   * the loop ends with such calls in the result's `pending`.
+   */
+  approve?: Approve | undefined
+  /** By the call's id: the user's decisions on the calls that an earlier `act` has left pending. */
+  approvals?: Readonly<Record<string, boolean>> | undefined
 }
 
 /** `act`'s options, from which the type of its `json_schema` is inferred. */
@@ -25,6 +34,8 @@ export type ActOptionsWith<Schema> = ActOptions & {
 export interface LoopOptions {
   maxSteps: number
   retryUnknown: RetryUnknown
+  approve?: Approve | undefined
+  approvals: Map<string, boolean>
   signal?: Signal | undefined
   cacheKey: unknown
   saveCacheToDisk: unknown
@@ -32,15 +43,26 @@ export interface LoopOptions {
   forLaterRuns: object
 }
 
-const retry: Kind<RetryUnknown, RetryUnknown> = {
-  expects: 'true, false or a function',
-  parse: (value, name) =>
-    typeof value === 'function' ? (value as RetryUnknown) : boolean.parse(value, name)
+const decisions: Kind<unknown, Map<string, boolean>> = {
+  expects: 'an object from the ids of calls to true or false',
+  parse(value, name) {
+    if (!isObject(value)) return undefined
+    const entries = value instanceof Map ? [...value] : Object.entries(value)
+    return new Map(
+      entries.map(([id, given]): [string, boolean] => {
+        const isApproved = boolean.parse(given, name)
+        if (isApproved === undefined) throw invalid(boolean.expects, `${name}.${id}`, given)
+        return [id, isApproved]
+      })
+    )
+  }
 }
 
 const OWN = {
   maxSteps: { kind: integer(1, 10_000) },
-  retryUnknown: { kind: retry },
+  retryUnknown: { kind: booleanOr<RetryUnknown>() },
+  approve: { kind: callback<Approve>() },
+  approvals: { kind: decisions },
   signal: { kind: signal }
 }
 
@@ -64,6 +86,7 @@ export function readActOptions(given: unknown): LoopOptions {
   return {
     maxSteps: 8,
     retryUnknown: false,
+    approvals: new Map(),
     ...readOptions(OWN, own, "act's options"),
     cacheKey: optionOf('cacheKey'),
     saveCacheToDisk: optionOf('saveCacheToDisk'),

@@ -1,13 +1,16 @@
+import type { EarlierCalls } from '../conversations/earlier-calls'
 import type { ToolMessage } from '../conversations/hold'
 import { LlmError, reasonOf } from '../core/errors'
-import { parseWithBigInts } from '../core/exact-json'
 import type { Log } from '../core/logger'
 import { onAbort, Trigger } from '../core/trigger'
-import type { AssistantMessage, Result, RunEvent, Signal, Stats, ToolCall } from '../core/types'
+import type { Result, RunEvent, Signal, Stats, ToolCall } from '../core/types'
 import { BaseResponse } from '../response/base-response'
 import type { Response } from '../response/response'
+import { asToolCall } from './history'
+import { type ActResult, joinedSteps, totalStats } from './outcome'
+import type { Resumption } from './resuming'
 import { messageOf, type Steps } from './steps'
-import { type ToolResult, unknownResult } from './tools'
+import { pendingResult, type ToolResult, unknownResult } from './tools'
 import type { TurnCalls } from './turn-calls'
 
 export type ActEvent<Written = unknown> =
@@ -16,19 +19,9 @@ export type ActEvent<Written = unknown> =
   | { type: 'step'; index: number }
   | ({ type: 'tool-result' } & ToolResult)
 
-/** The text, object and message of the last step, with the reasoning, calls and counts of all. */
-export interface ActResult<Output = unknown> extends Result<Output> {
-  /** All that the loop has added to the history. */
-  messages: (AssistantMessage | ToolMessage)[]
-  /** Each run's own result. */
-  steps: Result[]
-  /** The calls of earlier loops that were interrupted, and may or may not have taken effect. */
-  unknownCalls: ToolCall[]
-}
-
 /** @internal */
 export interface Loop {
-  first: Response
+  start: { firstRun: Response } | Resumption
   steps: Steps
   calls: TurnCalls
   signal: Signal
@@ -42,25 +35,6 @@ export function withMessages(cause: unknown, messages: ActResult['messages']): L
   const error =
     cause instanceof LlmError ? cause : new LlmError('BACKEND_FAILED', reasonOf(cause), { cause })
   return Object.assign(error, { messages })
-}
-
-const COUNTS = [
-  'promptTokens',
-  'cachedPromptTokens',
-  'generatedTokens',
-  'reasoningTokens',
-  'trialTokens',
-  'draftTokens',
-  'acceptedDraftTokens',
-  'contextSlides',
-  'visionEncodeMs'
-] as const
-
-function statsOf(steps: Result[], isCancelled: boolean): Stats {
-  const all = steps.map(({ stats }) => stats)
-  const total = { ...(all.at(-1) as Stats), TTFT: all[0]?.TTFT ?? 0 }
-  for (const key of COUNTS) total[key] = all.reduce((sum, each) => sum + each[key], 0)
-  return isCancelled ? { ...total, stopReason: 'cancelled' } : total
 }
 
 function newController(): { signal: Signal; abort(): void } {
@@ -83,7 +57,8 @@ export class ActResponse<Output = unknown, Written = unknown> extends BaseRespon
   readonly #messages: ActResult['messages'] = []
   readonly #log: Log
   #unknownCalls: ToolCall[] = []
-  #current: Response
+  #pending: ToolCall[] = []
+  #current: Response | undefined
   #finishesReasoning = false
   #stats: Stats | null = null
 
@@ -91,8 +66,8 @@ export class ActResponse<Output = unknown, Written = unknown> extends BaseRespon
   constructor(loop: Loop, log: Log) {
     super(log)
     this.#log = log
-    this.#current = loop.first
-    this.warnings = [...loop.first.warnings]
+    this.#current = 'firstRun' in loop.start ? loop.start.firstRun : undefined
+    this.warnings = [...(this.#current?.warnings ?? [])]
     const unfollow = onAbort(loop.signal, () => void this.cancel())
     if (loop.signal.aborted) this.cancel()
     const end = async (error: LlmError | null): Promise<void> => {
@@ -115,13 +90,13 @@ export class ActResponse<Output = unknown, Written = unknown> extends BaseRespon
   async cancel(): Promise<void> {
     if (this.chunks.error !== undefined) return
     this.#controller.abort()
-    await Promise.all([this.#current.cancel(), this.ended()])
+    await Promise.all([this.#current?.cancel(), this.ended()])
   }
 
   /** For the later steps too. */
-  finishReasoning(): Promise<void> {
+  async finishReasoning(): Promise<void> {
     this.#finishesReasoning = true
-    return this.#current.finishReasoning()
+    await this.#current?.finishReasoning()
   }
 
   get #isCancelled(): boolean {
@@ -129,38 +104,50 @@ export class ActResponse<Output = unknown, Written = unknown> extends BaseRespon
   }
 
   async #loop(loop: Loop): Promise<void> {
-    let step: Result | null = await this.#follow(loop.first)
-    if (step.stats.generatedTokens > 0) await this.#recall(step, loop)
+    const { start, steps } = loop
+    let step = await ('firstRun' in start ? this.#begin(start.firstRun, loop) : this.#resume(start, loop))
     while (step !== null && step.toolCalls.length > 0) {
-      step = await this.#answer(step.message, await this.#execute(step.toolCalls, loop), loop.steps)
+      const { message, toolCalls } = step
+      const results = await this.#execute(toolCalls, loop)
+      step = this.#pending.length > 0 ? null : await this.#answer(() => steps.next(message, results))
     }
+    const stats = totalStats(this.#steps, steps.backendDevice)
     const isCut = this.#isCancelled && step?.stats.stopReason !== 'eos'
-    this.#stats = statsOf(this.#steps, isCut)
+    this.#stats = isCut ? { ...stats, stopReason: 'cancelled' } : stats
   }
 
-  async #recall(first: Result, { steps, calls }: Loop): Promise<void> {
-    const earlier = await steps.earlierCalls().catch((error) => {
+  async #begin(firstRun: Response, { steps, calls }: Loop): Promise<Result> {
+    const first = await this.#follow(firstRun)
+    if (first.stats.generatedTokens === 0) return first
+    const earlier = await steps.earlierCalls('after-first-step').catch((error) => {
       this.#messages.push(...first.toolCalls.map((call) => messageOf(unknownResult(call))))
       throw error
     })
+    this.#recall(earlier, calls)
+    return first
+  }
+
+  /** A new message is answered in any case. The calls that are still undecided are then never run. */
+  async #resume({ pending, earlier }: Resumption, loop: Loop): Promise<Result | null> {
+    this.#recall(earlier, loop.calls)
+    const results = await this.#execute(pending, loop)
+    if (this.#pending.length > 0 && (this.#isCancelled || !loop.steps.hasNewMessage)) return null
+    this.#pending = []
+    return this.#answer(() => loop.steps.first(results))
+  }
+
+  #recall(earlier: EarlierCalls, calls: TurnCalls): void {
     calls.recall(earlier)
-    this.#unknownCalls = earlier.unknown.map(({ id, name, arguments: argumentsText }) => {
-      const values = parseWithBigInts(argumentsText) as ToolCall['arguments']
-      return { id, name, arguments: values, argumentsText }
-    })
+    this.#unknownCalls = earlier.unknown.map(asToolCall)
     if (!earlier.wasInterrupted) return
     this.warnings.push(INTERRUPTED)
     this.#log('warn', INTERRUPTED)
   }
 
   /** Null if the loop ends instead. */
-  async #answer(
-    reply: AssistantMessage,
-    results: ToolMessage[],
-    steps: Steps
-  ): Promise<Result | null> {
+  async #answer(startRun: () => Promise<Response> | null): Promise<Result | null> {
     try {
-      const response = this.#isCancelled ? null : await steps.next(reply, results)
+      const response = this.#isCancelled ? null : await startRun()
       return response && (await this.#follow(response))
     } catch (error) {
       if (!this.#isCancelled && Object(error).code !== 'CANCELLED') throw error
@@ -189,31 +176,23 @@ export class ActResponse<Output = unknown, Written = unknown> extends BaseRespon
     const failures: unknown[] = []
     const results = await Promise.all(
       calls.map(async (call) => {
-        const result = await loop.steps.usable(await this.#outcomeOf(call, loop))
+        const outcome = await loop.calls.run(call, this.#controller.signal).catch((error) => {
+          failures.push(error)
+          return pendingResult(call)
+        })
+        const result = await loop.steps.usable(outcome)
         await loop.steps.record(result).then(
-          () => this.typedEvents.push({ type: 'tool-result', ...result }),
+          () => result.isPending || this.typedEvents.push({ type: 'tool-result', ...result }),
           (error) => failures.push(error)
         )
-        return messageOf(result)
+        return result
       })
     )
-    this.#messages.push(...results)
+    const messages = results.map(messageOf)
+    this.#messages.push(...messages)
+    this.#pending = calls.filter((_, index) => results[index]?.isPending)
     if (failures.length > 0) throw failures[0]
-    return results
-  }
-
-  /** After a cancel, a tool has one more turn of the event loop to end in. */
-  async #outcomeOf(call: ToolCall, { steps, calls }: Loop): Promise<ToolResult> {
-    const { signal } = this.#controller
-    let unfollow = (): void => {}
-    const givenUp = new Promise<undefined>((resolve) => {
-      unfollow = onAbort(signal, () => setTimeout(() => resolve(undefined), 0))
-    })
-    const running = calls.run(call, signal)
-    const result = await Promise.race([running, givenUp])
-    unfollow()
-    if (!result) running.then((late) => steps.recordLate(late))
-    return result ?? unknownResult(call)
+    return messages
   }
 
   protected output(): string[] {
@@ -221,15 +200,13 @@ export class ActResponse<Output = unknown, Written = unknown> extends BaseRespon
   }
 
   protected outcome(): ActResult<Output> {
-    const steps = this.#steps
     return {
-      ...(steps.at(-1) as Result<Output>),
-      reasoning: steps.flatMap(({ reasoning }) => reasoning || []).join('\n\n'),
-      toolCalls: steps.flatMap(({ toolCalls }) => toolCalls),
+      ...(joinedSteps(this.#steps) as Result<Output>),
       stats: this.#stats as Stats,
       warnings: this.warnings,
       messages: [...this.#messages],
-      steps: [...steps],
+      steps: [...this.#steps],
+      pending: this.#pending,
       unknownCalls: this.#unknownCalls
     }
   }

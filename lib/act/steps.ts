@@ -1,38 +1,29 @@
 // A tool loop's way to its model: its runs, and the history that they share.
-import { type EarlierCalls, earlierCalls } from '../conversations/earlier-calls'
+import { isInstruction } from '../conversations/chat'
+import { type EarlierCalls, earlierCalls, type Moment } from '../conversations/earlier-calls'
 import type { Hold, ToolMessage } from '../conversations/hold'
 import { reasonOf } from '../core/errors'
-import { isObject } from '../core/json'
 import type { Log } from '../core/logger'
-import type { AssistantMessage } from '../core/types'
-import { type Prompt, readPrompt } from '../options/prompt'
+import type { AssistantMessage, ModelInfo, ToolCall } from '../core/types'
+import type { Prompt } from '../options/prompt'
 import { isTool } from '../options/prompt-size'
 import type { RunOptions, Step } from '../options/run'
 import type { Response } from '../response/response'
+import { messagesIn } from './history'
 import type { LoopOptions } from './options'
 import { withoutImages } from './results'
-import type { ToolResult } from './tools'
+import { type ToolResult, unknownResult } from './tools'
 
 /** What a loop needs of a model, in this process or at the other end of a stream. */
 export interface LoopModel {
+  readonly info: Pick<ModelInfo, 'backend'> | null
   run(prompt: Prompt, options: RunOptions): Promise<Response>
-  countTokens(prompt: Prompt): Promise<number>
+  countTokens(prompt: Prompt, options?: RunOptions): Promise<number>
   hold(cacheKey: string): Promise<Hold>
 }
 
 export const messageOf = ({ id, content }: ToolResult): ToolMessage => {
   return { role: 'tool', tool_call_id: id, content }
-}
-
-/** For a history of the app's own, which a run has accepted. Only its text is read. */
-function earlierCallsInPrompt(items: unknown[]): EarlierCalls {
-  const messages = items
-    .filter(isObject)
-    .filter((item) => !isTool(item))
-    .map(({ type, role = 'user', content, ...fields }) => {
-      return { ...fields, role, content: typeof content === 'string' ? content : '' }
-    })
-  return earlierCalls([...readPrompt(messages).messages, { role: 'assistant', content: '' }])
 }
 
 export class Steps {
@@ -44,6 +35,8 @@ export class Steps {
   readonly #prompt: unknown[]
   readonly #added: unknown[] = []
   #count = 0
+  /** When the loop began, but later by the time that the user has taken to decide. */
+  #start = Date.now()
 
   constructor(
     model: LoopModel,
@@ -59,8 +52,27 @@ export class Steps {
     this.#log = log
   }
 
-  first(): Promise<Response> {
-    return this.#run(this.#prompt, this.#options.forFirstRun)
+  get backendDevice(): 'cpu' | 'gpu' {
+    return (this.#model.info?.backend ?? 'cpu') === 'cpu' ? 'cpu' : 'gpu'
+  }
+
+  /** Whether the prompt has something to answer, other than the results of pending calls. */
+  get hasNewMessage(): boolean {
+    const messages = messagesIn(this.#prompt).filter((message) => !isInstruction(message))
+    return this.#hold ? messages.length > 0 : messages.at(-1)?.role === 'user'
+  }
+
+  /** Throws what `first` would for a bad prompt or option. */
+  async checkFirstRun(): Promise<void> {
+    await this.#model.countTokens(this.#prompt as Prompt, this.#options.forFirstRun)
+  }
+
+  /** `results` are those of the pending calls that the loop has begun with. */
+  first(results: ToolMessage[] = []): Promise<Response> {
+    this.#added.push(...results)
+    const prompt = this.#hold ? this.#prompt : [...this.#prompt, ...results]
+    const beginsTurn = results.length === 0 || this.hasNewMessage
+    return this.#run(prompt, this.#options.forFirstRun, beginsTurn)
   }
 
   /** Null if no step is left. */
@@ -69,12 +81,22 @@ export class Steps {
     this.#added.push(reply, ...results)
     // A conversation has the history, but not the tools' transforms.
     const prompt = this.#hold ? this.#prompt.filter(isTool) : [...this.#prompt, ...this.#added]
-    return this.#run(prompt, this.#options.forLaterRuns)
+    return this.#run(prompt, this.#options.forLaterRuns, false)
   }
 
-  /** Ask after the first step. */
-  async earlierCalls(): Promise<EarlierCalls> {
-    return this.#hold?.earlierCalls() ?? earlierCallsInPrompt(this.#prompt)
+  async earlierCalls(moment: Moment): Promise<EarlierCalls> {
+    if (this.#hold) return this.#hold.earlierCalls(moment)
+    return earlierCalls(messagesIn(this.#prompt), 'before-first-step') // The prompt has no step of this loop.
+  }
+
+  /** The wait does not count towards `max_seconds`. */
+  async withClockStopped<Value>(wait: Promise<Value>): Promise<Value> {
+    const stopped = Date.now()
+    try {
+      return await wait
+    } finally {
+      this.#start += Date.now() - stopped
+    }
   }
 
   /** The result as the model can take it. */
@@ -91,6 +113,11 @@ export class Steps {
   /** Resolves once the conversation, and any file of it, has the result. */
   async record(result: ToolResult, hold = this.#hold): Promise<void> {
     if (!result.isUnknown) await hold?.record(messageOf(result), this.#options.saveCacheToDisk)
+  }
+
+  /** A pending call is about to run. From here on its approval is used up, and its outcome unknown. */
+  async recordStart(call: ToolCall): Promise<void> {
+    await this.#hold?.record(messageOf(unknownResult(call)), this.#options.saveCacheToDisk)
   }
 
   /** For a tool that has ended after its loop. It never rejects. */
@@ -112,10 +139,11 @@ export class Steps {
     await this.#hold?.release()
   }
 
-  #run(prompt: unknown[], options: object): Promise<Response> {
+  #run(prompt: unknown[], options: object, isFirst: boolean): Promise<Response> {
     const step: Step = {
-      isFirst: ++this.#count === 1,
-      isLast: this.#count === this.#options.maxSteps,
+      isFirst,
+      isLast: ++this.#count === this.#options.maxSteps,
+      secondsSpent: Math.max(0, Date.now() - this.#start) / 1000,
       loop: this.#hold?.id ?? 0
     }
     return this.#model.run(prompt as Prompt, { ...options, step })

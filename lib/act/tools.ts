@@ -1,13 +1,14 @@
 // The tools that `act` runs itself.
-import { UNKNOWN_OUTCOME } from '../conversations/calls'
 import { NOT_RUN } from '../conversations/earlier-calls'
-import { invalid, LlmError } from '../core/errors'
+import { invalid, LlmError, show } from '../core/errors'
 import { isObject } from '../core/json'
 import type { Signal, ToolCall } from '../core/types'
 import type { ContentPart } from '../options/content'
-import { boolean } from '../options/kinds'
+import { boolean, booleanOr, type Kind } from '../options/kinds'
+import { UNKNOWN_OUTCOME } from '../options/late-results'
 import type { MediaMessage, Message } from '../options/prompt'
 import { fieldsOf, isTool } from '../options/prompt-size'
+import { meantBy } from '../options/table'
 import type { StandardSchema } from '../schema/standard'
 import { contentOf, failureText } from './results'
 
@@ -25,6 +26,9 @@ export interface ToolContext {
 type AnyArguments = Record<string, any>
 type ArgumentsOf<Schema> = Schema extends StandardSchema<infer Output> ? Output : AnyArguments
 
+/** The type of a method, so that a tool with typed arguments is still an `ExecutableTool`. */
+type ApprovalTest<Arguments> = { test(args: Arguments): boolean | Promise<boolean> }['test']
+
 export interface ExecutableTool<Schema = unknown> {
   type: 'function'
   name: string
@@ -33,6 +37,8 @@ export interface ExecutableTool<Schema = unknown> {
   parameters?: Schema
   /** Do not run a call that equals one which has succeeded in this turn. For a tool that sends or pays. */
   once?: boolean | undefined
+  /** Whether the user must approve a call before it runs. A function decides from the call's arguments. */
+  needsApproval?: boolean | ApprovalTest<ArgumentsOf<Schema>> | undefined
   /** What it returns goes to the model, as JSON unless it is text or `contentParts`. So does the message of an error. */
   execute(args: ArgumentsOf<Schema>, context: ToolContext): unknown
 }
@@ -63,11 +69,24 @@ export interface ToolResult {
   repeats?: string
   /** The loop was cancelled while the tool ran, so the call may or may not have taken effect. */
   isUnknown?: true
+  /** @internal The call waits for approval. The app gets no event for it. */
+  isPending?: true
 }
 
 export interface Executor {
   execute: ExecutableTool['execute']
   once: boolean
+  needsApproval: boolean | ApprovalTest<AnyArguments>
+}
+
+/** A tool may have fields of the app's own. But one with a misspelt `needsApproval` would run unasked. */
+function checkNoSlip(fields: object, name: string): void {
+  const isSlip = (key: string): boolean =>
+    key !== 'needsApproval' && meantBy(key, ['needsApproval']) !== undefined
+  const slip = Object.keys(fields).find(isSlip)
+  if (slip === undefined) return
+  const message = `Unknown key ${show(slip)} in ${name}. Did you mean 'needsApproval'?`
+  throw new LlmError('INVALID_ARGUMENT', message)
 }
 
 /** By the tool's name. */
@@ -80,10 +99,19 @@ export function executorsIn(items: readonly unknown[]): Map<unknown, Executor> {
     if (typeof owner.execute !== 'function') {
       throw invalid('a function', `prompt[${index}].execute`, owner.execute)
     }
-    const given = fields.once ?? item.once ?? false
-    const once = boolean.parse(given, 'once')
-    if (once === undefined) throw invalid(boolean.expects, `prompt[${index}].once`, given)
-    executors.set(fields.name, { execute: owner.execute.bind(owner), once })
+    checkNoSlip({ ...item, ...fields }, `prompt[${index}]`)
+    const read = <Value>(key: string, kind: Kind<unknown, Value>): Value => {
+      const given = fields[key] ?? item[key] ?? false
+      const value = kind.parse(given, key)
+      if (value === undefined) throw invalid(kind.expects, `prompt[${index}].${key}`, given)
+      return value
+    }
+    const needs = read('needsApproval', booleanOr<ApprovalTest<AnyArguments>>())
+    executors.set(fields.name, {
+      execute: owner.execute.bind(owner),
+      once: read('once', boolean),
+      needsApproval: typeof needs === 'function' ? needs.bind(owner) : needs
+    })
   }
   return executors
 }
@@ -95,6 +123,10 @@ export function unknownResult(
   error: unknown = cancelledCall()
 ): ToolResult {
   return { id, name, content: UNKNOWN_OUTCOME, error, isUnknown: true }
+}
+
+export function pendingResult({ id, name }: ToolCall): ToolResult {
+  return { id, name, content: NOT_RUN.pending, error: undefined, isPending: true }
 }
 
 export function failedResult({ id, name }: ToolCall, error: unknown): ToolResult {

@@ -1,9 +1,13 @@
-// Decides which of a loop's calls are run, so that a tool does nothing twice that it must not.
+// Decides which of a loop's calls are run, so that no tool acts unapproved, or twice where it must not.
 
 import { type EarlierCalls, keyOf, NOT_RUN } from '../conversations/earlier-calls'
 import { LlmError } from '../core/errors'
+import { unlessAborted } from '../core/trigger'
 import type { Signal, ToolCall } from '../core/types'
-import { type Executor, execute, failedResult, type ToolResult } from './tools'
+import { Approvals } from './approvals'
+import type { LoopOptions } from './options'
+import type { Steps } from './steps'
+import { type Executor, execute, failedResult, type ToolResult, unknownResult } from './tools'
 
 /** Whether to run a call that equals one whose outcome is unknown. */
 export type RetryUnknown = boolean | ((call: ToolCall) => boolean | Promise<boolean>)
@@ -18,17 +22,23 @@ function repeatOf({ id, name }: ToolCall, earlier: ToolResult): ToolResult {
 export class TurnCalls {
   readonly #executors: Map<unknown, Executor>
   readonly #retryUnknown: RetryUnknown
+  readonly #approvals: Approvals
+  readonly #steps: Steps
   /** By key: the result of the call that has succeeded, or else of the latest attempt. */
   readonly #outcomes = new Map<string, Promise<ToolResult>>()
   readonly #unknown = new Set<string>()
 
-  constructor(executors: Map<unknown, Executor>, retryUnknown: RetryUnknown) {
+  constructor(executors: Map<unknown, Executor>, options: LoopOptions, steps: Steps) {
     this.#executors = executors
-    this.#retryUnknown = retryUnknown
+    this.#retryUnknown = options.retryUnknown
+    this.#approvals = new Approvals(options, steps)
+    this.#steps = steps
   }
 
   /** A history does not say whether a call has failed, so under `once` each counts as a success. */
-  recall({ unknown, ofThisTurn }: EarlierCalls): void {
+  recall(earlier: EarlierCalls): void {
+    const { unknown, ofThisTurn } = earlier
+    this.#approvals.recall(earlier)
     for (const call of unknown) this.#unknown.add(keyOf(call.name, call.arguments))
     for (const { id, name, arguments: text, result = '' } of ofThisTurn) {
       const key = keyOf(name, text)
@@ -37,12 +47,14 @@ export class TurnCalls {
     }
   }
 
-  /** It never rejects. Under `once`, a call waits for an equal one that is still running. */
+  /** It rejects as `Approvals.check` does. Under `once`, a call waits for an equal one that is still running. */
   async run(call: ToolCall, signal: Signal): Promise<ToolResult> {
     const executor = this.#executors.get(call.name)
     const key = keyOf(call.name, call.argumentsText)
-    const attempt = (): Promise<ToolResult> =>
-      this.#unknown.has(key) ? this.#retry(call, key, signal) : execute(call, executor, signal)
+    const attempt = async (): Promise<ToolResult> =>
+      (await this.#checkRetry(call, key, signal)) ??
+      (await this.#approvals.check(call, executor, signal)) ??
+      this.#execute(call, executor, signal)
     if (!executor?.once) return attempt()
 
     const earlier = this.#outcomes.get(key)
@@ -52,17 +64,27 @@ export class TurnCalls {
     return result === (await earlier) ? repeatOf(call, result) : result
   }
 
-  async #retry(call: ToolCall, key: string, signal: Signal): Promise<ToolResult> {
+  /** Undefined if the call may run, and else its result. */
+  async #checkRetry(call: ToolCall, key: string, signal: Signal): Promise<ToolResult | undefined> {
+    if (!this.#unknown.has(key)) return undefined
     const retry = this.#retryUnknown
     let cause: unknown
     try {
-      if (typeof retry === 'function' ? (await retry(call)) === true : retry) {
+      if ((typeof retry === 'function' ? await unlessAborted(retry(call), signal) : retry) === true) {
         this.#unknown.delete(key)
-        return execute(call, this.#executors.get(call.name), signal)
+        return undefined
       }
     } catch (error) {
       cause = error
     }
     return failedResult(call, new LlmError('OUTCOME_UNKNOWN', NOT_RUN.afterUnknown, { cause }))
+  }
+
+  /** After a cancel, it does not wait for a tool that ignores its signal. */
+  async #execute(call: ToolCall, executor: Executor | undefined, signal: Signal): Promise<ToolResult> {
+    const running = execute(call, executor, signal)
+    const result = await unlessAborted(running, signal)
+    if (!result) running.then((late) => this.#steps.recordLate(late))
+    return result ?? unknownResult(call)
   }
 }

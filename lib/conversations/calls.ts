@@ -1,13 +1,7 @@
 // The tool calls in a chat, and what became of each.
+import { isPlaceholder, UNKNOWN_OUTCOME } from '../options/late-results'
 import type { StoredChat, StoredMessage } from '../protocol/chat'
 import { keepingOnly } from './chat'
-
-/**
- * A call's result from the moment that the call is saved until its tool has ended. Saved
- * conversations and apps' histories have these words, and are read by them, so they must not change.
- */
-export const UNKNOWN_OUTCOME =
-  'The outcome of this call is unknown: it was interrupted, and may or may not have taken effect.'
 
 type StoredCall = NonNullable<StoredMessage['tool_calls']>[number]
 
@@ -55,12 +49,13 @@ export function withAllResults(chat: StoredChat): StoredChat {
   return { ...chat, messages }
 }
 
+/** The index of the placeholder for a call's result, or -1. */
+export const placeholderOf = ({ messages }: StoredChat, id: string | undefined): number =>
+  messages.findLastIndex(({ tool_call_id, content }) => tool_call_id === id && isPlaceholder(content))
+
 /** Undefined if the chat does not wait for this result. */
 export function withResult(chat: StoredChat, result: StoredMessage): StoredChat | undefined {
-  const index = chat.messages.findLastIndex(
-    ({ tool_call_id, content }) =>
-      tool_call_id === result.tool_call_id && content === UNKNOWN_OUTCOME
-  )
+  const index = placeholderOf(chat, result.tool_call_id)
   return index < 0 ? undefined : { ...chat, messages: chat.messages.with(index, result) }
 }
 

@@ -2,6 +2,7 @@
 import type { Engine } from '../native/engine'
 import type { StoredChat } from '../protocol/chat'
 import type { OpenedConversation } from '../protocol/commands'
+import { placeholderOf } from './calls'
 import { beginsWith, NO_CHAT, rewound } from './chat'
 import { type Entry, type Leave, Turns } from './turns'
 
@@ -58,6 +59,11 @@ export class Conversation {
     const { checksum, chat } = await this.#open()
     if (chat) this.#adopt(chat, checksum)
     return this.chat
+  }
+
+  /** Whether the file has a call of this id, with a placeholder for its result. */
+  fileAwaits(callId: string): boolean {
+    return placeholderOf(this.#saved, callId) >= 0
   }
 
   /** If the file cannot be written, the chat stays as it was. */

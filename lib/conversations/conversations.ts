@@ -69,14 +69,15 @@ export class Conversations {
       conversation.inTurn({ kind: 'edit', loop }, async () => action(await conversation.refresh()))
     return {
       id: loop,
-      earlierCalls: () => inLoop(async ({ messages }) => earlierCalls(messages)),
+      earlierCalls: (moment) => inLoop(async ({ messages }) => earlierCalls(messages, moment)),
       record: (result, saveCacheToDisk) =>
         inLoop(async (old) => {
           const [message] = readPrompt([result]).messages.map(asStored)
           const chat = message && withResult(old, message)
           if (!chat) throw lostCallError(conversation.path)
           conversation.chat = chat // If it cannot be saved now, a later turn's save has it.
-          if (savingOf(saveCacheToDisk) !== 'nothing') await conversation.save(chat)
+          const isInFile = conversation.fileAwaits(result.tool_call_id)
+          if (isInFile || savingOf(saveCacheToDisk) !== 'nothing') await conversation.save(chat)
         }),
       release: async () => {
         this.#loops.delete(leave)

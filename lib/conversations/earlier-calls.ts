@@ -2,6 +2,7 @@
 
 import { withLongNumbers } from '../core/exact-json'
 import { isObject } from '../core/json'
+import { AWAITS_APPROVAL } from '../options/late-results'
 import type { StoredMessage } from '../protocol/chat'
 import { callsIn, isUnknown, type PastCall } from './calls'
 
@@ -9,7 +10,10 @@ import { callsIn, isUnknown, type PastCall } from './calls'
 export const NOT_RUN = {
   cancelled: 'The call was cancelled.',
   afterUnknown:
-    'This call was not run, as an equal call may already have taken effect. Tell the user that its outcome is unknown.'
+    'This call was not run, as an equal call may already have taken effect. Tell the user that its outcome is unknown.',
+  pending: AWAITS_APPROVAL,
+  refused: 'The user has refused this call, so it was not run. Tell the user that it was not done.',
+  notAsked: "This call was not run, as asking for the user's approval has failed."
 }
 
 export interface EarlierCalls {
@@ -19,7 +23,14 @@ export interface EarlierCalls {
   wasInterrupted: boolean
   /** Those that have been run since the user's last message. */
   ofThisTurn: PastCall[]
+  /** Those that the user has refused since their last message. */
+  refused: PastCall[]
+  /** Those of the last step that wait for approval. */
+  pending: PastCall[]
 }
+
+/** Whether a loop asks before its first step, or after it. That step's calls are not earlier ones. */
+export type Moment = 'before-first-step' | 'after-first-step'
 
 /** Equal calls have the same key, whatever the order and the layout of their arguments. */
 export function keyOf(name: string, argumentsText: string): string {
@@ -31,12 +42,13 @@ export function keyOf(name: string, argumentsText: string): string {
   return JSON.stringify([name, JSON.parse(exact)], sorted)
 }
 
-/** `messages` end with the loop's first step, whose calls are left out. */
-export function earlierCalls(messages: StoredMessage[]): EarlierCalls {
+export function earlierCalls(messages: StoredMessage[], moment: Moment): EarlierCalls {
   const lastOf = (role: string, list: StoredMessage[]): number =>
     list.findLastIndex((message) => message.role === role)
-  const before = messages.slice(0, Math.max(0, lastOf('assistant', messages)))
-  const made = callsIn(before).filter(({ result = '' }) => !Object.values(NOT_RUN).includes(result))
+  const end = moment === 'after-first-step' ? lastOf('assistant', messages) : messages.length
+  const before = messages.slice(0, Math.max(0, end))
+  const calls = callsIn(before)
+  const made = calls.filter(({ result = '' }) => !Object.values(NOT_RUN).includes(result))
   const unknown = new Map<string, PastCall>()
   for (const call of made) {
     if (!isUnknown(call) && unknown.size === 0) continue
@@ -48,6 +60,8 @@ export function earlierCalls(messages: StoredMessage[]): EarlierCalls {
   return {
     unknown: [...unknown.values()],
     wasInterrupted: [...unknown.values()].some(({ at }) => at === lastStep),
-    ofThisTurn: made.filter((call) => call.at > lastQuestion && !isUnknown(call))
+    ofThisTurn: made.filter((call) => call.at > lastQuestion && !isUnknown(call)),
+    refused: calls.filter(({ at, result }) => at > lastQuestion && result === NOT_RUN.refused),
+    pending: calls.filter(({ at, result }) => at === lastStep && result === NOT_RUN.pending)
   }
 }

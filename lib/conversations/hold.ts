@@ -1,5 +1,5 @@
 import type { ContentPart } from '../options/content'
-import type { EarlierCalls } from './earlier-calls'
+import type { EarlierCalls, Moment } from './earlier-calls'
 import type { LoopId } from './turns'
 
 export interface ToolMessage {
@@ -12,8 +12,11 @@ export interface ToolMessage {
 export interface Hold {
   /** The loop's runs name it in their `step`. */
   id: LoopId
-  earlierCalls(): Promise<EarlierCalls>
-  /** Puts the result in the place of its call's unknown outcome, and saves it if the option says so. */
+  earlierCalls(moment: Moment): Promise<EarlierCalls>
+  /**
+   * Puts the result in the place of its call's placeholder. That is saved if the option says so, and
+   * also if the file has a placeholder: no later process may take a used approval for an open one.
+   */
   record(result: ToolMessage, saveCacheToDisk: unknown): Promise<void>
   /** It never rejects. */
   release(): Promise<void>

@@ -1,7 +1,7 @@
-import type { ActResult } from '../act/response'
+import type { ActResult } from '../act/outcome'
 import type * as native from '../protocol/events'
 
-export type ErrorCode = native.ErrorCode | 'SCHEMA_MISMATCH' | 'OUTCOME_UNKNOWN'
+export type ErrorCode = native.ErrorCode | 'SCHEMA_MISMATCH' | 'OUTCOME_UNKNOWN' | 'NOT_APPROVED'
 
 export type LoadFailure = native.LoadFailure | 'network' | 'disk'
 

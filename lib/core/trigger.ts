@@ -56,3 +56,21 @@ export class Trigger implements Signal {
     for (const listener of [...this.#listeners]) listener()
   }
 }
+
+/** The work's value, or undefined once the signal has aborted and the work has had one more turn of the event loop. */
+export async function unlessAborted<Value>(
+  work: Value | Promise<Value>,
+  signal: Signal
+): Promise<Value | undefined> {
+  let unfollow = (): void => {}
+  const givenUp = new Promise<undefined>((resolve) => {
+    const giveUp = (): void => void setTimeout(() => resolve(undefined), 0)
+    if (signal.aborted) giveUp()
+    else unfollow = onAbort(signal, giveUp)
+  })
+  try {
+    return await Promise.race([work, givenUp])
+  } finally {
+    unfollow()
+  }
+}

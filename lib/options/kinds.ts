@@ -85,6 +85,13 @@ export function callback<Callback>(): Kind<Callback, Callback> {
   }
 }
 
+export function booleanOr<Callback>(): Kind<boolean | Callback, boolean | Callback> {
+  return {
+    expects: 'true, false or a function',
+    parse: (value, name) => callback<Callback>().parse(value, name) ?? boolean.parse(value, name)
+  }
+}
+
 export const signal: Kind<Signal, Signal> = {
   expects: 'an AbortSignal',
   parse: (value) =>

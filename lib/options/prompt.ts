@@ -7,6 +7,7 @@ import { asMap, enforceableArguments, readSchema } from '../schema/enforceable'
 import { isStandard } from '../schema/standard'
 import { type ContentPart, isListOfParts, joinImages, readContent, type Tally } from './content'
 import { oneOf } from './kinds'
+import { withLateResults } from './late-results'
 import { checkPromptSize, fieldsOf, isTool } from './prompt-size'
 
 interface Call {
@@ -177,5 +178,5 @@ export function readPrompt(prompt: unknown): ReadPrompt {
     }
     checkLimit('promptLength', length, 'characters in the prompt')
   }
-  return { ...chat, messages: joinImages(chat.messages), warnings, toolSchemas }
+  return { ...chat, messages: joinImages(withLateResults(chat.messages)), warnings, toolSchemas }
 }

@@ -16,6 +16,8 @@ import { isTokenList, readTokens } from './tokens'
 export interface Step {
   isFirst: boolean
   isLast: boolean
+  /** Of `max_seconds`, by the loop's earlier steps and its tools. */
+  secondsSpent?: number | undefined
   /** Set by `act`: the id of its hold on the conversation, or 0 if it has none. */
   loop?: LoopId | undefined
 }
@@ -200,7 +202,8 @@ function readRunOptions(input: unknown): RunValues {
   const { step, ...rest } = Object(input)
   if (!isObject(step)) return readOptions(RUN, input, "run's options")
   const loop = typeof step.loop === 'number' ? step.loop : undefined
-  const place = { isFirst: step.isFirst === true, isLast: step.isLast === true, loop }
+  const secondsSpent = Number(step.secondsSpent) || 0
+  const place = { isFirst: step.isFirst === true, isLast: step.isLast === true, secondsSpent, loop }
   return { ...readOptions(RUN, rest, "act's options"), step: place }
 }
 

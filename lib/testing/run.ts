@@ -1,4 +1,5 @@
 // One run of a scripted model. A word counts as a token.
+import { NO_STATS } from '../core/no-stats'
 import type { Update } from '../native/messages'
 import type { StoredMessage } from '../protocol/chat'
 import type { RunInput, TurnRecord } from '../protocol/commands'
@@ -58,8 +59,7 @@ export class ScriptedRun {
 
   stats(promptTokens: number): Stats {
     return {
-      ...{ TTFT: 0, TPS: 0, ppTPS: 0, visionEncodeMs: 0, cachedPromptTokens: 0, trialTokens: 0 },
-      ...{ draftTokens: 0, acceptedDraftTokens: 0, contextSlides: 0, shortenedResults: 0 },
+      ...NO_STATS,
       promptTokens,
       generatedTokens: this.#tokens,
       reasoningTokens: this.#reasoningTokens,

@@ -143,7 +143,7 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
     const id = await this.#call<number>('hold', [cacheKey])
     return {
       id,
-      earlierCalls: () => this.#call('earlierCalls', [id]),
+      earlierCalls: (moment) => this.#call('earlierCalls', [id, moment]),
       record: (result, saveCacheToDisk) => this.#call('record', [id, result, saveCacheToDisk]),
       release: () => this.#tell('release', id)
     }
