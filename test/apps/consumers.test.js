@@ -22,7 +22,7 @@ test('every entry point has named imports on both runtimes', async (t) => {
       runtime,
       path.join(ROOT, 'test/fixtures/programs/import-extras.mjs')
     ])
-    t.is(stdout, 'thinkcap,pull,connect,serve\n')
+    t.is(stdout, 'thinkcap,pull,mcpTools,connect,serve\n')
   }
 })
 
