@@ -56,6 +56,7 @@ declare namespace Llm {
   export type Stats = api.Stats
   export type Logprob = api.Logprob
   export type SavedMessage = api.SavedMessage
+  export type SavedTool = api.SavedTool
   export type CompleteOptions = api.CompleteOptions
   export type Embedder = api.Embedder
   export type EmbedderOptions = api.EmbedderOptions

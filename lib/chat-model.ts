@@ -3,7 +3,7 @@ import type { ActResponse } from './act/response'
 import type { ActPrompt } from './act/tools'
 import type { ModelInfo } from './core/types'
 import type { LoadOptions } from './options/model'
-import type { Prompt, Tool } from './options/prompt'
+import type { Prompt } from './options/prompt'
 import type {
   BatchItem,
   CompleteOptions,
@@ -11,7 +11,7 @@ import type {
   RunOptions,
   RunOptionsWith
 } from './options/run'
-import type { SavedMessage } from './options/saved-messages'
+import type { SavedMessage, SavedTool } from './options/saved-messages'
 import type { BatchResponse } from './response/batch-response'
 import type { Response } from './response/response'
 import type { OutputOf, WrittenOf } from './schema/standard'
@@ -53,7 +53,7 @@ export interface ChatModel<Info = ModelInfo> extends AsyncDisposable {
   forget(cacheKey: string): Promise<void>
 
   /** A conversation as `run` takes it, once its runs have ended: its messages, then any tools. */
-  messages(cacheKey: string): Promise<(SavedMessage | Tool)[]>
+  messages(cacheKey: string): Promise<(SavedMessage | SavedTool)[]>
 
   /**
    * Keeps a conversation's first `count` messages, once its runs have ended. A negative count

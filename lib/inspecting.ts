@@ -8,8 +8,7 @@ import { isHubName } from './options/hub-name'
 import { checkedKey } from './options/kinds'
 import { readInspectOptions } from './options/model'
 import { nativeLoadOptions } from './options/native-loading'
-import type { Tool } from './options/prompt'
-import { promptOf, type SavedMessage } from './options/saved-messages'
+import { promptOf, type SavedMessage, type SavedTool } from './options/saved-messages'
 import type { Inspection } from './protocol/loading'
 
 export type { Inspection }
@@ -54,6 +53,6 @@ export async function inspect(model: unknown, options: unknown): Promise<Inspect
   }
 }
 
-export async function readConversation(path: unknown): Promise<(SavedMessage | Tool)[]> {
+export async function readConversation(path: unknown): Promise<(SavedMessage | SavedTool)[]> {
   return promptOf(await askNewEngine({ type: 'read-conversation', path: checkedKey(path, 'path') }))
 }

@@ -13,8 +13,7 @@ import {
   type LlmOptions,
   readModelOptions
 } from './options/model'
-import type { Tool } from './options/prompt'
-import type { SavedMessage } from './options/saved-messages'
+import type { SavedMessage, SavedTool } from './options/saved-messages'
 
 /** A language model on this device. */
 export class Llm extends LocalModel {
@@ -44,7 +43,7 @@ export class Llm extends LocalModel {
   }
 
   /** What `messages` would give for a saved conversation, with no model. */
-  static readConversation(path: string): Promise<(SavedMessage | Tool)[]> {
+  static readConversation(path: string): Promise<(SavedMessage | SavedTool)[]> {
     return readConversation(path)
   }
 

@@ -12,7 +12,7 @@ import { Lifecycle } from './lifecycle'
 import type { Engine, EngineBinding } from './native/engine'
 import { boolean, checkedKey, integer } from './options/kinds'
 import type { LoadOptions, ModelSettings } from './options/model'
-import type { Prompt, Tool } from './options/prompt'
+import type { Prompt } from './options/prompt'
 import {
   type BatchItem,
   type CompleteOptions,
@@ -25,7 +25,7 @@ import {
   type RunOptions,
   type RunOptionsWith
 } from './options/run'
-import { promptOf, type SavedMessage } from './options/saved-messages'
+import { promptOf, type SavedMessage, type SavedTool } from './options/saved-messages'
 import { readOptions } from './options/table'
 import { readTokens } from './options/tokens'
 import { BatchResponse } from './response/batch-response'
@@ -131,7 +131,7 @@ export class LocalModel implements ChatModel {
     await this.#loaded().conversations.forget(key)
   }
 
-  async messages(cacheKey: string): Promise<(SavedMessage | Tool)[]> {
+  async messages(cacheKey: string): Promise<(SavedMessage | SavedTool)[]> {
     const key = checkedKey(cacheKey)
     return promptOf(await this.#loaded().conversations.read(key))
   }

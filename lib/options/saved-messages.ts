@@ -2,7 +2,6 @@
 import type { AssistantMessage } from '../core/types'
 import type { StoredChat, StoredMessage } from '../protocol/chat'
 import type { ContentPart } from './content'
-import type { Tool } from './prompt'
 
 /** A message of a conversation. Its content is a list only if it has images. */
 export interface SavedMessage extends Omit<AssistantMessage, 'role' | 'content'> {
@@ -10,6 +9,15 @@ export interface SavedMessage extends Omit<AssistantMessage, 'role' | 'content'>
   content: string | ContentPart[]
   tool_call_id?: string
   name?: string
+  type?: undefined
+}
+
+/** A tool of a conversation. It has no `role`, which tells it from a message. */
+export interface SavedTool extends Partial<Record<Exclude<keyof SavedMessage, 'type' | 'name'>, undefined>> {
+  type: 'function'
+  name: string
+  description: string
+  parameters: object
 }
 
 function messageOf({ images, tool_calls: calls, ...message }: StoredMessage): SavedMessage {
@@ -29,8 +37,8 @@ function messageOf({ images, tool_calls: calls, ...message }: StoredMessage): Sa
 }
 
 /** The tools come last, so that a message's index is what `rewind` counts. */
-export function promptOf({ messages, tools }: StoredChat): (SavedMessage | Tool)[] {
-  const definitions = tools.map(({ name, description, parameters }): Tool => {
+export function promptOf({ messages, tools }: StoredChat): (SavedMessage | SavedTool)[] {
+  const definitions = tools.map(({ name, description, parameters }): SavedTool => {
     return { type: 'function', name, description, parameters: JSON.parse(parameters) }
   })
   return [...messages.map(messageOf), ...definitions]

@@ -14,7 +14,7 @@ import type { Ranked } from '../embedder'
 import { type EmbedOptions, readEmbedOptions } from '../options/embedder'
 import { signal as signalKind } from '../options/kinds'
 import { type InspectOptions, type LoadOptions, readLoadOptions } from '../options/model'
-import type { Prompt, Tool } from '../options/prompt'
+import type { Prompt } from '../options/prompt'
 import {
   type BatchItem,
   type CompleteOptions,
@@ -23,7 +23,7 @@ import {
   type RunOptions,
   type RunOptionsWith
 } from '../options/run'
-import type { SavedMessage } from '../options/saved-messages'
+import type { SavedMessage, SavedTool } from '../options/saved-messages'
 import type { Inspection } from '../protocol/loading'
 import { BatchResponse } from '../response/batch-response'
 import { Feed } from '../response/feed'
@@ -173,7 +173,7 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
   }
 
   /** As `Llm.readConversation`, at the other end. */
-  readConversation(path: string): Promise<(SavedMessage | Tool)[]> {
+  readConversation(path: string): Promise<(SavedMessage | SavedTool)[]> {
     return this.#call('readConversation', [path])
   }
 
@@ -201,7 +201,7 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
     return this.#call('forget', [cacheKey])
   }
 
-  messages(cacheKey: string): Promise<(SavedMessage | Tool)[]> {
+  messages(cacheKey: string): Promise<(SavedMessage | SavedTool)[]> {
     return this.#call('messages', [cacheKey])
   }
 
