@@ -50,6 +50,11 @@ const FLAGS = {
     doc: 'An image to ask about. May be repeated'
   },
   save: { type: 'string', value: 'FILE', doc: 'Keep the chat in this file, and go on from it' },
+  mcp: {
+    type: 'string',
+    value: 'FILE',
+    doc: "Offer the tools of the MCP servers in this file's mcpServers, and ask before each call"
+  },
   budgets: {
     type: 'string',
     value: 'LIST',
@@ -116,7 +121,7 @@ const COMMANDS = {
     words: '',
     mostWords: 0,
     doc: 'Holds a conversation. Tab means "answer now", Ctrl-C cancels a reply, and /help has more',
-    flags: [...LOADING, 'save']
+    flags: [...LOADING, 'save', 'mcp']
   },
   serve: {
     words: '',
@@ -288,7 +293,7 @@ export function readArguments([first, ...rest]: string[]): Arguments | string {
     tokens.flatMap((each) =>
       each.kind === 'option' && each.name === flag ? String(each.value) : []
     )
-  const single = ['projector', 'embedder', 'reranker', ...(command === 'serve' ? [] : ['model'])]
+  const single = ['mcp', 'projector', 'embedder', 'reranker', ...(command === 'serve' ? [] : ['model'])]
   const repeated = single.find((flag) => valuesOf(flag).length > 1)
   if (repeated) throw new UsageError(`${command} takes only one --${repeated}.`)
   const known: string[] = COMMANDS[command].flags

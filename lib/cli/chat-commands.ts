@@ -3,7 +3,7 @@
 import { LlmError } from '../core/errors'
 import type { Llm } from '../llm'
 import type { GenerationParams } from '../options/generation'
-import type { Prompt } from '../options/prompt'
+import type { Message } from '../options/prompt'
 import type { SavedMessage } from '../options/saved-messages'
 import { meantBy } from '../options/table'
 import { paramsOf } from '../tune/experiment'
@@ -33,7 +33,7 @@ const SHOWN_TURNS = 2
 const SHOWN_LENGTH = 400
 
 async function historyOf({ model, cacheKey }: ChatState): Promise<SavedMessage[]> {
-  return (await model.messages(cacheKey)).filter((item) => 'role' in item)
+  return (await model.messages(cacheKey)).filter((item) => item.role !== undefined)
 }
 
 export async function showLastTurns(state: ChatState): Promise<void> {
@@ -42,7 +42,7 @@ export async function showLastTurns(state: ChatState): Promise<void> {
     const parts =
       typeof content === 'string'
         ? [content]
-        : content.map((part) => ('text' in part ? part.text : '[image]'))
+        : content.map((part) => ('text' in part ? part.text : '[image or sound]'))
     const text = parts.join(' ')
     note(
       `${role === 'user' ? '> ' : ''}${text.length > SHOWN_LENGTH ? `${text.slice(0, SHOWN_LENGTH)}…` : text}`
@@ -63,9 +63,9 @@ function commandIn(line: string): { command: string; value: string | undefined }
 }
 
 /** Carries out the line if it is a command. Returns what the model is to answer, if anything. */
-export async function promptFor(line: string, state: ChatState): Promise<Prompt | undefined> {
+export async function promptFor(line: string, state: ChatState): Promise<Message[] | undefined> {
   const { command, value } = commandIn(line) ?? {}
-  if (command === undefined) return line
+  if (command === undefined) return [{ role: 'user', content: line }]
   if (command === 'retry') {
     const question = (await historyOf(state)).findLastIndex(({ role }) => role === 'user')
     if (question < 0) return void note('There is nothing to answer again.')

@@ -2,12 +2,13 @@
 import { createInterface } from 'node:readline'
 import { Readable } from 'node:stream'
 import { decodeStream } from '../core/text'
+import { note } from './terminal'
 
 const { stdin, stderr } = process
 
 /** Lines that arrive together, as a paste does, are one message. Null ends the chat. */
-function readMessage(history: string[]): Promise<string | null> {
-  const editor = createInterface({ input: stdin, output: stderr, prompt: '> ', history })
+function readMessage(history: string[], prompt = '> '): Promise<string | null> {
+  const editor = createInterface({ input: stdin, output: stderr, prompt, history })
   const lines: string[] = []
   let pause: NodeJS.Timeout | undefined
   const awaitRest = (): void => {
@@ -34,13 +35,28 @@ function readMessage(history: string[]): Promise<string | null> {
   )
 }
 
-export async function* messages(): AsyncGenerator<string> {
-  if (!stdin.isTTY) {
-    const input = Readable.from(decodeStream(stdin, 'Standard input'))
-    return yield* createInterface({ input, crlfDelay: Infinity })
+export class ChatInput {
+  readonly #history: string[] = []
+  #pipedLines: AsyncIterator<string> | undefined
+
+  /** Null at the end of the input. */
+  message(): Promise<string | null> {
+    return stdin.isTTY ? readMessage(this.#history) : this.#pipedLine()
   }
-  const history: string[] = []
-  for (let text = await readMessage(history); text !== null; text = await readMessage(history)) {
-    yield text
+
+  /** Whether the user says yes. Null if the input ends instead. From a pipe, the next line is the answer. */
+  async confirms(question: string): Promise<boolean | null> {
+    note(question)
+    const answer = await (stdin.isTTY ? readMessage([], '[y/N] ') : this.#pipedLine())
+    return answer === null ? null : /^y(es)?$/i.test(answer.trim())
+  }
+
+  async #pipedLine(): Promise<string | null> {
+    this.#pipedLines ??= createInterface({
+      input: Readable.from(decodeStream(stdin, 'Standard input')),
+      crlfDelay: Infinity
+    })[Symbol.asyncIterator]()
+    const { done, value } = await this.#pipedLines.next()
+    return done ? null : value
   }
 }

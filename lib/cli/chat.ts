@@ -1,14 +1,19 @@
 import { randomUUID } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { emitKeypressEvents, type Key } from 'node:readline'
+import type { ExecutableTool } from '../act/tools'
 import { LlmError } from '../core/errors'
-import type { Prompt } from '../options/prompt'
+import type { ToolCall } from '../core/types'
+import { AWAITS_APPROVAL } from '../options/late-results'
+import type { Message } from '../options/prompt'
 import type { Response } from '../response/response'
 import type { Arguments } from './arguments'
 import { type ChatState, promptFor, showLastTurns } from './chat-commands'
-import { messages } from './chat-input'
+import { ChatInput } from './chat-input'
 import { interruptible } from './interrupt'
-import { sessionOf, whileLoaded } from './model'
+import { readMcpFile } from './mcp-file'
+import { withMcpTools } from './mcp-servers'
+import { type Session, sessionOf, whileLoaded } from './model'
 import { showReply } from './reply'
 import { note } from './terminal'
 
@@ -17,7 +22,7 @@ const { stdin } = process
 const KEYS = 'Tab: answer now   Ctrl-C: cancel'
 
 /** Lets keys steer the response, until the function that this returns is called. */
-function steer(response: Response): () => void {
+function steer(response: Pick<Response, 'finishReasoning' | 'cancel'>): () => void {
   if (!stdin.isTTY) return () => {}
   const onKey = (_: string, key: Key): void => {
     if (key.name === 'tab') response.finishReasoning()
@@ -28,56 +33,104 @@ function steer(response: Response): () => void {
   return () => stdin.off('keypress', onKey).setRawMode(false).pause()
 }
 
-export async function chat({ flags }: Arguments): Promise<void> {
-  const { model, cap, generationParams } = sessionOf(flags, { n_discarded: 256 })
-  const state: ChatState = { model, cacheKey: flags.save ?? randomUUID() }
+/** How the model's part of a turn has ended. `isInterrupted` is for a signal, not for a key. */
+interface Ending {
+  isInterrupted: boolean
+  pending: ToolCall[]
+}
 
-  /** Resolves to whether a signal, rather than a key, interrupted it. */
-  const reply = (prompt: Prompt): Promise<boolean> =>
-    interruptible(async (signal) => {
-      const response = await model.run(prompt, {
-        cacheKey: state.cacheKey,
-        saveCacheToDisk: flags.save !== undefined,
-        generationParams: state.budget ?? generationParams(),
-        signal
-      })
-      const shownCap = state.budget
-        ? Math.max(0, Number(state.budget.reasoning_budget)) || undefined
-        : cap
-      const release = steer(response)
-      await showReply(response, {
-        isQuiet: flags.quiet,
-        cap: shownCap,
-        keys: stdin.isTTY ? KEYS : ''
-      }).finally(release)
-      return signal.aborted
-    })
+class Chat {
+  readonly #session: Session
+  readonly #flags: Arguments['flags']
+  readonly #tools: ExecutableTool[]
+  readonly #state: ChatState
+  readonly #input = new ChatInput()
+
+  constructor(session: Session, flags: Arguments['flags'], tools: ExecutableTool[]) {
+    this.#session = session
+    this.#flags = flags
+    this.#tools = tools
+    this.#state = { model: session.model, cacheKey: flags.save ?? randomUUID() }
+  }
+
+  async hold(): Promise<void> {
+    const [state, { quiet, save }] = [this.#state, this.#flags]
+    if (!quiet && existsSync(state.cacheKey)) {
+      note(`Going on from ${save}.`)
+      await showLastTurns(state)
+    }
+    if (!quiet && stdin.isTTY) note(`${KEYS}   Ctrl-D: end   /help: more`)
+    if (await this.#endsWithPendingCall()) await this.#take(async () => [])
+    while (!state.isOver) {
+      const line = (await this.#input.message())?.trim()
+      if (line === undefined) return
+      if (line !== '') await this.#take(() => promptFor(line, state))
+    }
+    stdin.destroy()
+  }
+
+  async #endsWithPendingCall(): Promise<boolean> {
+    if (this.#tools.length === 0) return false
+    const items = await this.#state.model.messages(this.#state.cacheKey)
+    const lastStep = items.slice(items.findLastIndex(({ role }) => role === 'assistant'))
+    return lastStep.some(({ content }) => content === AWAITS_APPROVAL)
+  }
 
   /** At a terminal, the user can try something else after an error. */
-  const take = async (line: string): Promise<boolean> => {
+  async #take(messagesFor: () => Promise<Message[] | undefined>): Promise<void> {
     try {
-      const prompt = await promptFor(line, state)
-      return prompt !== undefined && (await reply(prompt))
+      const messages = await messagesFor()
+      if (messages) await this.#turn(messages)
     } catch (error) {
       const isPassing = error instanceof LlmError && error.code !== 'CACHE_FAILED'
       if (!isPassing || !stdin.isTTY) throw error
       note(error.message)
-      return false
     }
   }
 
-  await whileLoaded(model, flags, async () => {
-    if (!flags.quiet && existsSync(state.cacheKey)) {
-      note(`Going on from ${flags.save}.`)
-      await showLastTurns(state)
+  /** If the input ends at a question, the calls stay pending, and a saved chat asks again. */
+  async #turn(messages: Message[]): Promise<void> {
+    let ending = await this.#reply(messages, {})
+    while (ending.pending.length > 0 && !ending.isInterrupted) {
+      const approvals: Record<string, boolean> = {}
+      for (const { id, name, argumentsText } of ending.pending) {
+        const isApproved = await this.#input.confirms(`Run ${name} with ${argumentsText}?`)
+        if (isApproved === null) return
+        approvals[id] = isApproved
+      }
+      ending = await this.#reply([], approvals)
     }
-    if (!flags.quiet && stdin.isTTY) note(`${KEYS}   Ctrl-D: end   /help: more`)
-    for await (const line of messages()) {
-      const isInterrupted = line.trim() !== '' && (await take(line.trim())) && !stdin.isTTY
-      if (isInterrupted) process.exitCode = 130
-      if (!isInterrupted && !state.isOver) continue
-      stdin.destroy()
-      return
-    }
-  })
+    if (!ending.isInterrupted || stdin.isTTY) return
+    process.exitCode = 130
+    this.#state.isOver = true
+  }
+
+  #reply(messages: Message[], approvals: Record<string, boolean>): Promise<Ending> {
+    const { model, cacheKey, budget } = this.#state
+    return interruptible(async (signal) => {
+      const options = {
+        cacheKey,
+        saveCacheToDisk: this.#flags.save !== undefined,
+        generationParams: budget ?? this.#session.generationParams(),
+        signal
+      }
+      const response = await (this.#tools.length > 0
+        ? model.act([...this.#tools, ...messages], { ...options, approvals })
+        : model.run(messages, options))
+      const cap = budget ? Math.max(0, Number(budget.reasoning_budget)) || undefined : this.#session.cap
+      const display = { isQuiet: this.#flags.quiet, cap, keys: stdin.isTTY ? KEYS : '' }
+      await showReply(response, display).finally(steer(response))
+      const result = await response.result()
+      const isCancelled = result.stats.stopReason === 'cancelled'
+      const pending = 'pending' in result && !isCancelled ? result.pending : []
+      return { isInterrupted: signal.aborted, pending }
+    })
+  }
+}
+
+export async function chat({ flags }: Arguments): Promise<void> {
+  const session = sessionOf(flags, { n_discarded: 256 })
+  await withMcpTools(flags.mcp === undefined ? [] : readMcpFile(flags.mcp), (tools) =>
+    whileLoaded(session.model, flags, () => new Chat(session, flags, tools).hold())
+  )
 }

@@ -1,7 +1,7 @@
 // Shows a reply as it comes: the answer on standard output, the rest on standard error.
 
-import type { Stats } from '../core/types'
-import type { Response } from '../response/response'
+import type { ActEvent } from '../act/response'
+import type { Result, Stats } from '../core/types'
 import { bar, clearStatus, lineBreaker, showStatus } from './status'
 import { dim, endLine, note, write } from './terminal'
 
@@ -24,7 +24,22 @@ function summaryOf({ generatedTokens, reasoningTokens, reasoningEnd, TPS }: Stat
   return `${generatedTokens} tokens${thought}, at ${TPS.toFixed(1)} a second`
 }
 
-export async function showReply(response: Response, display: Display): Promise<void> {
+/** How much of a tool's result is shown. */
+const SHOWN_LENGTH = 200
+
+function showResult({ name, content }: Extract<ActEvent, { type: 'tool-result' }>): void {
+  const text = typeof content === 'string' ? content.replace(/\s+/g, ' ') : '[image or sound]'
+  clearStatus()
+  note(`${name}: ${text.length > SHOWN_LENGTH ? `${text.slice(0, SHOWN_LENGTH)}…` : text}`)
+}
+
+/** A run's response, or a tool loop's. */
+interface Reply {
+  events(): AsyncIterable<ActEvent>
+  result(): Promise<Result>
+}
+
+export async function showReply(response: Reply, display: Display): Promise<void> {
   const { isQuiet, cap, keys } = display
   const broken = lineBreaker()
   let thought = 0 // About one event for each token.
@@ -38,6 +53,11 @@ export async function showReply(response: Response, display: Display): Promise<v
         const meter = cap ? `${bar(count / cap)} ${count} of ${cap}` : `${count}`
         showStatus(`Thinking ${meter} tokens   ${keys}`)
         write(process.stderr, broken(event.text), dim)
+      } else if (event.type === 'step') {
+        thought = 0
+        endLine(process.stdout)
+      } else if (event.type === 'tool-result' && !isQuiet) {
+        showResult(event)
       } else if (event.type === 'prefill' && !isQuiet) {
         showStatus(
           `Reading ${bar(event.done / event.total)} ${event.done} of ${event.total} tokens`
@@ -51,5 +71,5 @@ export async function showReply(response: Response, display: Display): Promise<v
   const { stats } = await response.result()
   const warning = WARNINGS[stats.stopReason]
   if (warning) note(warning)
-  else if (!isQuiet) note(summaryOf(stats))
+  else if (!isQuiet && stats.generatedTokens > 0) note(summaryOf(stats))
 }
