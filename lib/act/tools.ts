@@ -126,7 +126,7 @@ export function unknownResult(
 }
 
 export function pendingResult({ id, name }: ToolCall): ToolResult {
-  return { id, name, content: NOT_RUN.pending, error: undefined, isPending: true }
+  return { id, name, content: NOT_RUN.pending, isPending: true }
 }
 
 export function failedResult({ id, name }: ToolCall, error: unknown): ToolResult {

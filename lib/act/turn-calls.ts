@@ -14,6 +14,8 @@ export type RetryUnknown = boolean | ((call: ToolCall) => boolean | Promise<bool
 
 const REPEATED = 'This call was not run again, as it has already been run.'
 
+const hasSucceeded = (result: ToolResult): boolean => !('error' in result) && !result.isPending
+
 function repeatOf({ id, name }: ToolCall, earlier: ToolResult): ToolResult {
   const content = typeof earlier.content === 'string' ? ` Its result: ${earlier.content}` : ''
   return { id, name, content: REPEATED + content, value: earlier.value, repeats: earlier.id }
@@ -58,7 +60,7 @@ export class TurnCalls {
     if (!executor?.once) return attempt()
 
     const earlier = this.#outcomes.get(key)
-    const outcome = earlier?.then((each) => ('error' in each ? attempt() : each)) ?? attempt()
+    const outcome = earlier?.then((each) => (hasSucceeded(each) ? each : attempt())) ?? attempt()
     this.#outcomes.set(key, outcome)
     const result = await outcome
     return result === (await earlier) ? repeatOf(call, result) : result
