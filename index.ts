@@ -57,6 +57,8 @@ declare namespace Llm {
   export type Logprob = api.Logprob
   export type SavedMessage = api.SavedMessage
   export type SavedTool = api.SavedTool
+  export type ChooseOptions = api.ChooseOptions
+  export type ChoiceResult<Choice extends string = string> = api.ChoiceResult<Choice>
   export type CompleteOptions = api.CompleteOptions
   export type Embedder = api.Embedder
   export type EmbedderOptions = api.EmbedderOptions

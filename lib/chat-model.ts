@@ -2,6 +2,8 @@ import type { ActOptionsWith } from './act/options'
 import type { ActResponse } from './act/response'
 import type { ActPrompt } from './act/tools'
 import type { ModelInfo } from './core/types'
+import type { ChooseOptions } from './options/choose'
+import type { ChoiceResult } from './response/choice'
 import type { LoadOptions } from './options/model'
 import type { Prompt } from './options/prompt'
 import type {
@@ -36,6 +38,13 @@ export interface ChatModel<Info = ModelInfo> extends AsyncDisposable {
     prompt: ActPrompt<Schemas> | string,
     options?: ActOptionsWith<Schema>
   ): Promise<ActResponse<OutputOf<Schema>, WrittenOf<Schema>>>
+
+  /** Which of the choices the model would answer with, by its probabilities and without a draw. */
+  choose<const Choice extends string>(
+    prompt: Prompt,
+    choices: readonly Choice[],
+    options?: ChooseOptions
+  ): Promise<ChoiceResult<Choice>>
 
   /** Continues a text or a list of token ids, without the chat template. */
   complete(text: string | readonly number[], options?: CompleteOptions): Promise<Response>

@@ -10,6 +10,8 @@ import { type Log, logTo } from './core/logger'
 import type { ModelInfo } from './core/types'
 import { Lifecycle } from './lifecycle'
 import type { Engine, EngineBinding } from './native/engine'
+import { type ChooseOptions, planChoice, readChoices } from './options/choose'
+import { type ChoiceResult, choiceOf } from './response/choice'
 import { boolean, checkedKey, integer } from './options/kinds'
 import type { LoadOptions, ModelSettings } from './options/model'
 import type { Prompt } from './options/prompt'
@@ -106,6 +108,17 @@ export class LocalModel implements ChatModel {
   async hold(cacheKey: string): Promise<Hold> {
     const key = checkedKey(cacheKey)
     return this.#loaded().conversations.hold(key)
+  }
+
+  async choose<const Choice extends string>(
+    prompt: Prompt,
+    choices: readonly Choice[],
+    options?: ChooseOptions
+  ): Promise<ChoiceResult<Choice>> {
+    const list = readChoices(choices)
+    const plan = planChoice(this.#model(), prompt, list, options)
+    this.#loaded().check([plan])
+    return choiceOf(this.#loaded().start(plan), list) as Promise<ChoiceResult<Choice>>
   }
 
   async complete(text: string | readonly number[], options?: CompleteOptions): Promise<Response> {

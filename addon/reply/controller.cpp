@@ -93,6 +93,9 @@ void ReplyController::follow(Verdict verdict, Rule& rule) {
     follow(grammar_->demand_call(demand->is_next, state_), rule);
   } else if (const auto* end = std::get_if<EndReply>(&verdict)) {
     stop_ = end->reason;
+  } else if (auto* choose = std::get_if<Choose>(&verdict)) {
+    shares_ = std::move(choose->shares);
+    stop_ = StopReason::eos;
   } else if (auto* trial = std::get_if<Trial>(&verdict)) {
     trial_ = {&rule, std::move(*trial)};
   }

@@ -37,6 +37,9 @@ class ReplyController {
   // Set once the model or a rule has ended the reply.
   [[nodiscard]] std::optional<StopReason> stop() const { return stop_; }
 
+  // Empty unless a rule has chosen.
+  [[nodiscard]] const std::vector<double>& shares() const { return shares_; }
+
   // Ends the reasoning as soon as the current character is complete.
   void finish_reasoning();
 
@@ -74,6 +77,7 @@ class ReplyController {
   std::optional<Token> drawn_;  // Offered, and not yet taken.
   std::optional<PendingTrial> trial_;
   std::optional<StopReason> stop_;
+  std::vector<double> shares_;
 };
 
 }  // namespace thinkcap

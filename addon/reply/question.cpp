@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 
 namespace thinkcap {
 namespace {
 
-// Spellings that are this unlikely together are not worth a trial, and get equal shares.
-// If all of them are, the model has not understood the question.
+// Spellings that have this little of the choices' probability are not worth a trial, and get equal
+// shares. If all the choices have this little, the model has not understood the question.
 constexpr double kNegligible = 0.0001;
 
 // Stands for the next token of a spelling that has no more.
@@ -26,6 +25,13 @@ Question::Question(const Vocab& vocab, const std::string& text, const Choices& c
   }
 }
 
+Question::Question(Tokens text, std::vector<Tokens> choices)
+    : text_(std::move(text)), branches_(1), probabilities_(choices.size()) {
+  for (size_t choice = 0; choice < choices.size(); ++choice) {
+    branches_[0].spellings.push_back({choice, std::move(choices[choice])});
+  }
+}
+
 Tokens Question::trial() const {
   const Branch& branch = branches_.back();
   Tokens tokens = text_;
@@ -36,7 +42,7 @@ Tokens Question::trial() const {
 void Question::read(std::span<const float> logits) {
   if (logits.empty()) {
     branches_.clear();
-    std::ranges::fill(probabilities_, 0);
+    total_ = 0;
     return;
   }
   const Branch branch = std::move(branches_.back());
@@ -59,9 +65,11 @@ void Question::read(std::span<const float> logits) {
   // Past the first token the model has chosen this branch, so its spellings share all that it has.
   const bool counts_other_tokens = branch.depth == 0 || by_next_token.contains(kEnded);
   const double total = counts_other_tokens ? all : going_on;
+  if (branch.depth == 0) total_ = by_next_token.contains(kEnded) ? 1 : going_on / all;
   for (auto& [token, next] : by_next_token) {
     const double weight = token == kEnded ? all - going_on : weight_of(logits[token]);
-    next.probability = total > 0 ? branch.probability * weight / total : 0;
+    next.probability =
+        branch.probability * (total > 0 ? weight / total : 1.0 / std::ssize(by_next_token));
     follow(std::move(next));
   }
 }
@@ -75,7 +83,8 @@ void Question::follow(Branch branch) {
     branch.depth = std::min(branch.depth, common_prefix(first.tokens, each.tokens));
     are_rivals = are_rivals || (each.choice != first.choice && each.tokens != first.tokens);
   }
-  if (are_rivals && branch.probability > kNegligible) return branches_.push_back(std::move(branch));
+  const bool is_worth_a_trial = are_rivals && branch.probability > kNegligible * total_;
+  if (is_worth_a_trial) return branches_.push_back(std::move(branch));
   for (const Spelling& each : branch.spellings) {
     probabilities_[each.choice] +=
         branch.probability / static_cast<double>(branch.spellings.size());
@@ -83,9 +92,14 @@ void Question::follow(Branch branch) {
 }
 
 std::optional<float> Question::share_of(size_t choice) const {
-  const double all = std::accumulate(probabilities_.begin(), probabilities_.end(), 0.0);
-  return all > kNegligible ? std::optional(static_cast<float>(probabilities_[choice] / all))
-                           : std::nullopt;
+  return total_ > kNegligible ? std::optional(static_cast<float>(probabilities_[choice] / total_))
+                              : std::nullopt;
+}
+
+std::vector<double> Question::shares() const {
+  std::vector<double> shares = total_ > 0 ? probabilities_ : std::vector<double>();
+  for (double& share : shares) share /= total_;
+  return shares;
 }
 
 }  // namespace thinkcap

@@ -21,6 +21,9 @@ class Question {
 
   Question(const Vocab& vocab, const std::string& text, const Choices& choices);
 
+  // For texts that the caller has tokenized, as it must those of users. A choice has one spelling.
+  Question(Tokens text, std::vector<Tokens> choices);
+
   [[nodiscard]] bool is_open() const { return !branches_.empty(); }
   [[nodiscard]] Tokens trial() const;
 
@@ -29,6 +32,9 @@ class Question {
 
   // The choice's part of the probability that all of them have. Nothing if they have next to none.
   [[nodiscard]] std::optional<float> share_of(size_t choice) const;
+
+  // The parts of all the choices, however little they have together. Empty if no logits were read.
+  [[nodiscard]] std::vector<double> shares() const;
 
  private:
   struct Spelling {
@@ -48,6 +54,7 @@ class Question {
   Tokens text_;
   std::vector<Branch> branches_;       // Those that are still to be read. The last is next.
   std::vector<double> probabilities_;  // Of each choice.
+  double total_ = 0;  // The probability of all the choices' first tokens.
 };
 
 }  // namespace thinkcap

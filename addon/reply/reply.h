@@ -51,6 +51,7 @@ class Reply {
   void finish(Stats& stats);
 
   [[nodiscard]] const Message& message() const { return parts_.writer.message(); }
+  [[nodiscard]] const std::vector<double>& shares() const { return parts_.controller.shares(); }
   [[nodiscard]] bool is_repeatable() const { return parts_.sampler.is_repeatable(); }
 
   // The text that the grammar forces from here on, as the tokenizer would spell it. It serves as a

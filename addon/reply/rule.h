@@ -41,6 +41,11 @@ struct EndReply {
   StopReason reason;
 };
 
+// Ends the reply, with each choice's share in the place of an answer.
+struct Choose {
+  std::vector<double> shares;
+};
+
 // Has the model evaluate these tokens after the reply so far, for `after_trial` to read. They are
 // then taken back, and leave no trace.
 struct Trial {
@@ -48,7 +53,7 @@ struct Trial {
   size_t lead = 0;  // How many of them the reply may go on with, which then saves a decode.
 };
 
-using Verdict = std::variant<GoOn, CloseThought, Write, DemandCall, EndReply, Trial>;
+using Verdict = std::variant<GoOn, CloseThought, Write, DemandCall, EndReply, Choose, Trial>;
 
 // One thing that a reply is held to. It sees every token of every phase, and overrides only the
 // functions that it needs. schedule/reply-plan.cpp chooses the rules of a reply.

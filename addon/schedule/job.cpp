@@ -292,6 +292,7 @@ void Job::end() {
     const size_t decoded = stats_.generated_tokens - (stop_ == StopReason::eos ? 0 : 1);
     stats_.tps = rate(decoded, seconds_between(*first_token_, now));
   }
+  if (!parts_.reply.shares().empty()) emit(ChoiceShares{parts_.reply.shares()});
   if (parts_.hooks.on_end && (has_sampled() || stats_.stop_reason != StopReason::cancelled)) {
     const Message* reply = has_sampled() ? &parts_.reply.message() : nullptr;
     parts_.hooks.on_end(*slot_, reply, stats_.stop_reason);

@@ -17,6 +17,7 @@
 #include "reply/rules/answer-guard.h"
 #include "reply/rules/answer-loop.h"
 #include "reply/rules/call-need.h"
+#include "reply/rules/choice.h"
 #include "reply/rules/made-calls.h"
 #include "reply/rules/result-tags.h"
 #include "reply/shape.h"
@@ -64,6 +65,7 @@ class Planner {
       rules.push_back(std::make_unique<NeedRule>(params_.need_threshold, opens_block()));
     }
     if (opens_block()) rules.push_back(std::make_unique<OpeningRule>());
+    if (params_.question) rules.push_back(std::make_unique<ChoiceRule>(question()));
     return rules;
   }
 
@@ -105,6 +107,15 @@ class Planner {
         thought_before_call() == CallNeedRule::Thought::emptied) {
       rules.push_back(std::make_unique<SkipRule>());
     }
+  }
+
+  [[nodiscard]] Question question() const {
+    const auto encode = [&guard = template_.guard()](const std::string& text) {
+      return guard.encode_continuation(guard.protect(text));
+    };
+    std::vector<Tokens> choices(params_.question->choices.size());
+    std::ranges::transform(params_.question->choices, choices.begin(), encode);
+    return {encode(params_.question->text), std::move(choices)};
   }
 
   // False only at a budget of -1, which leaves the output untouched.

@@ -8,6 +8,8 @@ export const limits = Object.freeze({
   messages: 10_000,
   /** Tools in one prompt. */
   tools: 512,
+  /** Choices in one call of `choose`. */
+  choices: 2048,
   /** Texts in one call of `embed` or `rank`. */
   texts: 10_000,
   /** Runs that are started or waiting, on one model. */

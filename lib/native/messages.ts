@@ -38,6 +38,7 @@ export type Update =
   | events.ToolCallDelta
   | events.TokenLogprobs
   | events.PromptToken
+  | events.ChoiceShares
   | commands.TurnRecord
   // Only a worklet sends this, having made it from the others.
   | { type: 'event'; event: RunEvent }

@@ -80,6 +80,7 @@ function paramsOf(values: Values, layers: GenerationValues[]): native.Generation
     instruction: json_schema && show_schema ? schemaInstruction(json_schema.shown) : '',
     grammar: grammar ?? '',
     json_schema: json_schema ? json_schema.json : '',
+    question: undefined,
     tool_choice: typeof tool_choice === 'string' ? tool_choice : 'required',
     tool_name: typeof tool_choice === 'string' ? '' : tool_choice.name,
     parallel_tool_calls,

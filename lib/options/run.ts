@@ -89,7 +89,7 @@ const saving: Kind<boolean | 'messages', Saving> = {
 export const savingOf = (value: unknown): Saving =>
   saving.parse(value, 'saveCacheToDisk') ?? 'nothing'
 
-const RUN = {
+export const RUN = {
   generationParams: { kind: nested(GENERATION) },
   signal: { kind: signal },
   cacheKey: { kind: path },
@@ -138,7 +138,8 @@ export interface RunPlan {
   toolSchemas: Map<string, unknown>
 }
 
-function plan(model: Model, prompt: unknown, shared: RunValues, own: RunValues): RunPlan {
+/** `own` are the options of one prompt in a batch. */
+export function planOf(model: Model, prompt: unknown, shared: RunValues, own: RunValues = {}): RunPlan {
   const {
     cacheKey,
     cacheScope = '',
@@ -196,6 +197,12 @@ function checkNothingMisplaced(input: unknown): void {
   )
 }
 
+/** For a method whose options are not those of `run`. */
+export function readOwnOptions<T extends Table>(table: T, input: unknown, name: string): ValuesOf<T> {
+  checkNothingMisplaced(input)
+  return readOptions(table, input, name)
+}
+
 function readRunOptions(input: unknown): RunValues {
   checkNothingMisplaced(input)
   // It is no key of the table, as errors list those.
@@ -211,8 +218,7 @@ export function planCompletion(model: Model, given: unknown, options: unknown): 
   const tokens = isTokenList(given) ? readTokens(given) : undefined
   const start = tokens ? '' : text.parse(given, 'the text')
   if (start === undefined) throw invalid('a string or a list of token ids', 'the text', given)
-  checkNothingMisplaced(options)
-  const values = readOptions(COMPLETE, options, "complete's options")
+  const values = readOwnOptions(COMPLETE, options, "complete's options")
   const { suffix, special = false, scorePrompt = false, generationParams = {} } = values
   if (scorePrompt && suffix !== undefined) {
     throw new LlmError('INVALID_ARGUMENT', 'A text with a suffix cannot be scored. Leave one out.')
@@ -246,7 +252,7 @@ export function planCompletion(model: Model, given: unknown, options: unknown): 
 }
 
 export function planRun(model: Model, prompt: unknown, options: unknown): RunPlan {
-  return plan(model, prompt, readRunOptions(options), {})
+  return planOf(model, prompt, readRunOptions(options))
 }
 
 /** A prompt's own items are messages and tools, so anything else in a list makes it a batch. */
@@ -266,7 +272,7 @@ export function planBatch(model: Model, items: unknown[], options: unknown): Map
     if (typeof id !== 'string') throw invalid('a string', `the id of prompt ${index}`, id)
     if (plans.has(id))
       throw new LlmError('INVALID_ARGUMENT', `Two prompts have the id ${show(id)}.`)
-    plans.set(id, plan(model, prompt, shared, readRunOptions(runOptions)))
+    plans.set(id, planOf(model, prompt, shared, readRunOptions(runOptions)))
   }
   return plans
 }

@@ -141,3 +141,9 @@ export interface PromptToken {
   logprob: number | null
   top: TokenChance[]
 }
+
+/** The answer to a `ChoiceQuestion`: each choice's share of the probability that they all have. */
+export interface ChoiceShares {
+  type: 'shares'
+  shares: number[]
+}

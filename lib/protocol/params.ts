@@ -30,6 +30,12 @@ export interface SamplingParams {
   logit_bias: TokenBias[]
 }
 
+/** In place of an answer, the model is asked which of the choices would follow `text`. */
+export interface ChoiceQuestion {
+  text: string
+  choices: string[]
+}
+
 export type ToolChoice = 'auto' | 'none' | 'required'
 
 export interface GenerationParams {
@@ -58,6 +64,7 @@ export interface GenerationParams {
   instruction: string
   grammar: string
   json_schema: string
+  question: ChoiceQuestion | undefined
   tool_choice: ToolChoice
   /** With 'required': the only tool that may be called. */
   tool_name: string

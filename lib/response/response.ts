@@ -64,6 +64,8 @@ export class Response<Output = unknown, Written = unknown> extends BaseResponse<
   readonly warnings: string[]
   /** @internal */
   readonly hasLogprobs: boolean
+  /** @internal Set once a run of `choose` has chosen. */
+  shares: number[] | undefined
   readonly #control: Control
   readonly #checks: Checks
   /** They become events once they are checked. */
@@ -166,7 +168,7 @@ export class Response<Output = unknown, Written = unknown> extends BaseResponse<
 
   #lacksAnswer({ stopReason, reasoningTokens, reasoningEnd }: Stats): boolean {
     const hasThought = reasoningTokens > 0 || reasoningEnd !== null
-    if (!hasThought || stopReason === 'cancelled' || stopReason === 'antiprompt') return false
+    if (!hasThought || this.shares || stopReason === 'cancelled' || stopReason === 'antiprompt') return false
     return !this.typedEvents.items.some(({ type }) => type === 'text' || type === 'tool-call')
   }
 
@@ -204,6 +206,8 @@ export class Response<Output = unknown, Written = unknown> extends BaseResponse<
     } else if (update.type === 'prompt-token') {
       const { type, token, logprob, top } = update
       this.typedEvents.push({ type, token, logprob, top })
+    } else if (update.type === 'shares') {
+      this.shares = update.shares
     } else if (update.type === 'event' && update.event.type === 'tool-call') {
       const { type, ...call } = update.event
       this.#calls.push(call)

@@ -1,4 +1,6 @@
 // One run of a scripted model. A word counts as a token.
+import { invalid } from '../core/errors'
+import { choiceQuestion } from '../options/instructions'
 import { NO_STATS } from '../core/no-stats'
 import type { Update } from '../native/messages'
 import type { StoredMessage } from '../protocol/chat'
@@ -38,6 +40,7 @@ export class ScriptedRun {
   async write({ reasoning, text, calls }: WholeReply): Promise<void> {
     const { params, raw } = this.#input
     if (reasoning !== '' && params.reasoning_budget !== 0 && !raw) await this.#think(reasoning)
+    if (params.question) return this.#choose(text, params.question.choices)
     await this.#answer(text)
     if (params.tool_choice === 'none') return
     for (const call of params.parallel_tool_calls ? calls : calls.slice(0, 1))
@@ -101,6 +104,13 @@ export class ScriptedRun {
     this.#emit('raw', '</think>')
     this.#reasoningEnd = reason
     this.#send({ type: 'reasoning-end', reason })
+  }
+
+  async #choose(text: string, spellings: string[]): Promise<void> {
+    const [chosen] = choiceQuestion([text]).choices
+    const shares = spellings.map((each) => Number(each === chosen))
+    if (!shares.includes(1)) throw invalid('one of the choices', 'the scripted reply', text)
+    if (await this.#mayGoOn()) this.#send({ type: 'shares', shares })
   }
 
   async #answer(text: string): Promise<void> {

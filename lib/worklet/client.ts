@@ -11,6 +11,8 @@ import { guarded, type Log, type Logger, logTo } from '../core/logger'
 import { checkWanted, onAbort } from '../core/trigger'
 import type { EmbedderInfo, ModelInfo, Signal } from '../core/types'
 import type { Ranked } from '../embedder'
+import type { ChooseOptions } from '../options/choose'
+import type { ChoiceResult } from '../response/choice'
 import { type EmbedOptions, readEmbedOptions } from '../options/embedder'
 import { signal as signalKind } from '../options/kinds'
 import { type InspectOptions, type LoadOptions, readLoadOptions } from '../options/model'
@@ -149,6 +151,15 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
     }
   }
 
+  async choose<const Choice extends string>(
+    prompt: Prompt,
+    choices: readonly Choice[],
+    options?: ChooseOptions
+  ): Promise<ChoiceResult<Choice>> {
+    const [sent, [signal]] = withoutSignal(options)
+    return this.#callUntil(signal, 'choose', [prompt, choices, sent])
+  }
+
   async complete(text: string | readonly number[], options?: CompleteOptions): Promise<Response> {
     const [sent, signals] = withoutSignal(options)
     const id = ++this.#lastId
@@ -237,22 +248,19 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
     return value as Value
   }
 
-  async #evaluate<Value>(method: string, args: unknown[], options: unknown): Promise<Value> {
-    const { signal, onTokens, ...sent } = readEmbedOptions(options)
+  async #callUntil<Value>(signal: Signal | undefined, method: string, args: unknown[]): Promise<Value> {
     checkWanted('call', signal)
     const id = ++this.#lastId
     const unfollow = onAbort(signal, () => void this.#tell('cancel-call', id))
-    try {
-      const { value, tokens } = await this.#call<{ value: Value; tokens: number }>(
-        method,
-        [...args, sent],
-        id
-      )
-      if (onTokens) guarded(onTokens, this.#log)(tokens)
-      return value
-    } finally {
-      unfollow()
-    }
+    return this.#call<Value>(method, args, id).finally(unfollow)
+  }
+
+  async #evaluate<Value>(method: string, args: unknown[], options: unknown): Promise<Value> {
+    const { signal, onTokens, ...sent } = readEmbedOptions(options)
+    type Evaluated = { value: Value; tokens: number }
+    const { value, tokens } = await this.#callUntil<Evaluated>(signal, method, [...args, sent])
+    if (onTokens) guarded(onTokens, this.#log)(tokens)
+    return value
   }
 
   /** For calls that need not fail if the stream has closed. */

@@ -29,7 +29,7 @@ const OF_HOLD = ['earlierCalls', 'record', 'release'] as const
 class Server {
   readonly channel: Channel<Call>
   readonly #model: ChatModel | Embedder
-  /** For the loads and the embedding calls that are under way. */
+  /** For the loads, choices and embedding calls that are under way. */
   readonly #signals = new Map<number, Trigger>()
   readonly #runs = new Map<string, Response>()
   readonly #holds = new Map<unknown, Hold>()
@@ -69,6 +69,7 @@ class Server {
     if (method === 'cancel-load' || method === 'cancel-call')
       return this.#signals.get(Number(args[0]))?.abort()
     if (method === 'run' || method === 'complete') return this.#run(id, method, args)
+    if (method === 'choose') return this.#choose(id, args)
     if (method === 'embed' || method === 'rank') return this.#embed(id, method, args)
     if (method === 'cancel-runs')
       return Promise.all(args.map((key) => this.#runs.get(String(key))?.cancel()))
@@ -119,6 +120,12 @@ class Server {
         onProgress: (progress) => this.channel.tell({ call, progress }),
         onDownload: (download) => this.channel.tell({ call, download })
       })
+    )
+  }
+
+  #choose(call: number, [prompt, choices, options]: unknown[]): Promise<unknown> {
+    return this.#withSignal(call, (signal) =>
+      this.#call('choose', [prompt, choices, { ...Object(options), signal }])
     )
   }
 
