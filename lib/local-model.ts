@@ -186,7 +186,8 @@ export class LocalModel implements ChatModel {
   }
 
   #model(): Model {
-    return { ...this.settings, info: this.info, templateNames: this.#templateNames }
+    const { tokensPerSecond = Number.POSITIVE_INFINITY } = this.lifecycle.current?.pace ?? {}
+    return { ...this.settings, info: this.info, templateNames: this.#templateNames, tokensPerSecond }
   }
 
   #loaded(): RunQueue {

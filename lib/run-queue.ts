@@ -12,6 +12,7 @@ import { afterGpuLoss } from './gpu-loss'
 import type { Engine, Receiver } from './native/engine'
 import type { LoadingValues } from './options/config'
 import type { RunPlan } from './options/run'
+import { Pace } from './pace'
 import type { TrainingFile } from './protocol/training'
 import { type Control, Response } from './response/response'
 import { checksOf } from './run-checks'
@@ -22,6 +23,7 @@ type ReadFile = typeof import('./finetune/data').readTrainingFile
 export class RunQueue {
   readonly engine: Engine
   readonly conversations: Conversations
+  readonly pace: Pace
   info: ModelInfo
   readonly #log: Log
   readonly #active = new Map<Response, RunPlan>()
@@ -36,6 +38,7 @@ export class RunQueue {
       slidingContext: loading.n_discarded > 0 ? info.contextPerRun : 0,
       compactsTools: loading.tools_compact
     })
+    this.pace = new Pace(info)
     this.info = info
     this.#log = log
     engine.onGpuLost = (loss) => {
@@ -126,6 +129,7 @@ export class RunQueue {
   start(plan: RunPlan): Response {
     for (const warning of plan.warnings) this.#log('warn', warning)
     const onEnd = (ended: Response): void => {
+      if (ended.stats) this.pace.note(ended.stats)
       this.#active.delete(ended)
       this.#turns.delete(plan)
     }

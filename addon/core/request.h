@@ -23,6 +23,7 @@ struct Request {
   std::optional<RawText> raw;
   Clock::time_point received = Clock::now();
   std::optional<double> deadline;  // When the answer must begin, by the scheduler's RunClock.
+  std::optional<double> end_time;  // When the whole reply must be over, by the same clock.
 };
 
 }  // namespace thinkcap

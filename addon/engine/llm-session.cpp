@@ -116,9 +116,9 @@ void LlmSession::cancel(const Cancellation& cancellation, Caller caller) {
 void LlmSession::run(const RunInput& input, const Command& command) {
   const Caller& caller = command.caller;
   Request request = request_of(input, command);
-  if (const std::optional<double> seconds = request.params.seconds_to_answer) {
-    request.deadline = decoder_.now() - seconds_since(request.received) + *seconds;
-  }
+  const double received = decoder_.now() - seconds_since(request.received);
+  if (const auto seconds = request.params.seconds_to_answer) request.deadline = received + *seconds;
+  if (const auto seconds = request.params.seconds_to_end) request.end_time = received + *seconds;
   const auto emit = [this, caller](const Event& event) {
     if (is_last(event)) decoder_.note_end(caller.id());
     caller.emit(event);

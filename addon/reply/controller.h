@@ -45,6 +45,7 @@ class ReplyController {
 
   // For a run with a time limit, before each decode.
   void note_time(const TimeLeft& time);
+  void note_end_is_near() { state_.note_end_is_near(); }
 
   // At the end of the reply: the bytes that were held back.
   Segments flush(bool is_cut) { return state_.flush(is_cut); }

@@ -77,6 +77,9 @@ class Reply {
   // to close it by `due`.
   void note_time(double now, double due, double next_step, const DecodeSpeed& speed);
 
+  // The reply's time is nearly over, so its answer is to stop at the next end of a sentence.
+  void note_end_is_near() { parts_.controller.note_end_is_near(); }
+
  private:
   [[nodiscard]] const ReplyState& state() const { return parts_.controller.state(); }
 

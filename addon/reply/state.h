@@ -55,6 +55,7 @@ class ReplyState {
   [[nodiscard]] ReasoningPhase phase() const { return phase_; }
   [[nodiscard]] bool in_block() const { return tracker_.in_block(); }
   [[nodiscard]] bool caller_has_asked() const { return caller_has_asked_; }
+  [[nodiscard]] bool is_end_near() const { return is_end_near_; }
   [[nodiscard]] const std::optional<TimeLeft>& time() const { return time_; }
 
   // Whether a thought is under way, or may yet be the first thing in the reply.
@@ -111,6 +112,7 @@ class ReplyState {
   void note_draw() { has_drawn_ = true; }
   void note_caller_has_asked() { caller_has_asked_ = true; }
   void note_time(const TimeLeft& time);
+  void note_end_is_near() { is_end_near_ = true; }
 
   // From now on every byte belongs to `channel`. For text that a grammar shapes.
   void lock(ReasoningTracker::Channel channel) { tracker_.lock(channel); }
@@ -134,6 +136,7 @@ class ReplyState {
   std::optional<TimeLeft> time_;
   bool has_drawn_ = false;
   bool caller_has_asked_ = false;
+  bool is_end_near_ = false;  // The time for the whole reply is nearly over.
   bool is_at_start_tag_ = false;  // The last token ended the start tag.
   int generated_ = 0;
 };

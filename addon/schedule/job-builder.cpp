@@ -30,7 +30,8 @@ std::unique_ptr<Job> JobBuilder::build(const Request& request, JobHooks hooks) c
   return std::make_unique<Job>(Job::Parts{
       .id = request.id,
       .received = request.received,
-      .limits = {options_.context, request.params.predict, options_.slide_by, request.prefill_only},
+      .limits = {options_.context, request.params.predict, options_.slide_by, request.prefill_only,
+                 request.end_time},
       .window = std::move(window),
       .slides = has_slid ? 1U : 0U,
       .shortened_results = shortened_results,

@@ -8,6 +8,14 @@ namespace {
 
 constexpr size_t kSlideLead = 16;  // In tokens.
 
+// A step on a busy or warm device may take longer than the last ones did.
+constexpr double kStepMargin = 1.25;
+
+// So many steps before its end time, an answer stops at the end of a sentence; but only in this
+// last part of its time.
+constexpr double kSentenceSteps = 16;
+constexpr double kSentenceShare = 0.1;
+
 double rate(size_t count, double seconds) {
   return seconds > 0 ? static_cast<double>(count) / seconds : 0;
 }
@@ -175,6 +183,26 @@ void Job::follow_reply() {
   emit_reply_events();
 }
 
+std::optional<double> Job::deadline() const {
+  const std::optional<double> answer_due = parts_.reply.deadline();
+  return answer_due || has_sampled() ? answer_due : parts_.limits.end_time;
+}
+
+// A prompt's decode can be interrupted, so a job in its prompt takes all the time that it has.
+void Job::check_end_time(double now, double next_step) {
+  if (!has_end_time() || stop_) return;
+  const double left = *parts_.limits.end_time - now;
+  if (left <= (has_sampled() ? kStepMargin * next_step : 0)) {
+    stop_ = StopReason::time_limit;
+    return;
+  }
+  if (!has_sampled()) return;
+  if (!time_at_first_token_) time_at_first_token_ = left;
+  if (left < std::min(kSentenceSteps * next_step, kSentenceShare * *time_at_first_token_)) {
+    parts_.reply.note_end_is_near();
+  }
+}
+
 // One that comes before the first token shares the prompt's batch. The checkpoint at the end of the
 // history serves to take it back.
 void Job::begin_trial() {
@@ -293,7 +321,8 @@ void Job::end() {
     stats_.tps = rate(decoded, seconds_between(*first_token_, now));
   }
   if (!parts_.reply.shares().empty()) emit(ChoiceShares{parts_.reply.shares()});
-  if (parts_.hooks.on_end && (has_sampled() || stats_.stop_reason != StopReason::cancelled)) {
+  const bool is_cut_short = !stop_ || stop_ == StopReason::cancelled || stop_ == StopReason::time_limit;
+  if (parts_.hooks.on_end && (has_sampled() || !is_cut_short)) {
     const Message* reply = has_sampled() ? &parts_.reply.message() : nullptr;
     parts_.hooks.on_end(*slot_, reply, stats_.stop_reason);
   }

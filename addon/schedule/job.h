@@ -21,8 +21,8 @@ struct JobHooks {
   // Once it has a slot that holds `cached` of its tokens. True means that the owner is fetching a
   // better KV state, and the job waits for Scheduler::restore.
   std::function<bool(TokenSpan sequence, size_t cached)> fetch_state;
-  // When it ends without an error, before its stats; but not if it is cancelled before its first
-  // token. The reply is null if none was wanted.
+  // When it ends without an error, before its stats; but not if it is cancelled or runs out
+  // of time before its first token. The reply is null if none was wanted.
   std::function<void(Slot&, const Message* reply, StopReason)> on_end;
 };
 
@@ -31,6 +31,7 @@ struct JobLimits {
   int predict = -1;
   size_t slide_by = 0;  // 0: stop when the context is full.
   bool prefill_only = false;
+  std::optional<double> end_time;  // By the scheduler's RunClock.
 };
 
 // One run on its way through the scheduler. It keeps the sequence of tokens that the model should
@@ -133,6 +134,16 @@ class Job {
 
   void cancel() { stop_ = StopReason::cancelled; }
 
+  // When the job is next due: for its answer to begin or, while it has written nothing, to end.
+  [[nodiscard]] std::optional<double> deadline() const;
+  [[nodiscard]] bool is_overdue(double now) const {
+    return parts_.limits.end_time && now >= *parts_.limits.end_time;
+  }
+  [[nodiscard]] bool has_end_time() const { return parts_.limits.end_time.has_value(); }
+
+  // Before a decode that will take `next_step` seconds. Stops the job if that would end too late.
+  void check_end_time(double now, double next_step);
+
   // These give the last event, unless it has been given. A job that is cancelled before its first
   // token ends without touching its slot, which may be in the middle of a decode.
   void end();
@@ -170,6 +181,7 @@ class Job {
   Stats stats_;
   Clock::time_point started_;
   std::optional<Clock::time_point> first_token_;
+  std::optional<double> time_at_first_token_;  // The seconds that were then left to the end time.
 };
 
 }  // namespace thinkcap

@@ -16,6 +16,7 @@
 #include "reply/rules/answer-end.h"
 #include "reply/rules/answer-guard.h"
 #include "reply/rules/answer-loop.h"
+#include "reply/rules/answer-time.h"
 #include "reply/rules/call-need.h"
 #include "reply/rules/choice.h"
 #include "reply/rules/made-calls.h"
@@ -52,6 +53,7 @@ class Planner {
     Rules rules;
     if (is_supervised() && !request_.raw) rules.push_back(std::make_unique<AnswerLoopRule>());
     if (expects_wrapped_answer()) rules.push_back(std::make_unique<AnswerEndRule>());
+    if (request_.end_time) rules.push_back(std::make_unique<AnswerTimeRule>());
     if (wraps_results()) {
       rules.push_back(
           std::make_unique<ResultTagsRule>(vocab_, template_.tools().described()->tags()));

@@ -146,6 +146,7 @@ void Scheduler::close_gaps() {
 }
 
 void Scheduler::step() {
+  end_overdue_in_line();
   admit();
   close_gaps();
   enforce_deadlines();
@@ -171,6 +172,7 @@ void Scheduler::step() {
   const DraftPlanner::Step timing = {batch.size(), batch[0].draft.size(), clock_.now() - start};
   draft_planner_.observe(only_generates ? std::optional(timing) : std::nullopt);
   speed_.observe(size_of(batch), timing.seconds);
+  if (only_generates) last_generating_step_ = timing.seconds;
   if (has_gaps(batch)) seconds_lost_to_gaps_ += timing.seconds / 2;
 
   for (size_t i = 0; i < batch.size(); ++i) {
@@ -211,7 +213,12 @@ bool Scheduler::is_step_unwanted(bool must_yield) const {
   if (std::ranges::all_of(computing_, [](Running* each) { return each->job->is_done(); })) {
     return true;
   }
-  const auto has_deadline = [](const auto& job) { return job->reply().deadline().has_value(); };
+  const auto is_overdue = [now = clock_.now()](const auto& job) { return job && job->is_overdue(now); };
+  if (std::ranges::any_of(waiting_, is_overdue) ||
+      std::ranges::any_of(running_, is_overdue, &Running::job)) {
+    return true;
+  }
+  const auto has_deadline = [](const auto& job) { return job->deadline().has_value(); };
   const auto next_in_line = waiting_.begin() + std::min(slots_.idle_count(), waiting_.size());
   const bool delays_deadline = computing_.size() == 1 && !has_deadline(computing_[0]->job) &&
                                std::any_of(waiting_.begin(), next_in_line, has_deadline);
@@ -226,17 +233,32 @@ void Scheduler::retire_cancelled() {
   sweep();
 }
 
-// Closes the thoughts that have no time for the batch that would come next.
+void Scheduler::end_overdue_in_line() {
+  std::erase_if(waiting_, [now = clock_.now()](const std::unique_ptr<Job>& job) {
+    if (!job->is_overdue(now)) return false;
+    job->check_end_time(now, 0);
+    job->end();
+    return true;
+  });
+}
+
+// Closes the thoughts, and ends the replies, that have no time for the batch that would come next.
 void Scheduler::enforce_deadlines() {
   const auto has_deadline = [](const Running& each) {
-    return each.job->reply().deadline().has_value();
+    return each.job->deadline() || each.job->has_end_time();
   };
   if (std::ranges::none_of(running_, has_deadline)) return;
   std::vector<BatchEntry> batch;
   choose_batch(batch);
   const size_t next_tokens = size_of(batch);
-  for (Running& running : running_)
-    drive(running, [&](Job& job) { report_time_left(job, next_tokens); });
+  // A step's draft is chosen later.
+  const double next_step = std::max(speed_.seconds_for(next_tokens), last_generating_step_);
+  for (Running& running : running_) {
+    drive(running, [&](Job& job) {
+      job.check_end_time(clock_.now(), next_step);
+      if (!job.is_done()) report_time_left(job, next_tokens);
+    });
+  }
   sweep();
 }
 
@@ -293,7 +315,7 @@ std::vector<Scheduler::Running*> Scheduler::choose_batch(std::vector<BatchEntry>
     if (job->is_scoring()) pending = std::min(pending, decoder_->shape().logits);
     demands.push_back({.tokens = std::min(pending, job->room_before_stop()),
                        .is_streaming = is_streaming(*job),
-                       .deadline = job->reply().deadline(),
+                       .deadline = job->deadline(),
                        .is_closing = job->reply().awaits_answer() && pending > 1 &&
                                      pending <= kMaxStreamingTokens});
   }

@@ -51,8 +51,8 @@ class Scheduler {
   // After the decoder has emptied every KV cache. The jobs evaluate their tokens again.
   void note_loss() { slots_.note_loss(); }
 
-  // Whether to give up the step in progress: because all of its jobs are cancelled, or to make way
-  // for a job with a deadline or, if `must_yield`, for the caller.
+  // Whether to give up the step in progress: because all of its jobs are cancelled, because a job's
+  // time is over, or to make way for a job with a deadline or, if `must_yield`, for the caller.
   [[nodiscard]] bool is_step_unwanted(bool must_yield) const;
 
   [[nodiscard]] const RunClock& clock() const { return clock_; }
@@ -95,6 +95,7 @@ class Scheduler {
   void close_gaps();
   void sort_running();
   void retire_cancelled();
+  void end_overdue_in_line();
   void enforce_deadlines();
   void report_time_left(Job& job, size_t next_tokens);
   bool step_image(bool has_other_jobs);
@@ -121,6 +122,7 @@ class Scheduler {
   std::vector<Running> running_;     // In slot order.
   std::vector<Running*> computing_;  // The jobs of the decode or the image that is in progress.
   double seconds_lost_to_gaps_ = 0;
+  double last_generating_step_ = 0;  // In seconds.
   int interruptions_ = 0;  // Since the last step that was finished.
 };
 

@@ -11,6 +11,7 @@ const REASONS = {
   antiprompt: 'stop',
   predictionLimit: 'length',
   contextOverflow: 'length',
+  timeLimit: 'length',
   loop: 'length',
   cancelled: 'other'
 } as const

@@ -29,6 +29,7 @@ const FLAGS = {
     value: 'LEVEL',
     doc: 'How long auto thinks: none, minimal, low, medium (the default), high, xhigh or max'
   },
+  'max-seconds': { type: 'string', value: 'N', doc: 'End each reply within this time' },
   system: { type: 'string', value: 'TEXT', doc: 'A system prompt' },
   'prompt-cache': {
     type: 'string',
@@ -103,6 +104,7 @@ const LOADING: Flag[] = [
   'model',
   'budget',
   'effort',
+  'max-seconds',
   'system',
   'prompt-cache',
   'template',

@@ -62,6 +62,7 @@ export function sessionOf(flags: Flags, defaults: Config = {}): Session {
     ...Object.fromEntries((flags.set ?? []).map(pairOf)),
     ...(flags.budget !== undefined && { reasoning_budget: flags.budget }),
     ...(flags.effort !== undefined && { reasoning_effort: flags.effort }),
+    ...(flags['max-seconds'] !== undefined && { max_seconds: flags['max-seconds'] }),
     ...(flags.system !== undefined && { system_prompt: flags.system }),
     ...(flags['prompt-cache'] !== undefined && { promptCacheDir: flags['prompt-cache'] }),
     ...(flags.template !== undefined && { chat_template: flags.template })

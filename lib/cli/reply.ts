@@ -15,6 +15,7 @@ export interface Display {
 const WARNINGS: Partial<Record<Stats['stopReason'], string>> = {
   predictionLimit: 'The reply was cut off at its limit, which is predict.',
   contextOverflow: 'The reply was cut off, as the context is full. Try --set ctx_size=N.',
+  timeLimit: 'The reply was cut off at its time limit.',
   loop: 'The reply was cut off, as it kept repeating itself.',
   cancelled: 'Cancelled.'
 }

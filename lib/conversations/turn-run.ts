@@ -1,5 +1,6 @@
 // A run on a `cacheKey`: it waits for its turn, goes to the engine with the history, and is kept.
 import type { LlmError } from '../core/errors'
+import { NO_STATS } from '../core/no-stats'
 import { cancelledError } from '../core/trigger'
 import type { Engine, Receiver } from '../native/engine'
 import type { RunPlan } from '../options/run'
@@ -25,6 +26,9 @@ export interface TurnOptions {
   slidingContext: number
   compactsTools: boolean
 }
+
+/** In milliseconds. While the model is suspended, a timer is set again and again. */
+const SHORTEST_TIMER = 10
 
 /** A tool loop writes the KV state once, with its last step. */
 function keepsStateOf({ saving, loop }: RunPlan): KeepsState {
@@ -63,6 +67,8 @@ export class TurnRun {
   #finishesReasoning = false
   /** By which the engine knows the run. */
   #id: number | undefined
+  /** Ends the wait for the turn at `max_seconds`. */
+  #timer: ReturnType<typeof setTimeout> | undefined
 
   constructor(
     conversation: Conversation,
@@ -79,8 +85,10 @@ export class TurnRun {
     this.#asked = { time: Date.now(), runningTime: engine.runningTime() }
     this.#leave = conversation.take({ kind: 'run', loop: plan.loop }, (leave) => {
       this.#hasTurn = true
+      this.#stopTimer()
       this.#run().finally(leave).then(receiver.resolve, receiver.reject)
     })
+    if (!this.#hasTurn) this.#startTimer()
   }
 
   async control(action: Parameters<Control>[0]): Promise<void> {
@@ -98,12 +106,34 @@ export class TurnRun {
   noteCancel(): void {
     if (this.#isCancelled) return
     this.#isCancelled = true
+    this.#stopTimer()
     // Only after the other cancels of this tick, so that no cancelled run gets the turn.
     Promise.resolve().then(() => {
       if (this.#hasTurn) return
       this.#leave()
       this.#receiver.reject(cancelledError('run'))
     })
+  }
+
+  /** What is left of a time limit. The clock stands still while the model is suspended. */
+  #leftOf(seconds: number | undefined): number | undefined {
+    const waited = Math.max(0, this.#engine.runningTime() - this.#asked.runningTime) / 1000
+    return seconds && seconds - waited
+  }
+
+  #startTimer(): void {
+    const limit = this.#plan.input.params.seconds_to_end
+    if (limit === undefined) return
+    const check = (): void => {
+      if (Number(this.#leftOf(limit)) > 0) return this.#startTimer()
+      this.#leave()
+      this.#receiver.resolve({ ...NO_STATS, stopReason: 'timeLimit' })
+    }
+    this.#timer = setTimeout(check, Math.max(SHORTEST_TIMER, 1000 * Number(this.#leftOf(limit))))
+  }
+
+  #stopTimer(): void {
+    if (this.#timer !== undefined) clearTimeout(this.#timer)
   }
 
   async #run(): Promise<Stats> {
@@ -146,12 +176,14 @@ export class TurnRun {
     const compact = compactsTools ? withoutTools(chat) : chat
     const shrinks =
       compact.messages.length < chat.messages.length || compact.tools.length < chat.tools.length
-    const limit = input.params.seconds_to_answer
-    const waited = Math.max(0, this.#engine.runningTime() - this.#asked.runningTime) / 1000
     return {
       ...input,
       chat,
-      params: { ...input.params, seconds_to_answer: limit && limit - waited },
+      params: {
+        ...input.params,
+        seconds_to_answer: this.#leftOf(input.params.seconds_to_answer),
+        seconds_to_end: this.#leftOf(input.params.seconds_to_end)
+      },
       turn: {
         path: this.#conversation.path,
         checksum: this.#conversation.checksum,

@@ -1,9 +1,10 @@
 // `reasoning_budget` and `reasoning_effort`, and the limits that the two set together.
 import { isObject } from '../core/json'
 import type { GenerationParams } from '../protocol/params'
-import { INT_MAX, integer, type Kind, number, oneOf, wordOf } from './kinds'
+import { INT_MAX, integer, type Kind, oneOf, wordOf } from './kinds'
 import { readOptions } from './table'
 import type { TemplateArguments } from './template'
+import { SECONDS, secondsIn } from './time-limit'
 
 /** `'auto'`, under these limits. */
 export interface Auto {
@@ -11,7 +12,7 @@ export interface Auto {
   seconds?: number | undefined
 }
 
-const LIMITS = { max: { kind: integer(-1) }, seconds: { kind: number(0, 1_000_000) } }
+const LIMITS = { max: { kind: integer(-1) }, seconds: { kind: SECONDS } }
 
 type Amount = number | string
 
@@ -27,7 +28,7 @@ export const budget: Kind<
     "-1 (the output untouched), 0 (no reasoning), a whole number of tokens, 'auto', a time such as '5s', or { max, seconds }",
   parse(value, name) {
     if (wordOf(value) === 'auto') return {}
-    const time = /^([\d.]+) ?(?:s|secs?|seconds?)$/.exec(wordOf(value) ?? '')?.[1]
+    const time = secondsIn(value)
     const limits = time === undefined ? value : { seconds: time }
     if (!isObject(limits)) return integer(-1).parse(value, name)
     const { max, seconds } = readOptions(LIMITS, limits, name)

@@ -4,6 +4,7 @@ import * as special from './generation-kinds'
 import { boolean, integer, number } from './kinds'
 import type { InputOf, Table, ValuesOf } from './table'
 import { templateArguments } from './template'
+import { timeLimit } from './time-limit'
 
 export const GENERATION = {
   /**
@@ -34,6 +35,11 @@ export const GENERATION = {
   chat_template_kwargs: { kind: templateArguments },
   /** The most tokens to generate, reasoning included. Negative: no limit but the context. */
   predict: { kind: integer(-2), default: -1 },
+  /**
+   * The whole reply ends within this many seconds of the call. The time is [shared between thought
+   * and answer](reasoning.md#a-time-limit-for-the-whole-reply). -1: no limit.
+   */
+  max_seconds: { kind: timeLimit },
   /** Temperature. 0 always takes the best token. */
   temp: { kind: number(0, 100), default: 0.8 },
   /** Draw from this many best tokens. 0 or -1: all. */

@@ -17,3 +17,5 @@ export function choiceInstruction(choices: readonly string[]): string {
 export function choiceQuestion(choices: readonly string[]): ChoiceQuestion {
   return { text: '"', choices: choices.map((choice) => quoted(choice).slice(1, -1) || '"') }
 }
+
+export const lengthInstruction = (words: number): string => `Answer in at most ${words} words.`

@@ -3,10 +3,11 @@ import { toJson } from '../core/json'
 import type * as native from '../protocol/params'
 import { limitsOf } from './budget'
 import { GENERATION, type GenerationValues, settle } from './generation'
-import { schemaInstruction } from './instructions'
+import { lengthInstruction, schemaInstruction } from './instructions'
 import type { Step } from './run'
 import { allUsed, defaultsOf, type SettledOf } from './table'
 import { unusedVariables } from './template'
+import { shareTime } from './time-limit'
 
 /**
  * Longest first. The thought is in English, and without "in the user's language" SmolLM3 answers
@@ -28,10 +29,11 @@ function closingMessages(message: string | boolean | undefined): string[] {
   return message ? [message] : []
 }
 
-/** What is known of the chat template. Its `names` are known only once the model is loaded. */
-interface TemplateFacts {
+/** The `names` of the template's variables, and the speed, are known only once the model is loaded. */
+interface ModelFacts {
   canReason: boolean
   names?: readonly string[] | undefined
+  tokensPerSecond?: number
 }
 
 type Values = SettledOf<typeof GENERATION>
@@ -42,7 +44,7 @@ function paramsOf(values: Values, layers: GenerationValues[]): native.Generation
     notSampling
   const { predict, stop, grammar, json_schema, tool_choice, parallel_tool_calls, ...notShape } =
     notPenalty
-  const { show_schema, ...notShown } = notShape
+  const { show_schema, max_seconds, ...notShown } = notShape
   const { reasoning_budget_message, force_reasoning, remove_thinking_from_context, ...layered } =
     notShown
   // `settle` and `limitsOf` read these from each layer.
@@ -72,6 +74,7 @@ function paramsOf(values: Values, layers: GenerationValues[]): native.Generation
     text_bias: logit_bias.flatMap(([text, bias]) =>
       typeof text === 'string' ? { text, bias } : []
     ),
+    seconds_to_end: undefined, // See `changesForTime`.
     predict,
     stop,
     closing_messages: closingMessages(reasoning_budget_message),
@@ -104,17 +107,37 @@ function changesFor(
   }
 }
 
+/** Under `max_seconds`, the thought ends early enough for an answer, whose length the model is told. */
+function changesForTime(
+  params: native.GenerationParams,
+  { max_seconds = -1 }: Values,
+  { canReason, tokensPerSecond = Number.POSITIVE_INFINITY }: ModelFacts,
+  spent = 0
+): Partial<native.GenerationParams> {
+  if (max_seconds < 0) return {}
+  const mayThink = canReason && params.reasoning_budget !== 0
+  const { secondsToAnswer, secondsToEnd, words } = shareTime(max_seconds, spent, tokensPerSecond, mayThink)
+  const instructions = [params.instruction, words && lengthInstruction(words)]
+  return {
+    seconds_to_answer: Math.min(secondsToAnswer, params.seconds_to_answer ?? secondsToAnswer),
+    seconds_to_end: secondsToEnd,
+    instruction: instructions.filter(Boolean).join('\n')
+  }
+}
+
 /** Later layers override earlier ones. */
 export function resolveParams(
   given: (GenerationValues | undefined)[],
-  { canReason, names }: TemplateFacts,
+  facts: ModelFacts,
   step?: Step
 ): { params: native.GenerationParams; warnings: string[]; answerSchema: unknown } {
   const defaults = step ? [{ parallel_tool_calls: true }] : []
   const layers = [...defaults, ...given].map((layer) => settle(layer ?? {}))
   const values: Values = Object.assign(defaultsOf(GENERATION), ...layers)
   const params = { ...paramsOf(values, layers), ...(step && changesFor(step, values, layers)) }
+  Object.assign(params, changesForTime(params, values, facts, step?.secondsSpent))
 
+  const { canReason, names } = facts
   const warnings = values.json_schema ? [...values.json_schema.warnings] : []
   if (names) warnings.push(...unusedVariables(params.template_variables, names))
   const key = (values.reasoning_budget ?? -1) === -1 ? 'reasoning_effort' : 'reasoning_budget'

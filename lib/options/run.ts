@@ -120,6 +120,7 @@ type RunValues = ValuesOf<typeof RUN> & { step?: Step | undefined }
 export interface Model extends ModelSettings {
   info: ModelInfo | null
   templateNames: string[] | undefined
+  tokensPerSecond: number
 }
 
 /** A run that has passed every check that JavaScript can make. */
@@ -161,7 +162,7 @@ export function planOf(model: Model, prompt: unknown, shared: RunValues, own: Ru
   }
   const { params, warnings, answerSchema } = resolveParams(
     [model.info?.sampling, model.generation, shared.generationParams, own.generationParams],
-    { canReason: model.info?.reasoning !== null, names: model.templateNames },
+    { canReason: model.info?.reasoning !== null, names: model.templateNames, tokensPerSecond: model.tokensPerSecond },
     shared.step
   )
   const loop = shared.step?.loop

@@ -34,7 +34,7 @@ export interface LogLine {
 }
 
 export type StopReason =
-  'eos' | 'antiprompt' | 'predictionLimit' | 'contextOverflow' | 'loop' | 'cancelled'
+  'eos' | 'antiprompt' | 'predictionLimit' | 'contextOverflow' | 'timeLimit' | 'loop' | 'cancelled'
 
 export type ReasoningEnd =
   null | 'natural' | 'budget' | 'reserve' | 'caller' | 'loop' | 'time' | 'skipped'

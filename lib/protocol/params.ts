@@ -53,6 +53,8 @@ export interface GenerationParams {
   /** See NeedRule. At 0, the model is not asked whether it needs to think. */
   need_threshold: Float
   seconds_to_answer: number | undefined
+  /** Until the whole reply must be over. */
+  seconds_to_end: number | undefined
   /** The first that fits the budget is used. */
   closing_messages: string[]
   /** If unset, the block is opened under a cap, where the model expects one. */

@@ -43,6 +43,8 @@ const CHUNKS: Record<ChunkKind, { isRaw: boolean; event?: 'reasoning' | 'text' }
 const NO_ANSWER =
   'The model ended without an answer. It is made to give one unless reasoning_budget is -1.'
 
+const NO_TIME = 'max_seconds was over before the answer began. Allow more time, or shorten the prompt.'
+
 const SHORTENED =
   "A tool's result is too long for the context, so the model saw only its beginning, and was told so. The messages keep all of it."
 
@@ -157,7 +159,7 @@ export class Response<Output = unknown, Written = unknown> extends BaseResponse<
       this.warnings.push(warning)
       log('warn', warning)
     }
-    if (this.#lacksAnswer(stats)) warn(NO_ANSWER)
+    if (this.#lacksAnswer(stats)) warn(stats.stopReason === 'timeLimit' ? NO_TIME : NO_ANSWER)
     if (stats.shortenedResults > 0) warn(SHORTENED)
     this.#stats = stats
   }
@@ -168,7 +170,8 @@ export class Response<Output = unknown, Written = unknown> extends BaseResponse<
 
   #lacksAnswer({ stopReason, reasoningTokens, reasoningEnd }: Stats): boolean {
     const hasThought = reasoningTokens > 0 || reasoningEnd !== null
-    if (!hasThought || this.shares || stopReason === 'cancelled' || stopReason === 'antiprompt') return false
+    if (!hasThought && stopReason !== 'timeLimit') return false
+    if (this.shares || stopReason === 'cancelled' || stopReason === 'antiprompt') return false
     return !this.typedEvents.items.some(({ type }) => type === 'text' || type === 'tool-call')
   }
 

@@ -1,7 +1,10 @@
 // One request for a chat model, and the runs that it makes.
 import type { ChatModel } from '../chat-model'
 import type { JsonObject } from '../core/json'
+import type { GenerationParams } from '../options/generation'
 import { numberOf, wordOf } from '../options/kinds'
+import { timeLimit } from '../options/time-limit'
+import { read } from './fields'
 import type { Response } from '../response/response'
 import type { Exchange } from './exchange'
 import { seedOf } from './params'
@@ -37,6 +40,7 @@ export class Call {
   /** For each run. */
   readonly options: { signal: Exchange['signal']; cacheScope: string }
   readonly #budget: unknown
+  readonly #received = performance.now()
 
   /** `budget` is for a request that says nothing about reasoning. */
   constructor(
@@ -57,12 +61,20 @@ export class Call {
     return this.served.id
   }
 
+  /** For a run that starts now. The wait for the model counts towards `max_seconds`. */
+  paramsFor(choice: number | undefined): GenerationParams {
+    const limit = read(timeLimit, this.body.max_seconds, 'max_seconds')
+    const waited = (performance.now() - this.#received) / 1000
+    const max_seconds = limit === undefined || limit < 0 ? limit : Math.max(0, limit - waited)
+    return { seed: seedOf(this.body, choice), max_seconds }
+  }
+
   chat<Value>(request: ChatRequest, action: (start: Start) => Promise<Value>): Promise<Value> {
     this.exchange.outcome.leftOut = request.leftOut
     const startOn = (model: ChatModel): Start => {
       const { prompt, options } = this.#argumentsFor(model, request)
       return (choice) => {
-        const generationParams = { ...options.generationParams, seed: seedOf(this.body, choice) }
+        const generationParams = { ...options.generationParams, ...this.paramsFor(choice) }
         // No request may write a file.
         return model.run(prompt, {
           ...options,

@@ -8,7 +8,7 @@ import type { PromptToken } from '../protocol/events'
 import type { Call } from './call'
 import { type ChoiceFormat, choicesFor, type PromptRuns, textIn } from './choices'
 import { flagAt, isGiven, read, refuseFields } from './fields'
-import { choiceCountOf, formatOf, samplingOf, seedOf } from './params'
+import { choiceCountOf, formatOf, samplingOf } from './params'
 import type { Piece } from './reply'
 
 const MOST_PROMPTS = 64
@@ -102,7 +102,7 @@ export async function completions(call: Call): Promise<void> {
       start: (choice) =>
         model.complete(prompt, {
           ...options,
-          generationParams: { ...params, seed: seedOf(body, choice) }
+          generationParams: { ...params, ...call.paramsFor(choice) }
         }),
       newFormat: () => completionFormat(echoed, hasLogprobs)
     }

@@ -89,6 +89,7 @@ export function samplingOf(body: JsonObject): Params {
   return {
     predict:
       body.max_output_tokens ?? body.max_completion_tokens ?? body.max_tokens ?? body.n_predict,
+    max_seconds: body.max_seconds,
     temp: body.temperature,
     top_p: body.top_p,
     top_k: body.top_k,

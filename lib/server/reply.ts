@@ -38,7 +38,7 @@ export const isCutOff = (finish: Finish): boolean =>
 function finishOf({ stopReason }: Stats, calls: ToolCall[]): Finish {
   if (stopReason === 'cancelled') throw new LlmError('CANCELLED', 'The run was cancelled.')
   if (stopReason === 'contextOverflow') return 'full-context'
-  if (stopReason === 'predictionLimit') return 'token-limit'
+  if (stopReason === 'predictionLimit' || stopReason === 'timeLimit') return 'token-limit'
   if (calls.length > 0) return 'calls'
   if (stopReason === 'loop') return 'token-limit'
   return stopReason === 'antiprompt' ? 'stop-string' : 'answer'

@@ -193,7 +193,7 @@ export class ScriptedEngine implements Omit<Binding, 'devices' | 'shutDown'> {
       )
     }
     if (!prefill_only) await run.write(wholeReply(await this.#shared.replyTo(requestOf(chat))))
-    if (turn && (run.hasWritten || !run.isCancelled)) this.#notify({ command: id, ...run.record() })
+    if (turn && (run.hasWritten || !run.isCutShort)) this.#notify({ command: id, ...run.record() })
     return run.stats(wordsOf(rendered(input)).length)
   }
 }

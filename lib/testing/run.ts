@@ -19,6 +19,7 @@ export class ScriptedRun {
   readonly #input: RunInput
   readonly #send: (update: Update) => void
   readonly #pause: () => Promise<void>
+  readonly #start = Date.now()
   #tokens = 0
   #reasoningTokens = 0
   #reasoningEnd: ReasoningEnd = null
@@ -35,6 +36,10 @@ export class ScriptedRun {
 
   get hasWritten(): boolean {
     return this.#tokens > 0
+  }
+
+  get isCutShort(): boolean {
+    return this.isCancelled || this.#stop === 'timeLimit'
   }
 
   async write({ reasoning, text, calls }: WholeReply): Promise<void> {
@@ -79,7 +84,12 @@ export class ScriptedRun {
     await this.#pause()
     if (this.isCancelled) this.#stop = 'cancelled'
     else if (this.#tokens === this.#input.params.predict) this.#stop = 'predictionLimit'
+    else if (this.#isPast(this.#input.params.seconds_to_end)) this.#stop = 'timeLimit'
     return this.#stop === 'eos'
+  }
+
+  #isPast(seconds: number | undefined): boolean {
+    return seconds !== undefined && Date.now() - this.#start >= 1000 * seconds
   }
 
   #emit(kind: ChunkKind, text: string): void {
@@ -94,6 +104,7 @@ export class ScriptedRun {
     for (const word of wordsOf(reasoning)) {
       if (!(await this.#mayGoOn())) return
       if (this.#reasoningTokens === this.#input.params.reasoning_budget) reason = 'budget'
+      if (this.#isPast(this.#input.params.seconds_to_answer)) reason = 'time'
       if (this.finishesReasoning) reason = 'caller'
       if (reason !== 'natural') break
       this.#reasoningTokens++

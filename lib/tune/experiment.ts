@@ -55,7 +55,7 @@ function outcomeOf(question: Question, { text, stats, seconds }: Reply): Outcome
     reasoningTokens,
     trialTokens,
     seconds,
-    isCutOff: ['predictionLimit', 'contextOverflow', 'loop'].includes(stopReason)
+    isCutOff: ['predictionLimit', 'contextOverflow', 'timeLimit', 'loop'].includes(stopReason)
   }
 }
 
