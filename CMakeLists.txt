@@ -35,7 +35,8 @@ add_library(thinkcap-engine STATIC ${engine_sources})
 target_include_directories(thinkcap-engine PUBLIC addon)
 target_include_directories(thinkcap-engine SYSTEM PUBLIC "${THINKCAP_LLAMA_DIR}/src")
 target_compile_features(thinkcap-engine PUBLIC cxx_std_20)
-target_link_libraries(thinkcap-engine PUBLIC llama-chat llama-vision webp-decoder jpeg-decoder)
+target_link_libraries(thinkcap-engine PUBLIC llama-chat llama-vision webp-decoder jpeg-decoder
+  vendor::miniaudio)
 set_source_files_properties(addon/engine/loaded-model.cpp addon/gpu/records.cpp PROPERTIES
   COMPILE_DEFINITIONS THINKCAP_ENGINE_ID="${THINKCAP_ENGINE_ID}")
 foreach(backend vulkan opencl metal)
@@ -47,10 +48,10 @@ set_property(SOURCE addon/llama/backend-libraries.cpp PROPERTY COMPILE_DEFINITIO
   THINKCAP_CPU_VARIANTS="${THINKCAP_CPU_VARIANTS}" THINKCAP_GPU_BACKENDS="${gpu_backends}")
 if(NOT MSVC)
   target_compile_options(thinkcap-engine PUBLIC -Wall -Wextra -Wno-missing-field-initializers)
-  # What only runs during a load is compiled for size, as in cmake/llama.cmake.
+  # What only runs during a load, or once for a sound, is compiled for size, as in cmake/llama.cmake.
   set(loading_sources ${engine_sources})
   list(FILTER loading_sources INCLUDE REGEX
-    "/addon/(config/|gpu/|engine/(doctor|inspection|model-info|loaded-model)|template/(format-finder|thinking))")
+    "/addon/(config/|gpu/|sound/|engine/(doctor|inspection|model-info|loaded-model)|template/(format-finder|thinking))")
   set_source_files_properties(${loading_sources} PROPERTIES COMPILE_OPTIONS -Os)
   # GCC 12 sees overlapping copies inside std::string (GCC bug 105329).
   target_compile_options(thinkcap-engine PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)

@@ -80,7 +80,7 @@ target_sources(llama-chat PRIVATE
 target_include_directories(llama-chat SYSTEM PUBLIC "${common}")
 target_link_libraries(llama-chat PUBLIC llama vendor::nlohmann vendor::sheredom)
 
-# mtmd reads images. Its helpers would add audio decoders and a process spawner.
+# mtmd encodes images and sound. Its helpers would add a process spawner.
 set(mtmd "${THINKCAP_LLAMA_DIR}/tools/mtmd")
 file(GLOB encoder_sources "${mtmd}/models/*.cpp")
 add_library(llama-vision STATIC

@@ -13,15 +13,24 @@ namespace {
 constexpr Token kTakesNoPosition = 1;
 constexpr int kHashBits = 29;
 
+bool is_sound(std::string_view file) {
+  // An MP3 frame begins with 11 bits that are set, and then has a layer other than AAC's 0.
+  const bool is_mp3_frame = file.size() > 1 && file[0] == '\xFF' && (file[1] & 0xE0) == 0xE0 &&
+                            (file[1] & 0x06) != 0;
+  const bool is_wav = file.size() >= 12 && file.substr(8, 4) == "WAVE";
+  return is_wav || is_mp3_frame || file.starts_with("ID3") || file.starts_with("fLaC");
+}
+
 }  // namespace
 
 ImagePtr image_of(std::string bytes) {
   const uint64_t hash = checksum(bytes_of(bytes));
-  return std::make_shared<const Image>(Image{std::move(bytes), hash});
+  const bool has_sound = is_sound(bytes);
+  return std::make_shared<const Image>(Image{std::move(bytes), hash, has_sound});
 }
 
 ImagePtr read_image(const std::string& path) {
-  return image_of(read_input_file(path, "the image", limits::kImageBytes));
+  return image_of(read_input_file(path, "the image or sound", limits::kImageBytes));
 }
 
 Token image_token(uint64_t image_hash, size_t number, bool takes_position) {

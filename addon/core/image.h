@@ -7,10 +7,12 @@
 
 namespace thinkcap {
 
-// A file's content, as the user gave it. Copies of a chat share it.
+// A file's content, as the user gave it. Copies of a chat share it. A sound counts as an image too:
+// a projector turns both into tokens, and the rest of the engine treats those alike.
 struct Image {
   std::string bytes;
   uint64_t hash = 0;
+  bool is_sound = false;  // It begins as a WAV, MP3 or FLAC file does.
 };
 using ImagePtr = std::shared_ptr<const Image>;
 

@@ -10,6 +10,7 @@ inline constexpr size_t kPromptLength = 4'000'000;
 inline constexpr size_t kImageBytes = 50'000'000;
 inline constexpr size_t kImagePixels = 64'000'000;
 inline constexpr size_t kPhotoPixels = 256'000'000;
+inline constexpr size_t kSoundSeconds = 1'800;
 inline constexpr size_t kSourceLength = 1'000'000;
 inline constexpr int kJsonDepth = 64;
 

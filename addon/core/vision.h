@@ -5,7 +5,7 @@
 
 namespace thinkcap {
 
-// How a model takes images. It is all that templates and the scheduler know of that.
+// How a model takes images and sounds. It is all that templates and the scheduler know of that.
 class Vision {
  public:
   struct Evaluation {
@@ -15,7 +15,7 @@ class Vision {
 
   virtual ~Vision() = default;
 
-  // Appends the image's tokens and pieces, from its header alone. Throws if that is bad.
+  // Appends the image's tokens and pieces. Throws if a picture's header is bad, or any of a sound.
   virtual void add_to(Prompt& prompt, const ImagePtr& image) const = 0;
 
   // Encodes a piece, and evaluates it in a slot. Throws INVALID_ARGUMENT for damaged pixels.

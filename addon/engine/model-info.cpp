@@ -79,7 +79,8 @@ LoadResult describe(const LoadedModel& model) {
       .context_per_run = settings.slot_context,
       .parallel = settings.slots,
       .speculative = draft_source_of(model),
-      .vision = model.projector != nullptr,
+      .vision = model.projector && model.projector->takes_pictures(),
+      .audio = model.projector && model.projector->takes_sound(),
       .reasoning = describe_reasoning(model.chat_template.format()),
       .tools = model.chat_template.tools().works(),
   };

@@ -29,7 +29,7 @@ Error unreadable(std::string_view file) {
             "save it as JPEG with expo-image-manipulator, UIImage's jpegData or Bitmap.compress."};
   }
   for (const auto& [sign, name] :
-       {std::pair{"ftypavif", "AVIF"}, {"<svg", "SVG"}, {"%PDF", "PDF"}, {"WAVEfmt", "sound"}}) {
+       {std::pair{"ftypavif", "AVIF"}, {"<svg", "SVG"}, {"%PDF", "PDF"}}) {
     if (!contains(head, sign)) continue;
     return {ErrorCode::unsupported, std::string("The image is a ") + name + " file." + advice};
   }

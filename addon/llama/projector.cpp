@@ -10,6 +10,8 @@
 #include "core/log.h"
 #include "llama-cpp.h"
 #include "llama/gguf-file.h"
+#include "core/text.h"
+#include "sound/samples.h"
 
 namespace thinkcap {
 namespace {
@@ -30,6 +32,9 @@ constexpr uint64_t kPixelsForTiles = uint64_t{2048} * 2048;
 // Below this, a picture shows nothing.
 constexpr uint32_t kShortestLongSide = 64;
 
+// More than a few conversations have.
+constexpr size_t kRememberedSounds = 1024;
+
 Size with_long_side(Size size, uint32_t side) {
   const uint64_t longer = std::max(size.width, size.height);
   const auto scaled = [&](uint64_t length) {
@@ -42,9 +47,10 @@ GgufFile open_projector(const std::string& path) {
   static std::once_flag once;
   std::call_once(once, [] { mtmd_log_set(LogCapture::route, nullptr); });
   GgufFile file(path);
-  if (file.number("clip.has_vision_encoder").value_or(0) == 0) {
+  if (file.number("clip.has_vision_encoder").value_or(0) == 0 &&
+      file.number("clip.has_audio_encoder").value_or(0) == 0) {
     throw file.error(LoadFailure::unsupported,
-                     "it is no projector for images. Those have \"mmproj\" in their names.");
+                     "it is no projector for images or sound. Those have \"mmproj\" in their names.");
   }
   // mtmd divides the one by the other, and makes that many tiles.
   if (file.text("clip.projector_type") == "idefics3" &&
@@ -63,6 +69,19 @@ mtmd_context_params params_for(const LoadSettings& settings) {
     params.device = ggml_backend_dev_by_name(placement.gpus[placement.main_gpu].id.c_str());
   }
   return params;
+}
+
+// The formats in which phones and browsers record. Null for any other file.
+const char* recording_format_of(std::string_view file) {
+  for (const auto& [sign, name] :
+       {std::pair{"OggS", "Ogg or Opus"}, {"\x1A\x45\xDF\xA3", "WebM"}, {"caff", "CAF"},
+        {"#!AMR", "AMR"}, {"FORM", "AIFF"}, {"\xFF\xF1", "AAC"}, {"\xFF\xF9", "AAC"}}) {
+    if (file.starts_with(sign)) return name;
+  }
+  for (const char* brand : {"ftypM4A", "ftypmp4", "ftypiso", "ftyp3gp"}) {
+    if (contains(file.substr(0, 12), brand)) return "M4A, MP4 or 3GP";
+  }
+  return nullptr;
 }
 
 bool is_text(const mtmd_input_chunk* chunk) {
@@ -148,11 +167,20 @@ bool Projector::on_node(const ggml_tensor& node, bool is_asking) {
   return unchecked_work_ >= kWorkBetweenChecks;
 }
 
-// A picture without pixels gives chunks of the right sizes, which is enough to count tokens.
-mtmd::input_chunks_ptr Projector::cut(const Picture& picture) const {
-  const uint8_t* pixels = picture.rgb.empty() ? nullptr : picture.rgb.data();
-  const mtmd::bitmap_ptr bitmap(mtmd_bitmap_init(picture.size.width, picture.size.height, pixels));
-  const mtmd_input_part part = {nullptr, bitmap.get()};
+void Projector::check_takes(const Image& image) const {
+  const auto refuse = [](const std::string& message) { throw Error(ErrorCode::unsupported, message); };
+  if (const char* format = recording_format_of(image.bytes)) {
+    refuse(std::string("The file's format is ") + format +
+           ". Convert a sound to WAV, MP3 or FLAC, or pass its samples.");
+  }
+  if (image.is_sound && !takes_sound()) refuse("The chat has a sound, and the projector takes only images.");
+  if (!image.is_sound && !takes_pictures()) {
+    refuse("The projector takes only sound, and the file is no WAV, MP3 or FLAC.");
+  }
+}
+
+mtmd::input_chunks_ptr Projector::cut(const mtmd_bitmap& bitmap) const {
+  const mtmd_input_part part = {nullptr, &bitmap};
   const mtmd_input_part* parts = &part;
   mtmd::input_chunks_ptr chunks(mtmd_input_chunks_init());
   const LogCapture log;
@@ -160,15 +188,27 @@ mtmd::input_chunks_ptr Projector::cut(const Picture& picture) const {
   if (mtmd_tokenize_from_parts(mtmd_.get(), chunks.get(), &parts, 1, false) != 0) {
     if (log.load_failure() == LoadFailure::out_of_memory) throw std::bad_alloc();
     throw Error(ErrorCode::invalid_argument,
-                "The projector refuses the image: " + log.first_error());
+                std::string("The projector refuses the ") +
+                    (mtmd_bitmap_is_audio(&bitmap) ? "sound: " : "image: ") + log.first_error());
   }
   return chunks;
+}
+
+// A picture without pixels gives chunks of the right sizes, which is enough to count tokens.
+mtmd::input_chunks_ptr Projector::cut(const Picture& picture) const {
+  const uint8_t* pixels = picture.rgb.empty() ? nullptr : picture.rgb.data();
+  return cut(*mtmd::bitmap_ptr(mtmd_bitmap_init(picture.size.width, picture.size.height, pixels)));
+}
+
+mtmd::input_chunks_ptr Projector::cut_sound(std::string_view file) const {
+  const std::vector<float> samples = decode_sound(file, mtmd_get_audio_sample_rate(mtmd_.get()));
+  return cut(*mtmd::bitmap_ptr(mtmd_bitmap_init_from_audio(samples.size(), samples.data())));
 }
 
 // mtmd's own limit holds only for some projectors, and only once the whole image is in memory.
 Size Projector::fitting_size(Size own) const {
   const auto tokens_at = [&](uint32_t side) {
-    const mtmd::input_chunks_ptr chunks = cut({with_long_side(own, side)});
+    const mtmd::input_chunks_ptr chunks = cut(Picture{with_long_side(own, side)});
     size_t count = 0;
     for (size_t index = 0; index < mtmd_input_chunks_size(chunks.get()); ++index) {
       count += mtmd_input_chunk_get_n_tokens(mtmd_input_chunks_get(chunks.get(), index));
@@ -190,22 +230,17 @@ Size Projector::fitting_size(Size own) const {
   return with_long_side(own, fitting);
 }
 
-void Projector::add_to(Prompt& prompt, const ImagePtr& image) const {
-  const Size own = measure_picture(image->bytes);
-  const Size seen = fitting_size(own);
-  const uint64_t hash =
-      image->hash + (own.pixels() - seen.pixels());  // Each size is another image.
-  const mtmd::input_chunks_ptr chunks = cut({seen});
-  const size_t start = prompt.tokens.size();
-  for (size_t index = 0; index < mtmd_input_chunks_size(chunks.get()); ++index) {
-    const mtmd_input_chunk* chunk = mtmd_input_chunks_get(chunks.get(), index);
+std::vector<Projector::Part> Projector::parts_of(const mtmd_input_chunks& chunks) const {
+  std::vector<Part> parts;
+  for (size_t index = 0; index < mtmd_input_chunks_size(&chunks); ++index) {
+    const mtmd_input_chunk* chunk = mtmd_input_chunks_get(&chunks, index);
     size_t size = mtmd_input_chunk_get_n_tokens(chunk);
     if (is_text(chunk)) {
       const Token* tokens = mtmd_input_chunk_get_tokens_text(chunk, &size);
       if (std::any_of(tokens, tokens + size, is_image_token)) {
         throw Error(ErrorCode::unsupported, "The projector needs tokens that this model lacks.");
       }
-      append(prompt.tokens, {tokens, size});
+      parts.push_back({.text = Tokens(tokens, tokens + size)});
       continue;
     }
     if (mtmd_decode_use_non_causal(mtmd_.get(), chunk) && size > step_size_) {
@@ -213,8 +248,37 @@ void Projector::add_to(Prompt& prompt, const ImagePtr& image) const {
                                                  std::to_string(size) +
                                                  " tokens in one step. Raise ubatch_size to that.");
     }
-    prompt.pieces.push_back({prompt.tokens.size(), size, image, index});
     const auto positions = static_cast<size_t>(mtmd_input_chunk_get_n_pos(chunk));
+    parts.push_back({.size = size, .positions = positions});
+  }
+  return parts;
+}
+
+std::vector<Projector::Part> Projector::parts_of_sound(const Image& sound) const {
+  const std::lock_guard lock(sound_parts_mutex_);
+  if (const auto known = sound_parts_.find(sound.hash); known != sound_parts_.end()) return known->second;
+  std::vector<Part> parts = parts_of(*cut_sound(sound.bytes));
+  if (sound_parts_.size() >= kRememberedSounds) sound_parts_.clear();
+  return sound_parts_[sound.hash] = std::move(parts);
+}
+
+void Projector::add_to(Prompt& prompt, const ImagePtr& image) const {
+  check_takes(*image);
+  uint64_t hash = image->hash;
+  std::vector<Part> parts;
+  if (image->is_sound) {
+    parts = parts_of_sound(*image);
+  } else {
+    const Size own = measure_picture(image->bytes);
+    const Size seen = fitting_size(own);
+    hash += own.pixels() - seen.pixels();  // Each size is another image.
+    parts = parts_of(*cut(Picture{seen}));
+  }
+  const size_t start = prompt.tokens.size();
+  for (size_t index = 0; index < parts.size(); ++index) {
+    const auto& [text, size, positions] = parts[index];
+    append(prompt.tokens, text);
+    if (size > 0) prompt.pieces.push_back({prompt.tokens.size(), size, image, index});
     for (size_t i = 0; i < size; ++i) {
       prompt.tokens.push_back(image_token(hash, prompt.tokens.size() - start, i < positions));
     }
@@ -226,7 +290,7 @@ Vision::Evaluation Projector::evaluate(const ImagePiece& piece, int slot, size_t
   if (image_ != piece.image) {
     image_.reset();
     const std::string& file = piece.image->bytes;
-    chunks_ = cut(decode_picture(file, fitting_size(measure_picture(file))));
+    chunks_ = piece.image->is_sound ? cut_sound(file) : cut(decode_picture(file, fitting_size(measure_picture(file))));
     image_ = piece.image;
   }
   const mtmd_input_chunk* chunk = mtmd_input_chunks_get(chunks_.get(), piece.index);
@@ -261,7 +325,9 @@ bool Projector::decode(const mtmd_input_chunk* chunk, int slot, llama_pos positi
   const size_t width = llama_model_n_embd_inp(llama_get_model(context_));
   const float* rows = mtmd_get_output_embd(encoder_.get());
   const auto place_of = [&](size_t row) -> std::array<llama_pos, 4> {
-    if (!mtmd_decode_use_mrope(mtmd_.get())) return {position + static_cast<llama_pos>(row)};
+    const llama_pos next = position + static_cast<llama_pos>(row);
+    if (!mtmd_decode_use_mrope(mtmd_.get())) return {next};
+    if (image_->is_sound) return {next, next, next, next};
     const auto [t, x, y, z] =
         mtmd_image_tokens_get_decoder_pos(mtmd_input_chunk_get_tokens_image(chunk), position, row);
     return std::bit_cast<std::array<llama_pos, 4>>(std::array{t, y, x, z});

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <mutex>
 #include <optional>
 
 #include "config/settings.h"
@@ -30,10 +32,24 @@ class Projector final : public Vision {
   void move_to(llama_context* context, const LoadSettings& settings);
 
   [[nodiscard]] uint64_t fingerprint() const { return fingerprint_; }
+  [[nodiscard]] bool takes_pictures() const { return mtmd_support_vision(mtmd_.get()); }
+  [[nodiscard]] bool takes_sound() const { return mtmd_support_audio(mtmd_.get()); }
 
  private:
+  // What one of mtmd's chunks takes in a prompt: tokens of text, or `size` placeholders.
+  struct Part {
+    Tokens text;
+    size_t size = 0;
+    size_t positions = 0;
+  };
+
   std::shared_ptr<mtmd_context> load(const LoadSettings& settings);
+  void check_takes(const Image& image) const;
+  [[nodiscard]] mtmd::input_chunks_ptr cut(const mtmd_bitmap& bitmap) const;
   [[nodiscard]] mtmd::input_chunks_ptr cut(const Picture& picture) const;
+  [[nodiscard]] mtmd::input_chunks_ptr cut_sound(std::string_view file) const;
+  [[nodiscard]] std::vector<Part> parts_of(const mtmd_input_chunks& chunks) const;
+  [[nodiscard]] std::vector<Part> parts_of_sound(const Image& sound) const;
   [[nodiscard]] Size fitting_size(Size own) const;
   bool encode(const mtmd_input_chunk* chunk);
   bool decode(const mtmd_input_chunk* chunk, int slot, llama_pos position);
@@ -54,6 +70,9 @@ class Projector final : public Vision {
   // The image whose pieces are being evaluated, and their pixels.
   ImagePtr image_;
   mtmd::input_chunks_ptr chunks_;
+  // By the sound's hash. Counting a sound's tokens takes its spectrogram, and each turn counts again.
+  mutable std::map<uint64_t, std::vector<Part>> sound_parts_;
+  mutable std::mutex sound_parts_mutex_;
 };
 
 }  // namespace thinkcap

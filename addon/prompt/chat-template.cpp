@@ -200,10 +200,11 @@ Prompt ChatTemplate::encode(std::string_view text, const Chat& chat) const {
     for (const Attachment& each : message.images) {
       const size_t mark = text.find(TextGuard::kImageMark);
       if (vision_ == nullptr || mark == std::string_view::npos) {
+        const std::string what = each.image->is_sound ? "a sound" : "an image";
         throw Error(ErrorCode::unsupported,
-                    vision_ == nullptr ? "The chat has an image, and the model has no projector. "
+                    vision_ == nullptr ? "The chat has " + what + ", and the model has no projector. "
                                          "Name one in files.projectionModel."
-                                       : "The chat template leaves out an image's message.");
+                                       : "The chat template leaves out the message with " + what + ".");
       }
       add_text(text.substr(0, mark));
       vision_->add_to(prompt, each.image);

@@ -97,7 +97,8 @@ std::string JobBuilder::text_of(const Request& request) const {
   std::string text;
   size_t done = 0;
   for (const ImagePiece& piece : prompt.pieces) {
-    text += vocab_->decode(TokenSpan(tokens).subspan(done, piece.at - done)) + "[image]";
+    text += vocab_->decode(TokenSpan(tokens).subspan(done, piece.at - done)) +
+            (piece.image->is_sound ? "[sound]" : "[image]");
     done = piece.at + piece.size;
   }
   return text + vocab_->decode(TokenSpan(tokens).subspan(done));

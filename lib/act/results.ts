@@ -11,10 +11,10 @@ export interface ContentParts {
   [PARTS]: ContentPart[]
 }
 
-/** For a tool to return text and images. Any other list is data, and goes to the model as JSON. */
+/** For a tool to return text, images and sounds. Any other list is data, and goes to the model as JSON. */
 export function contentParts(parts: readonly ContentPart[]): ContentParts {
   if (isListOfParts(parts)) return { [PARTS]: [...parts] }
-  throw invalid('a list of text parts, and of images as bytes or data: URLs', 'the parts', parts)
+  throw invalid('a list of text parts, and of images or sounds as bytes or data: URLs', 'the parts', parts)
 }
 
 /** It never throws, as the tool has done its work, and must not seem to have failed. */
@@ -34,7 +34,7 @@ export function contentOf(value: unknown): string | ContentPart[] {
 export function withoutImages(parts: ContentPart[], error: unknown): string {
   const texts = parts.flatMap((part) => (part.type === 'text' ? part.text : []))
   return contentOf(
-    [...texts, `Its images cannot be shown: ${reasonOf(error)}`].join('\n')
+    [...texts, `Its images or sounds cannot be shown: ${reasonOf(error)}`].join('\n')
   ) as string
 }
 

@@ -43,12 +43,18 @@ const FLAGS = {
     value: 'KEY=VALUE',
     doc: 'Any key of config, such as temp=0 or ctx_size=8192; --temp 0 is the same'
   },
-  projector: { type: 'string', value: 'FILE', doc: "The model's projector, for images" },
+  projector: { type: 'string', value: 'FILE', doc: "The model's projector, for images and sound" },
   image: {
     type: 'string',
     multiple: true,
     value: 'FILE',
     doc: 'An image to ask about. May be repeated'
+  },
+  audio: {
+    type: 'string',
+    multiple: true,
+    value: 'FILE',
+    doc: 'A WAV, MP3 or FLAC file to ask about. May be repeated'
   },
   save: { type: 'string', value: 'FILE', doc: 'Keep the chat in this file, and go on from it' },
   mcp: {
@@ -117,7 +123,7 @@ const COMMANDS = {
     words: '[PROMPT...]',
     mostWords: Number.POSITIVE_INFINITY,
     doc: 'Answers one prompt. Standard input is read if there is none, or in place of "-"',
-    flags: [...LOADING, 'projector', 'image', 'json']
+    flags: [...LOADING, 'projector', 'image', 'audio', 'json']
   },
   chat: {
     words: '',

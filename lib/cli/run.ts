@@ -30,8 +30,9 @@ async function promptOf(words: string[]): Promise<string> {
 
 export async function run({ words, flags }: Arguments): Promise<void> {
   const { model, cap, generationParams } = sessionOf(flags)
-  const images = (flags.image ?? []).map((content) => ({ role: 'user', type: 'media', content }))
-  const prompt = [...images, { role: 'user', content: await promptOf(words) }]
+  const files = [...(flags.image ?? []), ...(flags.audio ?? [])]
+  const media = files.map((content) => ({ role: 'user', type: 'media', content }))
+  const prompt = [...media, { role: 'user', content: await promptOf(words) }]
   await whileLoaded(model, flags, () =>
     interruptible(async (signal) => {
       const response = await model.run(prompt, { generationParams: generationParams(), signal })

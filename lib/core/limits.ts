@@ -14,13 +14,15 @@ export const limits = Object.freeze({
   texts: 10_000,
   /** Runs that are started or waiting, on one model. */
   queueLength: 4096,
-  /** Images in one prompt. */
+  /** Images and sounds in one prompt. */
   images: 64,
-  /** Bytes in one image's file, and in all the images that a prompt holds as bytes. */
+  /** Bytes in the file of one image or sound, and in all those that a prompt holds as bytes. */
   imageBytes: 50_000_000,
   imagePixels: 64_000_000,
   /** In place of `imagePixels`, for a baseline JPEG or a lossy WebP, which is read row by row. */
   photoPixels: 256_000_000,
+  /** Of one sound. */
+  soundSeconds: 1800,
   adapters: 16,
   /** Bytes in a file of training data. */
   datasetBytes: 256_000_000,

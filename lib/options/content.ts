@@ -1,14 +1,19 @@
-// The content of a message: text and images.
+// The content of a message: text, images and sounds. Native code takes a sound as one more image.
 import { invalid, LlmError, show } from '../core/errors'
 import { isObject, type JsonObject } from '../core/json'
 import { checkLimit } from '../core/limits'
 import type { NativeImage, NativeMessage } from '../protocol/chat'
 import { path } from './kinds'
+import { type Samples, wavOf } from './samples'
+
+/** The bytes or the path of an image's or a sound's file, or a microphone's samples. */
+export type Media = Uint8Array | ArrayBuffer | string | Samples
 
 export type ContentPart =
   | { type: 'text'; text: string }
-  | { type: 'media'; content: Uint8Array | ArrayBuffer | string }
+  | { type: 'media'; content: Media }
   | { type: 'image_url'; image_url: { url: string } }
+  | { type: 'input_audio'; input_audio: { data: string; format?: string } }
 
 /** Of the images in a prompt so far. */
 export interface Tally {
@@ -18,35 +23,46 @@ export interface Tally {
 
 const DATA_URL = /^data:[^,]{0,100};base64,/i
 
-function bytesOf(value: unknown): Buffer | undefined {
+function bytesOf(value: unknown, name: string): Buffer | undefined {
   if (value instanceof ArrayBuffer) return Buffer.from(value)
   if (ArrayBuffer.isView(value))
     return Buffer.from(value.buffer, value.byteOffset, value.byteLength)
+  if (isObject(value) && 'samples' in value) return wavOf(value, name)
   if (typeof value !== 'string' || !DATA_URL.test(value)) return undefined
-  checkLimit('imageBytes', Math.floor(0.75 * (value.length - 200)), 'bytes of images')
+  checkLimit('imageBytes', Math.floor(0.75 * (value.length - 200)), 'bytes of images and sounds')
   return Buffer.from(value.slice(value.indexOf(',') + 1), 'base64')
 }
 
+function sourceOf(part: JsonObject, name: string): unknown {
+  if (part.type === 'media') return part.content
+  if (part.type === 'image_url') return Object(part.image_url).url
+  const { data } = Object(part.input_audio)
+  if (typeof data !== 'string') throw invalid('base64', `${name}.input_audio.data`, data)
+  return DATA_URL.test(data) ? data : `data:;base64,${data}`
+}
+
 function readImage(part: JsonObject, text: string, name: string, tally: Tally): NativeImage {
-  checkLimit('images', ++tally.images, 'images')
-  const source = part.type === 'media' ? part.content : Object(part.image_url).url
-  const bytes = bytesOf(source)
+  checkLimit('images', ++tally.images, 'images and sounds')
+  const source = sourceOf(part, name)
+  const bytes = bytesOf(source, name)
   if (bytes !== undefined) {
     tally.bytes += bytes.length
-    checkLimit('imageBytes', tally.bytes, 'bytes of images')
+    checkLimit('imageBytes', tally.bytes, 'bytes of images and sounds')
     return { text, data: bytes.toString('base64') }
   }
   // An `image_url` may come from a remote client, so it never names a file.
   const file = part.type === 'media' ? path.parse(source, name) : undefined
   if (file !== undefined && file.length < 4096 && !/^\w{2,}:\/\//.test(file))
     return { text, path: file }
-  throw invalid(part.type === 'media' ? "an image's bytes or path" : 'a data: URL', name, source)
+  const expected = "a file's bytes or path, or { samples, sampleRate },"
+  throw invalid(part.type === 'media' ? expected : 'a data: URL', name, source)
 }
 
 const PART_FIELDS = new Map<unknown, string>([
   ['text', 'text'],
   ['media', 'content'],
-  ['image_url', 'image_url']
+  ['image_url', 'image_url'],
+  ['input_audio', 'input_audio']
 ])
 
 function isPartOfResult(part: unknown): boolean {
@@ -77,14 +93,14 @@ export function readContent(
   for (const [index, part] of content.entries()) {
     const place = `${name}[${index}]`
     if (!isObject(part)) throw invalid("{ type: 'text', text }", place, part)
-    if (part.type === 'media' || part.type === 'image_url') {
+    if (part.type === 'media' || part.type === 'image_url' || part.type === 'input_audio') {
       images.push(readImage(part, texts.join('\n'), place, tally))
       texts = []
     } else if (part.type === 'text') {
       if (typeof part.text !== 'string') throw invalid('a string', `${place}.text`, part.text)
       texts.push(part.text)
     } else {
-      const message = `${place} has the type ${show(part.type)}. Only text and images are supported.`
+      const message = `${place} has the type ${show(part.type)}. Only text, images and sound are supported.`
       throw new LlmError('UNSUPPORTED', message)
     }
   }

@@ -5,7 +5,7 @@ import { checkLimit } from '../core/limits'
 import type { NativeChat, NativeMessage } from '../protocol/chat'
 import { asMap, enforceableArguments, readSchema } from '../schema/enforceable'
 import { isStandard } from '../schema/standard'
-import { type ContentPart, isListOfParts, joinImages, readContent, type Tally } from './content'
+import { type ContentPart, isListOfParts, joinImages, type Media, readContent, type Tally } from './content'
 import { oneOf } from './kinds'
 import { withLateResults } from './late-results'
 import { checkPromptSize, fieldsOf, isTool } from './prompt-size'
@@ -37,11 +37,11 @@ interface ToolDefinition {
 
 export type Tool = { type: 'function' } & (ToolDefinition | { function: ToolDefinition })
 
-/** An image, as a file's bytes or its path. It joins the user's messages next to it. */
+/** An image or a sound. It joins the user's messages next to it. */
 export interface MediaMessage {
   role: 'user'
   type: 'media'
-  content: Uint8Array | ArrayBuffer | string
+  content: Media
 }
 
 /** One user message, or a list of messages, images and tools. */

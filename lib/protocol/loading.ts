@@ -196,8 +196,10 @@ export interface ModelInfo {
   parallel: Uint
   /** How tokens are guessed ahead. */
   speculative: DraftSource
-  /** Whether it has a projector, and so takes images. */
+  /** Whether it has a projector that takes images. */
   vision: boolean
+  /** Whether it has a projector that takes sound. */
+  audio: boolean
   /** Null if the chat template does not show that the model reasons. */
   reasoning: ReasoningInfo | null
   /** Whether it can call tools: a sample call has passed its grammar and its parser. */

@@ -10,6 +10,7 @@ export type Params = { [Key in keyof GenerationParams]?: unknown }
 
 export type Part =
   { type: 'text'; text: unknown } | { type: 'image_url'; image_url: { url: unknown } }
+  | { type: 'input_audio'; input_audio: { data: unknown } }
 
 /** It has no field that could name a file. The model takes only `data:` URLs. */
 export interface Message {
@@ -42,6 +43,9 @@ export interface ChatRequest {
 
 export const textPart = (text: unknown): Part => ({ type: 'text', text })
 export const imagePart = (url: unknown): Part => ({ type: 'image_url', image_url: { url } })
+export const soundPart = (sound: unknown): Part => {
+  return { type: 'input_audio', input_audio: { data: Object(sound).data } }
+}
 
 /** Narrows a request to OpenAI's `allowed_tools`: some of its tools, and a mode. */
 export function withAllowedTools(request: ChatRequest, { mode, tools }: JsonObject): ChatRequest {

@@ -5,7 +5,7 @@ import { isGiven, itemsAt, objectAt, refuseFields, textAt, unsupportedType } fro
 import { History, unpacked } from './history'
 import { formatOf, reasoningOf, samplingOf } from './params'
 import { checkNotForced, isProvidersTool } from './providers-tools'
-import { type ChatRequest, imagePart, type Part, textPart, withAllowedTools } from './request'
+import { type ChatRequest, imagePart, type Part, soundPart, textPart, withAllowedTools } from './request'
 import { fullNameOf, toolsOf } from './responses-tools'
 
 const NO_STORAGE = 'The server stores nothing, so send the whole history as input.'
@@ -16,7 +16,8 @@ export const includes = (body: JsonObject, what: string): boolean =>
 function partOf([part, name]: [JsonObject, string]): Part {
   if (['input_text', 'output_text', 'text'].includes(String(part.type))) return textPart(part.text)
   if (part.type === 'refusal') return textPart(part.refusal)
-  if (part.type !== 'input_image') throw unsupportedType(part, name, 'text and images')
+  if (part.type === 'input_audio') return soundPart(part.input_audio ?? part)
+  if (part.type !== 'input_image') throw unsupportedType(part, name, 'text, images and sound')
   if (!isGiven(part.image_url)) throw invalid('a data: URL', `${name}.image_url`, part.image_url)
   return imagePart(part.image_url)
 }

@@ -16,6 +16,7 @@ export const INFO: Omit<ModelInfo, 'sampling'> = {
   ...{ backend: 'cpu', device: 'Script', gpus: [], gpuLayers: 0, threads: 1, parallel: 1 },
   ...{ trainedContext: 4096, contextSize: 4096, contextPerRun: 4096, speculative: 'off' },
   ...{ flashAttention: true, cacheTypeK: 'f16', cacheTypeV: 'f16', vision: true, tools: true },
+  audio: true,
   gpuCheck: null,
   reasoning: { startTag: '<think>', endTag: '</think>', forcedOpen: false }
 }

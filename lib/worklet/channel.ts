@@ -74,6 +74,9 @@ const COMMAND = 1
 // JSON would turn NaN into null, which is an option left out, and a Map or a Set into {}.
 const TAG = '\0thinkcap'
 
+/** Vectors and sounds. One crosses with its type's index in this list. */
+const NUMBER_ARRAYS = [Float32Array, Float64Array, Int16Array]
+
 function encode(message: unknown): string {
   return JSON.stringify(message, function (this: Record<string, unknown>, key, value: unknown) {
     const given = this[key] // Before a Buffer's toJSON.
@@ -81,9 +84,10 @@ function encode(message: unknown): string {
     const original = given instanceof ArrayBuffer ? new Uint8Array(given) : given
     if (original instanceof Uint8Array)
       return { [TAG]: ['bytes', bytes.toString(original, 'base64')] }
-    if (original instanceof Float32Array) {
-      const view = new Uint8Array(original.buffer, original.byteOffset, original.byteLength)
-      return { [TAG]: ['floats', bytes.toString(view, 'base64')] }
+    const kind = NUMBER_ARRAYS.findIndex((type) => original instanceof type)
+    if (kind >= 0) {
+      const { buffer, byteOffset, byteLength } = original as ArrayBufferView
+      return { [TAG]: [kind, bytes.toString(new Uint8Array(buffer, byteOffset, byteLength), 'base64')] }
     }
     if (value instanceof Map) return { [TAG]: ['map', [...value]] }
     if (value instanceof Set) return { [TAG]: ['set', [...value]] }
@@ -97,8 +101,8 @@ function decode<Message>(data: Uint8Array): Message {
   return JSON.parse(bytes.toString(data), (_, value: unknown) => {
     if (!isObject(value) || !Array.isArray(value[TAG])) return value
     const [kind, sent] = value[TAG]
-    if (kind === 'floats')
-      return new Float32Array(new Uint8Array(bytes.from(sent, 'base64')).buffer)
+    const Numbers = typeof kind === 'number' && NUMBER_ARRAYS[kind]
+    if (Numbers) return new Numbers(new Uint8Array(bytes.from(sent, 'base64')).buffer)
     if (kind === 'map') return new Map(sent)
     if (kind === 'set') return new Set(sent)
     if (kind === 'bigint') return BigInt(sent)

@@ -36,6 +36,10 @@ function compileFor(target, overrides = {}, only = []) {
   return folder
 }
 
+/** @param {string} header A library in one file. */
+const licenceAtEndOf = (header) =>
+  header.slice(header.lastIndexOf('This software is available'), header.lastIndexOf('*/'))
+
 /** The licences of all the code that is compiled in. */
 function licences() {
   const files = {
@@ -60,8 +64,10 @@ Copyright The Khronos Group Inc. Builds with a GPU backend include them under th
 (https://www.apache.org/licenses/LICENSE-2.0) or, for SPIR-V, the MIT License.
 `
   const stb = fs.readFileSync(path.join(SOURCE, 'vendor', 'stb', 'stb_image.h'), 'utf8')
-  const stbLicence = `# stb_image\n\n${stb.slice(stb.lastIndexOf('This software is available'), stb.lastIndexOf('*/'))}`
-  return [...texts, stbLicence, khronos].join('\n')
+  const stbLicence = `# stb_image\n\n${licenceAtEndOf(stb)}`
+  const audio = fs.readFileSync(path.join(SOURCE, 'vendor', 'miniaudio', 'miniaudio.h'), 'utf8')
+  const audioLicence = `# miniaudio\n\n${licenceAtEndOf(audio)}`
+  return [...texts, stbLicence, audioLicence, khronos].join('\n')
 }
 
 /**

@@ -54,7 +54,7 @@ test('the check of the layers finds a use from below, a wrong list and a missing
     t.exception(() => checkLayers(`${rowOf(folder)}\n${without}`), /core, from above it/)
   }
   t.exception(
-    () => checkLayers(page.replace('| gpu, images, config,', '| config,')),
+    () => checkLayers(page.replace('| gpu, images, sound, config,', '| config,')),
     /llama uses: gpu, images/
   )
 })
