@@ -15,8 +15,8 @@ constexpr int kHashBits = 29;
 
 bool is_sound(std::string_view file) {
   // An MP3 frame begins with 11 bits that are set, and then has a layer other than AAC's 0.
-  const bool is_mp3_frame = file.size() > 1 && file[0] == '\xFF' && (file[1] & 0xE0) == 0xE0 &&
-                            (file[1] & 0x06) != 0;
+  const bool is_mp3_frame =
+      file.size() > 1 && file[0] == '\xFF' && (file[1] & 0xE0) == 0xE0 && (file[1] & 0x06) != 0;
   const bool is_wav = file.size() >= 12 && file.substr(8, 4) == "WAVE";
   return is_wav || is_mp3_frame || file.starts_with("ID3") || file.starts_with("fLaC");
 }

@@ -31,10 +31,12 @@ using TileFunction = void (*)(const Tile<Format>&);
 
 // For 1 token, for 2, and so on.
 template <typename Format, typename Block>
-constexpr auto kTileFunctions = []<int... kIndices>(std::integer_sequence<int, kIndices...>) {
-  return std::array<TileFunction<Format>, sizeof...(kIndices)>{
-      TileProduct<Format, Block, kGroups, kIndices + 1>::compute...};
-}(std::make_integer_sequence<int, std::is_same_v<Format, Block> ? kTokensInOnePass : kTileTokens>());
+constexpr auto kTileFunctions =
+    []<int... kIndices>(std::integer_sequence<int, kIndices...>) {
+      return std::array<TileFunction<Format>, sizeof...(kIndices)>{
+          TileProduct<Format, Block, kGroups, kIndices + 1>::compute...};
+    }(std::make_integer_sequence<int,
+                                 std::is_same_v<Format, Block> ? kTokensInOnePass : kTileTokens>());
 
 template <typename Format>
 class Product {

@@ -8,9 +8,9 @@
 
 #include "core/clock.h"
 #include "core/log.h"
+#include "core/text.h"
 #include "llama-cpp.h"
 #include "llama/gguf-file.h"
-#include "core/text.h"
 #include "sound/samples.h"
 
 namespace thinkcap {
@@ -49,8 +49,9 @@ GgufFile open_projector(const std::string& path) {
   GgufFile file(path);
   if (file.number("clip.has_vision_encoder").value_or(0) == 0 &&
       file.number("clip.has_audio_encoder").value_or(0) == 0) {
-    throw file.error(LoadFailure::unsupported,
-                     "it is no projector for images or sound. Those have \"mmproj\" in their names.");
+    throw file.error(
+        LoadFailure::unsupported,
+        "it is no projector for images or sound. Those have \"mmproj\" in their names.");
   }
   // mtmd divides the one by the other, and makes that many tiles.
   if (file.text("clip.projector_type") == "idefics3" &&
@@ -73,9 +74,13 @@ mtmd_context_params params_for(const LoadSettings& settings) {
 
 // The formats in which phones and browsers record. Null for any other file.
 const char* recording_format_of(std::string_view file) {
-  for (const auto& [sign, name] :
-       {std::pair{"OggS", "Ogg or Opus"}, {"\x1A\x45\xDF\xA3", "WebM"}, {"caff", "CAF"},
-        {"#!AMR", "AMR"}, {"FORM", "AIFF"}, {"\xFF\xF1", "AAC"}, {"\xFF\xF9", "AAC"}}) {
+  for (const auto& [sign, name] : {std::pair{"OggS", "Ogg or Opus"},
+                                   {"\x1A\x45\xDF\xA3", "WebM"},
+                                   {"caff", "CAF"},
+                                   {"#!AMR", "AMR"},
+                                   {"FORM", "AIFF"},
+                                   {"\xFF\xF1", "AAC"},
+                                   {"\xFF\xF9", "AAC"}}) {
     if (file.starts_with(sign)) return name;
   }
   for (const char* brand : {"ftypM4A", "ftypmp4", "ftypiso", "ftyp3gp"}) {
@@ -168,12 +173,15 @@ bool Projector::on_node(const ggml_tensor& node, bool is_asking) {
 }
 
 void Projector::check_takes(const Image& image) const {
-  const auto refuse = [](const std::string& message) { throw Error(ErrorCode::unsupported, message); };
+  const auto refuse = [](const std::string& message) {
+    throw Error(ErrorCode::unsupported, message);
+  };
   if (const char* format = recording_format_of(image.bytes)) {
     refuse(std::string("The file's format is ") + format +
            ". Convert a sound to WAV, MP3 or FLAC, or pass its samples.");
   }
-  if (image.is_sound && !takes_sound()) refuse("The chat has a sound, and the projector takes only images.");
+  if (image.is_sound && !takes_sound())
+    refuse("The chat has a sound, and the projector takes only images.");
   if (!image.is_sound && !takes_pictures()) {
     refuse("The projector takes only sound, and the file is no WAV, MP3 or FLAC.");
   }
@@ -256,7 +264,8 @@ std::vector<Projector::Part> Projector::parts_of(const mtmd_input_chunks& chunks
 
 std::vector<Projector::Part> Projector::parts_of_sound(const Image& sound) const {
   const std::lock_guard lock(sound_parts_mutex_);
-  if (const auto known = sound_parts_.find(sound.hash); known != sound_parts_.end()) return known->second;
+  if (const auto known = sound_parts_.find(sound.hash); known != sound_parts_.end())
+    return known->second;
   std::vector<Part> parts = parts_of(*cut_sound(sound.bytes));
   if (sound_parts_.size() >= kRememberedSounds) sound_parts_.clear();
   return sound_parts_[sound.hash] = std::move(parts);
@@ -290,7 +299,9 @@ Vision::Evaluation Projector::evaluate(const ImagePiece& piece, int slot, size_t
   if (image_ != piece.image) {
     image_.reset();
     const std::string& file = piece.image->bytes;
-    chunks_ = piece.image->is_sound ? cut_sound(file) : cut(decode_picture(file, fitting_size(measure_picture(file))));
+    chunks_ = piece.image->is_sound
+                  ? cut_sound(file)
+                  : cut(decode_picture(file, fitting_size(measure_picture(file))));
     image_ = piece.image;
   }
   const mtmd_input_chunk* chunk = mtmd_input_chunks_get(chunks_.get(), piece.index);

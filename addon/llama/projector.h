@@ -70,7 +70,8 @@ class Projector final : public Vision {
   // The image whose pieces are being evaluated, and their pixels.
   ImagePtr image_;
   mtmd::input_chunks_ptr chunks_;
-  // By the sound's hash. Counting a sound's tokens takes its spectrogram, and each turn counts again.
+  // By the sound's hash. Counting a sound's tokens takes its spectrogram, and each turn counts
+  // again.
   mutable std::map<uint64_t, std::vector<Part>> sound_parts_;
   mutable std::mutex sound_parts_mutex_;
 };

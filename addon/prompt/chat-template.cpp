@@ -202,9 +202,11 @@ Prompt ChatTemplate::encode(std::string_view text, const Chat& chat) const {
       if (vision_ == nullptr || mark == std::string_view::npos) {
         const std::string what = each.image->is_sound ? "a sound" : "an image";
         throw Error(ErrorCode::unsupported,
-                    vision_ == nullptr ? "The chat has " + what + ", and the model has no projector. "
-                                         "Name one in files.projectionModel."
-                                       : "The chat template leaves out the message with " + what + ".");
+                    vision_ == nullptr
+                        ? "The chat has " + what +
+                              ", and the model has no projector. "
+                              "Name one in files.projectionModel."
+                        : "The chat template leaves out the message with " + what + ".");
       }
       add_text(text.substr(0, mark));
       vision_->add_to(prompt, each.image);

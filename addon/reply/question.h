@@ -54,7 +54,7 @@ class Question {
   Tokens text_;
   std::vector<Branch> branches_;       // Those that are still to be read. The last is next.
   std::vector<double> probabilities_;  // Of each choice.
-  double total_ = 0;  // The probability of all the choices' first tokens.
+  double total_ = 0;                   // The probability of all the choices' first tokens.
 };
 
 }  // namespace thinkcap

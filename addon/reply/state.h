@@ -136,7 +136,7 @@ class ReplyState {
   std::optional<TimeLeft> time_;
   bool has_drawn_ = false;
   bool caller_has_asked_ = false;
-  bool is_end_near_ = false;  // The time for the whole reply is nearly over.
+  bool is_end_near_ = false;      // The time for the whole reply is nearly over.
   bool is_at_start_tag_ = false;  // The last token ended the start tag.
   int generated_ = 0;
 };

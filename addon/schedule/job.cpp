@@ -321,7 +321,8 @@ void Job::end() {
     stats_.tps = rate(decoded, seconds_between(*first_token_, now));
   }
   if (!parts_.reply.shares().empty()) emit(ChoiceShares{parts_.reply.shares()});
-  const bool is_cut_short = !stop_ || stop_ == StopReason::cancelled || stop_ == StopReason::time_limit;
+  const bool is_cut_short =
+      !stop_ || stop_ == StopReason::cancelled || stop_ == StopReason::time_limit;
   if (parts_.hooks.on_end && (has_sampled() || !is_cut_short)) {
     const Message* reply = has_sampled() ? &parts_.reply.message() : nullptr;
     parts_.hooks.on_end(*slot_, reply, stats_.stop_reason);

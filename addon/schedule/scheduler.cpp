@@ -213,7 +213,9 @@ bool Scheduler::is_step_unwanted(bool must_yield) const {
   if (std::ranges::all_of(computing_, [](Running* each) { return each->job->is_done(); })) {
     return true;
   }
-  const auto is_overdue = [now = clock_.now()](const auto& job) { return job && job->is_overdue(now); };
+  const auto is_overdue = [now = clock_.now()](const auto& job) {
+    return job && job->is_overdue(now);
+  };
   if (std::ranges::any_of(waiting_, is_overdue) ||
       std::ranges::any_of(running_, is_overdue, &Running::job)) {
     return true;

@@ -123,7 +123,7 @@ class Scheduler {
   std::vector<Running*> computing_;  // The jobs of the decode or the image that is in progress.
   double seconds_lost_to_gaps_ = 0;
   double last_generating_step_ = 0;  // In seconds.
-  int interruptions_ = 0;  // Since the last step that was finished.
+  int interruptions_ = 0;            // Since the last step that was finished.
 };
 
 }  // namespace thinkcap

@@ -47,7 +47,8 @@ std::vector<float> decode_sound(std::string_view file, int rate) {
   ma_decoder decoder;
   const ma_result result = ma_decoder_init_memory(file.data(), file.size(), &config, &decoder);
   if (result == MA_OUT_OF_MEMORY) throw std::bad_alloc();
-  if (result != MA_SUCCESS) throw damaged("its header cannot be read, or names an unknown encoding");
+  if (result != MA_SUCCESS)
+    throw damaged("its header cannot be read, or names an unknown encoding");
   const std::unique_ptr<ma_decoder, decltype(&ma_decoder_uninit)> open(&decoder, ma_decoder_uninit);
 
   ma_uint64 stated = 0;
@@ -62,7 +63,8 @@ std::vector<float> decode_sound(std::string_view file, int rate) {
     throw damaged("a sample is not a number");
   }
   if (samples.size() >= shortest) return samples;
-  throw Error(ErrorCode::invalid_argument, "The sound is empty, or shorter than a tenth of a second.");
+  throw Error(ErrorCode::invalid_argument,
+              "The sound is empty, or shorter than a tenth of a second.");
 }
 
 }  // namespace thinkcap

@@ -5,8 +5,8 @@
 
 namespace thinkcap {
 
-// Ends an answer with a sentence, once the reply's time is nearly over. If no sentence ends in time,
-// the job stops the reply where it stands.
+// Ends an answer with a sentence, once the reply's time is nearly over. If no sentence ends in
+// time, the job stops the reply where it stands.
 class AnswerTimeRule final : public Rule {
  public:
   Verdict after_draw(Token drawn, const ReplyState& state) override {
@@ -15,7 +15,8 @@ class AnswerTimeRule final : public Rule {
                                    state.tracker().channel() == ReasoningTracker::Channel::answer &&
                                    !state.tracker().locked();
     if (!state.is_end_near() || !is_in_free_answer || state.ends_reply(drawn)) return GoOn();
-    const bool ends_sentence = is_at_line_start_ || sentences_.ends_before(state.visible_bytes(drawn));
+    const bool ends_sentence =
+        is_at_line_start_ || sentences_.ends_before(state.visible_bytes(drawn));
     return ends_sentence ? Verdict(EndReply{StopReason::time_limit}) : GoOn();
   }
 

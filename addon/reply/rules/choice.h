@@ -31,7 +31,8 @@ class ChoiceRule final : public Rule {
   }
 
  private:
-  // Whether nothing needs to be drawn before the answer. The question then shares the prompt's batch.
+  // Whether nothing needs to be drawn before the answer. The question then shares the prompt's
+  // batch.
   static bool begins_with_answer(const ReplyState& state) {
     const ReplyFormat& format = state.format();
     const bool may_think = format.has_reasoning() && state.may_still_think() &&
