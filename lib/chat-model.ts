@@ -3,9 +3,8 @@ import type { ActResponse } from './act/response'
 import type { ActPrompt } from './act/tools'
 import type { ModelInfo } from './core/types'
 import type { ChooseOptions } from './options/choose'
-import type { ChoiceResult } from './response/choice'
 import type { LoadOptions } from './options/model'
-import type { Prompt } from './options/prompt'
+import type { CheckedPrompt, Prompt, Roles } from './options/prompt'
 import type {
   BatchItem,
   CompleteOptions,
@@ -15,6 +14,7 @@ import type {
 } from './options/run'
 import type { SavedMessage, SavedTool } from './options/saved-messages'
 import type { BatchResponse } from './response/batch-response'
+import type { ChoiceResult } from './response/choice'
 import type { Response } from './response/response'
 import type { OutputOf, WrittenOf } from './schema/standard'
 
@@ -30,18 +30,26 @@ export interface ChatModel<Info = ModelInfo> extends AsyncDisposable {
   unload(): Promise<void>
 
   /** Resolves as soon as the run is queued. What goes wrong after that, the response reports. */
-  run<Schema>(prompt: Prompt, options?: RunOptionsWith<Schema>): Promise<Response<OutputOf<Schema>, WrittenOf<Schema>>>
+  run<Schema, const Given extends Roles = Roles>(
+    prompt: CheckedPrompt<Given>,
+    options?: RunOptionsWith<Schema>
+  ): Promise<Response<OutputOf<Schema>, WrittenOf<Schema>>>
   run(batch: readonly BatchItem[], options?: RunOptions): Promise<BatchResponse>
+  /** For an input that may be either. As the last overload, it is also the one that errors quote. */
+  run<const Given extends Roles>(
+    input: CheckedPrompt<Given> | readonly BatchItem[],
+    options?: RunOptions
+  ): Promise<Response | BatchResponse>
 
   /** Runs the model, and the tools that it calls, in turn until it answers. */
-  act<Schemas extends readonly unknown[] | [], Schema>(
-    prompt: ActPrompt<Schemas> | string,
+  act<const Given extends Roles, Schema>(
+    prompt: ActPrompt<Given> | string,
     options?: ActOptionsWith<Schema>
   ): Promise<ActResponse<OutputOf<Schema>, WrittenOf<Schema>>>
 
   /** Which of the choices the model would answer with, by its probabilities and without a draw. */
-  choose<const Choice extends string>(
-    prompt: Prompt,
+  choose<const Choice extends string, const Given extends Roles = Roles>(
+    prompt: CheckedPrompt<Given>,
     choices: readonly Choice[],
     options?: ChooseOptions
   ): Promise<ChoiceResult<Choice>>

@@ -11,10 +11,9 @@ import type { ModelInfo } from './core/types'
 import { Lifecycle } from './lifecycle'
 import type { Engine, EngineBinding } from './native/engine'
 import { type ChooseOptions, planChoice, readChoices } from './options/choose'
-import { type ChoiceResult, choiceOf } from './response/choice'
 import { boolean, checkedKey, integer } from './options/kinds'
 import type { LoadOptions, ModelSettings } from './options/model'
-import type { Prompt } from './options/prompt'
+import type { CheckedPrompt, Prompt, Roles } from './options/prompt'
 import {
   type BatchItem,
   type CompleteOptions,
@@ -31,6 +30,7 @@ import { promptOf, type SavedMessage, type SavedTool } from './options/saved-mes
 import { readOptions } from './options/table'
 import { readTokens } from './options/tokens'
 import { BatchResponse } from './response/batch-response'
+import { type ChoiceResult, choiceOf } from './response/choice'
 import type { Response } from './response/response'
 import { RunQueue } from './run-queue'
 import type { OutputOf, WrittenOf } from './schema/standard'
@@ -82,8 +82,15 @@ export class LocalModel implements ChatModel {
     await Promise.all([loops, runs?.endTurns(), this.lifecycle.unload()])
   }
 
-  run<Schema>(prompt: Prompt, options?: RunOptionsWith<Schema>): Promise<Response<OutputOf<Schema>, WrittenOf<Schema>>>
+  run<Schema, const Given extends Roles = Roles>(
+    prompt: CheckedPrompt<Given>,
+    options?: RunOptionsWith<Schema>
+  ): Promise<Response<OutputOf<Schema>, WrittenOf<Schema>>>
   run(batch: readonly BatchItem[], options?: RunOptions): Promise<BatchResponse>
+  run<const Given extends Roles>(
+    input: CheckedPrompt<Given> | readonly BatchItem[],
+    options?: RunOptions
+  ): Promise<Response | BatchResponse>
   async run(input: unknown, options?: RunOptions): Promise<Response | BatchResponse> {
     if (!isBatch(input)) {
       const plan = planRun(this.#model(), input, options)
@@ -97,11 +104,13 @@ export class LocalModel implements ChatModel {
     return new BatchResponse(responses, this.#log)
   }
 
-  act<Schemas extends readonly unknown[] | [], Schema>(
-    prompt: ActPrompt<Schemas> | string,
+  act<const Given extends Roles, Schema>(
+    prompt: ActPrompt<Given> | string,
     options?: ActOptionsWith<Schema>
   ): Promise<ActResponse<OutputOf<Schema>, WrittenOf<Schema>>> {
-    return this.#loops.start(prompt, options) as Promise<ActResponse<OutputOf<Schema>, WrittenOf<Schema>>>
+    return this.#loops.start(prompt, options) as Promise<
+      ActResponse<OutputOf<Schema>, WrittenOf<Schema>>
+    >
   }
 
   /** @internal */
@@ -110,8 +119,8 @@ export class LocalModel implements ChatModel {
     return this.#loaded().conversations.hold(key)
   }
 
-  async choose<const Choice extends string>(
-    prompt: Prompt,
+  async choose<const Choice extends string, const Given extends Roles = Roles>(
+    prompt: CheckedPrompt<Given>,
     choices: readonly Choice[],
     options?: ChooseOptions
   ): Promise<ChoiceResult<Choice>> {
@@ -187,7 +196,12 @@ export class LocalModel implements ChatModel {
 
   #model(): Model {
     const { tokensPerSecond = Number.POSITIVE_INFINITY } = this.lifecycle.current?.pace ?? {}
-    return { ...this.settings, info: this.info, templateNames: this.#templateNames, tokensPerSecond }
+    return {
+      ...this.settings,
+      info: this.info,
+      templateNames: this.#templateNames,
+      tokensPerSecond
+    }
   }
 
   #loaded(): RunQueue {

@@ -6,7 +6,7 @@ import type { Signal, ToolCall } from '../core/types'
 import type { ContentPart } from '../options/content'
 import { boolean, booleanOr, type Kind } from '../options/kinds'
 import { UNKNOWN_OUTCOME } from '../options/late-results'
-import type { MediaMessage, Message } from '../options/prompt'
+import type { CheckedMessage, MediaMessage } from '../options/prompt'
 import { fieldsOf, isTool } from '../options/prompt-size'
 import { meantBy } from '../options/table'
 import type { StandardSchema } from '../schema/standard'
@@ -43,9 +43,12 @@ export interface ExecutableTool<Schema = unknown> {
   execute(args: ArgumentsOf<Schema>, context: ToolContext): unknown
 }
 
-/** A prompt in which each tool's arguments have the type of its schema. */
-export type ActPrompt<Schemas> = {
-  [Index in keyof Schemas]: ExecutableTool<Schemas[Index]> | Message | MediaMessage
+/**
+ * A prompt in which each tool's arguments have the type of its schema, and no role is misspelt. `Given`
+ * is inferred: for each item, the type of its schema or of its role.
+ */
+export type ActPrompt<Given> = {
+  [Index in keyof Given]: ExecutableTool<Given[Index]> | CheckedMessage<Given[Index]> | MediaMessage
 }
 
 /** Makes a tool for `act`, whose `execute` has typed arguments. */

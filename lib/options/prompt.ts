@@ -5,7 +5,14 @@ import { checkLimit } from '../core/limits'
 import type { NativeChat, NativeMessage } from '../protocol/chat'
 import { asMap, enforceableArguments, readSchema } from '../schema/enforceable'
 import { isStandard } from '../schema/standard'
-import { type ContentPart, isListOfParts, joinImages, type Media, readContent, type Tally } from './content'
+import {
+  type ContentPart,
+  isListOfParts,
+  joinImages,
+  type Media,
+  readContent,
+  type Tally
+} from './content'
 import { oneOf } from './kinds'
 import { withLateResults } from './late-results'
 import { checkPromptSize, fieldsOf, isTool } from './prompt-size'
@@ -15,8 +22,10 @@ interface Call {
   arguments?: string | Record<string, unknown>
 }
 
+type Role = 'system' | 'developer' | 'user' | 'assistant' | 'tool'
+
 export interface Message {
-  role: 'system' | 'developer' | 'user' | 'assistant' | 'tool' | (string & {})
+  role: Role | (string & {})
   /** A tool's result may be any JSON value. */
   content?: string | readonly ContentPart[] | object | number | boolean | null
   reasoning_content?: string | null
@@ -46,6 +55,26 @@ export interface MediaMessage {
 
 /** One user message, or a list of messages, images and tools. */
 export type Prompt = string | readonly (Message | MediaMessage | Tool)[]
+
+/** Any `string` may be a role, as in a history from a database. A literal must be a known one. */
+type CheckedRole<Given> = Given extends string
+  ? string extends Given
+    ? Given
+    : Lowercase<Given> extends Role
+      ? Given
+      : Role
+  : string
+
+export interface CheckedMessage<Given> extends Omit<Message, 'role'> {
+  role: CheckedRole<Given>
+}
+
+/** The type of each item's role in a prompt. It is inferred, and never written. */
+export type Roles = readonly unknown[] | []
+
+/** A `Prompt` in which a misspelt role does not compile. */
+export type CheckedPrompt<Given extends Roles> =
+  string | { readonly [Index in keyof Given]: MediaMessage | Tool | CheckedMessage<Given[Index]> }
 
 const ROLE = oneOf('system', 'developer', 'user', 'assistant', 'tool')
 

@@ -13,7 +13,8 @@ export interface SavedMessage extends Omit<AssistantMessage, 'role' | 'content'>
 }
 
 /** A tool of a conversation. It has no `role`, which tells it from a message. */
-export interface SavedTool extends Partial<Record<Exclude<keyof SavedMessage, 'type' | 'name'>, undefined>> {
+export interface SavedTool
+  extends Partial<Record<Exclude<keyof SavedMessage, 'type' | 'name'>, undefined>> {
   type: 'function'
   name: string
   description: string
