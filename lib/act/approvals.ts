@@ -1,11 +1,11 @@
 // The user's decisions on the calls that need approval.
 import { type EarlierCalls, keyOf, NOT_RUN } from '../conversations/earlier-calls'
-import { LlmError } from '../core/errors'
+import { LlmError, reasonOf } from '../core/errors'
 import { unlessAborted } from '../core/trigger'
 import type { Signal, ToolCall } from '../core/types'
 import type { LoopOptions } from './options'
 import type { Steps } from './steps'
-import { type Executor, failedResult, pendingResult, type ToolResult } from './tools'
+import { type Executor, pendingResult, type ToolResult, unknownResult } from './tools'
 
 type Decision =
   | { is: 'approved' | 'refused' | 'open' }
@@ -13,6 +13,15 @@ type Decision =
   | { is: 'failed'; cause: unknown }
 
 const keyOfCall = ({ name, argumentsText }: ToolCall): string => keyOf(name, argumentsText)
+
+function notRun(
+  { id, name }: ToolCall,
+  content: string,
+  message: string,
+  options?: { cause: unknown }
+): ToolResult {
+  return { id, name, content, error: new LlmError('NOT_APPROVED', message, options) }
+}
 
 async function isNeeded({ needsApproval }: Executor, call: ToolCall): Promise<boolean> {
   return Boolean(
@@ -25,8 +34,6 @@ export class Approvals {
   readonly #steps: Steps
   /** By id: what the app has decided about an earlier loop's calls. Each is used once. */
   readonly #given: Map<string, boolean>
-  /** The ids of the calls that the history has as pending. */
-  readonly #pending = new Set<string>()
   /** The keys of this turn's refused calls. The user is not asked about an equal one again. */
   readonly #refused = new Set<string>()
   #lastQuestion: Promise<unknown> = Promise.resolve()
@@ -38,7 +45,7 @@ export class Approvals {
   }
 
   recall({ pending, refused }: EarlierCalls): void {
-    for (const { id } of pending) this.#pending.add(id)
+    for (const { id } of pending) this.#steps.notePending(id)
     for (const call of refused) this.#refused.add(keyOf(call.name, call.arguments))
   }
 
@@ -52,13 +59,17 @@ export class Approvals {
     signal: Signal
   ): Promise<ToolResult | undefined> {
     const decision = await this.#decide(call, executor, signal)
-    const wasPending = this.#pending.delete(call.id)
-    const notRun = (message: string, options?: { cause: unknown }): ToolResult =>
-      failedResult(call, new LlmError('NOT_APPROVED', message, options))
-    if (decision.is === 'failed') return notRun(NOT_RUN.notAsked, { cause: decision.cause })
-    if (decision.is === 'refused') return notRun(NOT_RUN.refused)
+    const wasPending = this.#steps.isPending(call.id)
+    if (decision.is === 'refused')
+      return notRun(call, NOT_RUN.refused, 'The user has refused the call.')
+    if (decision.is === 'failed') {
+      const { cause } = decision
+      return notRun(call, NOT_RUN.notAsked, `Cannot ask for approval: ${reasonOf(cause)}`, {
+        cause
+      })
+    }
     if (decision.is === 'open' || (wasPending && signal.aborted)) return pendingResult(call)
-    if (wasPending) await this.#steps.recordStart(call)
+    if (wasPending) await this.#steps.record(unknownResult(call))
     return undefined
   }
 
@@ -69,7 +80,8 @@ export class Approvals {
     // A call that cannot run fails by itself, and is nothing to ask the user about.
     if (executor === undefined || call.error) return { is: 'approved' }
     try {
-      if ((await unlessAborted(isNeeded(executor, call), signal)) === false) return { is: 'approved' }
+      if ((await unlessAborted(isNeeded(executor, call), signal)) === false)
+        return { is: 'approved' }
     } catch (cause) {
       return { is: 'failed', cause }
     }
@@ -78,7 +90,6 @@ export class Approvals {
 
     // The app may be killed while the user thinks.
     await this.#steps.record(pendingResult(call))
-    this.#pending.add(call.id)
     const asked = this.#lastQuestion.then(() => this.#ask(call, signal))
     this.#lastQuestion = asked
     return asked

@@ -105,11 +105,14 @@ export class ActResponse<Output = unknown, Written = unknown> extends BaseRespon
 
   async #loop(loop: Loop): Promise<void> {
     const { start, steps } = loop
-    let step = await ('firstRun' in start ? this.#begin(start.firstRun, loop) : this.#resume(start, loop))
+    let step = await ('firstRun' in start
+      ? this.#begin(start.firstRun, loop)
+      : this.#resume(start, loop))
     while (step !== null && step.toolCalls.length > 0) {
       const { message, toolCalls } = step
       const results = await this.#execute(toolCalls, loop)
-      step = this.#pending.length > 0 ? null : await this.#answer(() => steps.next(message, results))
+      step =
+        this.#pending.length > 0 ? null : await this.#answer(() => steps.next(message, results))
     }
     const stats = totalStats(this.#steps, steps.backendDevice)
     const isCut = this.#isCancelled && step?.stats.stopReason !== 'eos'

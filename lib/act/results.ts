@@ -14,7 +14,11 @@ export interface ContentParts {
 /** For a tool to return text, images and sounds. Any other list is data, and goes to the model as JSON. */
 export function contentParts(parts: readonly ContentPart[]): ContentParts {
   if (isListOfParts(parts)) return { [PARTS]: [...parts] }
-  throw invalid('a list of text parts, and of images or sounds as bytes or data: URLs', 'the parts', parts)
+  throw invalid(
+    'a list of text parts, and of images or sounds as bytes or data: URLs',
+    'the parts',
+    parts
+  )
 }
 
 /** It never throws, as the tool has done its work, and must not seem to have failed. */

@@ -4,7 +4,8 @@ import { type EarlierCalls, earlierCalls, type Moment } from '../conversations/e
 import type { Hold, ToolMessage } from '../conversations/hold'
 import { reasonOf } from '../core/errors'
 import type { Log } from '../core/logger'
-import type { AssistantMessage, ModelInfo, ToolCall } from '../core/types'
+import type { AssistantMessage, ModelInfo } from '../core/types'
+import { AWAITS_APPROVAL, UNKNOWN_OUTCOME } from '../options/late-results'
 import type { Prompt } from '../options/prompt'
 import { isTool } from '../options/prompt-size'
 import type { RunOptions, Step } from '../options/run'
@@ -12,7 +13,7 @@ import type { Response } from '../response/response'
 import { messagesIn } from './history'
 import type { LoopOptions } from './options'
 import { withoutImages } from './results'
-import { type ToolResult, unknownResult } from './tools'
+import type { ToolResult } from './tools'
 
 /** What a loop needs of a model, in this process or at the other end of a stream. */
 export interface LoopModel {
@@ -34,6 +35,7 @@ export class Steps {
   readonly #hold: Hold | undefined
   readonly #prompt: unknown[]
   readonly #added: unknown[] = []
+  readonly #pending = new Set<string>()
   #count = 0
   /** When the loop began, but later by the time that the user has taken to decide. */
   #start = Date.now()
@@ -110,14 +112,27 @@ export class Steps {
     )
   }
 
-  /** Resolves once the conversation, and any file of it, has the result. */
-  async record(result: ToolResult, hold = this.#hold): Promise<void> {
-    if (!result.isUnknown) await hold?.record(messageOf(result), this.#options.saveCacheToDisk)
+  /** For the calls that an earlier loop has left pending. */
+  notePending(id: string): void {
+    this.#pending.add(id)
   }
 
-  /** A pending call is about to run. From here on its approval is used up, and its outcome unknown. */
-  async recordStart(call: ToolCall): Promise<void> {
-    await this.#hold?.record(messageOf(unknownResult(call)), this.#options.saveCacheToDisk)
+  /** Whether the history has the call as waiting for approval. */
+  isPending(id: string): boolean {
+    return this.#pending.has(id)
+  }
+
+  /**
+   * Resolves once the conversation, and any file of it, has the result. To record an unknown outcome
+   * for a pending call is to use up its approval.
+   */
+  async record(result: ToolResult, hold = this.#hold): Promise<void> {
+    const wasPending = this.isPending(result.id)
+    if (wasPending ? result.isPending : result.isUnknown) return
+    const placeholder = wasPending ? AWAITS_APPROVAL : UNKNOWN_OUTCOME
+    await hold?.record(messageOf(result), placeholder, this.#options.saveCacheToDisk)
+    if (result.isPending) this.#pending.add(result.id)
+    else this.#pending.delete(result.id)
   }
 
   /** For a tool that has ended after its loop. It never rejects. */

@@ -72,7 +72,9 @@ export class TurnCalls {
     const retry = this.#retryUnknown
     let cause: unknown
     try {
-      if ((typeof retry === 'function' ? await unlessAborted(retry(call), signal) : retry) === true) {
+      if (
+        (typeof retry === 'function' ? await unlessAborted(retry(call), signal) : retry) === true
+      ) {
         this.#unknown.delete(key)
         return undefined
       }
@@ -83,7 +85,11 @@ export class TurnCalls {
   }
 
   /** After a cancel, it does not wait for a tool that ignores its signal. */
-  async #execute(call: ToolCall, executor: Executor | undefined, signal: Signal): Promise<ToolResult> {
+  async #execute(
+    call: ToolCall,
+    executor: Executor | undefined,
+    signal: Signal
+  ): Promise<ToolResult> {
     const running = execute(call, executor, signal)
     const result = await unlessAborted(running, signal)
     if (!result) running.then((late) => this.#steps.recordLate(late))

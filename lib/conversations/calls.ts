@@ -51,7 +51,9 @@ export function withAllResults(chat: StoredChat): StoredChat {
 
 /** The index of the placeholder for a call's result, or -1. */
 export const placeholderOf = ({ messages }: StoredChat, id: string | undefined): number =>
-  messages.findLastIndex(({ tool_call_id, content }) => tool_call_id === id && isPlaceholder(content))
+  messages.findLastIndex(
+    ({ tool_call_id, content }) => tool_call_id === id && isPlaceholder(content)
+  )
 
 /** Undefined if the chat does not wait for this result. */
 export function withResult(chat: StoredChat, result: StoredMessage): StoredChat | undefined {

@@ -2,11 +2,12 @@
 
 import { LlmError } from '../core/errors'
 import type { Engine, Receiver } from '../native/engine'
+import { isPlaceholder } from '../options/late-results'
 import { readPrompt } from '../options/prompt'
 import { type RunPlan, savingOf } from '../options/run'
 import type { StoredChat } from '../protocol/chat'
 import type { RunInput } from '../protocol/commands'
-import { withResult } from './calls'
+import { placeholderOf, withResult } from './calls'
 import { asStored } from './chat'
 import { Conversation } from './conversation'
 import { earlierCalls } from './earlier-calls'
@@ -70,14 +71,18 @@ export class Conversations {
     return {
       id: loop,
       earlierCalls: (moment) => inLoop(async ({ messages }) => earlierCalls(messages, moment)),
-      record: (result, saveCacheToDisk) =>
+      record: (result, placeholder, saveCacheToDisk) =>
         inLoop(async (old) => {
           const [message] = readPrompt([result]).messages.map(asStored)
-          const chat = message && withResult(old, message)
+          const isAwaited =
+            old.messages[placeholderOf(old, result.tool_call_id)]?.content === placeholder
+          const chat = isAwaited && message && withResult(old, message)
           if (!chat) throw lostCallError(conversation.path)
-          conversation.chat = chat // If it cannot be saved now, a later turn's save has it.
-          const isInFile = conversation.fileAwaits(result.tool_call_id)
-          if (isInFile || savingOf(saveCacheToDisk) !== 'nothing') await conversation.save(chat)
+          const saves =
+            conversation.fileAwaits(result.tool_call_id) || savingOf(saveCacheToDisk) !== 'nothing'
+          // If a tool's result cannot be saved now, a later turn's save has it.
+          if (!saves || !isPlaceholder(message.content)) conversation.chat = chat
+          if (saves) await conversation.save(chat)
         }),
       release: async () => {
         this.#loops.delete(leave)
@@ -102,6 +107,6 @@ export class Conversations {
 }
 
 function lostCallError(path: string): LlmError {
-  const message = `Cannot add a tool's result to ${path}: the conversation no longer has the call.`
+  const message = `Cannot add a tool's result to ${path}: the conversation no longer waits for it. Another process may have taken up the call.`
   return new LlmError('CACHE_FAILED', message)
 }

@@ -2,7 +2,7 @@
 
 import { withLongNumbers } from '../core/exact-json'
 import { isObject } from '../core/json'
-import { AWAITS_APPROVAL } from '../options/late-results'
+import { AWAITS_APPROVAL, notDone } from '../options/late-results'
 import type { StoredMessage } from '../protocol/chat'
 import { callsIn, isUnknown, type PastCall } from './calls'
 
@@ -12,8 +12,8 @@ export const NOT_RUN = {
   afterUnknown:
     'This call was not run, as an equal call may already have taken effect. Tell the user that its outcome is unknown.',
   pending: AWAITS_APPROVAL,
-  refused: 'The user has refused this call, so it was not run. Tell the user that it was not done.',
-  notAsked: "This call was not run, as asking for the user's approval has failed."
+  refused: notDone('The user declined this action. Do not try it again.'),
+  notAsked: notDone('The user could not be asked to approve this action.')
 }
 
 export interface EarlierCalls {

@@ -14,10 +14,11 @@ export interface Hold {
   id: LoopId
   earlierCalls(moment: Moment): Promise<EarlierCalls>
   /**
-   * Puts the result in the place of its call's placeholder. That is saved if the option says so, and
-   * also if the file has a placeholder: no later process may take a used approval for an open one.
+   * Puts the result in the place of its call's `placeholder`, and fails if another process has changed
+   * that. The result is saved if the option says so, and also if the file has a placeholder for it: no
+   * later process may take a used approval for an open one.
    */
-  record(result: ToolMessage, saveCacheToDisk: unknown): Promise<void>
+  record(result: ToolMessage, placeholder: string, saveCacheToDisk: unknown): Promise<void>
   /** It never rejects. */
   release(): Promise<void>
 }

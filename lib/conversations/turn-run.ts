@@ -124,12 +124,12 @@ export class TurnRun {
   #startTimer(): void {
     const limit = this.#plan.input.params.seconds_to_end
     if (limit === undefined) return
-    const check = (): void => {
+    const milliseconds = Math.max(SHORTEST_TIMER, 1000 * Number(this.#leftOf(limit)))
+    this.#timer = setTimeout(() => {
       if (Number(this.#leftOf(limit)) > 0) return this.#startTimer()
       this.#leave()
       this.#receiver.resolve({ ...NO_STATS, stopReason: 'timeLimit' })
-    }
-    this.#timer = setTimeout(check, Math.max(SHORTEST_TIMER, 1000 * Number(this.#leftOf(limit))))
+    }, milliseconds)
   }
 
   #stopTimer(): void {

@@ -6,7 +6,11 @@ import type { NativeMessage } from '../protocol/chat'
 export const UNKNOWN_OUTCOME =
   'The outcome of this call is unknown: it was interrupted, and may or may not have taken effect.'
 
-export const AWAITS_APPROVAL = "This call has not been run, as it needs the user's approval."
+/** Told in a sentence that a call was not run, a small model often goes on to report its success. */
+export const notDone = (reason: string): string =>
+  `{"success": false, "status": "not done", "reason": "${reason}"}`
+
+export const AWAITS_APPROVAL = notDone('The user has not approved this action.')
 
 export const isPlaceholder = (content: string | undefined): boolean =>
   content === UNKNOWN_OUTCOME || content === AWAITS_APPROVAL

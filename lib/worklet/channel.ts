@@ -87,7 +87,9 @@ function encode(message: unknown): string {
     const kind = NUMBER_ARRAYS.findIndex((type) => original instanceof type)
     if (kind >= 0) {
       const { buffer, byteOffset, byteLength } = original as ArrayBufferView
-      return { [TAG]: [kind, bytes.toString(new Uint8Array(buffer, byteOffset, byteLength), 'base64')] }
+      return {
+        [TAG]: [kind, bytes.toString(new Uint8Array(buffer, byteOffset, byteLength), 'base64')]
+      }
     }
     if (value instanceof Map) return { [TAG]: ['map', [...value]] }
     if (value instanceof Set) return { [TAG]: ['set', [...value]] }

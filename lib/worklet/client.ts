@@ -12,11 +12,10 @@ import { checkWanted, onAbort } from '../core/trigger'
 import type { EmbedderInfo, ModelInfo, Signal } from '../core/types'
 import type { Ranked } from '../embedder'
 import type { ChooseOptions } from '../options/choose'
-import type { ChoiceResult } from '../response/choice'
 import { type EmbedOptions, readEmbedOptions } from '../options/embedder'
 import { signal as signalKind } from '../options/kinds'
 import { type InspectOptions, type LoadOptions, readLoadOptions } from '../options/model'
-import type { Prompt } from '../options/prompt'
+import type { CheckedPrompt, Prompt, Roles } from '../options/prompt'
 import {
   type BatchItem,
   type CompleteOptions,
@@ -28,6 +27,7 @@ import {
 import type { SavedMessage, SavedTool } from '../options/saved-messages'
 import type { Inspection } from '../protocol/loading'
 import { BatchResponse } from '../response/batch-response'
+import type { ChoiceResult } from '../response/choice'
 import { Feed } from '../response/feed'
 import { Response } from '../response/response'
 import type { OutputOf, WrittenOf } from '../schema/standard'
@@ -111,8 +111,15 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
     }
   }
 
-  run<Schema>(prompt: Prompt, options?: RunOptionsWith<Schema>): Promise<Response<OutputOf<Schema>, WrittenOf<Schema>>>
+  run<Schema, const Given extends Roles = Roles>(
+    prompt: CheckedPrompt<Given>,
+    options?: RunOptionsWith<Schema>
+  ): Promise<Response<OutputOf<Schema>, WrittenOf<Schema>>>
   run(batch: readonly BatchItem[], options?: RunOptions): Promise<BatchResponse>
+  run<const Given extends Roles>(
+    input: CheckedPrompt<Given> | readonly BatchItem[],
+    options?: RunOptions
+  ): Promise<Response | BatchResponse>
   async run(input: unknown, options?: RunOptions): Promise<Response | BatchResponse> {
     const [shared, signals] = withoutSignal(options)
     const items = isBatch(input) ? Array.from(input, itemWithoutSignal) : null
@@ -133,11 +140,13 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
     return new BatchResponse(new Map(ids.map((name, run) => [name, follow(run)])), this.#log)
   }
 
-  act<Schemas extends readonly unknown[] | [], Schema>(
-    prompt: ActPrompt<Schemas> | string,
+  act<const Given extends Roles, Schema>(
+    prompt: ActPrompt<Given> | string,
     options?: ActOptionsWith<Schema>
   ): Promise<ActResponse<OutputOf<Schema>, WrittenOf<Schema>>> {
-    return this.#loops.start(prompt, options) as Promise<ActResponse<OutputOf<Schema>, WrittenOf<Schema>>>
+    return this.#loops.start(prompt, options) as Promise<
+      ActResponse<OutputOf<Schema>, WrittenOf<Schema>>
+    >
   }
 
   /** @internal */
@@ -146,13 +155,13 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
     return {
       id,
       earlierCalls: (moment) => this.#call('earlierCalls', [id, moment]),
-      record: (result, saveCacheToDisk) => this.#call('record', [id, result, saveCacheToDisk]),
+      record: (...args) => this.#call('record', [id, ...args]),
       release: () => this.#tell('release', id)
     }
   }
 
-  async choose<const Choice extends string>(
-    prompt: Prompt,
+  async choose<const Choice extends string, const Given extends Roles = Roles>(
+    prompt: CheckedPrompt<Given>,
     choices: readonly Choice[],
     options?: ChooseOptions
   ): Promise<ChoiceResult<Choice>> {
@@ -248,7 +257,11 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
     return value as Value
   }
 
-  async #callUntil<Value>(signal: Signal | undefined, method: string, args: unknown[]): Promise<Value> {
+  async #callUntil<Value>(
+    signal: Signal | undefined,
+    method: string,
+    args: unknown[]
+  ): Promise<Value> {
     checkWanted('call', signal)
     const id = ++this.#lastId
     const unfollow = onAbort(signal, () => void this.#tell('cancel-call', id))

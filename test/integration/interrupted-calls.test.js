@@ -164,6 +164,6 @@ test('an image that the model cannot take does not spoil the conversation', asyn
   ]
   const pay = toolOf(() => contentParts(parts), 'pay')
   const { messages } = await act(model, [pay, QUESTION], { cacheKey, maxSteps: 2 })
-  t.ok(/^Paid 1\.\nIts images cannot be shown: .*projector/.test(messages[1].content))
+  t.ok(/^Paid 1\.\nIts images or sounds cannot be shown: .*projector/.test(messages[1].content))
   t.is((await payBills(model, cacheKey, { note: () => {} })).text, 'Finished.')
 })
