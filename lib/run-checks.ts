@@ -22,7 +22,9 @@ export function checksOf(
   turn: () => StoredChat | undefined
 ): Checks {
   const begun = (): string =>
-    input.continues_reply ? answerIn((turn() ?? input.chat).messages.at(-1)?.content ?? '', tags) : ''
+    input.continues_reply
+      ? answerIn((turn() ?? input.chat).messages.at(-1)?.content ?? '', tags)
+      : ''
   const storedSchema = (name: string): unknown => {
     const tool = turn()?.tools.find((each) => each.name === name)
     return JSON.parse(tool?.parameters ?? 'false') // No arguments fit a tool that was not offered.

@@ -23,7 +23,11 @@ function textOf(part: Part): string {
 }
 
 function partOf(part: Part): ContentPart {
-  if (part.type !== 'file' || !/^(image|audio)\b/.test(part.mediaType) || part.data.type !== 'data') {
+  if (
+    part.type !== 'file' ||
+    !/^(image|audio)\b/.test(part.mediaType) ||
+    part.data.type !== 'data'
+  ) {
     return { type: 'text', text: textOf(part) }
   }
   const { data } = part.data

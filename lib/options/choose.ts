@@ -24,7 +24,8 @@ const { generationParams, signal, cacheScope, promptCache, rejectWhenBusy } = RU
 const CHOOSE = { generationParams, signal, cacheScope, promptCache, rejectWhenBusy }
 
 export function readChoices(given: unknown): string[] {
-  if (!Array.isArray(given) || given.length === 0) throw invalid('a list of strings', 'choices', given)
+  if (!Array.isArray(given) || given.length === 0)
+    throw invalid('a list of strings', 'choices', given)
   checkLimit('choices', given.length, 'choices')
   const seen = new Set<string>()
   let length = 0
@@ -41,12 +42,16 @@ export function readChoices(given: unknown): string[] {
 function showChoices({ input }: RunPlan, choices: string[]): void {
   const { messages } = input.chat
   const instruction = choiceInstruction(choices)
-  const last = messages.at(-1)
-  if (last?.role === 'user') last.content = `${instruction}\n\n${last.content}`
+  if (messages.at(-1)?.role === 'user') input.params.instruction = instruction
   else messages.push({ role: 'user', content: instruction })
 }
 
-export function planChoice(model: Model, prompt: unknown, choices: string[], options: unknown): RunPlan {
+export function planChoice(
+  model: Model,
+  prompt: unknown,
+  choices: string[],
+  options: unknown
+): RunPlan {
   const values = readOwnOptions(CHOOSE, options, "choose's options")
   const entries = Object.entries(values.generationParams ?? {})
   const isUsed = ([key]: [string, unknown]): boolean => REASONING.some((each) => each === key)
@@ -69,6 +74,8 @@ export function planChoice(model: Model, prompt: unknown, choices: string[], opt
   showChoices(plan, choices)
   plan.input.params.question = choiceQuestion(choices)
   const unused = entries.filter((entry) => !isUsed(entry))
-  plan.warnings.push(...unused.map(([key]) => `${key} does nothing in choose, which writes no answer.`))
+  plan.warnings.push(
+    ...unused.map(([key]) => `${key} does nothing in choose, which writes no answer.`)
+  )
   return plan
 }

@@ -77,8 +77,11 @@ export const GENERATION = {
    * schemas](tools.md).
    */
   json_schema: { kind: special.jsonSchema },
-  /** Show the model `json_schema`, with its descriptions, after the last user message. */
-  show_schema: { kind: boolean, default: true },
+  /**
+   * Show the model `json_schema`, with its descriptions, after the last user message. By default it is
+   * shown, unless it has more characters than the context has tokens.
+   */
+  show_schema: { kind: boolean },
   /** Whether a tool must be called. */
   tool_choice: { kind: special.toolChoice, default: 'auto' },
   /** Allow several calls in one response. */

@@ -8,14 +8,26 @@ export function schemaInstruction(shown: string): string {
 
 const quoted = (choice: string): string => JSON.stringify(choice.toWellFormed())
 
-/** It goes before the user's text, so that a classifier finds it in the KV cache for each new text. */
+/** Before the user's text it would be cached, but the choice would be right less often. */
 export function choiceInstruction(choices: readonly string[]): string {
   return `Answer with one of these: ${choices.map(quoted).join(', ')}.`
 }
 
 /** After an opening quote, a model copies a choice as it was shown, in its own letter case. */
 export function choiceQuestion(choices: readonly string[]): ChoiceQuestion {
-  return { text: '"', choices: choices.map((choice) => quoted(choice).slice(1, -1) || '"') }
+  return { text: 'Answer: "', choices: choices.map((choice) => quoted(choice).slice(1, -1) || '"') }
 }
 
 export const lengthInstruction = (words: number): string => `Answer in at most ${words} words.`
+
+/** Models hold to "one sentence" better than to so few words. */
+const WORDS_IN_A_SENTENCE = 30
+
+/** Longest first. They close a thought when there is time for an answer of only so many words. */
+export function closingsFor(words: number): string[] {
+  const length = words <= WORDS_IN_A_SENTENCE ? 'in one sentence' : `in under ${words} words`
+  return [
+    `\n\nTime is up. I'll give my final answer now, ${length}, in the user's language.`,
+    `\n\nFinal answer now, ${length}, in the user's language.`
+  ]
+}

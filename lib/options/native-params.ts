@@ -3,7 +3,7 @@ import { toJson } from '../core/json'
 import type * as native from '../protocol/params'
 import { limitsOf } from './budget'
 import { GENERATION, type GenerationValues, settle } from './generation'
-import { lengthInstruction, schemaInstruction } from './instructions'
+import { closingsFor, lengthInstruction, schemaInstruction } from './instructions'
 import type { Step } from './run'
 import { allUsed, defaultsOf, type SettledOf } from './table'
 import { unusedVariables } from './template'
@@ -29,11 +29,13 @@ function closingMessages(message: string | boolean | undefined): string[] {
   return message ? [message] : []
 }
 
-/** The `names` of the template's variables, and the speed, are known only once the model is loaded. */
+/** What is optional here is known only once the model is loaded. `names` are the template's variables. */
 interface ModelFacts {
   canReason: boolean
   names?: readonly string[] | undefined
   tokensPerSecond?: number
+  /** Of one run, in tokens. */
+  context?: number | undefined
 }
 
 type Values = SettledOf<typeof GENERATION>
@@ -80,7 +82,7 @@ function paramsOf(values: Values, layers: GenerationValues[]): native.Generation
     closing_messages: closingMessages(reasoning_budget_message),
     force_reasoning,
     template_variables: Object.fromEntries(variables.map(([name, value]) => [name, toJson(value)])),
-    instruction: json_schema && show_schema ? schemaInstruction(json_schema.shown) : '',
+    instruction: '', // See `shownSchemaOf`.
     grammar: grammar ?? '',
     json_schema: json_schema ? json_schema.json : '',
     question: undefined,
@@ -107,20 +109,40 @@ function changesFor(
   }
 }
 
+/** Unless the app insists, a schema is not shown if it would take about a quarter of the context. */
+function shownSchemaOf(
+  { json_schema, show_schema }: Values,
+  { context = Number.POSITIVE_INFINITY }: ModelFacts
+): { instruction: string; warnings: string[] } {
+  if (!json_schema || show_schema === false) return { instruction: '', warnings: [] }
+  if (show_schema || json_schema.shown.length <= context) {
+    return { instruction: schemaInstruction(json_schema.shown), warnings: [] }
+  }
+  const warning = `json_schema is enforced, but too long to show the model in a context of ${context} tokens. Raise ctx_size, or set show_schema to true or false.`
+  return { instruction: schemaInstruction(''), warnings: [warning] }
+}
+
 /** Under `max_seconds`, the thought ends early enough for an answer, whose length the model is told. */
 function changesForTime(
   params: native.GenerationParams,
-  { max_seconds = -1 }: Values,
+  { max_seconds = -1, reasoning_budget_message }: Values,
   { canReason, tokensPerSecond = Number.POSITIVE_INFINITY }: ModelFacts,
   spent = 0
 ): Partial<native.GenerationParams> {
   if (max_seconds < 0) return {}
   const mayThink = canReason && params.reasoning_budget !== 0
-  const { secondsToAnswer, secondsToEnd, words } = shareTime(max_seconds, spent, tokensPerSecond, mayThink)
+  const { secondsToAnswer, secondsToEnd, words } = shareTime(
+    max_seconds,
+    spent,
+    tokensPerSecond,
+    mayThink
+  )
   const instructions = [params.instruction, words && lengthInstruction(words)]
   return {
     seconds_to_answer: Math.min(secondsToAnswer, params.seconds_to_answer ?? secondsToAnswer),
     seconds_to_end: secondsToEnd,
+    closing_messages:
+      words && reasoning_budget_message === true ? closingsFor(words) : params.closing_messages,
     instruction: instructions.filter(Boolean).join('\n')
   }
 }
@@ -135,10 +157,12 @@ export function resolveParams(
   const layers = [...defaults, ...given].map((layer) => settle(layer ?? {}))
   const values: Values = Object.assign(defaultsOf(GENERATION), ...layers)
   const params = { ...paramsOf(values, layers), ...(step && changesFor(step, values, layers)) }
+  const shown = shownSchemaOf(values, facts)
+  params.instruction = shown.instruction
   Object.assign(params, changesForTime(params, values, facts, step?.secondsSpent))
 
   const { canReason, names } = facts
-  const warnings = values.json_schema ? [...values.json_schema.warnings] : []
+  const warnings = values.json_schema ? [...values.json_schema.warnings, ...shown.warnings] : []
   if (names) warnings.push(...unusedVariables(params.template_variables, names))
   const key = (values.reasoning_budget ?? -1) === -1 ? 'reasoning_effort' : 'reasoning_budget'
   if (!canReason && params.reasoning_budget !== -1 && values[key] !== undefined) {

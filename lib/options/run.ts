@@ -140,7 +140,12 @@ export interface RunPlan {
 }
 
 /** `own` are the options of one prompt in a batch. */
-export function planOf(model: Model, prompt: unknown, shared: RunValues, own: RunValues = {}): RunPlan {
+export function planOf(
+  model: Model,
+  prompt: unknown,
+  shared: RunValues,
+  own: RunValues = {}
+): RunPlan {
   const {
     cacheKey,
     cacheScope = '',
@@ -162,7 +167,12 @@ export function planOf(model: Model, prompt: unknown, shared: RunValues, own: Ru
   }
   const { params, warnings, answerSchema } = resolveParams(
     [model.info?.sampling, model.generation, shared.generationParams, own.generationParams],
-    { canReason: model.info?.reasoning !== null, names: model.templateNames, tokensPerSecond: model.tokensPerSecond },
+    {
+      canReason: model.info?.reasoning !== null,
+      names: model.templateNames,
+      tokensPerSecond: model.tokensPerSecond,
+      context: model.info?.contextPerRun
+    },
     shared.step
   )
   const loop = shared.step?.loop
@@ -199,7 +209,11 @@ function checkNothingMisplaced(input: unknown): void {
 }
 
 /** For a method whose options are not those of `run`. */
-export function readOwnOptions<T extends Table>(table: T, input: unknown, name: string): ValuesOf<T> {
+export function readOwnOptions<T extends Table>(
+  table: T,
+  input: unknown,
+  name: string
+): ValuesOf<T> {
   checkNothingMisplaced(input)
   return readOptions(table, input, name)
 }

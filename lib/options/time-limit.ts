@@ -19,8 +19,8 @@ export const timeLimit: Kind<number | string, number> = {
 const ANSWER_SHARE = 0.4
 /** No more time is kept from a thought than this many tokens take. */
 const MOST_RESERVED_TOKENS = 1024
-/** A token is about 0.75 words, and models write more than they are asked to. */
-const WORDS_PER_TOKEN = 0.4
+/** A token is about 0.75 words, and a model often writes over twice as much as it is asked for. */
+const WORDS_PER_TOKEN = 0.3
 /**
  * The lengths that the model is asked for. They are far apart, so that a small change of speed seldom
  * changes the prompt. With time for the last, the model is asked for nothing.

@@ -14,7 +14,10 @@ export interface Checks {
 }
 
 /** A call that does not fit its schema fails no run, as the model can be asked to correct it. */
-export async function checkedCall(call: ToolCall, checks: Pick<Checks, 'argumentsOf'>): Promise<ToolCall> {
+export async function checkedCall(
+  call: ToolCall,
+  checks: Pick<Checks, 'argumentsOf'>
+): Promise<ToolCall> {
   try {
     return { ...call, arguments: (await checks.argumentsOf(call)) as ToolCall['arguments'] }
   } catch (error) {

@@ -21,7 +21,8 @@ export async function choiceOf(response: Response, choices: string[]): Promise<C
   const { shares } = response
   if (shares === undefined) {
     if (stats.stopReason === 'cancelled') throw cancelledError('call')
-    const message = 'The context has no room for the choices. Shorten the prompt, or raise ctx_size.'
+    const message =
+      'The context has no room for the choices. Shorten the prompt, or raise ctx_size.'
     throw new LlmError('CONTEXT_OVERFLOW', message)
   }
   return {

@@ -43,7 +43,8 @@ const CHUNKS: Record<ChunkKind, { isRaw: boolean; event?: 'reasoning' | 'text' }
 const NO_ANSWER =
   'The model ended without an answer. It is made to give one unless reasoning_budget is -1.'
 
-const NO_TIME = 'max_seconds was over before the answer began. Allow more time, or shorten the prompt.'
+const NO_TIME =
+  'max_seconds was over before the answer began. Allow more time, or shorten the prompt.'
 
 const SHORTENED =
   "A tool's result is too long for the context, so the model saw only its beginning, and was told so. The messages keep all of it."
@@ -179,7 +180,8 @@ export class Response<Output = unknown, Written = unknown> extends BaseResponse<
     this.typedEvents.push(event as RunEvent<Written>)
     if (event.type !== 'text' || event.isCutCall || this.#objectEvents === null) return
     const before = this.#objectEvents ? '' : this.begunAnswer
-    this.#objectEvents ??= before === undefined ? null : new ObjectEvents((each) => this.#emit(each))
+    this.#objectEvents ??=
+      before === undefined ? null : new ObjectEvents((each) => this.#emit(each))
     this.#objectEvents?.add(before + event.text)
   }
 

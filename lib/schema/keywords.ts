@@ -63,7 +63,24 @@ export function keywordsOf(schema: unknown, at: string, report: Report): JsonObj
   return kept
 }
 
+/** Whether a required property has another string in each branch, so that no value fits two. */
+function isTaggedUnion(branches: unknown[]): boolean {
+  const tagIn = (branch: unknown, key: unknown): unknown => {
+    const { type, required, properties } = Object(branch)
+    const isThere = type === 'object' && listOf(required).includes(key)
+    return isThere ? Object(Object(properties)[String(key)]).const : undefined
+  }
+  // A tag is among the first properties. Trying all of them would take quadratic time.
+  return listOf(Object(branches[0]).required)
+    .slice(0, 8)
+    .some((key) => {
+      const tags = new Set(branches.map((branch) => tagIn(branch, key)))
+      return tags.size === branches.length && [...tags].every((tag) => typeof tag === 'string')
+    })
+}
+
 function asksNothing(keyword: string, value: unknown): boolean {
+  if (keyword === 'oneOf') return isTaggedUnion(value as unknown[]) // As zod's. It is enforced as anyOf.
   if (keyword === 'propertyNames') return JSON.stringify(value) === '{"type":"string"}' // As zod's.
   return ANNOTATION.test(keyword) || (keyword === 'uniqueItems' && !value)
 }

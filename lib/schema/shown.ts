@@ -11,14 +11,21 @@ function isNoise([keyword, value]: [string, unknown], schema: JsonObject): boole
   return keyword === '$schema'
 }
 
+/** A model that begins a date with its day is held to four digits, and writes the year 3033. */
+const LAYOUTS = new Map<unknown, string>([
+  ['date', 'YYYY-MM-DD'],
+  ['date-time', 'YYYY-MM-DDThh:mm:ssZ']
+])
+
+function plain(schema: JsonObject): JsonObject {
+  const kept = Object.fromEntries(Object.entries(schema).filter((entry) => !isNoise(entry, schema)))
+  return { ...kept, format: LAYOUTS.get(schema.format) ?? schema.format }
+}
+
 /** The schema's JSON, with its descriptions. Empty for a schema that takes any object or any value. */
 export function shownSchema(schema: unknown): string {
   if (!isObject(schema)) return ''
-  const json = toJson(
-    mapSchemas(schema, (each) =>
-      Object.fromEntries(Object.entries(each).filter((entry) => !isNoise(entry, each)))
-    )
-  )
+  const json = toJson(mapSchemas(schema, plain))
   return json === '{}' || json === '{"type":"object"}' ? '' : json
 }
 

@@ -28,7 +28,8 @@ export interface StandardSchema<Output = unknown, Input = unknown> {
 export type OutputOf<Schema> = Schema extends StandardSchema<infer Output> ? Output : unknown
 
 /** The type of the JSON that the model writes under a schema. */
-export type WrittenOf<Schema> = Schema extends StandardSchema<unknown, infer Input> ? Input : unknown
+export type WrittenOf<Schema> =
+  Schema extends StandardSchema<unknown, infer Input> ? Input : unknown
 
 /** ArkType's schemas are functions. */
 export function isStandard(value: unknown): value is StandardSchema {

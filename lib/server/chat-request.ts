@@ -18,7 +18,8 @@ function partOf([part, name]: [JsonObject, string]): Part {
   if (part.type === 'text') return textPart(part.text)
   if (part.type === 'refusal') return textPart(part.refusal)
   if (part.type === 'input_audio') return soundPart(part.input_audio)
-  if (part.type !== 'image_url') throw unsupportedType(part, name, "'text', 'image_url' and 'input_audio'")
+  if (part.type !== 'image_url')
+    throw unsupportedType(part, name, "'text', 'image_url' and 'input_audio'")
   return imagePart(isObject(part.image_url) ? part.image_url.url : part.image_url)
 }
 

@@ -9,7 +9,8 @@ import { isGiven, itemsAt } from './fields'
 export type Params = { [Key in keyof GenerationParams]?: unknown }
 
 export type Part =
-  { type: 'text'; text: unknown } | { type: 'image_url'; image_url: { url: unknown } }
+  | { type: 'text'; text: unknown }
+  | { type: 'image_url'; image_url: { url: unknown } }
   | { type: 'input_audio'; input_audio: { data: unknown } }
 
 /** It has no field that could name a file. The model takes only `data:` URLs. */

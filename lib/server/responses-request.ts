@@ -5,7 +5,14 @@ import { isGiven, itemsAt, objectAt, refuseFields, textAt, unsupportedType } fro
 import { History, unpacked } from './history'
 import { formatOf, reasoningOf, samplingOf } from './params'
 import { checkNotForced, isProvidersTool } from './providers-tools'
-import { type ChatRequest, imagePart, type Part, soundPart, textPart, withAllowedTools } from './request'
+import {
+  type ChatRequest,
+  imagePart,
+  type Part,
+  soundPart,
+  textPart,
+  withAllowedTools
+} from './request'
 import { fullNameOf, toolsOf } from './responses-tools'
 
 const NO_STORAGE = 'The server stores nothing, so send the whole history as input.'

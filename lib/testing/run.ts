@@ -1,8 +1,8 @@
 // One run of a scripted model. A word counts as a token.
 import { invalid } from '../core/errors'
-import { choiceQuestion } from '../options/instructions'
 import { NO_STATS } from '../core/no-stats'
 import type { Update } from '../native/messages'
+import { choiceQuestion } from '../options/instructions'
 import type { StoredMessage } from '../protocol/chat'
 import type { RunInput, TurnRecord } from '../protocol/commands'
 import type { ChunkKind, ReasoningEnd, Stats, StopReason } from '../protocol/events'
