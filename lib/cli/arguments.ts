@@ -301,7 +301,13 @@ export function readArguments([first, ...rest]: string[]): Arguments | string {
     tokens.flatMap((each) =>
       each.kind === 'option' && each.name === flag ? String(each.value) : []
     )
-  const single = ['mcp', 'projector', 'embedder', 'reranker', ...(command === 'serve' ? [] : ['model'])]
+  const single = [
+    'mcp',
+    'projector',
+    'embedder',
+    'reranker',
+    ...(command === 'serve' ? [] : ['model'])
+  ]
   const repeated = single.find((flag) => valuesOf(flag).length > 1)
   if (repeated) throw new UsageError(`${command} takes only one --${repeated}.`)
   const known: string[] = COMMANDS[command].flags

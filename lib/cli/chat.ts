@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { emitKeypressEvents, type Key } from 'node:readline'
+import type { ActResponse } from '../act/response'
 import type { ExecutableTool } from '../act/tools'
 import { LlmError } from '../core/errors'
 import type { ToolCall } from '../core/types'
 import { AWAITS_APPROVAL } from '../options/late-results'
 import type { Message } from '../options/prompt'
-import type { Response } from '../response/response'
 import type { Arguments } from './arguments'
 import { type ChatState, promptFor, showLastTurns } from './chat-commands'
 import { ChatInput } from './chat-input'
@@ -22,7 +22,7 @@ const { stdin } = process
 const KEYS = 'Tab: answer now   Ctrl-C: cancel'
 
 /** Lets keys steer the response, until the function that this returns is called. */
-function steer(response: Pick<Response, 'finishReasoning' | 'cancel'>): () => void {
+function steer(response: ActResponse): () => void {
   if (!stdin.isTTY) return () => {}
   const onKey = (_: string, key: Key): void => {
     if (key.name === 'tab') response.finishReasoning()
@@ -112,18 +112,20 @@ class Chat {
         cacheKey,
         saveCacheToDisk: this.#flags.save !== undefined,
         generationParams: budget ?? this.#session.generationParams(),
+        approvals,
         signal
       }
-      const response = await (this.#tools.length > 0
-        ? model.act([...this.#tools, ...messages], { ...options, approvals })
-        : model.run(messages, options))
-      const cap = budget ? Math.max(0, Number(budget.reasoning_budget)) || undefined : this.#session.cap
+      const response = await model.act([...this.#tools, ...messages], options)
+      const cap = budget
+        ? Math.max(0, Number(budget.reasoning_budget)) || undefined
+        : this.#session.cap
       const display = { isQuiet: this.#flags.quiet, cap, keys: stdin.isTTY ? KEYS : '' }
       await showReply(response, display).finally(steer(response))
-      const result = await response.result()
-      const isCancelled = result.stats.stopReason === 'cancelled'
-      const pending = 'pending' in result && !isCancelled ? result.pending : []
-      return { isInterrupted: signal.aborted, pending }
+      const { stats, pending } = await response.result()
+      return {
+        isInterrupted: signal.aborted,
+        pending: stats.stopReason === 'cancelled' ? [] : pending
+      }
     })
   }
 }

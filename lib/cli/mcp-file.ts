@@ -32,7 +32,8 @@ function textsOf(value: unknown, place: string): string[] {
 }
 
 function namedTextsOf(value: unknown, place: string): Strings {
-  if (!isObject(value)) throw new UsageError(`Expected an object for ${place} but received ${show(value)}.`)
+  if (!isObject(value))
+    throw new UsageError(`Expected an object for ${place} but received ${show(value)}.`)
   return Object.fromEntries(
     Object.entries(value).map(([key, each]) => [key, textOf(each, `${place}.${key}`)])
   )
@@ -55,17 +56,28 @@ function serverOf(name: string, entry: JsonObject): McpServer {
   }
   const address = textOf(url ?? '', `${name}.url`)
   if (!/^https?:/i.test(address) || !URL.canParse(address)) {
-    throw new UsageError(`Expected a command, or an http or https url, for the MCP server ${show(name)}.`)
+    throw new UsageError(
+      `Expected a command, or an http or https url, for the MCP server ${show(name)}.`
+    )
   }
   const kind = wordOf(type) === 'sse' ? 'sse' : 'http'
-  return { name, allow, kind, url: new URL(address), headers: namedTextsOf(headers ?? {}, `${name}.headers`) }
+  return {
+    name,
+    allow,
+    kind,
+    url: new URL(address),
+    headers: namedTextsOf(headers ?? {}, `${name}.headers`)
+  }
 }
 
 function jsonIn(file: string): unknown {
   try {
     return JSON.parse(decodeText(readFileSync(file), file))
   } catch (error) {
-    const advice = error instanceof SyntaxError ? ' JSON has no comments, and no comma before a closing bracket.' : ''
+    const advice =
+      error instanceof SyntaxError
+        ? ' JSON has no comments, and no comma before a closing bracket.'
+        : ''
     throw new UsageError(`Cannot read ${file}: ${reasonOf(error)}.${advice}`)
   }
 }

@@ -6,16 +6,21 @@ import { mcpTools } from '../mcp'
 import { version } from './arguments'
 import type { McpServer } from './mcp-file'
 
-type Sdk = typeof import('@modelcontextprotocol/client') & typeof import('@modelcontextprotocol/client/stdio')
+type Sdk = typeof import('@modelcontextprotocol/client') &
+  typeof import('@modelcontextprotocol/client/stdio')
 
 /** How much of a server's standard error is kept, to show if it does not start. */
 const KEPT_LOG = 1000
 
 function loadSdk(): Sdk {
   try {
-    return { ...require('@modelcontextprotocol/client'), ...require('@modelcontextprotocol/client/stdio') }
+    return {
+      ...require('@modelcontextprotocol/client'),
+      ...require('@modelcontextprotocol/client/stdio')
+    }
   } catch (cause) {
-    const message = "--mcp needs MCP's client beside thinkcap: npm install @modelcontextprotocol/client"
+    const message =
+      "--mcp needs MCP's client beside thinkcap: npm install @modelcontextprotocol/client"
     throw new LlmError('UNSUPPORTED', message, { cause })
   }
 }

@@ -1,6 +1,7 @@
 // Shows a reply as it comes: the answer on standard output, the rest on standard error.
 
 import type { ActEvent } from '../act/response'
+import { reasonOf } from '../core/errors'
 import type { Result, Stats } from '../core/types'
 import { bar, clearStatus, lineBreaker, showStatus } from './status'
 import { dim, endLine, note, write } from './terminal'
@@ -28,8 +29,9 @@ function summaryOf({ generatedTokens, reasoningTokens, reasoningEnd, TPS }: Stat
 /** How much of a tool's result is shown. */
 const SHOWN_LENGTH = 200
 
-function showResult({ name, content }: Extract<ActEvent, { type: 'tool-result' }>): void {
-  const text = typeof content === 'string' ? content.replace(/\s+/g, ' ') : '[image or sound]'
+function showResult({ name, content, error }: Extract<ActEvent, { type: 'tool-result' }>): void {
+  const shown = error === undefined ? content : reasonOf(error)
+  const text = typeof shown === 'string' ? shown.replace(/\s+/g, ' ') : '[image or sound]'
   clearStatus()
   note(`${name}: ${text.length > SHOWN_LENGTH ? `${text.slice(0, SHOWN_LENGTH)}…` : text}`)
 }

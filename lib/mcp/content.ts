@@ -6,7 +6,10 @@ import type { ContentPart } from '../options/content'
 const textPart = (text: unknown): ContentPart => ({ type: 'text', text: String(text) })
 
 /** Always as a `data:` URL, so that no server can name a file. */
-const mediaPart = (data: unknown): ContentPart => ({ type: 'media', content: `data:;base64,${data}` })
+const mediaPart = (data: unknown): ContentPart => ({
+  type: 'media',
+  content: `data:;base64,${data}`
+})
 
 function resourcePart({ text, blob, mimeType, uri }: JsonObject): ContentPart {
   if (typeof text === 'string') return textPart(text)
