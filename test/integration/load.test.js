@@ -38,6 +38,7 @@ test('info tells what was resolved', async (t) => {
     parallel: 2,
     speculative: 'ngram',
     vision: false,
+    audio: false,
     architecture: 'llama',
     reasoning: { startTag: '<think>', endTag: '</think>', forcedOpen: false },
     tools: false,

@@ -190,7 +190,7 @@ test('a bad prompt is refused with its place', async (t) => {
   ]) {
     await fails(t, () => plan(prompt), 'INVALID_ARGUMENT', place)
   }
-  await fails(t, () => plan([{ role: 'user', content: [{ type: 'input_audio' }] }]), 'UNSUPPORTED')
+  await fails(t, () => plan([{ role: 'user', content: [{ type: 'video' }] }]), 'UNSUPPORTED')
 })
 
 test('input past a limit is refused', async (t) => {
