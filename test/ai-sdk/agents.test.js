@@ -1,7 +1,7 @@
 // The Responses and Messages APIs, through OpenAI's and Anthropic's own packages.
 const brittle = require('brittle')
 const { z } = require('zod')
-const { collect } = require('../helpers')
+const { collect, promptsOf } = require('../helpers')
 const { REASONER, loadReasoner } = require('../helpers/reasoner')
 const { WEATHER, startScripted, startServer } = require('../helpers/server')
 
@@ -144,11 +144,12 @@ for (const stream of [false, true]) {
 }
 
 test('structured output is held to its schema in both APIs', {}, async (t) => {
-  const { agents, anthropic, runner, seen } = await setUp(t, [
+  const { agents, anthropic, runner, model } = await setUp(t, [
     '{"city":"Oslo"}',
     '{"city":"Oslo"}',
     '{"city":1}'
   ])
+  const prompts = promptsOf(model)
   const agent = new agents.Agent({ name: 'Guide', outputType: z.object({ city: z.string() }) })
   t.alike((await runner.run(agent, 'Where?')).finalOutput, { city: 'Oslo' })
   const body = {
@@ -158,7 +159,10 @@ test('structured output is held to its schema in both APIs', {}, async (t) => {
     output_config: { format: { type: 'json_schema', schema: parameters } }
   }
   t.is((await anthropic.messages.create(body)).content[0].text, '{"city":"Oslo"}')
-  t.ok(seen.every(({ messages }) => /JSON Schema.*city/.test(messages.at(-1).content)))
+  t.alike(
+    prompts.map((prompt) => /JSON Schema.*city/.test(prompt)),
+    [true, true]
+  )
   await t.exception(anthropic.messages.stream(body).finalMessage(), /api_error/)
 })
 

@@ -4,9 +4,10 @@ const path = require('node:path')
 const { embeddingModel, thinkcap } = require('thinkcap/ai-sdk')
 const testing = require('thinkcap/testing')
 const { z } = require('zod')
-const { SEEING_WORDS, randomProjector } = require('../fixtures/attachments')
+const { SEEING_WORDS, randomProjector, randomSoundProjector } = require('../fixtures/attachments')
 const { chain, randomModel, scriptedModel } = require('../fixtures/models')
 const { png } = require('../fixtures/pictures')
+const { tone, wav } = require('../fixtures/sounds')
 const { EOS } = require('../fixtures/vocabulary')
 const {
   Llm,
@@ -18,6 +19,7 @@ const {
   fileOf,
   load,
   loadScript,
+  promptsOf,
   vendoredTemplate
 } = require('../helpers')
 const { exec } = require('../helpers/processes')
@@ -131,7 +133,8 @@ test('structured output follows the reasoning', async (t, ai) => {
 })
 
 test('with tools and structured output, the call comes first, and the model sees the schema', async (t, ai) => {
-  const { llm, model, prompts } = await loadCaller(t, '{}', '{"sunny":true}')
+  const { llm, model } = await loadCaller(t, '{}', '{"sunny":true}')
+  const prompts = promptsOf(llm)
   const schema = z.object({ sunny: z.boolean().describe('No cloud in sight') })
   const { output, steps } = await ai.generateText({
     model,
@@ -145,7 +148,7 @@ test('with tools and structured output, the call comes first, and the model sees
         : {}
   })
   t.alike([steps[0].toolCalls.length, output], [1, { sunny: true }])
-  t.ok(/Forecast.*For today.*No cloud in sight/s.test(await llm.renderPrompt(prompts[0])))
+  t.ok(/No cloud in sight.*Forecast.*For today/s.test(prompts[0]))
 })
 
 test('an abort ends the run, and an error keeps its code', async (t, ai) => {
@@ -195,6 +198,19 @@ test("the model sees an image in a tool's result", async (t, ai) => {
     return (await ai.generateText({ model, messages })).text
   }
   t.not(await textAfter(0), await textAfter(255))
+})
+
+test('the model hears a file of sound', async (t, ai) => {
+  const files = {
+    model: await fileOf(t, randomModel('llama')),
+    projectionModel: await fileOf(t, randomSoundProjector('gemma4ua'))
+  }
+  const model = thinkcap(await load(t, files.model, { predict: 24 }, { files }))
+  const textAfter = async (pitch) => {
+    const content = [{ type: 'file', mediaType: 'audio/wav', data: wav(tone(1, { pitch })) }]
+    return (await ai.generateText({ model, messages: [{ role: 'user', content }] })).text
+  }
+  t.not(await textAfter(220), await textAfter(900))
 })
 
 test('dimensions shortens the vectors, which keep their length of 1', async (t) => {

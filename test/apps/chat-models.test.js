@@ -32,6 +32,7 @@ const RAMBLES = {
   config: { reasoning_budget: -1, n_discarded: 64 },
   script: () => 'on and '.repeat(10_000)
 }
+const CHOOSES = { weights: { '"': 'n' }, script: () => 'no' }
 // The template ends its prompt in a token that tells whether a tool has answered.
 const TOOLS_TEMPLATE = `${vendoredTemplate('Qwen-Qwen3-0.6B')}{{ '@' if add_generation_prompt and messages[-1].role == 'tool' }}`
 const CALLS = {
@@ -105,6 +106,23 @@ for (const [kind, make] of Object.entries(KINDS)) {
     )
     await fails(t, ask(model, 'Hi', { tmep: 1 }), 'INVALID_ARGUMENT', /temp/)
     t.is(await model.detokenize(await model.tokenize('é 😀')), 'é 😀')
+  })
+
+  test(`${kind}: choose gives the likeliest choice, and can be cancelled`, async (t) => {
+    const model = await loaded(t, CHOOSES)
+    const { choice, probabilities } = await model.choose('Hi', ['yes', 'no'])
+    t.alike([choice, Object.values(probabilities).map(Math.round)], ['no', [0, 1]])
+    await fails(t, model.choose('Hi', []), 'INVALID_ARGUMENT')
+    await model.suspend()
+    const stop = new AbortController()
+    const waiting = model.choose('Hi', ['yes', 'no'], { signal: stop.signal })
+    stop.abort()
+    await fails(t, waiting, 'CANCELLED')
+  })
+
+  test(`${kind}: max_seconds ends a reply`, async (t) => {
+    const { stats } = await ask(await loaded(t, RAMBLES), 'Hi', { max_seconds: 0.05 })
+    t.is(stats.stopReason, 'timeLimit')
   })
 
   test(`${kind}: a cancel ends a started run, and rejects a waiting one`, async (t) => {

@@ -44,6 +44,12 @@ test('run takes a time for its budget, or an effort', async (t) => {
   t.is((await statsOf('--effort', 'none')).reasoningTokens, 0)
 })
 
+test('run takes a time limit for the whole reply', async (t) => {
+  const { thinkcap } = await setUp(t)
+  const { stdout, stderr } = await thinkcap('run', ['--max-seconds', '0', 'Hi'])
+  t.alike([stdout, /cut off at its time limit/.test(stderr)], ['', true])
+})
+
 test('run reads standard input, however it was saved, and prints JSON', async (t) => {
   const { thinkcap } = await setUp(t)
   const result = async (args, input) =>

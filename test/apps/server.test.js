@@ -4,10 +4,11 @@ const fs = require('node:fs')
 const http = require('node:http')
 const path = require('node:path')
 const { bin } = require('../../package.json')
-const { SEEING_WORDS, randomProjector } = require('../fixtures/attachments')
+const { SEEING_WORDS, randomProjector, randomSoundProjector } = require('../fixtures/attachments')
 const { randomModel, scriptedModel } = require('../fixtures/models')
 const { png } = require('../fixtures/pictures')
-const { BRIEF, ROOT, ENDLESS, THINKER, fileOf, load, loadScript } = require('../helpers')
+const { tone, wav } = require('../fixtures/sounds')
+const { BRIEF, ROOT, ENDLESS, THINKER, ask, fileOf, load, loadScript } = require('../helpers')
 const { listen } = require('../helpers/hub')
 const { exec, until } = require('../helpers/processes')
 const { startServer } = require('../helpers/server')
@@ -209,4 +210,39 @@ test('thinkcap serve prints its URL, takes a budget, and stays on loopback witho
   t.is((await (await fetch(`${url}/v1/models`)).json()).data[0].id, 'model')
   server.child.kill('SIGINT')
   t.is((await server).code, 130)
+})
+
+test('a sound comes as input_audio', async (t) => {
+  const files = {
+    model: await fileOf(t, randomModel('llama')),
+    projectionModel: await fileOf(t, randomSoundProjector('gemma4ua'))
+  }
+  const model = await load(t, files.model, { predict: 24 }, { files })
+  const { post } = await startServer(t, { model })
+  const file = wav(tone(1))
+  const contentOf = (data) => [{ type: 'input_audio', input_audio: { data, format: 'wav' } }]
+  const messagesOf = (data) => [{ role: 'user', content: contentOf(data) }]
+  const { text } = await ask(model, [{ role: 'user', type: 'media', content: file }])
+  const messages = messagesOf(file.toString('base64'))
+  t.is((await post('chat/completions', { messages })).choices[0].message.content, text)
+  t.is((await post('responses', { input: messages })).output[0].content[0].text, text)
+  for (const data of [file.subarray(0, 30).toString('base64'), files.model, 7]) {
+    t.is((await post('chat/completions', { messages: messagesOf(data) })).status, 400)
+  }
+})
+
+test('max_seconds ends a reply as its length does', async (t) => {
+  const { post } = await startServer(t, { model: await loadScript(t, THINKER, ENDLESS) })
+  const messages = [{ role: 'user', content: 'Hi' }]
+  const { choices } = await post('chat/completions', {
+    messages,
+    max_seconds: 0.05,
+    reasoning_budget: -1
+  })
+  t.is(choices[0].finish_reason, 'length')
+  t.is(
+    (await post('completions', { prompt: 'a', max_seconds: 0 })).choices[0].finish_reason,
+    'length'
+  )
+  t.is((await post('chat/completions', { messages, max_seconds: 'soon' })).status, 400)
 })

@@ -93,6 +93,17 @@ async function collect(iterable) {
 const firstChunk = (response) => new Promise((resolve) => response.onUpdate(resolve))
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms))
 
+// From now on, the list gets the text of each prompt that the model is given.
+function promptsOf(model) {
+  const prompts = []
+  const run = model.run.bind(model)
+  model.run = async (prompt, options) => {
+    prompts.push(await model.renderPrompt(prompt, options))
+    return run(prompt, options)
+  }
+  return prompts
+}
+
 // Keeps what is logged at each level.
 function recorder() {
   const lines = { error: [], warn: [], info: [], debug: [] }
@@ -165,6 +176,7 @@ module.exports = {
   loadRandom,
   loadScript,
   needsEmbedders,
+  promptsOf,
   recorder,
   runProgram,
   sleep,

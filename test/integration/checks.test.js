@@ -38,7 +38,7 @@ test('an answer that breaks a keyword which no grammar enforces is SCHEMA_MISMAT
     ['multipleOf', { type: 'number', multipleOf: 0.01 }, 0.075, 0.07],
     ['oneOf', { oneOf: [{ type: 'integer' }, { type: 'number' }] }, 1, 1.5],
     ['pattern', { type: 'string', pattern: '^(?=.*\\d)[\\w-.\\_]+\\Z' }, 'a-b', 'a-1'],
-    ['format', { type: 'string', format: 'email' }, 'ada', 'ada@example.org'],
+    ['format', { type: 'string', format: 'ipv6' }, 'ada', '::1'],
     ['not', { type: 'string', nullable: true, not: { const: 'a' } }, 'a', null]
   ]) {
     const answer = async (value) =>
@@ -101,7 +101,7 @@ test("a zod schema shapes the answer, and gives its object after the schema's ow
   const error = await errorOf(answer(z.string().refine(async () => false, 'No such city')))
   t.alike([error.code, error.path], ['SCHEMA_MISMATCH', '/city'])
   t.ok(error.message.endsWith('No such city'))
-  await fails(t, answer(z.date()), 'INVALID_GRAMMAR', /no JSON Schema.*Date/)
+  await fails(t, answer(z.date()), 'INVALID_GRAMMAR', /no JSON Schema.*z.coerce.date/)
 })
 
 test("a tool's zod schema is JSON Schema in the prompt, and transforms the arguments", async (t) => {

@@ -172,5 +172,96 @@ TEST(Stagger, MovesOnlyTheDeadlinesThatWouldCollide) {
   EXPECT_EQ(stagger(deadlines), (std::vector<double>{9, 3, 7, 10}));
 }
 
+// A model that writes sentences of 7 bytes without end, and no thought.
+class EndTimes : public Deadlines {
+ protected:
+  void SetUp() override {
+    Deadlines::SetUp();
+    // A step may end a reply, and then decode for the others.
+    rig.decoder.outcome = [this, decode = rig.decoder.outcome](auto batch, bool is_interruptible) {
+      note_endings();
+      return decode(batch, is_interruptible);
+    };
+    rig.decoder.script = [this](const Tokens& context) -> Tokens {
+      if (context.back() == '.') return {' '};
+      return {writes_sentences && context.size() % 7 == 0 ? '.' : 'a'};
+    };
+  }
+
+  Reply& submit_until(double end_time, size_t prompt = 20) {
+    const char salt = static_cast<char>('B' + rig.replies.size() % 20);
+    Request request = Rig::asking(std::string(prompt, salt), {.reasoning_budget = 0});
+    request.end_time = end_time;
+    return rig.submit(std::move(request));
+  }
+
+  void note_endings() {
+    for (const Reply& reply : rig.replies) {
+      if (reply.endings > 0) ended.try_emplace(reply.id, time);
+    }
+  }
+
+  double time_of_end(const Reply& reply) {
+    while (reply.endings == 0) step();
+    EXPECT_EQ(reply.stats.stop_reason, StopReason::time_limit);
+    note_endings();
+    return ended.at(reply.id);
+  }
+
+  bool writes_sentences = true;
+  std::map<RequestId, double> ended;
+};
+
+INSTANTIATE_TEST_SUITE_P(Devices, EndTimes, testing::Values(0.0002, 0.1),
+                         [](const auto& info) { return std::to_string(info.index); });
+
+TEST_P(EndTimes, CutAnAnswerAtTheEndOfASentence) {
+  for (size_t spare = 1000; spare < 1028; spare += 4) {
+    const double due = time + ticks(spare);
+    const Reply& reply = submit_until(due);
+    EXPECT_LE(time_of_end(reply), due);
+    EXPECT_GE(time, due - ticks(100));
+    EXPECT_TRUE(reply.answer.ends_with("a.")) << reply.answer;
+  }
+}
+
+TEST_P(EndTimes, GiveAnAnswerWithoutSentencesAllOfItsTime) {
+  writes_sentences = false;
+  const double due = ticks(1000);
+  EXPECT_LE(time_of_end(submit_until(due)), due);
+  EXPECT_GE(time, due - ticks(10));
+}
+
+TEST_P(EndTimes, HoldBesideOtherRunsAndTheirPrompts) {
+  const double due = ticks(3000);
+  const Reply& reply = submit_until(due);
+  submit(std::nullopt, 20, 0);
+  while (time < due - ticks(300)) step();
+  submit(std::nullopt, 4000, 0);
+  EXPECT_LE(time_of_end(reply), due);
+  EXPECT_FALSE(reply.answer.empty());
+}
+
+TEST_P(EndTimes, HoldForARunThatWaitsForASlot) {
+  for (int run = 0; run < 4; ++run) submit(std::nullopt, 20, 0);
+  const Reply& reply = submit_until(ticks(1000));
+  EXPECT_LE(time_of_end(reply), ticks(1020));
+  EXPECT_EQ(reply.stats.generated_tokens, 0U);
+}
+
+TEST_P(EndTimes, InterruptAPromptThatIsTooLong) {
+  const double due = ticks(700);
+  rig.decoder.outcome = [this](std::span<const BatchEntry> batch, bool is_interruptible) {
+    for (size_t token = 0; token < batch[0].tokens.size(); ++token) {
+      time += ticks(1);
+      if (is_interruptible && rig.scheduler.is_step_unwanted(false))
+        return Decoder::Outcome::interrupted;
+    }
+    return Decoder::Outcome::ok;
+  };
+  const Reply& reply = submit_until(due, 4000);
+  EXPECT_LE(time_of_end(reply), due + ticks(DecodeSpeed::kFullBatch));
+}
+
 }  // namespace
 }  // namespace thinkcap::test

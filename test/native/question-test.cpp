@@ -61,5 +61,20 @@ TEST(Question, GoesByTheSharesUnlessNoChoiceIsLikelyAtAll) {
   expect_answer({{"a"}, {"b"}}, {{"?", {{'a', 1e-6F}, {'x', 1.0F}}}}, {-1, -1});
 }
 
+TEST(Question, HasSharesThatSumToOneHoweverUnlikelyTheChoicesAre) {
+  const TestVocab vocab;
+  Question question(Tokens{'?'}, {{'a', 'x'}, {'a', 'y'}, {'b'}});
+  for (const Token likelier : {'a', 'y'}) {
+    ASSERT_TRUE(question.is_open());
+    std::vector<float> logits(vocab->size(), 0);
+    logits['z'] = 50;
+    logits[likelier] = std::log(3.0F);
+    question.read(logits);
+  }
+  const std::vector<double> expected = {0.1875, 0.5625, 0.25};
+  for (size_t i = 0; i < expected.size(); ++i)
+    EXPECT_NEAR(question.shares().at(i), expected[i], 1e-5);
+}
+
 }  // namespace
 }  // namespace thinkcap::test

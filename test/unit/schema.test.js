@@ -95,7 +95,7 @@ test('each keyword that cannot be enforced is named, and no other', (t) => {
     enforceable(schema, 'it').warnings.map((each) => /'(.+?)'/.exec(each)[1])
   t.alike(named({ type: 'array', uniqueItems: true, contains: {} }), ['uniqueItems', 'contains'])
   t.alike(named({ type: 'number', minimum: 1e200 }), ['minimum'])
-  t.alike(named({ type: 'string', format: 'email' }), ['format'])
+  t.alike(named({ type: 'string', format: 'ipv6' }), ['format'])
   t.alike(named({ pattern: '^(?=a).$' }), ['pattern'])
   t.alike(named({ pattern: '^a+$', maxLength: 3, format: 'email' }), [])
   t.alike(named({ oneOf: [{ type: 'integer' }, { type: 'number' }] }), ['oneOf'])
