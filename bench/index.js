@@ -20,6 +20,8 @@ const GROUPS = [
   'speculation',
   'deciding',
   'deadlines',
+  'choices',
+  'extraction',
   'memory',
   'estimates',
   'serving',
