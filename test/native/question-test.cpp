@@ -64,7 +64,7 @@ TEST(Question, GoesByTheSharesUnlessNoChoiceIsLikelyAtAll) {
 TEST(Question, HasSharesThatSumToOneHoweverUnlikelyTheChoicesAre) {
   const TestVocab vocab;
   Question question(Tokens{'?'}, {{'a', 'x'}, {'a', 'y'}, {'b'}});
-  for (const Token likelier : {'a', 'y'}) {
+  for (const Token likelier : Tokens{'a', 'y'}) {
     ASSERT_TRUE(question.is_open());
     std::vector<float> logits(vocab->size(), 0);
     logits['z'] = 50;
