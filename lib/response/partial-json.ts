@@ -11,10 +11,16 @@ interface Container {
 
 /**
  * A snapshot copies the containers that are open, and shares all the others. So that a long list does
- * not take quadratic time, each character pays for copying this many entries, and a snapshot waits
- * until it is paid for.
+ * not take quadratic time, each character pays for copying this many items, and a snapshot waits
+ * until it is paid for. Small containers are free.
  */
-const COPIES_PER_CHARACTER = 32
+const COPIES_PER_CHARACTER = 8
+const FREE_COPIES = 256
+/** An object's property takes about as much memory as this many items of a list. */
+const COST_OF_A_PROPERTY = 8
+
+const costOf = ({ isList, entries }: Container): number =>
+  (entries.length + 1) * (isList ? 1 : COST_OF_A_PROPERTY)
 
 const PLAIN_TEXT = /[^"\\]+/y
 const WHOLE_ESCAPE = /^\\(?:u.{4}|[^u])$/s
@@ -58,7 +64,10 @@ export class PartialJson {
 
   /** The value so far, which no later call changes. Undefined if it is not new, or not yet paid for. */
   snapshot(isLast = false): unknown {
-    const cost = this.#open.reduce((sum, { entries }) => sum + entries.length + 1, 0)
+    const cost = Math.max(
+      0,
+      this.#open.reduce((sum, each) => sum + costOf(each), -FREE_COPIES)
+    )
     if (!this.#hasChanged || (cost > this.#credit && !isLast)) return undefined
     this.#credit -= cost
     this.#hasChanged = false
