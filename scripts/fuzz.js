@@ -10,7 +10,7 @@ const { has } = require('./lib/tools')
 
 const FOLDER = path.join(ROOT, 'build', 'fuzz')
 
-/** @type {Record<string, string[]>} */
+/** @type {Record<string, (string | Buffer)[]>} */
 const SEEDS = require(path.join(ROOT, 'test', 'fuzz', 'seeds.js'))
 
 /**

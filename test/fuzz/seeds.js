@@ -1,4 +1,6 @@
 // Where each fuzzer starts. An input's first byte picks among its modes.
+const { flac, mp3, tone, wav } = require('../fixtures/sounds')
+
 const messages = [
   { role: 'user', content: 'Hi', images: [{ text: 'See', data: 'AAAA' }] },
   {
@@ -25,6 +27,9 @@ module.exports = {
     'aroot ::= <[10]> !<|eos|> ("a"? "b"{3,}){0,4}'
   ],
   training: [`~${chat}`, 'a\uFEFFPlain text.\nMore.'],
+  sound: [wav(tone(0.125)), flac(tone(0.125)), mp3().subarray(0, 4000)].map((file) =>
+    Buffer.concat([Buffer.from('b'), file])
+  ),
   photo: [
     '\x01\r\n\x1a\n\0\0\0\x16eXIfMM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0',
     '\0Exif\0\0'
