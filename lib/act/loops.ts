@@ -60,7 +60,7 @@ export class ToolLoops {
     const steps = new Steps(this.#model, items, options, hold, this.#log)
     const calls = new TurnCalls(executors, options, steps)
     try {
-      const resumption = await resumptionOf(items, options, steps, signal)
+      const resumption = await resumptionOf(items, executors, options, steps, signal)
       checkWanted('run', signal)
       const start = resumption ?? { firstRun: await steps.first() }
       return new ActResponse({ start, steps, calls, signal }, this.#log)

@@ -10,7 +10,7 @@ import { checkedValue } from '../schema/checked-value'
 import { asToolCall } from './history'
 import type { LoopOptions } from './options'
 import type { Steps } from './steps'
-import { executorsIn } from './tools'
+import type { Executor } from './tools'
 
 export interface Resumption {
   /** Their arguments have been through their schemas again. */
@@ -23,11 +23,12 @@ const refuse = (message: string): LlmError => new LlmError('INVALID_ARGUMENT', m
 /** Undefined if the loop begins with a run. Whatever it throws, the calls are still pending. */
 export async function resumptionOf(
   items: unknown[],
+  executors: Map<unknown, Executor>,
   { approvals }: LoopOptions,
   steps: Steps,
   signal: Signal
 ): Promise<Resumption | undefined> {
-  const mayNeedApproval = [...executorsIn(items).values()].some((each) => each.needsApproval)
+  const mayNeedApproval = [...executors.values()].some((each) => each.needsApproval)
   if (approvals.size === 0 && (!mayNeedApproval || steps.hasNewMessage)) return undefined
   const earlier = await unlessAborted(steps.earlierCalls('before-first-step'), signal)
   if (earlier === undefined) throw cancelledError('run')
