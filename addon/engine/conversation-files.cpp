@@ -6,7 +6,7 @@
 namespace thinkcap {
 namespace {
 
-// A number of JavaScript's cannot hold 64 bits.
+// A checksum crosses to JavaScript as text, because a JavaScript number cannot hold 64 bits.
 std::string checksum_of(ContentId content) { return content ? std::to_string(*content) : ""; }
 
 ContentId content_of(const std::string& checksum) {

@@ -9,27 +9,30 @@
 
 namespace thinkcap {
 
-// Moves conversations and their KV state between a model and its files. JavaScript owns the
-// messages, and sends the runs and saves of one conversation one at a time: see lib/conversations.
+// Reads and writes the files of a model's conversations, which hold messages and KV state.
+// JavaScript owns the messages, and sends a conversation's runs and saves one at a time: see
+// lib/conversations.
 class ConversationFiles {
  public:
-  // See conversation-file.h for `identity`.
+  // `identity` names the model and the settings that saved KV state must match: see
+  // cache/conversation-file.h.
   ConversationFiles(DecodeThread& decoder, std::string identity)
       : decoder_(&decoder), identity_(std::move(identity)) {}
 
   [[nodiscard]] OpenedConversation open(const OpenConversationCommand& command) const;
 
-  // The tokens whose KV state is in the turn's file. Nothing if the file has other messages than
-  // the turn expects.
+  // Returns the tokens whose KV state is in the turn's file. Returns nullopt if the file's messages
+  // are not the messages that the turn expects.
   [[nodiscard]] std::optional<Tokens> saved_tokens(const TurnInput& turn) const;
 
-  // Reads the file's KV state on another thread, and gives it to the run, which waits for it.
+  // Reads the file's KV state on the disk thread, and gives the state to the waiting run.
   void restore(RequestId run, const std::string& path);
 
-  // For the next save of this file. Any thread may call it.
+  // Holds a run's KV state in memory for the next save of the file at `path`. Any thread may call
+  // this method.
   void keep_state(const std::string& path, Snapshot snapshot);
 
-  // Writes on another thread.
+  // Writes the file on the disk thread, and then sends `caller` the new checksum or an error.
   void save(SaveConversationCommand command, Caller caller);
 
  private:
@@ -39,7 +42,7 @@ class ConversationFiles {
   std::string identity_;
   std::mutex mutex_;
   std::map<std::string, Snapshot> kept_states_;
-  Worker disk_;  // Last, as its tasks use the rest.
+  Worker disk_;  // Declared last, because its tasks use the other members.
 };
 
 }  // namespace thinkcap

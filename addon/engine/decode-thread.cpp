@@ -59,7 +59,7 @@ bool DecodeThread::should_stop() {
 void DecodeThread::submit(std::unique_ptr<Job> job) {
   const std::lock_guard lock(mutex_);
   submitted_.insert(job->id());
-  // A task must be copyable.
+  // A task is a std::function, which must be copyable, so it cannot capture the unique_ptr itself.
   const auto holder = std::make_shared<std::unique_ptr<Job>>(std::move(job));
   inbox_.post([this, holder] { scheduler_.submit(std::move(*holder)); }, Timing::during_step);
 }
@@ -112,7 +112,8 @@ void DecodeThread::finish_reasoning(RequestId id, Caller caller) {
 
 void DecodeThread::set_suspended(bool is_suspended, Caller caller) {
   const std::lock_guard lock(mutex_);
-  // One that came during the load can be overtaken by a later one.
+  // A suspend or resume that was sent during the load waits in the engine's inbox, while a later
+  // command comes straight here. If the older command arrives second, it is ignored.
   if (caller.id() < last_suspend_) return caller.resolve();
   last_suspend_ = caller.id();
   clock_.set_suspended(is_suspended);

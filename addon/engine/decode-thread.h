@@ -12,18 +12,21 @@
 
 namespace thinkcap {
 
-// The thread that computes: steps of the scheduler, or of training. Its jobs come ready to decode,
-// so that preparing one run never holds up another's stream.
-// Any thread may call it. The calls take effect in order, and none waits for that.
+// The thread that computes: it runs the steps of the scheduler or of finetuning. Jobs arrive ready
+// to decode, so that preparing one run never holds up another run's stream.
+//
+// Any thread may call the public methods, except `should_stop`. A method that changes the work
+// posts a task to this thread and returns at once; only `stop` waits. Tasks run in order, except
+// that `submit` and `cancel` may go ahead of other tasks during a long step.
 class DecodeThread {
  public:
-  // Called with an exception that belongs to no single run. The thread has then ended.
+  // Reports an exception that belongs to no single run. The thread ends after this call.
   using OnFailure = std::function<void(std::exception_ptr)>;
 
   DecodeThread(LoadedModel& model, const SessionHost& host, OnFailure on_failure);
   ~DecodeThread() { stop(); }
 
-  // Does what has been asked so far, and waits for the thread to end.
+  // Has the thread run the tasks that were posted so far, and waits for the thread to end.
   void stop();
 
   void submit(std::unique_ptr<Job> job);
@@ -33,21 +36,21 @@ class DecodeThread {
   // Whether the run has been submitted, and has not ended.
   [[nodiscard]] bool has(RequestId id);
 
-  // A job's `emit` must call this at its last event.
+  // Makes `has` false for the run. A job's `emit` hook must call this method at the last event.
   void note_end(RequestId id);
 
-  // The time that deadlines are measured in.
+  // The current time in seconds, on the clock that deadlines use: see RunClock.
   [[nodiscard]] double now();
 
   void cancel(Cancellation cancellation);
 
-  // `caller` hears when it is done.
+  // Each of these four methods answers `caller` once the command has taken effect.
   void cancel_finetuning(Caller caller);
   void finish_reasoning(RequestId id, Caller caller);
   void set_suspended(bool is_suspended, Caller caller);
   void pause_finetuning(Caller caller);
 
-  // See LoadedModel::grow. `on_end` is told whether it has.
+  // Enlarges the context (see LoadedModel::grow), and tells `on_end` whether that succeeded.
   void grow(uint32_t slot_context, std::function<void(bool)> on_end);
 
   void finetune(std::unique_ptr<Finetuning> finetuning);
@@ -55,7 +58,8 @@ class DecodeThread {
   // Pauses any finetuning, and cancels every run.
   void close();
 
-  // The model's ShouldStop. It also takes new runs and cancels during a long step.
+  // The model calls this method on the decode thread, between the operations of a long step, to ask
+  // whether to abandon the step. The method also takes in new runs and cancels.
   bool should_stop();
 
  private:
@@ -63,19 +67,19 @@ class DecodeThread {
   [[nodiscard]] bool has_work();
   void work();
 
-  std::mutex mutex_;  // For the next three.
+  std::mutex mutex_;  // Guards the next three members.
   std::set<RequestId> submitted_;
-  RunClock clock_;              // The scheduler's copy follows it.
-  RequestId last_suspend_ = 0;  // The command that last set it.
+  RunClock clock_;              // The scheduler is sent a copy after each change.
+  RequestId last_suspend_ = 0;  // The id of the last command that suspended or resumed `clock_`.
 
   LoadedModel* model_;
   std::function<bool()> is_open_;
   Scheduler scheduler_;
   std::shared_ptr<Finetuning> finetuning_;
   Inbox inbox_;
-  std::exception_ptr failure_;  // From a task that ran during a step.
+  std::exception_ptr failure_;  // Thrown by a task during a step, and rethrown after the step.
   bool is_stopping_ = false;
-  std::thread thread_;  // Last, so that it starts when the rest is ready.
+  std::thread thread_;  // Declared last, so that it starts when the other members are ready.
 };
 
 }  // namespace thinkcap

@@ -21,7 +21,8 @@ namespace {
 constexpr double kSecondsToTime = 0.3;
 constexpr int64_t kWidth = 2048;
 
-// Only a few rows are quantized, as that is slow. The rest repeat them.
+// Makes random weights of the given type. Quantizing is slow, so only a few rows are quantized, and
+// the other rows repeat them.
 WeightSample random_weights(ggml_type type, int64_t rows, int64_t experts = 1) {
   constexpr int64_t kDistinctRows = 61;
   std::vector<float> values(kWidth * kDistinctRows);
@@ -50,7 +51,7 @@ Workload usual_workload() {
 double products_per_second(ggml_backend_t backend, const WeightSample& weights, int64_t tokens) {
   TestGraph graph(product_test(weights, tokens).build);
   graph.place_on(backend, true);
-  graph.compute();  // The first time compiles shaders.
+  graph.compute();  // The first computation compiles shaders, so it is not timed.
   const Clock::time_point start = Clock::now();
   int count = 0;
   for (; count == 0 || seconds_since(start) < kSecondsToTime; ++count) graph.compute();

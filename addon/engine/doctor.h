@@ -4,7 +4,8 @@
 
 namespace thinkcap {
 
-// Checks every GPU afresh with the usual types of weights, and times every device.
+// Gathers the findings of `thinkcap doctor`. Checks every GPU against the CPU with the usual types
+// of weights, ignoring earlier results, and times every device that has no problem.
 Findings examine_devices(const LoadOptions& options);
 
 }  // namespace thinkcap

@@ -27,14 +27,16 @@ void EmbedderSession::execute(const Command& command) {
   } else if (const auto suspend = command.as<SuspendCommand>()) {
     const std::lock_guard lock(mutex_);
     is_suspended_ = suspend->suspended;
-    worker_.post([caller = command.caller] { caller.resolve(); });  // After the batch in progress.
+    // The answer goes through the worker, so that it comes after the batch in progress.
+    worker_.post([caller = command.caller] { caller.resolve(); });
     wake();
   } else {
     throw Error(ErrorCode::invalid_argument, "Unknown command " + command.type + ".");
   }
 }
 
-// A cancel then takes its turn too, for the calls that are still being tokenized.
+// A cancel ends the calls in `calls_` at once. Returning false also queues the cancel on the
+// engine's thread, where it reaches the calls that are still being tokenized.
 bool EmbedderSession::execute_urgent(const Command& command) {
   if (const auto given = command.as_cancellation()) cancel(*given);
   return false;
@@ -70,14 +72,16 @@ void EmbedderSession::cancel(const Cancellation& cancellation) {
     end(call, Error(ErrorCode::cancelled, "The call was cancelled."));
 }
 
-// Needs the mutex.
+// Has the worker evaluate a batch, if the worker is idle and has work to do. Call with `mutex_`
+// held.
 void EmbedderSession::wake() {
   if (is_working_ || is_suspended_ || calls_.empty()) return;
   is_working_ = true;
   worker_.post([this] { step(); });
 }
 
-// The calls take turns, so that a query does not wait for a whole folder to be indexed.
+// Chooses the texts of the next batch. The calls take turns at going first, so that a query does
+// not wait for a whole folder to be indexed.
 std::vector<TokenSpan> EmbedderSession::take_batch() {
   const std::lock_guard lock(mutex_);
   std::vector<TokenSpan> sequences;

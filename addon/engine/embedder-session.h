@@ -8,8 +8,8 @@
 
 namespace thinkcap {
 
-// An embedding model with the calls on it. The engine's thread tokenizes, and a worker evaluates
-// batches, each of texts from any of the calls.
+// Serves the commands for a loaded embedding model or reranker. The engine's thread tokenizes the
+// texts, and a worker thread evaluates them in batches. A batch may mix the texts of several calls.
 class EmbedderSession final : public Session {
  public:
   EmbedderSession(const LoadOptions& options, std::optional<Pooling> pooling,
@@ -25,7 +25,7 @@ class EmbedderSession final : public Session {
   struct Call {
     Caller caller;
     std::vector<Tokens> sequences;
-    size_t taken = 0;  // How many have been put into batches.
+    size_t taken = 0;  // How many of the sequences have been put into batches.
     std::vector<float> results;
     std::atomic<bool> has_ended = false;
   };
@@ -40,12 +40,13 @@ class EmbedderSession final : public Session {
 
   LogSink log_;
   EmbeddingModel model_;
-  std::mutex mutex_;  // For the next three.
+  std::mutex mutex_;  // Guards the next three members.
   std::list<CallPtr> calls_;
   bool is_suspended_ = false;
   bool is_working_ = false;
-  std::vector<CallPtr> batch_;  // The worker's: the call of each sequence that it is evaluating.
-  Worker worker_;               // Last, as its tasks use the rest.
+  // The call that each sequence in the current batch belongs to. Only the worker uses this list.
+  std::vector<CallPtr> batch_;
+  Worker worker_;  // Declared last, because its tasks use the other members.
 };
 
 }  // namespace thinkcap

@@ -24,7 +24,8 @@ void inspect_for(const Caller& caller, const InspectCommand& command) {
   }
 }
 
-// glibc keeps small blocks that were freed, and a large vocabulary is 100 MB of those.
+// glibc does not give small freed blocks back to the system by itself, and a large vocabulary
+// leaves 100 MB of such blocks.
 void return_free_memory_to_system() {
 #ifdef __GLIBC__
   malloc_trim(0);
@@ -42,7 +43,8 @@ Engine::~Engine() {
 
 void Engine::post(RequestId id, std::string type, std::string body) {
   Command command{Caller(notify_, id), std::move(type), std::move(body)};
-  // A command that steers work takes effect at once, even while a run is being prepared.
+  // An urgent command, such as a cancel, takes effect at once, even while the engine's thread is
+  // preparing a run.
   const std::lock_guard lock(session_mutex_);
   if (session_ && session_->execute_urgent(command)) return;
   inbox_.post([this, command = std::move(command)] { execute(command); });
@@ -63,8 +65,8 @@ void Engine::work() {
   try {
     serve();
   } catch (const std::exception& cause) {
-    // Runs contain their own failures, so not even the CPU can go on, or the scheduler is out of
-    // memory.
+    // A run's own failure ends only that run, and never comes here. An exception here means that
+    // the model cannot go on even on the CPU, or that the scheduler is out of memory.
     reason = cause.what();
     log(LogLevel::error, "The engine stopped: " + reason);
   }
@@ -82,7 +84,7 @@ void Engine::serve() {
 void Engine::replace_session(std::unique_ptr<Session> session) {
   std::unique_lock lock(session_mutex_);
   session_.swap(session);
-  lock.unlock();  // The old one takes a while to end.
+  lock.unlock();  // Destroying the old session is slow, so the lock is released first.
 }
 
 void Engine::execute(const Command& command) {

@@ -14,18 +14,21 @@ namespace thinkcap {
 class Session;
 struct Command;
 
-// The thread that loads one model, and takes its commands in order. It gives notices. Both are JSON
-// text, with the shapes of lib/protocol, and its callers never wait for it.
+// The addon's entry point for one model. The engine has a thread that loads the model and executes
+// JavaScript's commands in order, and it answers with notices. Commands and notices are JSON text,
+// in the shapes of lib/protocol. `post` and `close` never wait for the thread.
 class Engine {
  public:
   explicit Engine(Notify notify);
 
-  // Closes, and waits for the threads: at most one step, and the files being saved.
+  // Closes the engine and waits for its threads. They finish at most one step, and any files that
+  // are being saved.
   ~Engine();
 
   void post(RequestId id, std::string type, std::string body);
 
-  // Cancels the load or the runs, finishes saving, frees the model, and notifies "closed".
+  // Has the thread cancel the load or the runs, finish saving, free the model, and then send the
+  // notice "closed".
   void close();
 
  private:
@@ -41,9 +44,10 @@ class Engine {
   Inbox inbox_;
   std::atomic<bool> is_closing_ = false;
   std::atomic<int> verbosity_ = -1;  // The highest LogLevel that is passed on.
-  std::mutex session_mutex_;  // For changing the session, and for using it from other threads.
+  // Held to replace `session_`, and to use it from any thread but the engine's.
+  std::mutex session_mutex_;
   std::unique_ptr<Session> session_;
-  std::thread thread_;  // Last, so that it starts when the rest is ready.
+  std::thread thread_;  // Declared last, so that it starts when the other members are ready.
 };
 
 }  // namespace thinkcap

@@ -14,7 +14,8 @@ namespace {
 
 using Warn = std::function<void(const std::string&)>;
 
-// Takes validation examples from all over the file, which may be sorted.
+// Moves a share of the training examples to the validation set. The examples are taken evenly from
+// the whole file, because the file may be sorted.
 void hold_out(TrainingData& data, double share) {
   const size_t all = data.train.size();
   if (all < 2) {
@@ -60,7 +61,8 @@ Finetuning::Finetuning(Caller caller, const LoadedModel& model, const FinetuneCo
     : caller_(caller) {
   check_trainable(model.weights.get());
   TrainingOptions options = command.options;
-  // A run that began by cutting its chats goes on so.
+  // If the checkpoint's training cut long chats to the context, the resumed training cuts them too,
+  // and does not grow the context to fit them.
   if (const std::optional<common_json> saved = read_checkpoint_state(options.checkpoint_path)) {
     options.fits_chats = options.fits_chats && saved->value("fits_chats", false);
   }
@@ -76,9 +78,11 @@ Finetuning::Finetuning(Caller caller, const LoadedModel& model, const FinetuneCo
       {&model.vocab, own_template ? &*own_template : &model.chat_template, &options, check_wanted},
       command, warn);
 
-  // A second copy: the loaded weights may be repacked, or on a GPU.
+  // Training loads its own copy of the weights onto the CPU, because the model's copy may be
+  // repacked or on a GPU.
   const LoadOptions on_cpu{.wants_gpu = false, .is_finetuning = true};
-  const std::vector<DeviceFacts> devices = devices_for(on_cpu);  // With the memory that is left.
+  // The devices are listed again, to learn how much memory the loaded model has left free.
+  const std::vector<DeviceFacts> devices = devices_for(on_cpu);
   const std::shared_lock held = hold_backends();
   const LoadSettings settings = with_weights_fitted(
       resolve_settings(on_cpu, model.file.facts, devices), model.file.facts, cpu_among(devices));
@@ -110,7 +114,8 @@ void Finetuning::step() {
   }
 }
 
-// A full disk must not cost the training that the autosave was to protect.
+// A failed autosave is only a warning: a full disk must not end the training that the autosave was
+// meant to protect.
 void Finetuning::autosave() {
   try {
     trainer_->autosave();

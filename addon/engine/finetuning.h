@@ -10,17 +10,19 @@
 
 namespace thinkcap {
 
-// One call of `finetune` on a loaded model, whose own context and weights it leaves alone.
+// Carries out one call of `finetune`, a step at a time. The training has its own weights and
+// context, and leaves those of the loaded model alone.
 class Finetuning {
  public:
-  // Tokenizes the data and reads any checkpoint, and gives up if `is_wanted` stops being true.
-  // Throws an Error.
+  // Tokenizes the data, loads the weights and reads any checkpoint. Throws an Error if that fails,
+  // or if `is_wanted` returns false in the meantime.
   Finetuning(Caller caller, const LoadedModel& model, const FinetuneCommand& command,
              const ShouldStop& should_stop, const std::function<bool()>& is_wanted);
 
-  // Any of these may end the finetuning, and send its result or its error to the caller.
+  // Each of the next three methods may end the finetuning, and then sends its result or its error
+  // to the caller.
   void step();
-  void pause();  // Throws, and trains on, if the checkpoint cannot be written.
+  void pause();  // Throws if the checkpoint cannot be written. The training then goes on.
   void fail(const Error& error);
   [[nodiscard]] bool is_over() const { return trainer_ == nullptr; }
 

@@ -10,16 +10,17 @@
 
 namespace thinkcap {
 
-// Work that other threads leave for one thread, which does it in order.
+// A queue of tasks for one thread. Any thread may post a task, and the owning thread runs the tasks
+// in order, except as `Timing` allows.
 class Inbox {
  public:
   using Task = std::function<void()>;
 
-  // When a task runs, if the thread is in a long step of its own work.
+  // When a task runs if it arrives while the owning thread is in a long step of its own work.
   enum class Timing : uint8_t {
     after_step,
-    during_step,   // Ahead of the others, between two of the step's operations.
-    interrupting,  // The step is given up for it.
+    during_step,   // Between two of the step's operations, ahead of `after_step` tasks.
+    interrupting,  // The step is asked to stop early, and the task runs after it.
   };
 
   void post(Task task, Timing timing = Timing::after_step) {
@@ -29,7 +30,7 @@ class Inbox {
     arrived_.notify_one();
   }
 
-  // Runs all that has been posted. With `wait`, at least one task.
+  // Runs every task that has been posted. With `wait`, first waits until there is a task.
   void run(bool wait) {
     std::unique_lock lock(mutex_);
     if (wait) arrived_.wait(lock, [this] { return !entries_.empty(); });
@@ -39,8 +40,8 @@ class Inbox {
     for (; !entries.empty(); entries.pop_front()) entries.front().task();
   }
 
-  // Runs the tasks that may run during a step, up to the first that needs the step interrupted.
-  // Returns whether there is such a task.
+  // Runs the `during_step` tasks that come before the first `interrupting` task. Returns whether an
+  // `interrupting` task is waiting.
   bool run_during_step() {
     if (!has_urgent_task_) return false;
     std::unique_lock lock(mutex_);
@@ -65,7 +66,8 @@ class Inbox {
   std::mutex mutex_;
   std::condition_variable arrived_;
   std::deque<Entry> entries_;
-  std::atomic<bool> has_urgent_task_ = false;  // Lets `run_during_step` do without the lock.
+  // Lets `run_during_step` return without locking when no urgent task has been posted.
+  std::atomic<bool> has_urgent_task_ = false;
 };
 
 }  // namespace thinkcap

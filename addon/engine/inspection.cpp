@@ -12,7 +12,8 @@
 namespace thinkcap {
 namespace {
 
-// Empty for what may be a model.
+// Returns the kind of a file whose header shows that it is not a model that we can run. Returns
+// nullopt if the file may be such a model.
 std::optional<FileKind> kind_of_other_file(const GgufFile& file) {
   const std::string name = file.text("general.architecture");
   if (name == "clip") return FileKind::projector;
@@ -28,7 +29,8 @@ FileKind kind_of(const ModelFile& file, const llama_model* model) {
   return file.pooling == Pooling::rank ? FileKind::reranker : FileKind::embedding;
 }
 
-// An integrated GPU shares the CPU's memory.
+// Compares the memory that a load needs with the memory that is free. An integrated GPU shares the
+// CPU's memory, so its bytes count against the CPU.
 MemoryEstimate estimate_of(const Footprint& bytes, const std::vector<DeviceFacts>& gpus,
                            const DeviceFacts& cpu) {
   MemoryEstimate own{.needed = 0, .available = 0, .fits = true};
@@ -91,7 +93,7 @@ Inspection inspect(LoadOptions options) {
   try {
     with_weights_fitted(settings, file.facts, cpu_among(devices));
   } catch (const Error&) {
-    found.memory.fits = false;  // A load would refuse it.
+    found.memory.fits = false;  // A load would refuse these weights.
   }
   return found;
 }

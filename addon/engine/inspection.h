@@ -4,8 +4,8 @@
 
 namespace thinkcap {
 
-// What a file is, and what a load with these options would take. It reads no weights.
-// Throws MODEL_LOAD_FAILED for a file that is missing or damaged.
+// Finds out what kind of file the options name, and how much memory loading it with those options
+// would take. Reads no weights. Throws MODEL_LOAD_FAILED if the file is missing or damaged.
 Inspection inspect(LoadOptions options);
 
 }  // namespace thinkcap

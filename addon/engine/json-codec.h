@@ -22,7 +22,8 @@ template <typename T>
 concept Plain =
     std::is_arithmetic_v<T> || std::is_same_v<T, std::string> || std::is_same_v<T, common_json>;
 
-// A field that is missing keeps its default. One that is unknown throws, as does a wrong type.
+// Converts JSON to a T. A field that the JSON lacks keeps its default. Throws if the JSON has an
+// unknown field, or a value of the wrong type.
 template <typename T>
 T read(const common_json& json) {
   T value{};
@@ -51,7 +52,8 @@ T read(const common_json& json) {
   return value;
 }
 
-// An empty optional field is left out, unless it is declared as null.
+// Converts a T to JSON. An empty optional field is left out, unless lib/protocol declares the field
+// with `| null`: then it is written as null.
 template <typename T>
 common_json write(const T& value) {
   if constexpr (Plain<T>) {

@@ -55,7 +55,8 @@ void LlmSession::execute(const Command& command) {
   }
 }
 
-// The commands that need no decoding. Returns whether it was one.
+// Executes the command if it is a query that needs no decoding. Returns false for any other
+// command.
 bool LlmSession::answer(const Command& command) {
   const Caller& caller = command.caller;
   const auto whole_request = [&](const RunInput& input) {
@@ -80,14 +81,16 @@ bool LlmSession::answer(const Command& command) {
   return true;
 }
 
-// The commands that act on work in progress. Returns whether it was one.
+// Executes the command if it acts on work in progress. Returns false for any other command.
 bool LlmSession::steer(const Command& command) {
   if (const auto finish = command.as<FinishReasoningCommand>()) {
     decoder_.finish_reasoning(finish->run, command.caller);
   } else if (command.as<PauseCommand>()) {
     decoder_.pause_finetuning(command.caller);
   } else {
-    return execute_urgent(command);  // It came during the load.
+    // A cancel or a suspend comes this way only if it was sent during the load, before there was a
+    // session.
+    return execute_urgent(command);
   }
   return true;
 }
@@ -109,7 +112,8 @@ bool LlmSession::execute_urgent(const Command& command) {
 void LlmSession::cancel(const Cancellation& cancellation, Caller caller) {
   decoder_.cancel(cancellation);
   if (!cancellation.is_for_all) return caller.resolve();
-  // Through the engine's thread, which may still be preparing the finetuning.
+  // The finetuning is cancelled by way of the engine's thread, because that thread may still be
+  // preparing the finetuning.
   host_.inbox->post([this, caller] { decoder_.cancel_finetuning(caller); });
 }
 

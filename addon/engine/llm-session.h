@@ -7,8 +7,9 @@
 
 namespace thinkcap {
 
-// A language model with the runs on it. It prepares runs on the engine's thread:
-// it reads files, renders, tokenizes and compiles grammars there.
+// Serves the commands for a loaded language model. The session prepares each run on the engine's
+// thread, where it reads files, renders, tokenizes and compiles grammars. It then hands the run to
+// the decode thread as a job.
 class LlmSession final : public Session {
  public:
   LlmSession(const LoadOptions& options, const LoadProgress& on_progress, SessionHost host);
@@ -16,7 +17,7 @@ class LlmSession final : public Session {
 
   void execute(const Command& command) override;
   bool execute_urgent(const Command& command) override;
-  void close() override;  // Finetuning is paused.
+  void close() override;  // Cancels the runs, but pauses any finetuning.
 
   [[nodiscard]] const LoadedModel& model() const { return model_; }
 

@@ -17,7 +17,8 @@
 namespace thinkcap {
 namespace {
 
-// Of the progress of a load onto a GPU. The rest is for its shaders.
+// The share of a GPU load's progress that stands for loading the weights. The rest stands for
+// compiling shaders.
 constexpr float kShareOfWeights = 0.8F;
 
 ModelFile inspect_language_model(const std::vector<std::string>& paths) {
@@ -44,7 +45,7 @@ void load_drafter(LoadedModel& target, LoadOptions options, const LoadProgress& 
   const ModelFile file = inspect_language_model(std::exchange(options.draft_paths, {}));
   options.projector_path.clear();
   options.context_size = target.settings.slot_context * target.settings.slots;
-  // The devices are listed again, with the memory that is left.
+  // The devices are listed again, to learn how much memory the target model has left free.
   LoadSettings settings = checked_settings(options, file, devices_for(options));
   const std::shared_lock held = hold_backends();
   settings.keeps_whole_window = true;
@@ -52,7 +53,8 @@ void load_drafter(LoadedModel& target, LoadOptions options, const LoadProgress& 
   const LoadProgress checks_for_cancel = [&](float) { return on_progress(1); };
   settings.loads_head = file.is_head_alone;
   if (file.is_head_alone) {
-    // It reads the model's cache, so it needs those devices even if none of its layers fit there.
+    // The head reads the target model's KV cache, so the head needs the target's devices even if
+    // none of its own layers fit there.
     settings.placement = target.settings.placement;
     target.head =
         std::make_unique<PredictionHead>(load_weights(file, settings, checks_for_cancel),
@@ -102,7 +104,8 @@ void LoadedModel::compile_shaders(const LoadProgress& on_progress) {
   };
   const size_t most_logits = decoder.shape().logits * decoder.shape().slots;
   if (warm_up(decoder.context(), settings.placement.gpus[0].backend, most_logits, report)) return;
-  // If the GPU fails again, the first run finds it lost, and moves to the CPU.
+  // The GPU has failed, so its context is replaced. If the GPU fails again, the first run finds it
+  // lost, and moves the model to the CPU.
   decoder.close();
   open_context(weights.get(), settings);
   report(1);

@@ -12,21 +12,26 @@
 
 namespace thinkcap {
 
-// A model in memory, with its tokenizer, template and context. Members are in the order of loading.
+// A language model in memory, with everything that runs need: its tokenizer, chat template,
+// context, adapters, projector and source of drafts. The members are declared in the order in which
+// they load.
 struct LoadedModel : LoadedWeights {
   // Throws an Error that names the cause.
   LoadedModel(const LoadOptions& options, const LoadProgress& on_progress,
               const ShouldStop& should_stop);
 
-  // Saved KV state fits only a model with the same identity.
+  // Names the model, the engine and the settings that KV state depends on. Saved KV state can be
+  // restored only into a model with the same identity.
   [[nodiscard]] std::string identity() const;
 
-  // They borrow the draft model, if there is one.
+  // Makes a drafter for each slot, or none if speculation is off. The drafters borrow `draft` or
+  // `head`, if the model has either.
   [[nodiscard]] Drafters make_drafters() const;
 
-  // Between two steps: moves the KV caches into a context with this many tokens for each slot. If
-  // there is no memory for that, they go back into one of the old size. A model with a draft model
-  // or a head does not grow, as those have contexts of their own.
+  // `grow` moves the KV caches into a new context that has `slot_context` tokens for each slot.
+  // Call it between two steps. If there is no memory for the larger context, the caches go back
+  // into a context of the old size. A model does not grow if it has a draft model or a prediction
+  // head, as each of those has its own context, or if it has moved to the CPU after losing its GPU.
   struct Growth {
     bool has_grown = false;
     bool has_lost_caches = false;

@@ -26,7 +26,8 @@ std::string name_in(const llama_model* model) {
   return name.data();
 }
 
-// The file's general.sampling.* values as text, without that prefix. JavaScript checks them.
+// Returns the file's `general.sampling.*` values as text, with that prefix removed from the keys.
+// JavaScript checks the values.
 std::map<std::string, std::string> recommended_sampling(const llama_model* model) {
   constexpr std::string_view kPrefix = "general.sampling.";
   std::map<std::string, std::string> values;

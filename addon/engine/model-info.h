@@ -9,11 +9,12 @@ namespace thinkcap {
 struct LoadedModel;
 class EmbeddingModel;
 
-// For `model.info`, with the warnings from resolving it.
+// Builds the result of a load: the facts for `model.info`, and the warnings that came up while the
+// settings were chosen.
 LoadResult describe(const LoadedModel& model);
 EmbedderLoadResult describe(const EmbeddingModel& model);
 
-// For `Llm.devices()`.
+// Builds the result of `Llm.devices()`.
 std::vector<Device> describe(const std::vector<DeviceFacts>& devices);
 
 }  // namespace thinkcap

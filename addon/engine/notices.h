@@ -8,13 +8,15 @@
 
 namespace thinkcap {
 
-// Takes a notice for JavaScript, as JSON text, on any of the engine's threads.
+// Sends a notice to JavaScript, as JSON text. Any of the engine's threads may call the function.
 using Notify = std::function<void(std::string notice)>;
 
-// The way back to the caller of one command: any updates, then one result or one error.
+// Sends the notices of one command back to its caller in JavaScript: any number of updates, and
+// then one result or one error.
 class Caller {
  public:
-  // It borrows `notify`. Notices that concern no command have the id 0.
+  // `notify` must outlive the Caller and its copies. The id 0 is for notices that concern no
+  // command.
   Caller(const Notify& notify, RequestId id) : notify_(&notify), id_(id) {}
 
   [[nodiscard]] RequestId id() const { return id_; }
@@ -32,7 +34,8 @@ class Caller {
 
   void reject(const Error& error) const;
 
-  // For a run. Its stats are its result.
+  // Sends an event of a run. Stats become the command's result, an Error becomes its error, and any
+  // other event is an update.
   void emit(const Event& event) const;
 
   void send(common_json notice) const;

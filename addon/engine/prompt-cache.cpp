@@ -5,7 +5,7 @@
 namespace thinkcap {
 namespace {
 
-// Fewer tokens are evaluated about as soon as a file is read.
+// A shorter preamble is not stored: evaluating it takes about as long as reading its file would.
 constexpr size_t kShortestPreamble = 16;
 
 }  // namespace
@@ -25,8 +25,8 @@ std::unique_ptr<PromptCache> PromptCache::open(const std::string& path, std::str
 }
 
 void PromptCache::attach(Job& job, Tokens preamble) {
-  // The last token is left out. It may join with the user's first letters, and a run needs one to
-  // evaluate.
+  // The preamble's last token is left out, because it may merge with the user's first letters. The
+  // prompt's last token is left out too, because a run needs at least one token to evaluate.
   if (!preamble.empty()) preamble.pop_back();
   preamble.resize(common_prefix(preamble, job.sequence().first(job.sequence().size() - 1)));
   preamble.erase(std::ranges::find_if(preamble, is_image_token), preamble.end());
@@ -43,7 +43,8 @@ void PromptCache::attach(Job& job, Tokens preamble) {
   job.set_preamble(std::move(hooks));
 }
 
-// A failure costs the next start some time, and so it does not fail the run.
+// Stores the preamble that `slot` holds. A failure only makes the next start slower, so it is
+// logged and does not fail the run.
 void PromptCache::store(const std::string& scope, Slot& slot) {
   const auto or_report = [this](const auto& action) {
     try {
@@ -56,8 +57,9 @@ void PromptCache::store(const std::string& scope, Slot& slot) {
   or_report([&] {
     auto [record, state] = slot.set_aside();
     if (state.empty()) return;
-    // Restoring rearranges a sliding window's cells, which changes the rounding. This run goes on
-    // from the restored state too, so that a seed gives one reply after a cold and a warm start.
+    // Restoring a state rearranges a sliding window's cells, which changes the rounding. So this
+    // run also goes on from the restored state. A seed then gives the same reply whether the
+    // preamble was evaluated or read from its file.
     slot.take_back(record, state);
     Snapshot snapshot{.tokens = record.tokens(), .state = std::move(state)};
     disk_.post([=, this, snapshot = std::move(snapshot)] {

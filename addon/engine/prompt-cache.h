@@ -6,17 +6,21 @@
 
 namespace thinkcap {
 
-// Moves the KV state of preambles between a model and `promptCacheDir`, on a thread of its own.
+// Keeps the KV state of preambles in `promptCacheDir`, so that a later process need not evaluate
+// them again. A preamble is the tokens before a chat's first user message. The files are read and
+// written on a separate thread.
 class PromptCache {
  public:
-  // Null if the folder's path is empty. Throws MODEL_LOAD_FAILED if the folder cannot be made.
+  // Returns null if `path` is empty. Throws MODEL_LOAD_FAILED if the folder cannot be made.
   static std::unique_ptr<PromptCache> open(const std::string& path, std::string identity,
                                            DecodeThread& decoder, LogSink log);
 
   PromptCache(PreambleFolder folder, DecodeThread& decoder, LogSink log)
       : folder_(std::move(folder)), decoder_(&decoder), log_(std::move(log)) {}
 
-  // Has the job fetch the state of as much of `preamble` as it begins with, or else store that.
+  // Sets the job up to use the cache for the part of `preamble` that the job's prompt begins with.
+  // The job fetches that part's KV state if the folder has it, and otherwise stores the state after
+  // evaluating that part.
   void attach(Job& job, Tokens preamble);
 
  private:
@@ -25,7 +29,7 @@ class PromptCache {
   PreambleFolder folder_;
   DecodeThread* decoder_;
   LogSink log_;
-  Worker disk_;  // Last, as its tasks use the rest.
+  Worker disk_;  // Declared last, because its tasks use the other members.
 };
 
 }  // namespace thinkcap

@@ -32,25 +32,27 @@ struct Command {
 
 // What a session gets from its engine.
 struct SessionHost {
-  Inbox* inbox;  // The engine thread's.
+  Inbox* inbox;  // The inbox of the engine's thread.
   LogSink log;
   std::function<bool()> is_open;
   std::function<void(const GpuLost&)> on_gpu_lost;
 };
 
-// A loaded model, and the work on it. It lives on the engine's thread.
+// Owns a loaded model, and executes the commands for it. The engine's thread creates, calls and
+// destroys the session; only `execute_urgent` is also called from other threads.
 class Session {
  public:
   virtual ~Session() = default;
 
-  // Throws if the command fails at once.
+  // Executes the command, or starts its work. Throws if the command fails at once.
   virtual void execute(const Command& command) = 0;
 
-  // For a command that steers work which is under way: acts on it without waiting for the engine's
-  // thread. Returns whether that is all it needs. Any thread may call this.
+  // Acts at once on a command that affects work in progress, such as a cancel, without waiting for
+  // the engine's thread. Returns true if the command is fully handled, and false if it must still
+  // go to `execute`. Any thread may call this method.
   virtual bool execute_urgent(const Command& command) = 0;
 
-  // Cancels the work, which has ended once the session is destroyed.
+  // Cancels all work without waiting. The session's destructor waits for the work to end.
   virtual void close() = 0;
 };
 

@@ -32,7 +32,8 @@ std::map<std::string, std::string> images_read_from_files(const Chat& chat) {
   return images;
 }
 
-// What leaves the messages also leaves the KV cache, so that the file has no trace of it.
+// Removes from the KV cache what the saved messages will not keep: the tools under `tools_compact`,
+// or a dropped thought. The KV state in the conversation's file then has no trace of them.
 void trim_cache(const Turn& turn, Slot& slot, const Message& reply, StopReason stop) {
   if (turn.prompt_without_tools && stop != StopReason::cancelled && reply.tool_calls.empty()) {
     slot.rewind(common_prefix(slot.tokens(), *turn.prompt_without_tools));

@@ -5,9 +5,10 @@
 
 namespace thinkcap {
 
-// The job for a run that is a turn of a conversation. It starts from the KV state in the
-// conversation's file if that is better than its slot's, and ends by sending `caller` a TurnRecord.
-// Null if the file has other messages than the turn expects.
+// Builds the job for a run that is a turn of a conversation. The job starts from the KV state in
+// the conversation's file if that state covers more of the prompt than the job's slot does. The job
+// ends by sending `caller` a TurnRecord. Returns null if the file's messages are not the messages
+// that the turn expects.
 std::unique_ptr<Job> build_turn(Request request, const TurnInput& input, const JobBuilder& builder,
                                 ConversationFiles& files, Caller caller, EventSink emit);
 

@@ -6,7 +6,8 @@
 
 namespace thinkcap {
 
-// A thread that runs tasks in order. They must not throw. It finishes them all before it ends.
+// A thread that runs posted tasks in order. A task must not throw. The destructor waits until every
+// posted task has run.
 class Worker {
  public:
   ~Worker() {

@@ -8,17 +8,20 @@
 namespace thinkcap {
 namespace {
 
-// How long streams may wait for another run's prompt, unless even the smallest piece takes longer.
+// The seconds that a streaming job may have to wait for a piece of another job's prompt. The wait
+// is longer if even the smallest piece takes longer.
 constexpr double kStreamPause = 0.15;
 
-// How long a new run with a deadline may wait. It can interrupt a single prompt that has no
-// deadline; other batches are kept this short instead.
+// The seconds that a new run with a deadline may have to wait for the batch in progress. Such a run
+// can interrupt a batch that holds a single prompt with no deadline. It cannot interrupt other
+// batches, so they are kept this short.
 constexpr double kAdmissionPause = 0.5;
 
 size_t room_for_prompts(std::span<const Demand> demands, const Decoder::Shape& shape,
                         const DecodeSpeed& speed) {
   if (std::ranges::any_of(demands, &Demand::is_streaming)) return speed.tokens_in(kStreamPause);
-  // With nobody waiting, batch sizes do not depend on the clock, so a seed gives the same reply.
+  // When no other job can be kept waiting, a prompt gets whole batches. Their sizes then do not
+  // depend on the clock, so a seed gives the same reply.
   const bool must_yield =
       demands.size() > 1 || (shape.slots > 1 && !demands.empty() && demands[0].deadline);
   return must_yield ? speed.tokens_in(kAdmissionPause) : shape.batch;
@@ -29,8 +32,8 @@ size_t room_for_prompts(std::span<const Demand> demands, const Decoder::Shape& s
 std::vector<size_t> plan_batch(std::span<const Demand> demands, const Decoder::Shape& shape,
                                const DecodeSpeed& speed) {
   const auto is_urgent = [&](size_t i) { return demands[i].deadline && demands[i].is_closing; };
-  // Among prompts, those with a deadline come first. Then the shortest, so that a long one does
-  // not hold up the rest.
+  // Urgent demands come first, then streams, then prompts. Within each group the earliest deadline
+  // comes first, and then the fewest tokens, so that a long prompt does not hold up the others.
   std::vector<size_t> order(demands.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](size_t i) {

@@ -9,17 +9,17 @@
 
 namespace thinkcap {
 
-// What one job could put into a batch.
+// The tokens that one job asks to have in the next batch, and how urgent they are.
 struct Demand {
   size_t tokens;
-  bool is_streaming;               // Someone is reading its output, and it needs only a few tokens.
-  std::optional<double> deadline;  // When its answer must begin, if that is still to come.
-  bool is_closing = false;         // These tokens end its thought, and the answer is next.
+  bool is_streaming;               // The job is writing its reply, and needs only a few tokens.
+  std::optional<double> deadline;  // When the job is next due: see Job::deadline.
+  bool is_closing = false;         // The tokens end the job's thought, and its answer is next.
 };
 
-// Shares out one batch, and returns how many each demand gets. A thought
-// that closes against a deadline goes alone. Otherwise streams get all that they need, and prompts
-// a bounded piece.
+// Shares out one batch, and returns how many tokens each demand gets. A job that is closing its
+// thought and has a deadline gets the batch to itself. Otherwise each streaming job gets all that
+// it needs, and prompts share a limited number of tokens.
 std::vector<size_t> plan_batch(std::span<const Demand> demands, const Decoder::Shape& shape,
                                const DecodeSpeed& speed);
 

@@ -6,14 +6,15 @@
 
 namespace thinkcap {
 
-// When a run's answer must begin, and how long it takes to close its thought.
+// When a run's answer must begin, and how long the run needs to close its thought.
 struct Deadline {
   double due;
   double closing_seconds;
 };
 
-// Thoughts are closed one at a time, the earliest deadline first. So a run must be done early if
-// those after it would not have the time otherwise. Returns when each must be done, in their order.
+// Returns the time by which each run must have closed its thought, in the order of `deadlines`.
+// Thoughts are closed one at a time, earliest deadline first. So a run must close its thought early
+// if the runs after it would otherwise miss their deadlines.
 inline std::vector<double> stagger(std::span<const Deadline> deadlines) {
   std::vector<size_t> order(deadlines.size());
   for (size_t i = 0; i < order.size(); ++i) order[i] = i;

@@ -7,8 +7,8 @@
 namespace thinkcap {
 namespace {
 
-// As divisors of the context: the room for a reply that long tool results must leave, and the least
-// that is shown of each.
+// Both constants divide the context's size. Long tool results are cut until 1/8 of the context is
+// free for the reply, but the limit on each result stops falling at 1/16 of the context.
 constexpr size_t kShareOfReply = 8;
 constexpr size_t kSmallestShareOfResult = 16;
 
@@ -43,8 +43,10 @@ std::unique_ptr<Job> JobBuilder::build(const Request& request, JobHooks hooks) c
   });
 }
 
-// What the template and config.system_prompt put before a chat's first message. Of the request,
-// only the thinking switch goes into it.
+// Counts the prompt's first tokens that hold nothing of any user's, and that runs in different
+// cache scopes may therefore share. They are what the template and config.system_prompt put before
+// a chat's first message. They are found by rendering a sample chat, which takes only the header
+// and the thinking switch from the request.
 size_t JobBuilder::public_tokens_of(const Request& request, const Prompt& prompt) const {
   if (request.cache_scope.empty() || request.raw) return 0;
   const Chat anyones{.messages = {{.role = "user", .content = "\uFFFC"}},
@@ -54,7 +56,7 @@ size_t JobBuilder::public_tokens_of(const Request& request, const Prompt& prompt
     const Prompt sample = template_->render(with_system_prompt(anyones), style);
     return std::min(common_prefix(sample.tokens, prompt.tokens), prompt.tokens.size() - 1);
   } catch (const Error&) {
-    return 0;  // The template insists on something that the request has.
+    return 0;  // The template refuses the sample, which lacks something that the request has.
   }
 }
 
@@ -68,7 +70,7 @@ Tokens JobBuilder::preamble_of(const Request& request) const {
     return template_->render_prefix(with_system_prompt(std::move(head)), style_of(request.params))
         .tokens;
   } catch (const Error&) {
-    return {};  // The template insists on something that the request has.
+    return {};  // The template refuses a chat without the rest of the request's messages.
   }
 }
 
@@ -138,8 +140,9 @@ HistoryWindow::Render JobBuilder::renderer_for(const Request& request) const {
       };
 }
 
-// The limit on a result is halved until a reply has room. So it seldom changes from one turn to the
-// next, and the KV cache stays of use.
+// The limit on a tool result's length is halved until the reply has room. Halving gives few
+// possible limits, so the limit seldom changes from one turn to the next, and the KV cache can be
+// reused.
 std::pair<HistoryWindow, size_t> JobBuilder::window_for(const Request& request) const {
   const HistoryWindow::Render render = renderer_for(request);
   Chat whole = request.raw ? Chat() : with_system_prompt(request.chat);
@@ -166,14 +169,15 @@ bool JobBuilder::leaves_room(HistoryWindow window) const {
   return window.prompt().tokens.size() <= most;
 }
 
-// Returns whether the window had to slide.
+// Drops old turns until the prompt fits the context, and returns whether that was needed. Throws
+// CONTEXT_OVERFLOW if the prompt cannot be made to fit.
 bool JobBuilder::fit(HistoryWindow& window) const {
   const size_t stride = options_.slide_by;
   const size_t full = window.prompt().tokens.size();
   if (full == 0) throw Error(ErrorCode::invalid_argument, "The prompt leaves nothing to evaluate.");
   if (full < options_.context) return false;
-  // Slides by whole strides, so that the next turns start at the same message and reuse the KV
-  // cache.
+  // The window slides by whole strides, so that the next turns start at the same message and reuse
+  // the KV cache.
   if (stride > 0) window.slide(((full - options_.context) / stride + 1) * stride);
   const size_t size = window.prompt().tokens.size();
   if (size < options_.context) return true;

@@ -6,13 +6,16 @@
 namespace thinkcap {
 namespace {
 
-constexpr size_t kSlideLead = 16;  // In tokens.
+// A slide is prepared this many tokens before the context is full.
+constexpr size_t kSlideLead = 16;
 
-// A step on a busy or warm device may take longer than the last ones did.
+// The estimate of the next step's time is multiplied by this margin, because a step on a busy or
+// hot device may take longer than recent steps did.
 constexpr double kStepMargin = 1.25;
 
-// So many steps before its end time, an answer stops at the end of a sentence; but only in this
-// last part of its time.
+// Near its end time, an answer stops at the next end of a sentence. "Near" means that fewer than
+// kSentenceSteps steps are left, and also less than kSentenceShare of the time that was left at the
+// first token.
 constexpr double kSentenceSteps = 16;
 constexpr double kSentenceShare = 0.1;
 
@@ -44,7 +47,8 @@ void Job::start(Slot& slot, Speculation speculation) {
   started_ = Clock::now();
   prepare_slide();
   follow_reply();
-  if (parts_.scorer) slot.rewind(0);  // A cache has no logits.
+  // Scoring needs the logits of every token, and a KV cache does not keep logits.
+  if (parts_.scorer) slot.rewind(0);
   slot.begin(sequence_, parts_.window.prompt());
   stats_.cached_prompt_tokens = std::min(slot.tokens().size(), prompt_size_);
   report_prefill(stats_.cached_prompt_tokens);
@@ -75,7 +79,8 @@ TokenSpan Job::pending_text() const {
 
 Decoder::Outcome Job::evaluate_image(Vision& vision) {
   const ImagePiece& piece = *next_piece();
-  // A hash collision: another image's first placeholder ids are in the slot.
+  // The slot can end inside an image only after a hash collision, in which another image's
+  // placeholder ids begin like this image's. Those ids are removed.
   if (slot_->tokens().size() > piece.at) {
     slot_->rewind(piece.at);
     return Decoder::Outcome::ok;
@@ -152,7 +157,8 @@ void Job::read_trial(std::span<float> logits) {
   if (move_to_next_trial()) return;
   end_trial(lead);
   take_drawn();
-  // With nothing added and no logits kept, the last token is evaluated again.
+  // If the reply has added no token and the slot has kept no logits for this place, the last token
+  // is rewound, so that evaluating it again gives the logits.
   slot_->rewind(stop_ ? common_prefix(slot_->tokens(), sequence_) : slot_->reusable(sequence_));
 }
 
@@ -188,7 +194,8 @@ std::optional<double> Job::deadline() const {
   return answer_due || has_sampled() ? answer_due : parts_.limits.end_time;
 }
 
-// A prompt's decode can be interrupted, so a job in its prompt takes all the time that it has.
+// A prompt's decode can be interrupted, so a job that is still in its prompt needs no margin, and
+// goes on until its end time.
 void Job::check_end_time(double now, double next_step) {
   if (!has_end_time() || stop_) return;
   const double left = *parts_.limits.end_time - now;
@@ -203,8 +210,9 @@ void Job::check_end_time(double now, double next_step) {
   }
 }
 
-// One that comes before the first token shares the prompt's batch. The checkpoint at the end of the
-// history serves to take it back.
+// Appends the reply's trial to the sequence. A trial before the first token shares the prompt's
+// batch. Such a trial needs no checkpoint of its own, because the checkpoint at the end of the
+// history can take it back.
 void Job::begin_trial() {
   const TokenSpan trial = parts_.reply.trial();
   if (sequence_.size() + trial.size() > parts_.limits.context) return parts_.reply.skip_trial();
@@ -213,7 +221,8 @@ void Job::begin_trial() {
   append(sequence_, trial);
 }
 
-// If the reply wants another trial at once, the slot keeps the beginning that the two share.
+// If the reply wants another trial at once, puts the new trial in place of the old and returns
+// true. The slot keeps the first tokens that the two trials share.
 bool Job::move_to_next_trial() {
   const TokenSpan trial = parts_.reply.trial();
   if (trial.empty() || *trial_start_ + trial.size() > parts_.limits.context) return false;
@@ -225,7 +234,7 @@ bool Job::move_to_next_trial() {
   return true;
 }
 
-// The slot keeps the first `kept` tokens of the trial.
+// Removes the trial from the sequence. The slot keeps the trial's first `kept` tokens.
 void Job::end_trial(size_t kept) {
   const size_t start = *std::exchange(trial_start_, std::nullopt);
   stats_.trial_tokens += std::max(slot_->tokens().size(), start) - start;
@@ -258,7 +267,8 @@ std::optional<StopReason> Job::limit_reached() {
   return std::nullopt;
 }
 
-// Sliding renders the history again, so another thread does that a little before it is needed.
+// A slide renders the history again, so another thread does the rendering shortly before the
+// context is full.
 void Job::prepare_slide() {
   const JobLimits& limits = parts_.limits;
   const bool is_near = sequence_.size() + kSlideLead >= limits.context;
@@ -275,7 +285,8 @@ bool Job::slide() {
   const TokenSpan reply = sequence().subspan(prompt_size_);
   auto [window, freed] = next_window_.get();
   parts_.window = std::move(window);
-  // With no old turns left, the reply loses its own beginning, though never its last token.
+  // If dropping old turns frees too few tokens, the reply loses its own beginning, though never its
+  // last token.
   const size_t cut = std::min(wanted - std::min(wanted, freed), reply.size() - 1);
   if (freed + cut == 0) return false;
 
@@ -295,7 +306,8 @@ bool Job::slide() {
   return true;
 }
 
-// Text that is forced before the first token waits here, so that no output precedes the prefill.
+// Events of text that is forced before the first token stay in the reply until that token is
+// sampled, so that no output comes before the prefill has ended.
 void Job::emit_reply_events() {
   if (!has_sampled()) return;
   for (const Event& event : parts_.reply.take_events()) emit(event);
@@ -316,7 +328,8 @@ void Job::end() {
     parts_.reply.finish(stats_);
     emit_reply_events();
     stats_.ttft = 1000 * seconds_between(parts_.received, *first_token_);
-    // The first token comes from the prefill. At an end of generation, one more was sampled.
+    // The rate counts the tokens that were sampled after the first, which comes from the prefill.
+    // An end-of-generation token was sampled too, but is not in `generated_tokens`.
     const size_t decoded = stats_.generated_tokens - (stop_ == StopReason::eos ? 0 : 1);
     stats_.tps = rate(decoded, seconds_between(*first_token_, now));
   }

@@ -27,7 +27,8 @@
 namespace thinkcap {
 namespace {
 
-// Works out a reply's parts from its request, its prompt and their template.
+// Chooses the parts of a Reply (its state, its rules and its sampling parameters) from the request,
+// the prompt and the chat template.
 class Planner {
  public:
   Planner(const Vocab& vocab, const ChatTemplate& chat_template, const Request& request,
@@ -103,8 +104,8 @@ class Planner {
     if (is_supervised()) rules.push_back(std::make_unique<CapRule>(params_.reasoning_budget));
     if (is_supervised()) rules.push_back(std::make_unique<RoomRule>(last_place_to_close()));
     if (is_supervised()) rules.push_back(std::make_unique<TimeRule>());
-    // A model that gets a result as the user's words loses track of it in a thought, and uses it
-    // well without one.
+    // Some models get a tool's result as a user message. Such a model loses track of the result if
+    // it thinks first, and uses the result well if it does not. So its thought is skipped.
     if (wraps_results() && prompt_.answers_tool &&
         thought_before_call() == CallNeedRule::Thought::emptied) {
       rules.push_back(std::make_unique<SkipRule>());
@@ -120,7 +121,8 @@ class Planner {
     return {encode(params_.question->text), std::move(choices)};
   }
 
-  // False only at a budget of -1, which leaves the output untouched.
+  // Whether the budget's rules and guarantees apply. They apply at every budget but -1, which
+  // leaves the model's output untouched.
   [[nodiscard]] bool is_supervised() const { return params_.reasoning_budget >= 0; }
   [[nodiscard]] bool is_unopened() const { return prompt_.block == ReplyFormat::Block::unopened; }
 
@@ -128,13 +130,16 @@ class Planner {
     return template_.thinks_under(style_of(params_).thinking);
   }
 
-  // Granite is asked for its wrapper only together with a thought. Else the tags may be an
-  // answer's.
+  // Whether tags around the answer, such as Granite's <response>, mark where the answer ends.
+  // Granite's prompt asks for those tags only when it also asks for a thought. Otherwise the tags
+  // may be part of the answer's text.
   [[nodiscard]] bool expects_wrapped_answer() const {
     return is_supervised() && (is_switched_on() || prompt_.header_disagrees);
   }
 
-  // Only a token that begins nothing else: some formats begin calls and answers alike.
+  // Returns the special token with which a tool call begins, if there is such a token. A token that
+  // also belongs to an answer's lead or a thought's tags does not count: some formats begin calls
+  // and answers alike.
   [[nodiscard]] std::optional<Token> token_that_begins_calls() const {
     const std::string others = format_.lead + template_.format().open + template_.format().close;
     for (const Token token : vocab_.encode_continuation(template_.tools().sample_text())) {
@@ -152,8 +157,9 @@ class Planner {
     return is_supervised() && has_tools && calls != nullptr && calls->wraps_results();
   }
 
-  // Nothing unless the model is to be asked whether it needs a tool. Models that were trained on
-  // rendered calls know that by themselves.
+  // Returns the token that begins a call if the model is to be asked whether it needs a tool (see
+  // CallNeedRule), and otherwise nullopt. Only a model whose template merely describes calls is
+  // asked. A model that was trained on rendered calls knows by itself when to call.
   [[nodiscard]] std::optional<Token> call_opener_to_ask_about() const {
     const bool may_call =
         !request_.chat.tools.empty() && params_.tool_choice == ToolChoice::automatic;
@@ -170,15 +176,17 @@ class Planner {
     return has_block ? Thought::emptied : Thought::left_out;
   }
 
-  // By the app, or by the latest message.
+  // Whether a thought is demanded, by the app's `force_reasoning` or by /think in the latest
+  // message.
   [[nodiscard]] bool is_told_to_think() const {
     const std::span<const Message> messages = request_.chat.messages;
     return params_.force_reasoning == true ||
            latest_switch_in(messages.last(std::min<size_t>(messages.size(), 1))) == true;
   }
 
-  // Not where the user, the prompt or an earlier run has already decided. After a result, an empty
-  // block would keep a model like Granite from its next call.
+  // Whether the model is first asked if the request needs a thought (see NeedRule). It is not asked
+  // where the user, the prompt or an earlier run has already decided. Nor is a model like Granite
+  // asked after a tool's result, because an empty block would keep it from its next call.
   [[nodiscard]] bool decides_first() const {
     const bool is_told = is_told_to_think() || latest_switch_in(request_.chat.messages) == false;
     const bool follows_described_call =
@@ -188,12 +196,15 @@ class Planner {
            prompt_.block != ReplyFormat::Block::closed;
   }
 
+  // Whether thinkcap writes the thought's start tag for the model.
   [[nodiscard]] bool opens_block() const {
     if (!is_unopened()) return false;
     if (params_.force_reasoning) return *params_.force_reasoning;
     if (prompt_.header_disagrees) return true;
-    // Such a model thinks even where it leaves out the tag, and so would escape the cap. One that
-    // is only asked for a block writes its calls without one, so with tools the choice is its own.
+    // A model that expects a block in every reply, or whose prompt asks for a block, thinks even
+    // when it leaves out the start tag. That thought would escape the cap, so the tag is written
+    // for the model. There is one exception: a model that is only asked for a block writes its tool
+    // calls without a block, so when the chat has tools, that model chooses for itself.
     const bool is_asked =
         format_.is_block_asked_for && is_switched_on() && request_.chat.tools.empty();
     return params_.reasoning_budget > 0 && (format_.every_reply_has_block || is_asked) &&
@@ -201,7 +212,9 @@ class Planner {
   }
 
   [[nodiscard]] bool skips_with_empty_block() const {
-    // A switch that should have closed the block, and has not, was overridden by a message.
+    // Some templates switch thinking off by putting a closed, empty block in the prompt. If such a
+    // prompt has no block although the switch is off, a message has overridden the switch, and
+    // thinking does not count as switched off.
     const bool is_switched_off = !is_switched_on() && template_.has_thinking_switch() &&
                                  !format_.every_reply_has_block && !prompt_.header_disagrees;
     return is_unopened() && !is_switched_off;
@@ -219,7 +232,8 @@ class Planner {
     return RoomRule::last_place(room_, opening_size(), size_of(format_.when_reasoning().close));
   }
 
-  // With the messages that fit the room, and take at most half of the budget.
+  // Builds the Closer, which ends a thought by force. The Closer gets only the closing messages
+  // that fit the reply's room and take at most half of the budget.
   [[nodiscard]] Closer closer() const {
     const int longest = std::min((is_supervised() ? params_.reasoning_budget : kNoCap) / 2,
                                  last_place_to_close() - opening_size());

@@ -8,8 +8,8 @@
 namespace thinkcap {
 namespace {
 
-// A streaming job has one token pending, or the few that close a thought by force. With more than
-// this, it is evaluating its context again.
+// A streaming job has one token pending, or the few tokens that close a thought by force. A job
+// with more pending tokens than this limit is evaluating its context again, and counts as a prompt.
 constexpr size_t kMaxStreamingTokens = 64;
 
 // A step that was interrupted this many times in a row is then run to its end, so that a prompt
@@ -26,7 +26,8 @@ size_t size_of(std::span<const BatchEntry> batch) {
   return tokens;
 }
 
-// llama.cpp evaluates slots whose ids are not consecutive in separate passes over the weights.
+// Whether the ids of the batch's slots are not consecutive. llama.cpp evaluates such a batch in
+// several passes over the weights, which is slower.
 bool has_gaps(std::span<const BatchEntry> batch) {
   return batch.back().slot - batch.front().slot >= std::ssize(batch);
 }
@@ -99,7 +100,7 @@ void Scheduler::admit() {
 void Scheduler::restore(RequestId id, std::optional<Snapshot> snapshot) {
   const auto found =
       std::ranges::find_if(fetching_, [&](const Fetching& each) { return each.job->id() == id; });
-  if (found == fetching_.end()) return;  // It was cancelled.
+  if (found == fetching_.end()) return;  // The job was cancelled while it waited.
   auto [job, slot] = std::move(*found);
   fetching_.erase(found);
   start(std::move(job), *slot, std::move(snapshot));
@@ -122,8 +123,9 @@ void Scheduler::sort_running() {
   std::ranges::sort(running_, {}, [](const Running& each) { return each.job->slot()->id(); });
 }
 
-// Moving a KV cache takes time too, and a new run may fill the gap. So a slot moves only once the
-// gaps have cost as much as the move will.
+// Moves running jobs into idle slots, so that the busy slots' ids become consecutive: see
+// `has_gaps`. Moving a KV cache takes time too, and a new run may fill the gap anyway. So a slot
+// moves only once the gaps have cost as much time as the move will.
 void Scheduler::close_gaps() {
   constexpr double kBytesMovedInASecond = 1e9;
   while (seconds_lost_to_gaps_ > 0) {
@@ -194,7 +196,7 @@ void Scheduler::step() {
 
 Decoder::Outcome Scheduler::decode(const std::vector<Running*>& members,
                                    std::span<const BatchEntry> batch) {
-  // A step that a stream has a part in is short, and is never interrupted.
+  // A batch that includes a streaming job is short, and is never interrupted.
   const auto is_prompt = [](const Running* member) { return !is_streaming(*member->job); };
   const auto prepare = [](Running* member) {
     return member->job->slot()->prepare_for_interruption();
@@ -253,7 +255,8 @@ void Scheduler::enforce_deadlines() {
   std::vector<BatchEntry> batch;
   choose_batch(batch);
   const size_t next_tokens = size_of(batch);
-  // A step's draft is chosen later.
+  // The batch has no drafts yet, so its size alone may underestimate the step's time. The last
+  // generating step's time includes drafts.
   const double next_step = std::max(speed_.seconds_for(next_tokens), last_generating_step_);
   for (Running& running : running_) {
     drive(running, [&](Job& job) {
@@ -264,9 +267,12 @@ void Scheduler::enforce_deadlines() {
   sweep();
 }
 
+// Tells the job's reply how much time is left until its answer must begin, allowing for the other
+// jobs that must close their thoughts. The reply may then close its thought.
 void Scheduler::report_time_left(Job& job, size_t next_tokens) {
   const std::optional<double> deadline = job.reply().deadline();
-  // How long a prompt takes is known only once it is evaluated.
+  // A job in its prompt is told the time only once its deadline has passed, because how long a
+  // prompt takes is not known until the prompt is evaluated.
   if (!deadline || (job.is_in_prompt() && clock_.now() < *deadline)) return;
   std::vector<Deadline> deadlines;
   size_t own = 0;
@@ -281,7 +287,8 @@ void Scheduler::report_time_left(Job& job, size_t next_tokens) {
   job.follow_reply();
 }
 
-// An image shares its step with nothing, so images and the other jobs take turns.
+// Evaluates one piece of an image if any job has such a piece next, and returns whether the step
+// was used for that. An image cannot share a batch, so images and the other jobs take turns.
 bool Scheduler::step_image(bool has_other_jobs) {
   const auto due = std::ranges::find_if(running_, [](const Running& each) {
     return each.job->pending_text().empty() && !each.job->pending().empty();
@@ -338,14 +345,16 @@ std::vector<Scheduler::Running*> Scheduler::choose_batch(std::vector<BatchEntry>
   return members;
 }
 
-// Where a draft changes how the logits are rounded, a seed repeats only if the drafts do.
+// On some backends a draft changes how the logits are rounded. There, a seed gives the same reply
+// only if the drafts are the same too.
 bool Scheduler::needs_repeatable_drafts(const Job& job) const {
   return job.is_repeatable() && !decoder_->is_batch_invariant();
 }
 
-// llama.cpp evaluates entries of unequal length in separate passes over the weights, which would
-// cost more than a draft saves. So every entry's draft is padded to the length of the longest.
-// Returns whether the batch is one that can have drafts.
+// Adds drafts to the batch, and returns whether the batch can have drafts at all, which requires
+// that every job in it is generating a single token. llama.cpp evaluates entries of unequal length
+// in separate passes over the weights, which would cost more than a draft saves. So every entry's
+// draft is padded to the length of the longest.
 bool Scheduler::add_drafts(const std::vector<Running*>& members,
                            std::vector<BatchEntry>& batch) const {
   for (size_t i = 0; i < batch.size(); ++i) {
@@ -353,14 +362,15 @@ bool Scheduler::add_drafts(const std::vector<Running*>& members,
     if (!is_one_token || !members[i]->job->has_sampled() || members[i]->needs_retry_alone)
       return false;
   }
-  // A later pass can move an earlier slot's recurrent state, and then its draft could not be rolled
-  // back.
+  // A batch with gaps takes several passes. A later pass can move an earlier slot's recurrent
+  // state, and that slot's draft could then not be rolled back.
   if (has_gaps(batch) && decoder_->shape().needs_checkpoints) return false;
   std::vector<Chances> forecasts(members.size());
   std::ranges::transform(members, forecasts.begin(), [&](Running* member) {
     return member->job->forecast(decoder_->shape().draft);
   });
-  // Among other runs, the rounding depends on them in any case.
+  // Drafts need to repeat only for a job that is alone in its batch. In a shared batch, the
+  // rounding depends on the other jobs in any case.
   const bool must_repeat = members.size() == 1 && needs_repeatable_drafts(*members[0]->job);
   const size_t wanted =
       must_repeat ? draft_planner_.choose_repeatably(forecasts) : draft_planner_.choose(forecasts);
@@ -370,7 +380,8 @@ bool Scheduler::add_drafts(const std::vector<Running*>& members,
   return true;
 }
 
-// Each job still lists the tokens that it wants, so the next steps evaluate them again.
+// Recovers from a GPU's failure, which empties every KV cache. Each job still has its sequence, so
+// the next steps evaluate those tokens again.
 void Scheduler::start_afresh() {
   decoder_->start_afresh();
   slots_.note_loss();

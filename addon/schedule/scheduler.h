@@ -15,10 +15,12 @@
 
 namespace thinkcap {
 
-// Runs jobs together on one decoder: admit, plan, decode, commit. Every submitted job ends with
-// exactly one terminal event, and one job's failure never ends another. Single-threaded, and a
-// job's hooks must not call back into it. The decoder's ShouldStop may call `submit`, `cancel` and
-// `is_step_unwanted` in the middle of a step.
+// Runs several jobs at once on one decoder. Each step admits waiting jobs to free slots, plans a
+// batch, decodes the batch, and commits the result to each job. Every submitted job ends with
+// exactly one terminal event, and one job's failure never ends another job.
+//
+// The scheduler is single-threaded, and a job's hooks must not call back into it. The decoder's
+// ShouldStop may call `submit`, `cancel` and `is_step_unwanted` in the middle of a step.
 class Scheduler {
  public:
   explicit Scheduler(Decoder& decoder, Drafters drafters = {}, Vision* vision = nullptr,
@@ -29,18 +31,22 @@ class Scheduler {
   // Gives free slots to waiting jobs, oldest first.
   void admit();
 
-  // For a job that waits for a KV state: see JobHooks::fetch_state. It starts with or without one.
+  // Starts a job that has been waiting for a KV state: see JobHooks::fetch_state. If `snapshot` is
+  // empty, the job starts with what its slot holds.
   void restore(RequestId id, std::optional<Snapshot> snapshot);
 
-  // Admits, then decodes one batch or one piece of an image. Throws if a GPU is lost, and the CPU
-  // cannot take over.
+  // Admits waiting jobs, and then decodes one batch or one piece of an image. Throws if a GPU is
+  // lost and the CPU cannot take over.
   void step();
 
-  // A job that has a slot, or is next for a free one, ends with what it has. One that waits fails
-  // with CANCELLED. The same holds for a job that was asked for before, and is submitted later.
+  // Cancels the jobs that `cancellation` covers. A job that has a slot, or is next in line for a
+  // free slot, ends normally with the output that it has so far. A job that would have had to wait
+  // for a slot fails with CANCELLED. The same rules apply to a job that was requested before the
+  // cancel but is submitted after it.
   void cancel(const Cancellation& cancellation);
 
-  // `id` is the command's. A job that was asked for before a suspension still gets a free slot.
+  // Suspends or resumes, as `clock` says. `id` is the id of the command that asked for the change.
+  // A job that was requested before a suspension still gets a slot if there is a free slot.
   void set_clock(RunClock clock, RequestId id);
 
   void finish_reasoning(RequestId id);
@@ -48,11 +54,13 @@ class Scheduler {
   // See SlotPool::withdraw.
   void withdraw(const std::string& conversation) { slots_.withdraw(conversation); }
 
-  // After the decoder has emptied every KV cache. The jobs evaluate their tokens again.
+  // Call this method after the decoder has emptied every KV cache. The jobs then evaluate their
+  // tokens again.
   void note_loss() { slots_.note_loss(); }
 
-  // Whether to give up the step in progress: because all of its jobs are cancelled, because a job's
-  // time is over, or to make way for a job with a deadline or, if `must_yield`, for the caller.
+  // Whether to abandon the step in progress. The step is abandoned if all of its jobs are
+  // cancelled, or if any job is past its end time. It also makes way for a waiting job that has a
+  // deadline, or for the caller if `must_yield` is true, but only a few times in a row.
   [[nodiscard]] bool is_step_unwanted(bool must_yield) const;
 
   [[nodiscard]] const RunClock& clock() const { return clock_; }
@@ -68,7 +76,7 @@ class Scheduler {
 
   struct Running {
     std::unique_ptr<Job> job;
-    bool needs_retry_alone = false;  // It was in a batch that failed.
+    bool needs_retry_alone = false;  // The job was in a batch that failed.
   };
 
   struct Fetching {
@@ -76,17 +84,21 @@ class Scheduler {
     Slot* slot;
   };
 
-  // A cancel, as it meets the jobs that have no slot yet, oldest first. Whether a job counts as
-  // started must not depend on how soon it is prepared or admitted.
+  // Applies a cancel to the jobs that have no slot yet, oldest first. It counts off the slots that
+  // were free at the cancel, so that whether a job counts as started does not depend on how soon
+  // the job is prepared or admitted.
   struct CancelInLine {
     Cancellation cancellation;
     size_t free_slots;
-    RequestId first_held;  // From this job on, a suspension keeps them from a slot.
+    RequestId first_held;  // A suspension keeps jobs with this id or a higher id from a slot.
 
+    // Ends the job if the cancel covers it, and returns whether it did. A job that is not covered
+    // still uses up a free slot.
     bool ends(Job& job);
   };
 
-  // Runs `action` on a started job, and retires the job if that ends it or throws.
+  // Runs `action` on a started job. If the job is then done, or `action` throws, ends the job and
+  // frees its slot. The job's entry stays in `running_`, with a null job, until `sweep` removes it.
   template <typename Action>
   void drive(Running& running, Action action);
 
@@ -113,17 +125,19 @@ class Scheduler {
   bool was_image_last_ = false;
   SlotPool slots_;
   RunClock clock_;
-  RequestId first_held_ = kNoneHeld;  // Jobs from this one on were asked for while suspended.
+  // Jobs with this id or a higher id were requested during the current suspension.
+  RequestId first_held_ = kNoneHeld;
   DecodeSpeed speed_;
   DraftPlanner draft_planner_;
   std::deque<std::unique_ptr<Job>> waiting_;
-  std::vector<CancelInLine> cancels_;  // Those that may be for a job which is still to come.
+  // Cancels that may cover a job which has not been submitted yet.
+  std::vector<CancelInLine> cancels_;
   std::vector<Fetching> fetching_;
   std::vector<Running> running_;     // In slot order.
   std::vector<Running*> computing_;  // The jobs of the decode or the image that is in progress.
   double seconds_lost_to_gaps_ = 0;
-  double last_generating_step_ = 0;  // In seconds.
-  int interruptions_ = 0;            // Since the last step that was finished.
+  double last_generating_step_ = 0;  // The seconds that the last step of pure generation took.
+  int interruptions_ = 0;            // How many steps in a row have been interrupted.
 };
 
 }  // namespace thinkcap
