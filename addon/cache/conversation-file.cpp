@@ -74,7 +74,8 @@ class SectionReader {
   std::ifstream file_;
 };
 
-// KV state can be recomputed from the messages, so a damaged one is ignored.
+// Returns no tokens if the KV state has another identity or is damaged. Damage is no error here, as
+// the state can be recomputed from the messages.
 Tokens read_tokens(SectionReader& reader, const std::string& identity) {
   try {
     return reader.next<std::string>() == identity ? reader.next<Tokens>() : Tokens();
@@ -153,7 +154,7 @@ ContentId write_conversation(const fs::path& path, ContentId expected, const Cha
     for (const Checkpoint& each : snapshot.checkpoints) sections.emplace_back(each.state);
 
     std::vector<SectionHeader> headers;
-    headers.reserve(sections.size());  // `parts` points into it.
+    headers.reserve(sections.size());  // `parts` points into `headers`, which must not move.
     std::vector<std::span<const uint8_t>> parts = {bytes_of(kMagic),
                                                    bytes_of(std::span(&kVersion, 1))};
     for (const auto section : sections) {

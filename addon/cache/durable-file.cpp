@@ -10,10 +10,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// All writers of a path use one temporary name, which serializes them.
+// All writers of a path use the same temporary name, so only one of them can write at a time.
 fs::path partial_path(fs::path path) { return path += ".thinkcap-partial"; }
 
-// A writer that is suspended keeps its lock, so there is a limit to the wait.
+// Creates the temporary file, once no other writer has it. The wait is limited, because a writer
+// whose process is suspended keeps its lock.
 PartialFile wait_for(const fs::path& path) {
   for (int attempt = 0; attempt < 200; ++attempt) {
     if (std::optional<PartialFile> file = PartialFile::create(path)) return std::move(*file);

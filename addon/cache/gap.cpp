@@ -3,10 +3,12 @@
 namespace thinkcap {
 namespace {
 
-// Shorter matches happen by chance, such as between any two messages' headers.
+// The fewest tokens after a gap that must match. Shorter matches happen by chance, such as between
+// any two messages' headers.
 constexpr size_t kMinAgreement = 8;
 
-// The Z-function: for each position, how far the text from there agrees with its own beginning.
+// The Z-function: for each position in `text`, how many tokens from that position on match the
+// beginning of `text`.
 std::vector<size_t> agreements(const Tokens& text) {
   std::vector<size_t> length(text.size());
   for (size_t i = 1, left = 0, right = 0; i < text.size(); ++i) {

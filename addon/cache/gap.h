@@ -6,6 +6,7 @@
 
 namespace thinkcap {
 
+// A range of `count` tokens that begins at index `from`.
 struct Gap {
   size_t from;
   size_t count;
@@ -13,8 +14,9 @@ struct Gap {
   bool operator==(const Gap&) const = default;
 };
 
-// Finds the range to remove from `held` that gives it the longest common prefix with `wanted`.
-// Empty unless at least half of the tokens after the range are then reused. Takes linear time.
+// Finds the range to remove from `held` so that the remaining tokens have the longest common prefix
+// with `wanted`. This lets a KV cache be reused after old turns were dropped from a chat. Returns
+// nothing unless at least half of the tokens after the range are then reused. Takes linear time.
 std::optional<Gap> find_gap(TokenSpan held, TokenSpan wanted);
 
 }  // namespace thinkcap

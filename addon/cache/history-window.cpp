@@ -51,7 +51,7 @@ size_t HistoryWindow::slide(size_t tokens) {
   size_t too_few = dropped_;
   dropped_ = units_;
   prompt_ = render_without(dropped_);
-  // A binary search, as each rendering costs as much as the history is long.
+  // The search is binary, as each rendering takes time in proportion to the history's length.
   while (too_few + 1 < dropped_) {
     const size_t middle = (too_few + dropped_) / 2;
     Prompt candidate = render_without(middle);

@@ -7,9 +7,10 @@
 
 namespace thinkcap {
 
-// The part of a chat that the model gets to see. It slides by whole turns, oldest first, and then
-// by the finished round trips of the current tool chain. System messages, the tools, the current
-// question and the latest round trip always stay.
+// The part of a chat that the model gets to see. When a chat outgrows the context, the window
+// slides, which drops messages from the prompt. Whole turns go first, from the oldest on. Then go
+// the finished round trips (a tool call and its results) that follow the last user message. System
+// messages, the tools, the last user message and the latest round trip always stay.
 class HistoryWindow {
  public:
   using Render = std::function<Prompt(const Chat&)>;
@@ -18,11 +19,11 @@ class HistoryWindow {
 
   [[nodiscard]] const Prompt& prompt() const { return prompt_; }
 
-  // Drops the fewest turns that free `tokens`, or all that may go. Returns how many tokens it
-  // freed.
+  // Drops the fewest turns and round trips that free `tokens` tokens, or else all that may be
+  // dropped. Returns how many tokens were freed.
   size_t slide(size_t tokens);
 
-  // How many messages of whole old turns it has dropped.
+  // How many messages have been dropped with whole old turns. Round trips do not count.
   [[nodiscard]] size_t dropped_messages() const;
 
  private:
@@ -30,9 +31,11 @@ class HistoryWindow {
 
   Chat chat_;
   Render render_;
-  std::vector<size_t> unit_of_;  // The order in which messages are dropped: 1 is first, 0 never.
+  // A unit is a turn or a round trip, whose messages are dropped together. This is each message's
+  // unit. Unit 1 is dropped first, and 0 marks a message that is never dropped.
+  std::vector<size_t> unit_of_;
   size_t units_ = 0;
-  size_t dropped_ = 0;
+  size_t dropped_ = 0;  // How many units have been dropped.
   Prompt prompt_;
 };
 

@@ -19,8 +19,8 @@ void check(bool ok) {
   if (!ok) throw std::system_error(errno, std::generic_category());
 }
 
-// Also fails if the name has gone to another file since this one was opened. On a file system
-// without locks, it always succeeds.
+// Locks the open file. Returns false if another writer has the lock, or if `path` no longer names
+// the file that was opened. On a file system without locks, only the name is checked.
 bool lock(int descriptor, const fs::path& path) {
   if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return false;
   struct stat opened{};
@@ -32,7 +32,7 @@ bool lock(int descriptor, const fs::path& path) {
 }  // namespace
 
 std::optional<PartialFile> PartialFile::create(const fs::path& path) {
-  // Only its owner may read a conversation.
+  // The file may hold a conversation, so only its owner may read it.
   const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
   if (descriptor < 0 && errno == EEXIST) return std::nullopt;
   check(descriptor >= 0);
@@ -56,7 +56,7 @@ PartialFile::~PartialFile() {
 }
 
 void PartialFile::append(std::span<const uint8_t> bytes) const {
-  constexpr size_t kMostAtOnce = size_t{1} << 30;  // macOS refuses 2 GB.
+  constexpr size_t kMostAtOnce = size_t{1} << 30;  // macOS refuses a write of 2 GB.
   while (!bytes.empty()) {
     const ssize_t written =
         write(static_cast<int>(handle_), bytes.data(), std::min(bytes.size(), kMostAtOnce));
@@ -76,7 +76,8 @@ void PartialFile::flush() const {
 void PartialFile::rename_to(const fs::path& target) {
   check(rename(path_.c_str(), target.c_str()) == 0);
   path_.clear();
-  // Some file systems cannot sync a folder. The new file is in place by now, so that is no failure.
+  // Syncing the folder makes the rename durable. Some file systems cannot sync a folder. That does
+  // not count as a failure, as the new file is already in place.
   const int folder = open(target.parent_path().c_str(), O_RDONLY | O_CLOEXEC);
   if (folder < 0) return;
   fsync(folder);

@@ -16,7 +16,8 @@ void check(bool ok) {
   if (!ok) throw std::system_error(static_cast<int>(GetLastError()), std::system_category());
 }
 
-// The lock is that nobody else may open it for writing.
+// The sharing mode serves as the lock: while the handle is open, nobody else may open the file for
+// writing.
 HANDLE open_locked(const fs::path& path, DWORD disposition, DWORD flags) {
   return CreateFileW(path.c_str(), GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_DELETE, nullptr,
                      disposition, flags, nullptr);
@@ -54,8 +55,8 @@ void PartialFile::append(std::span<const uint8_t> bytes) const {
 
 void PartialFile::flush() const { check(FlushFileBuffers(handle_of(handle_)) != 0); }
 
-// A file cannot be replaced while a reader has it open, as backup tools and virus scanners do for
-// a moment.
+// Windows cannot replace a file while a reader has it open. Backup tools and virus scanners open
+// files for a moment, so the rename is retried.
 void PartialFile::rename_to(const fs::path& target) {
   constexpr DWORD kFlags = MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH;
   for (int attempt = 0; MoveFileExW(path_.c_str(), target.c_str(), kFlags) == 0; ++attempt) {

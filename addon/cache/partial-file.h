@@ -8,14 +8,16 @@
 
 namespace thinkcap {
 
-// A new file that is being written, under a lock that the system frees if the process is killed.
-// It is removed again unless it gets its final name. Failures throw std::system_error.
+// A temporary file that is being written. It is held under a lock that the system frees if the
+// process is killed, so other processes can tell an abandoned file from one in use. The destructor
+// removes the file unless `rename_to` has given it its final name. Failures throw
+// std::system_error.
 class PartialFile {
  public:
-  // Empty if there is a file of this name already.
+  // Creates and locks the file. Returns nothing if a file of this name exists already.
   static std::optional<PartialFile> create(const std::filesystem::path& path);
 
-  // Removes the file unless a writer has it locked. Returns whether it did.
+  // Removes the file unless a writer has it locked. Returns whether the file was removed.
   static bool remove_if_abandoned(const std::filesystem::path& path);
 
   PartialFile(PartialFile&& other) noexcept
@@ -23,7 +25,7 @@ class PartialFile {
   ~PartialFile();
 
   void append(std::span<const uint8_t> bytes) const;
-  void flush() const;  // To the disk itself.
+  void flush() const;  // Waits until the bytes are on the disk itself.
   void rename_to(const std::filesystem::path& target);
 
  private:
@@ -32,8 +34,8 @@ class PartialFile {
   PartialFile(std::filesystem::path path, intptr_t handle)
       : path_(std::move(path)), handle_(handle) {}
 
-  std::filesystem::path path_;  // Empty once it is not ours to remove.
-  intptr_t handle_;             // A descriptor, or Windows' HANDLE.
+  std::filesystem::path path_;  // Empty after `rename_to`, so that the destructor keeps the file.
+  intptr_t handle_;             // A file descriptor, or a HANDLE on Windows.
 };
 
 }  // namespace thinkcap

@@ -26,7 +26,7 @@ void make_private_folder(const fs::path& path) {
 
 PreambleFolder::PreambleFolder(const fs::path& path, std::string identity, uint64_t limit)
     : path_(fs::absolute(path) / "."), identity_(std::move(identity)), limit_(limit) {
-  path_ = path_.lexically_normal().parent_path();  // Without a separator at its end.
+  path_ = path_.lexically_normal().parent_path();  // Drops the separator at the path's end.
   make_private_folder(path_);
 }
 
@@ -59,8 +59,8 @@ void PreambleFolder::write(const std::string& scope, const Snapshot& snapshot) c
                              std::to_string(limit_ >> 20) + " MB");
   }
   const fs::path file = file_of(scope, snapshot.tokens);
-  make_private_folder(path_);  // Systems empty their folders for caches at any time.
-  fs::remove(file);            // If it is there, it is damaged.
+  make_private_folder(path_);  // The system may have removed a cache folder at any time.
+  fs::remove(file);            // A file that exists already is taken to be damaged.
   make_room(snapshot.state.size());
   write_conversation(file, std::nullopt, {}, identity_in(scope), snapshot);
 }
@@ -71,7 +71,7 @@ void PreambleFolder::make_room(uint64_t bytes) const {
     const fs::path& file = entry.path();
     if (file.stem().extension() == kExtension) remove_abandoned_write(path_ / file.stem());
     if (file.extension() != kExtension) continue;
-    std::error_code is_gone;  // Another process may remove it meanwhile.
+    std::error_code is_gone;  // Another process may remove the file meanwhile.
     const uint64_t size = fs::file_size(file, is_gone);
     if (!is_gone) files.emplace_back(fs::last_write_time(file, is_gone), size, file);
   }

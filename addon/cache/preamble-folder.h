@@ -8,21 +8,23 @@
 
 namespace thinkcap {
 
-// The folder of `promptCacheDir`. It keeps the KV state of preambles: the tokens that chats begin
-// with, up to the first user's message. Each is a conversation file that has no messages.
-// Several models and processes may share a folder.
+// The folder of `promptCacheDir`, which keeps the KV state of preambles on disk. A preamble is the
+// tokens that a chat begins with, up to its first user message. Each preamble is stored as a
+// conversation file that has no messages. Several models and processes may share a folder.
 class PreambleFolder {
  public:
-  // See conversation-file.h for `identity`. The files take at most `limit` bytes together.
-  // Makes the folder, for its owner alone, or throws a std::exception.
+  // Creates the folder if it is missing, with access for its owner alone, or throws a
+  // std::exception. See conversation-file.h for `identity`. The folder's files may take at most
+  // `limit` bytes together.
   PreambleFolder(const std::filesystem::path& path, std::string identity, uint64_t limit);
 
   [[nodiscard]] bool has(const std::string& scope, TokenSpan preamble) const;
 
-  // Empty if the file is missing or damaged.
+  // Returns the preamble's KV state, or nothing if its file is missing or damaged.
   [[nodiscard]] std::optional<Snapshot> read(const std::string& scope, TokenSpan preamble) const;
 
-  // The files that were used longest ago make room. Throws a std::exception.
+  // Saves a preamble's KV state. To make room, removes the files that were used longest ago. Throws
+  // a std::exception on failure.
   void write(const std::string& scope, const Snapshot& snapshot) const;
 
  private:

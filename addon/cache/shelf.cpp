@@ -18,12 +18,15 @@ void Shelf::put(const Slot& slot) {
     if (!contents.state.empty()) entries_.push_back({std::move(contents), bytes, puts_});
     ++puts_;
   } catch (const std::bad_alloc&) {
-    clear();  // The run that comes next needs the memory more.
+    clear();  // The next run needs the memory more than the shelf does.
   }
 }
 
-// An entry is worth its size, which stands for the time to evaluate it again, divided by its age.
-// So a long chat outlasts many short requests, but not for ever.
+// Evicts the entries of least worth until `bytes` more fit. Returns false if the new contents are
+// too large, or are worth less than an entry that would have to go.
+//
+// An entry's worth is its size divided by its age. The size stands for the time that evaluating its
+// tokens again would take. So a long chat outlasts many short requests, but not for ever.
 bool Shelf::make_room(size_t bytes) {
   uint64_t held = 0;
   for (const Entry& entry : entries_) held += entry.bytes;

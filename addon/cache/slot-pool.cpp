@@ -7,12 +7,13 @@
 namespace thinkcap {
 namespace {
 
-// Copying a token's KV state is far faster than evaluating it, but the source is copied whole.
+// Whether a copy of `source` pays, if it saves the evaluation of `gain` tokens. Copying a token's
+// KV state is far faster than evaluating the token, but all of the source has to be copied.
 bool is_worth_copying(size_t gain, const Slot& source) {
   return gain >= std::max<size_t>(16, source.tokens().size() / 16);
 }
 
-// Whether the sequence is a later turn of the chat that the slot has.
+// Whether `sequence` is a later turn of the chat that the slot holds.
 bool is_own_chat(const Slot& slot, TokenSpan sequence, const CacheScope& scope) {
   return slot.is_in(scope) && (slot.holds(scope.conversation) || slot.is_continued_by(sequence));
 }
@@ -45,7 +46,8 @@ Slot& SlotPool::choose(TokenSpan sequence, const CacheScope& scope, bool has_sli
 Slot& SlotPool::acquire(TokenSpan sequence, const CacheScope& scope, bool has_slid) {
   Slot& slot = choose(sequence, scope, has_slid);
   swap_with_shelf(slot, sequence, scope, has_slid);
-  // A request about a conversation, as for its title, leaves that conversation's tokens in place.
+  // A run with no cacheKey may continue a conversation's tokens, for example to ask for a title.
+  // The slot then still belongs to that conversation.
   if (!scope.conversation.empty() || !is_own_chat(slot, sequence, scope)) {
     slot.give_to(scope.conversation);
   }
@@ -55,6 +57,8 @@ Slot& SlotPool::acquire(TokenSpan sequence, const CacheScope& scope, bool has_sl
   return slot;
 }
 
+// Puts the slot's contents on the shelf if they are another chat's and are worth keeping. Then
+// loads the run's own chat from the shelf, if that saves more work than the slot's contents do.
 void SlotPool::swap_with_shelf(Slot& slot, TokenSpan sequence, const CacheScope& scope,
                                bool has_slid) {
   const size_t kept = slot.reusable(sequence, scope);
@@ -65,7 +69,7 @@ void SlotPool::swap_with_shelf(Slot& slot, TokenSpan sequence, const CacheScope&
     const size_t reusable = has_old_turns ? record.tokens().size() : record.reusable(sequence);
     return reusable - std::min(reusable, kept);
   });
-  shelf_.drop(scope.conversation);  // It is out of date after this run.
+  shelf_.drop(scope.conversation);  // This run makes the conversation's entries out of date.
 
   const size_t lost = slot.tokens().size() - kept;
   if (!is_own_chat(slot, sequence, scope) && !slot.is_withdrawn() && is_worth_copying(lost, slot)) {
@@ -76,7 +80,8 @@ void SlotPool::swap_with_shelf(Slot& slot, TokenSpan sequence, const CacheScope&
   if (has_slid) slot.shift_to(sequence);
 }
 
-// What shares more with the sequence belongs to another chat. So it is copied, and not evicted.
+// Copies another slot or an entry of the shelf into `slot`, if that source shares enough more
+// tokens with `sequence`. Such a source belongs to another chat, so it stays where it is.
 void SlotPool::copy_best(Slot& slot, TokenSpan sequence, const CacheScope& scope) {
   const auto gain_from = [&, kept = slot.reusable(sequence)](const Slot& source) -> size_t {
     const size_t gain = std::max(source.reusable(sequence, scope), kept) - kept;
@@ -94,7 +99,7 @@ void SlotPool::copy_best(Slot& slot, TokenSpan sequence, const CacheScope& scope
 }
 
 std::optional<SlotPool::Move> SlotPool::next_move() {
-  std::vector<Slot*> busy(slots_.size());  // By id. Null where the slot is idle.
+  std::vector<Slot*> busy(slots_.size());  // Indexed by id. Null where the slot is idle.
   for (Slot& slot : slots_) busy[slot.id()] = &slot;
   for (const Slot* slot : idle_) busy[slot->id()] = nullptr;
   // The busy slots gather in the range of ids that has most of them already.
@@ -119,7 +124,7 @@ void SlotPool::withdraw(const std::string& conversation) {
 }
 
 void SlotPool::note_loss() {
-  shelf_.clear();  // A GPU that fails may have computed wrongly before.
+  shelf_.clear();  // A GPU that has failed may have computed the shelf's states wrongly.
   for (Slot& slot : slots_) slot.note_loss();
 }
 

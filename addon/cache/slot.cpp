@@ -57,7 +57,8 @@ void Slot::begin(TokenSpan sequence, const Prompt& prompt) {
   history_end_ = prompt.history_end;
   planned_.clear();
   if (!decoder_->shape().needs_checkpoints) return;
-  // Two prompts diverge here, as after a shared system prompt. Later ones probably will too.
+  // The old and the new prompt diverge after `shared` tokens, for example at the end of a common
+  // system prompt. Later prompts will probably diverge there too, so that place gets a checkpoint.
   if (shared >= tokens_.size() + kWorthACheckpoint && shared < prompt.history_end) {
     planned_.push_back({shared, false});
   }
@@ -174,8 +175,8 @@ void Slot::take_checkpoint(bool is_in_tool_chain) {
     return;
   }
   if (checkpoints_.size() >= kMaxCheckpoints) {
-    // The next user turn can rewrite a whole tool chain, so the checkpoint before the chain must
-    // stay.
+    // The next user turn can make the template rewrite a whole chain of tool calls, so the
+    // checkpoint before the chain must stay. A checkpoint inside a chain is evicted instead.
     const auto minor = std::ranges::find(checkpoints_, true, &Checkpoint::is_in_tool_chain);
     checkpoints_.erase(minor == checkpoints_.end() ? checkpoints_.begin() + 1 : minor);
   }
@@ -193,7 +194,8 @@ Snapshot Slot::snapshot() const {
   return {tokens_, decoder_->save(id_, Decoder::StatePart::whole), checkpoints_};
 }
 
-// Empties the slot, and fills the decoder's cache. The caller then sets the list of tokens.
+// Empties the slot, and loads `state` into the decoder's KV cache. The caller must then set the
+// list of tokens.
 bool Slot::load(const Bytes& state, TokenSpan tokens) {
   return_to(0);
   const bool is_loaded = !state.empty() &&

@@ -11,7 +11,7 @@ namespace {
 constexpr size_t kMostCalls = 64;
 constexpr size_t kMostRepeats = 24;
 
-// Nine letters and digits, the only form that Mistral's templates take.
+// An id is nine letters and digits, which is the only form that Mistral's templates take.
 std::string new_call_id() {
   constexpr std::string_view kAlphabet = "abcdefghijklmnopqrstuvwxyz0123456789";
   std::random_device random;
@@ -25,7 +25,7 @@ std::string new_call_id() {
 void CallList::update(const std::vector<ToolCall>& calls, std::vector<Event>& out) {
   for (size_t i = 0; i < calls.size(); ++i) {
     const ToolCall& call = calls[i];
-    if (call.arguments.empty()) return;  // Its name may be unfinished.
+    if (call.arguments.empty()) return;  // The call's name may still be unfinished.
     if (i == sent_.size())
       sent_.push_back({call.id.empty() ? new_call_id() : call.id, call.name, ""});
     ToolCall& sent = sent_[i];
@@ -47,7 +47,7 @@ std::vector<ToolCall> CallList::finish(const std::vector<ToolCall>& calls,
   return whole;
 }
 
-// All but the last, which may be unfinished.
+// The calls that were sent, without repeats. The last call is left out, as it may be unfinished.
 std::vector<ToolCall> CallList::distinct_whole_calls() const {
   std::vector<ToolCall> distinct;
   for (size_t i = 0; i + 1 < sent_.size() && i < kMostCalls; ++i) {

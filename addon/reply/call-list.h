@@ -6,22 +6,25 @@
 
 namespace thinkcap {
 
-// The tool calls of one reply. It turns their successive parses into deltas, and tells when the
-// list has no end. A call's id is fixed at its first delta.
+// Tracks the tool calls of one reply while they stream. It turns each new parse of the calls into
+// delta events, and detects a model that makes calls without end. A call's id is fixed at its first
+// delta.
 class CallList {
  public:
-  // Adds the deltas that bring the listener up to `calls`, whose last may be unfinished.
+  // Appends to `out` a delta for whatever in `calls` has not been sent yet. The last of the calls
+  // may be unfinished.
   void update(const std::vector<ToolCall>& calls, std::vector<Event>& out);
 
-  // At the reply's end: adds each call's last deltas, and then an event for the whole call. Returns
-  // the calls with their ids, and their arguments as compact JSON.
+  // Call this at the reply's end. Appends the last deltas to `out`, and then an event for each
+  // whole call. Returns the calls with their ids, and with their arguments as compact JSON.
   std::vector<ToolCall> finish(const std::vector<ToolCall>& calls, std::vector<Event>& out);
 
-  // Whether the calls so far are too many, or repeat each other too often, for the model to be
-  // counting them.
+  // Whether the model seems to be in a loop: the calls so far are too many, or too many of them
+  // repeat an earlier call.
   [[nodiscard]] bool is_endless() const;
 
-  // As `finish`, for an endless list. Nobody knows how often a call was meant, so each counts once.
+  // Takes the place of `finish` for an endless list. There is no telling how often the model meant
+  // to make a call, so each distinct call is reported once.
   std::vector<ToolCall> finish_endless(std::vector<Event>& out) const;
 
  private:

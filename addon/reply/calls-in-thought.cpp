@@ -37,7 +37,7 @@ Segments CallsInThought::filter(const Segments& segments, std::string_view unsee
       continue;
     }
     for (const char byte : segment.text) {
-      // A byte that does not go on with one call may begin another.
+      // A byte that does not continue one call may begin another call.
       const bool goes_on = extend(byte);
       if (!goes_on) release(out);
       const bool is_held = goes_on || extend(byte);
@@ -48,7 +48,8 @@ Segments CallsInThought::filter(const Segments& segments, std::string_view unsee
   return out;
 }
 
-// False, with no change, unless the text with this byte may still become calls.
+// Adds `byte` to the text, if the text may then still become calls. Otherwise returns false, and
+// changes nothing.
 bool CallsInThought::extend(char byte) {
   if (position_) {
     // The model may leave out whitespace that the format has, or add some.
@@ -89,7 +90,8 @@ Segments CallsInThought::flush(bool is_cut) {
   return out;
 }
 
-// Where arguments have no quotes, only the tool's own schema tells a string from a number.
+// The strict format is tried first. In formats whose arguments have no quotes, only the tool's own
+// schema tells a string from a number.
 std::vector<ToolCall> CallsInThought::calls() const {
   if (!is_whole_ || !loose_) return {};
   for (const CallFormat* format : {&strict_, &*loose_}) {

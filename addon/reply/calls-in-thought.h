@@ -10,27 +10,32 @@
 
 namespace thinkcap {
 
-// A model may write its calls as the last words of its thought, where no grammar holds them, and
-// take them for made. This keeps such text out of the reasoning for as long as it may be that, and
-// gives it back if the thought goes on.
+// Finds tool calls at the end of a thought. A model may write its calls there, where no grammar
+// constrains them, and then act as if it had made them. This class holds text back from the
+// reasoning for as long as the text may be such calls. If the thought goes on after the text, the
+// text is released as reasoning.
 class CallsInThought {
  public:
-  // The format of the same tools with any arguments, as a call whose arguments do not fit must
-  // still be reported. It is asked for only once a call has begun.
+  // Returns a call format for the same tools that accepts any arguments. It is needed because a
+  // call must be reported even if its arguments do not fit the tool's schema. The function is
+  // called only once the model has begun a call.
   using LooseFormat = std::function<CallFormat()>;
 
   CallsInThought(const Vocab& vocab, const CallFormat& calls, LooseFormat loose_format);
 
-  // Takes a token's segments, and returns those that are settled. Calls that end a thought come
-  // back as markup. `unseen` is the token's name, if it is a control token that has no segments.
+  // Takes a token's segments, and returns the segments that need not be held back. Calls that end a
+  // thought come back as markup. If the token is a control token that has no segments, `unseen` is
+  // the token's name.
   Segments filter(const Segments& segments, std::string_view unseen);
 
-  // At the end of the reply. Calls that `is_cut` off with their thought are reasoning.
+  // Returns the text that was held back, at the end of the reply. `is_cut` says that the model did
+  // not end the reply itself. Held calls then come back as reasoning.
   Segments flush(bool is_cut);
 
   [[nodiscard]] size_t held_bytes() const { return held_.size(); }
 
-  // Whether the latest thought ends with whole calls, so far; and those calls.
+  // Whether the latest thought, as far as it goes, ends with whole calls. `calls` returns those
+  // calls.
   [[nodiscard]] bool has_calls() const { return is_whole_; }
   [[nodiscard]] std::vector<ToolCall> calls() const;
 
@@ -42,10 +47,11 @@ class CallsInThought {
   CallFormat strict_;
   LooseFormat make_loose_;
   std::optional<CallFormat> loose_;
-  std::optional<Grammar> start_;     // The loose grammar, before any text.
-  std::optional<Grammar> position_;  // The same after `text_`, once that has a whole trigger.
-  std::string text_;                 // From the first call's beginning, with control tokens.
-  std::string held_;                 // The part of it that a reader would see, and has not yet.
+  std::optional<Grammar> start_;  // The loose grammar, before any text.
+  // The loose grammar after `text_`, once `text_` has a whole trigger.
+  std::optional<Grammar> position_;
+  std::string text_;  // The text from the first call on, with control tokens.
+  std::string held_;  // The visible part of `text_`, while it is held back.
   bool is_whole_ = false;
 };
 

@@ -5,17 +5,18 @@
 namespace thinkcap {
 namespace {
 
-// A device's speed varies from one decode to the next.
+// The closing's time is overestimated, as a device's speed varies from one decode to the next.
 constexpr double kTimeMargin = 1.2;
 
-// The most of a thought's time that its closing should take.
+// The largest part of a thought's time that its closing should take.
 constexpr double kClosingShare = 1.0 / 6;
 
 std::string_view without_leading_newlines(std::string_view text) {
   return text.substr(std::min(text.find_first_not_of('\n'), text.size()));
 }
 
-// Ordinary text that only looks like the beginning of a special tag cannot become that tag.
+// Whether `text` is the beginning of the end tag. If the tag begins with a special token, ordinary
+// text that only looks like its beginning does not count, as such text cannot become the tag.
 bool begins_end_tag(std::string_view text, const Vocab& vocab, const ReplyFormat& format) {
   if (text.empty() || !format.end_tag.starts_with(text)) return false;
   return !format.special_tags.contains(format.end_tag) ||
@@ -54,7 +55,8 @@ Closing Closer::closing_after(std::string_view held, bool has_message,
     }
   }
 
-  // Newlines that are already written stand in for those of the message and of the template.
+  // If the thought ends with a newline already, the newlines that would begin the message or the
+  // format's `close` are left out.
   bool is_at_line_start = held.ends_with('\n');
   Tokens tokens;
   for (const Token token : has_message ? message() : TokenSpan()) {

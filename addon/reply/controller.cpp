@@ -29,12 +29,15 @@ std::optional<AddedToken> ReplyController::next() {
   return added;
 }
 
-// Rules and grammars know only the vocabulary's own ends, so the template's becomes one of those.
+// A template may end a reply with a token that the vocabulary does not list as an end. Rules and
+// grammars know only the vocabulary's end tokens, so the template's token is replaced by one of
+// them.
 Token ReplyController::as_known(Token token) const {
   return token == state_.format().turn_end ? state_.vocab().end() : token;
 }
 
-// The grammar is asked first, as it refuses the most.
+// The rules are asked in reverse order, as the grammar is the last rule and refuses the most
+// tokens.
 bool ReplyController::allows(Token token) const {
   return std::all_of(rules_.rbegin(), rules_.rend(),
                      [&](const auto& rule) { return rule->allows(as_known(token), state_); });
@@ -65,8 +68,9 @@ void ReplyController::note_time(const TimeLeft& time) {
   look_ahead();
 }
 
-// Queues what must come before the model is asked again. A trial that is still wanted is asked for
-// again, so an earlier rule can overtake it.
+// Asks the rules what must come before the next draw, and queues that. Any pending trial is dropped
+// first, and its rule asks for it again if it is still wanted. This lets an earlier rule step in
+// ahead of the trial.
 void ReplyController::look_ahead() {
   trial_.reset();
   for (const auto& rule : rules_) {

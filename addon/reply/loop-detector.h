@@ -7,11 +7,13 @@
 
 namespace thinkcap {
 
-// Measures for how long a text has made no progress, with constant work for each byte.
+// Detects a model that is repeating itself, by measuring for how long its text has made no
+// progress. The work for each byte is constant.
 //
-// A text makes progress wherever it ends a line, or a stretch of 64 bytes, that it has not written
-// twice before. Twice, because models check their work by restating it once. So rows that differ in
-// any one byte are all progress. docs/choosing-a-budget.md has figures on recorded reasoning.
+// A text makes progress wherever it completes a line, or a stretch of 64 bytes, that has not
+// occurred twice before. One repeat is allowed, because models check their work by restating it
+// once. Lines that differ in any one byte, such as a table's rows, all count as progress.
+// docs/choosing-a-budget.md has figures on recorded reasoning.
 class LoopDetector {
  public:
   // Takes the bytes of one token.
@@ -30,7 +32,7 @@ class LoopDetector {
   size_t count_ = 0;
   uint64_t stretch_hash_ = 0;
   uint64_t line_hash_ = 0;
-  std::unordered_map<uint64_t, int> stretches_;  // How often each has been written.
+  std::unordered_map<uint64_t, int> stretches_;  // How often each stretch has occurred, by hash.
   std::unordered_map<uint64_t, int> lines_;
   int stale_characters_ = 0;
   int stale_tokens_ = 0;

@@ -7,8 +7,9 @@
 namespace thinkcap {
 namespace {
 
-// Spellings that have this little of the choices' probability are not worth a trial, and get equal
-// shares. If all the choices have this little, the model has not understood the question.
+// A branch with no more than this part of the choices' probability is not worth a trial, and its
+// spellings get equal shares. If all the choices together have no more than this probability, the
+// model has not understood the question.
 constexpr double kNegligible = 0.0001;
 
 // Stands for the next token of a spelling that has no more.
@@ -61,8 +62,9 @@ void Question::read(std::span<const float> logits) {
   for (const auto& [token, next] : by_next_token) {
     if (token != kEnded) going_on += weight_of(logits[token]);
   }
-  // A spelling that is the beginning of others gets every token that does not go on to one of them.
-  // Past the first token the model has chosen this branch, so its spellings share all that it has.
+  // A spelling that ends here, while others go on, gets the probability of every token that
+  // continues none of the others. If no spelling ends here and this is not the first token, the
+  // model has already chosen this branch, so its spellings divide all of the branch's probability.
   const bool counts_other_tokens = branch.depth == 0 || by_next_token.contains(kEnded);
   const double total = counts_other_tokens ? all : going_on;
   if (branch.depth == 0) total_ = by_next_token.contains(kEnded) ? 1 : going_on / all;
@@ -74,7 +76,9 @@ void Question::read(std::span<const float> logits) {
   }
 }
 
-// Skips to the token at which the spellings differ. Those of one choice need not be told apart.
+// Queues the branch for a trial at the first token where its spellings differ. Spellings of the
+// same choice need not be told apart. If no trial is needed, adds the branch's probability to its
+// choices.
 void Question::follow(Branch branch) {
   const Spelling& first = branch.spellings[0];
   bool are_rivals = false;

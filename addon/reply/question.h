@@ -9,11 +9,12 @@
 
 namespace thinkcap {
 
-// A question with choices, which the model answers with its probabilities, and without a draw.
-// While it `is_open`, have the model evaluate the `trial`, and `read` the logits that follow.
+// A multiple-choice question to the model. The answer is read from the model's probabilities for
+// the choices, so no token is drawn. While `is_open` is true, have the model evaluate the tokens of
+// `trial`, and pass the logits that follow to `read`.
 //
-// Choices may have several tokens, and may begin alike. They are followed only as far as it takes
-// to tell them apart, so most questions take one trial.
+// A choice may have several tokens, and choices may begin alike. Their tokens are evaluated only as
+// far as it takes to tell the choices apart, so most questions take one trial.
 class Question {
  public:
   // Each choice has one spelling or more, such as " yes" and " Yes", which would follow `text`.
@@ -21,19 +22,23 @@ class Question {
 
   Question(const Vocab& vocab, const std::string& text, const Choices& choices);
 
-  // For texts that the caller has tokenized, as it must those of users. A choice has one spelling.
+  // Takes a text and choices that are tokenized already, with one spelling for each choice. Use
+  // this for text from users, in which the names of control tokens must not become those tokens.
   Question(Tokens text, std::vector<Tokens> choices);
 
   [[nodiscard]] bool is_open() const { return !branches_.empty(); }
   [[nodiscard]] Tokens trial() const;
 
-  // Without logits, as when the context has no room for the trial, no choice gets a share.
+  // Takes the logits that follow the trial. If they are empty, as when the context has no room for
+  // the trial, the question ends and no choice gets a share.
   void read(std::span<const float> logits);
 
-  // The choice's part of the probability that all of them have. Nothing if they have next to none.
+  // The choice's probability, divided by that of all the choices together. Returns nothing if all
+  // the choices together have next to no probability.
   [[nodiscard]] std::optional<float> share_of(size_t choice) const;
 
-  // The parts of all the choices, however little they have together. Empty if no logits were read.
+  // Every choice's share, however little probability the choices have together. Empty if no logits
+  // were read.
   [[nodiscard]] std::vector<double> shares() const;
 
  private:
@@ -52,8 +57,8 @@ class Question {
   void follow(Branch branch);
 
   Tokens text_;
-  std::vector<Branch> branches_;       // Those that are still to be read. The last is next.
-  std::vector<double> probabilities_;  // Of each choice.
+  std::vector<Branch> branches_;       // The branches still to be read. The last is next.
+  std::vector<double> probabilities_;  // The probability of each choice.
   double total_ = 0;                   // The probability of all the choices' first tokens.
 };
 

@@ -11,9 +11,10 @@
 
 namespace thinkcap {
 
-// One reply, from logits to events. Its owner takes tokens from `next` for as long as there are
-// any, has the model evaluate them and the `trial`, and gives the logits to `read`; and so on until
-// `stop` is set.
+// Produces one reply: it takes the model's logits, and gives tokens to evaluate and events for the
+// app. The owner, a Job, repeats three things until `stop` is set. It takes tokens from `next` for
+// as long as there are any. It has the model evaluate those tokens, followed by any tokens of
+// `trial`. And it gives the resulting logits to `read`.
 class Reply {
  public:
   struct Parts {
@@ -26,39 +27,43 @@ class Reply {
 
   explicit Reply(Parts parts);
 
-  // Adds the next token to the reply, and returns it. Nothing if logits are needed first.
+  // Adds the next token to the reply, and returns that token. Returns nothing if logits are needed
+  // first, or if the reply has stopped.
   std::optional<Token> next();
 
-  // Trial tokens, to evaluate after those of `next`. The owner removes them from the KV cache again
-  // once their logits are read, or once this returns other tokens.
+  // The tokens of a rule's Trial (see rule.h), to evaluate after the tokens from `next`. The owner
+  // removes them from the KV cache once their logits are read, or once `trial` returns other
+  // tokens.
   [[nodiscard]] TokenSpan trial() const { return parts_.controller.trial(); }
   [[nodiscard]] size_t trial_lead() const { return parts_.controller.trial_lead(); }
 
-  // Reads the trial if there is one, and else draws a token. Changes the logits. Throws if no token
-  // can come next.
+  // Passes the logits to the rule that has asked for a trial, if there is a trial. Otherwise draws
+  // the next token from them, which changes the logits. Throws if no token can come next.
   void read(std::span<float> logits);
 
-  // For a trial that does not fit the context.
+  // Call this instead of `read` if the trial does not fit the context.
   void skip_trial() { parts_.controller.read_trial({}); }
 
   // Set once the model, a rule or a stop string has ended the reply.
   [[nodiscard]] std::optional<StopReason> stop() const;
 
-  // The events since the last call.
+  // Returns the events that have arisen since the last `take_events`.
   std::vector<Event> take_events();
 
-  // Writes what was held back, and fills in the stats of the reasoning. Reads `stop_reason`.
+  // Ends the reply. Writes the text that was held back, and fills in the stats of the reasoning and
+  // the stop string. The caller must have set `stats.stop_reason`.
   void finish(Stats& stats);
 
   [[nodiscard]] const Message& message() const { return parts_.writer.message(); }
   [[nodiscard]] const std::vector<double>& shares() const { return parts_.controller.shares(); }
   [[nodiscard]] bool is_repeatable() const { return parts_.sampler.is_repeatable(); }
 
-  // The text that the grammar forces from here on, as the tokenizer would spell it. It serves as a
-  // draft.
+  // The tokens of the text that the grammar forces from here on, as the tokenizer would spell that
+  // text. They serve as a draft for speculative decoding.
   Tokens fixed_tokens();
 
-  // When the answer must begin, unless it has.
+  // When the answer must begin. Returns nothing if there is no such limit, or if the answer has
+  // begun.
   [[nodiscard]] std::optional<double> deadline() const;
 
   // The time to set aside for ending the thought by force.
@@ -71,20 +76,21 @@ class Reply {
     return state().phase() == ReasoningPhase::awaiting_answer;
   }
 
-  // After these two, `next` may have tokens again.
+  // Ends the thought at the caller's request. `next` may then have tokens again.
   void finish_reasoning() { parts_.controller.finish_reasoning(); }
   // Closes the thought now if one more decode, of `next_step` seconds, would leave too little time
-  // to close it by `due`.
+  // to close the thought by `due`. `next` may then have tokens again.
   void note_time(double now, double due, double next_step, const DecodeSpeed& speed);
 
-  // The reply's time is nearly over, so its answer is to stop at the next end of a sentence.
+  // Tells the reply that its time is nearly over, so that the answer stops at the next end of a
+  // sentence.
   void note_end_is_near() { parts_.controller.note_end_is_near(); }
 
  private:
   [[nodiscard]] const ReplyState& state() const { return parts_.controller.state(); }
 
   Parts parts_;
-  std::optional<double> thinking_since_;  // By the RunClock.
+  std::optional<double> thinking_since_;  // The time of the first `note_time`, by the RunClock.
 };
 
 }  // namespace thinkcap

@@ -11,6 +11,7 @@
 
 namespace thinkcap {
 
+// The structs from here to `Verdict` are what a rule can ask for. GoOn asks for nothing.
 struct GoOn {};
 
 // Ends the reasoning, or skips it if it has not begun.
@@ -18,50 +19,58 @@ struct CloseThought {
   ReasoningEnd reason;
 };
 
-// Writes for the model.
+// Forces text into the reply, as if the model had written it.
 struct Write {
-  std::string text;  // The names of control tokens become those tokens, so never a user's text.
-  // If set, all that follows belongs to this channel, whatever tags it holds.
+  // The names of control tokens in the text become those tokens, so never put a user's text here.
+  std::string text;
+  // If set, the rest of the reply belongs to this channel, whatever tags the model writes.
   std::optional<ReasoningTracker::Channel> channel;
-  bool is_unseen = false;  // Only the model reads it.
+  bool is_unseen = false;  // Only the model reads the text, and the app never gets it.
 };
 
-// A whole block with this closing message, which only the model reads.
+// Writes a whole reasoning block that holds `message`. Only the model reads the block.
 inline Write unseen_block(const std::string& message, const ReplyFormat& format) {
   const std::string new_message = format.restart.empty() ? "" : format.end_tag + format.restart;
   return {.text = new_message + format.open + message + format.close, .is_unseen = true};
 }
 
-// Makes the reply a tool call, where calls were only allowed.
+// Requires a tool call in a reply where calls were optional.
 struct DemandCall {
-  bool is_next;  // No thought may come before it.
+  bool is_next;  // The call must come next, with no thought before it.
 };
 
 struct EndReply {
   StopReason reason;
 };
 
-// Ends the reply, with each choice's share in the place of an answer.
+// Ends the reply with no answer text. The result is each choice's share of the probability.
 struct Choose {
   std::vector<double> shares;
 };
 
-// Has the model evaluate these tokens after the reply so far, for `after_trial` to read. They are
-// then taken back, and leave no trace.
+// Has the model evaluate `tokens` after the reply so far, and passes the logits that follow to the
+// rule's `after_trial`. The tokens are then taken back, and leave no trace in the reply.
 struct Trial {
   Tokens tokens;
-  size_t lead = 0;  // How many of them the reply may go on with, which then saves a decode.
+  // How many of the trial's first tokens may turn out to be the reply's own next tokens. They stay
+  // in the KV cache, which saves a decode if the reply does go on with them.
+  size_t lead = 0;
 };
 
 using Verdict = std::variant<GoOn, CloseThought, Write, DemandCall, EndReply, Choose, Trial>;
 
-// One thing that a reply is held to. It sees every token of every phase, and overrides only the
-// functions that it needs. schedule/reply-plan.cpp chooses the rules of a reply.
+// A rule enforces one requirement on a reply, such as a cap on its thought. The rule sees every
+// token in every phase, may forbid tokens, and steps in by returning a Verdict. To "draw" is to
+// sample the next token from the model's logits.
+//
+// A subclass overrides only the functions that it needs. schedule/reply-plan.cpp chooses the rules
+// of each reply.
 class Rule {
  public:
   virtual ~Rule() = default;
 
-  // Before each draw, unless an earlier rule has tokens forced.
+  // Called before each draw, and possibly more than once. It is not called while tokens are being
+  // forced, or if an earlier rule has asked for a trial or ended the reply.
   virtual Verdict before_draw(const ReplyState& /*state*/) { return GoOn(); }
 
   // Whether this token may be drawn.
@@ -69,20 +78,21 @@ class Rule {
     return true;
   }
 
-  // Given the token that the model would write. What the verdict forces takes its place.
+  // Called with the token that the model has drawn, before that token is added to the reply. If the
+  // verdict forces tokens, they replace the drawn token.
   virtual Verdict after_draw(Token /*drawn*/, const ReplyState& /*state*/) { return GoOn(); }
 
-  // The logits that follow this rule's trial; none if the context had no room for it. The function
-  // that asked for the trial is then called again.
+  // Called with the logits that follow this rule's trial. They are empty if the context had no room
+  // for the trial. The function that asked for the trial is then called again.
   virtual void after_trial(std::span<const float> /*logits*/, const ReplyState& /*state*/) {}
 
-  // After each token, drawn or forced. The verdict is never a trial.
+  // Called after each token is added, whether drawn or forced. The verdict must not be a Trial.
   virtual Verdict after_token(const AddedToken& /*added*/, const ReplyState& /*state*/) {
     return GoOn();
   }
 };
 
-// Where two rules would step in at once, the earlier one does.
+// If two rules would step in at once, the rule that is earlier in this list wins.
 using Rules = std::vector<std::unique_ptr<Rule>>;
 
 }  // namespace thinkcap

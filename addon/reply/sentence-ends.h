@@ -9,7 +9,7 @@
 
 namespace thinkcap {
 
-// Follows a text, to tell where a sentence or a line of it ends.
+// Follows a text as it grows, to tell where its sentences and lines end.
 class SentenceEnds {
  public:
   void feed(std::string_view text) {
@@ -17,14 +17,16 @@ class SentenceEnds {
     tail_.erase(0, tail_.size() - std::min(tail_.size(), kKept));
   }
 
-  // Whether one ends here, if `next` follows. Only that tells "is 3." from "is 3.14".
+  // Whether a sentence or a line ends here, given that the text `next` follows. Only `next` tells
+  // the full stop in "is 3." from the point in "is 3.14".
   [[nodiscard]] bool ends_before(std::string_view next) const {
-    // Marks that no space follows: Chinese and Japanese, Devanagari, Arabic and Urdu, Ethiopic.
+    // These marks end a sentence even with no space after them. They are from Chinese and Japanese,
+    // Devanagari, Arabic and Urdu, and Ethiopic.
     constexpr std::array<std::string_view, 7> kMarks = {"。", "！", "？", "।", "؟", "۔", "።"};
     if (next.empty() || tail_.empty()) return false;
     if (next[0] == '\n' || next[0] == '\r') return true;
     if (std::ranges::any_of(kMarks, [&](auto mark) { return tail_.ends_with(mark); })) return true;
-    // A line that is only "2." so far is an item of a list.
+    // A line that is only "2." so far begins an item of a list, and ends no sentence.
     return is_space(next[0]) && contains(".!?", {&tail_.back(), 1}) && !contains(tail_, "\n");
   }
 

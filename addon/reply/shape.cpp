@@ -87,7 +87,8 @@ ReplyShape shape_of_reply(const Vocab& vocab, const ChatTemplate& chat_template,
   }
   if (callable.empty() && !shapes_answer) return shape;
 
-  // The grammar's rule writes what follows the reasoning: the answer's lead, or a call's.
+  // An answer and a call each have their own lead, which is the template's text before them. The
+  // GrammarRule writes the right lead, so the thought's close must leave it out.
   shape.format.close = shape.format.close_before_lead();
   if (shapes_answer) {
     const std::string gbnf =
@@ -112,7 +113,8 @@ ReplyShape shape_of_reply(const Vocab& vocab, const ChatTemplate& chat_template,
   if (shape.constraint && !is_required) {
     shape.constraint->calls_instead =
         std::make_shared<const Constraint>(constraint_of(calls, true, vocab, params));
-    // Before the first call, words may just announce it.
+    // Plain words count as the beginning of the answer only after a tool's result. Before the first
+    // call, they may just announce that call.
     shape.constraint->takes_words_for_answer = prompt.answers_tool;
   } else {
     shape.format.calls_end_reasoning = calls.ends_reasoning;

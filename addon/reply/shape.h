@@ -11,7 +11,8 @@
 
 namespace thinkcap {
 
-// What a request's tools, grammar or schema make of the model's reply.
+// How a reply must be laid out, constrained and parsed, given the request's tools, grammar or
+// schema.
 struct ReplyShape {
   ReplyFormat format;
   std::optional<Constraint> constraint;
@@ -19,7 +20,8 @@ struct ReplyShape {
   std::optional<CallsInThought> calls_in_thought;
 };
 
-// Throws if they do not compile, or tool_choice asks for a tool that is not there.
+// Throws if the request's tools, grammar or schema do not compile, if tool_choice asks for a tool
+// that the prompt lacks, or if a reply that is to be continued does not fit them.
 ReplyShape shape_of_reply(const Vocab& vocab, const ChatTemplate& chat_template,
                           const Request& request, const Prompt& prompt);
 

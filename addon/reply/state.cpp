@@ -90,8 +90,9 @@ Tokens ReplyState::close_thought(ReasoningEnd reason) {
   return thought_.last_character().in_character() ? Tokens() : close_block(reason);
 }
 
-// If the start tag were merely forbidden, a model that wants to think would think in its answer. So
-// the reply gets an empty block: either now, or when the model opens one.
+// Rules out reasoning while the reply is outside a block. If the start tag were merely forbidden, a
+// model that wants to think would think in its answer. So the reply gets an empty block: either
+// now, or when the model opens a block.
 Tokens ReplyState::shut_off_reasoning(ReasoningEnd reason) {
   if (phase_ == Phase::before && generated_ == 0 && options_.skips_with_empty_block) {
     phase_ = Phase::closing;
@@ -106,12 +107,14 @@ Tokens ReplyState::shut_off_reasoning(ReasoningEnd reason) {
 }
 
 Tokens ReplyState::close_block(ReasoningEnd reason) {
-  // A message would be out of place after no thought, or after one that the model itself ended.
+  // A closing message would be out of place in an empty thought, or in a thought that the model
+  // itself has ended.
   const bool has_message = reason != ReasoningEnd::natural && thought_.tokens() > 0;
   Closing closing = is_at_start_tag_
                         ? Closing{closer_.empty_block(true, format())}
                         : closer_.closing_after(tracker_.held(), has_message, format());
-  // The end tag does not count against the budget. If the model had begun it, the end is natural.
+  // The end tag does not count against the budget. So if the budget runs out after the model has
+  // begun that tag, the thought counts as having ended naturally.
   if (!closing.was_begun || reason != ReasoningEnd::budget) {
     phase_ = Phase::closing;
     end_reason_ = reason;

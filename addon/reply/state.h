@@ -15,8 +15,9 @@
 
 namespace thinkcap {
 
-// Where a reply stands with its reasoning. A model may open another block from either of the last
-// two, until one is closed by force.
+// Where a reply stands with its reasoning. A block is a thought between its start tag and its end
+// tag. The model may open another block in `awaiting_answer` or `answering`, unless a block has
+// been closed by force.
 enum class ReasoningPhase : uint8_t {
   before,           // Neither a block nor the answer has begun.
   thinking,         // Inside a block.
@@ -29,18 +30,20 @@ enum class ReasoningPhase : uint8_t {
 struct AddedToken {
   Token token;
   bool was_forced;
-  bool was_in_block;  // Before this token.
-  std::string bytes;  // Those that a reader would see.
-  Segments segments;  // The parts of the reply that it settles.
+  bool was_in_block;  // The reply was inside a block before this token.
+  std::string bytes;  // The token's bytes, as `visible_bytes` gives them.
+  Segments segments;  // The parts of the reply whose kind is known now that this token has come.
 };
 
-// All that is known of a reply so far: its channel, its phase and its counts. Rules only read it.
-// The ReplyController changes it.
+// All that is known of a reply so far: its channel, its phase and its counts of tokens. Rules only
+// read this state. The ReplyController changes it.
 class ReplyState {
  public:
   struct Options {
-    bool guarantees_answer = false;  // False leaves the model alone, unless the caller steps in.
-    // The prompt leaves thinking on, so skipping it takes a forced empty block.
+    // Whether an answer must follow the thought. If false, the model is left alone unless the
+    // caller asks to finish the reasoning.
+    bool guarantees_answer = false;
+    // The prompt leaves thinking on, so the thought can be skipped only by forcing an empty block.
     bool skips_with_empty_block = false;
   };
 
@@ -64,10 +67,12 @@ class ReplyState {
     return may_begin || phase_ == ReasoningPhase::thinking;
   }
 
-  // The reply's length. Tokens that are forced before the first sampled one count as prompt.
+  // The reply's length in tokens. Tokens that are forced before the first draw count as part of the
+  // prompt.
   [[nodiscard]] int generated() const { return generated_; }
 
-  // Whether the latest thought ends with whole calls, so far; and those calls.
+  // Whether the latest thought, as far as it goes, ends with whole tool calls. `calls_in_thought`
+  // returns those calls.
   [[nodiscard]] bool has_calls_in_thought() const {
     return calls_in_thought_ && calls_in_thought_->has_calls();
   }
@@ -83,30 +88,36 @@ class ReplyState {
   // Why the last block ended, or is being closed.
   [[nodiscard]] ReasoningEnd end_reason() const { return end_reason_; }
 
-  // Whether the promises of docs/reasoning.md apply.
+  // Whether an answer must follow the thought, with no stray tags in it. docs/reasoning.md lists
+  // these promises.
   [[nodiscard]] bool guarantees_answer() const {
     return format().has_reasoning() && (options_.guarantees_answer || caller_has_asked_);
   }
 
-  // Whether the reply is over if the model writes this token: an end of generation or, where an
-  // answer is guaranteed, the beginning of another turn.
+  // Whether the reply is over if the model writes `token`. An end-of-generation token always ends
+  // the reply. Where an answer is guaranteed, so does a token that begins another turn.
   [[nodiscard]] bool ends_reply(Token token) const;
 
-  // Whether the thought pauses here: `next` would begin another of its sentences or lines.
+  // Whether the token `next` would begin another sentence or line of the thought, so that the
+  // thought could be cut cleanly before it.
   [[nodiscard]] bool begins_sentence(Token next) const;
 
+  // The bytes that `token` adds to the reply's text. A control token adds none, unless the tracker
+  // or a stop string needs its name.
   [[nodiscard]] std::string visible_bytes(Token token, bool is_forced = false) const;
 
-  // What the tracker would make of `token`, and its state afterwards.
+  // Tries `token` without adding it to the reply. Appends the segments that the token would settle
+  // to `out`, and returns the tracker as it would be afterwards.
   [[nodiscard]] ReasoningTracker preview(Token token, Segments& out) const;
 
   AddedToken accept(Token token, bool was_forced);
 
-  // For a forced token that only the model reads.
+  // Counts a forced token that only the model reads. The token adds nothing to the reply's text.
   AddedToken accept_unseen(Token token);
 
   // Ends the reasoning, or rules it out if it has not begun. Returns the tokens that must be forced
-  // for that. In mid-character it does nothing, and must be asked again after the next token.
+  // to do so. If the thought is in the middle of a UTF-8 character, this function does nothing, and
+  // must be called again after the next token.
   Tokens close_thought(ReasoningEnd reason);
 
   void note_draw() { has_drawn_ = true; }
@@ -114,10 +125,12 @@ class ReplyState {
   void note_time(const TimeLeft& time);
   void note_end_is_near() { is_end_near_ = true; }
 
-  // From now on every byte belongs to `channel`. For text that a grammar shapes.
+  // From now on every byte belongs to `channel`, even if it looks like a tag. This is for text that
+  // a grammar shapes.
   void lock(ReasoningTracker::Channel channel) { tracker_.lock(channel); }
 
-  // At the end of the reply: the bytes that were held back. `is_cut`: the model did not end it.
+  // Returns the bytes that were held back, at the end of the reply. `is_cut` says that the model
+  // did not end the reply itself.
   Segments flush(bool is_cut);
 
  private:
@@ -135,9 +148,9 @@ class ReplyState {
   ReasoningEnd end_reason_ = ReasoningEnd::none;
   std::optional<TimeLeft> time_;
   bool has_drawn_ = false;
-  bool caller_has_asked_ = false;
-  bool is_end_near_ = false;      // The time for the whole reply is nearly over.
-  bool is_at_start_tag_ = false;  // The last token ended the start tag.
+  bool caller_has_asked_ = false;  // The app has called finishReasoning().
+  bool is_end_near_ = false;       // The time for the whole reply is nearly over.
+  bool is_at_start_tag_ = false;   // The last token ended the start tag.
   int generated_ = 0;
 };
 

@@ -7,7 +7,8 @@
 
 namespace thinkcap {
 
-// Passes text through up to the first stop string, holding back only what could begin one.
+// Passes text through up to the first stop string. It holds back only text that could be the
+// beginning of a stop string.
 class StopFilter {
  public:
   explicit StopFilter(std::vector<std::string> stops) : stops_(std::move(stops)) {}

@@ -4,7 +4,8 @@ namespace thinkcap {
 
 void Thought::add(std::string_view bytes, const Segments& segments,
                   const ReasoningTracker& tracker) {
-  // A token is reasoning if any of its bytes are, which for held bytes is only known later.
+  // A token counts as reasoning if any of its bytes are reasoning. For bytes that the tracker holds
+  // back, that is known only later.
   const bool is_all_held = !bytes.empty() && tracker.held().size() >= bytes.size();
   if (has(segments, Segment::Kind::reasoning)) {
     settled_ += pending_ + (is_all_held ? 0 : 1);

@@ -9,10 +9,11 @@
 
 namespace thinkcap {
 
-// The reasoning so far: how many tokens all its blocks have taken, and where its text stands.
+// Follows a reply's reasoning. It counts the tokens that all the blocks have taken, and knows
+// whether the text is in the middle of a character or at the end of a sentence.
 class Thought {
  public:
-  // After `tracker` has made `segments` of a token's `bytes`.
+  // Adds one token. Call this after `tracker` has turned the token's `bytes` into `segments`.
   void add(std::string_view bytes, const Segments& segments, const ReasoningTracker& tracker);
 
   [[nodiscard]] int tokens() const { return settled_ + pending_; }
@@ -21,7 +22,7 @@ class Thought {
 
  private:
   int settled_ = 0;
-  int pending_ = 0;  // These do not count if they turn out to be the end tag.
+  int pending_ = 0;  // Tokens whose bytes are held. They do not count if they are the end tag.
   Utf8Assembler character_;
   SentenceEnds sentences_;
 };

@@ -6,9 +6,9 @@ namespace thinkcap {
 
 // Where a run stands against its time limit, in seconds.
 struct TimeLeft {
-  double remaining = 0;  // Until the answer must begin.
-  double total = 0;      // The same, from the end of the prompt.
-  double next_step = 0;  // What it takes to think on for one more decode.
+  double remaining = 0;  // From now until the answer must begin.
+  double total = 0;      // From the end of the prompt until the answer must begin.
+  double next_step = 0;  // How long one more decode of the thought would take.
   DecodeSpeed speed;
 };
 

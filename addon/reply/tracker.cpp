@@ -8,14 +8,15 @@ namespace {
 
 using Kind = Segment::Kind;
 
-// Templates put up to two newlines next to a tag. They are markup, and cost no budget.
+// Templates put up to two newlines next to a tag. This "padding" is markup, and costs no budget.
 constexpr size_t kMaxPadding = 2;
 
 constexpr size_t kMismatch = 0;
 constexpr size_t kUnfinished = std::string_view::npos;
 
-// The length of `marker` at the start of `text`. SentencePiece models write a space after each
-// control token, so one space after a '>' is let through.
+// Returns how many bytes `marker` takes at the start of `text`, or kMismatch, or kUnfinished if
+// more bytes are needed to tell. SentencePiece models write a space after each control token, so
+// one space after a '>' is let through.
 size_t match(std::string_view text, std::string_view marker) {
   size_t at = 0;
   for (const char expected : marker) {
@@ -27,7 +28,8 @@ size_t match(std::string_view text, std::string_view marker) {
   return at;
 }
 
-// A model that spells a tag out often misspells its end: "</think >", "</thinking>", "</think".
+// Like `match`, but accepts a tag whose end is misspelled. A model that spells a tag out in
+// ordinary tokens often writes "</think >", "</thinking>" or "</think".
 size_t match_loosely(std::string_view text, std::string_view tag) {
   constexpr size_t kLongestEnding = 8;
   if (tag.size() < 4 || !contains(">]", tag.substr(tag.size() - 1))) return match(text, tag);
@@ -146,14 +148,14 @@ size_t ReasoningTracker::length_of(const Marker& marker) const {
   return is_stray(marker.role) ? match_loosely(text, marker.text) : match(text, marker.text);
 }
 
-// One byte of a tag, such as '<', is as likely to be text.
+// It takes more than one byte, as a tag's first byte alone, such as '<', is as likely to be text.
 bool ReasoningTracker::holds_unfinished_stray_tag() const {
   return held_.size() > padding() + 1 && std::ranges::any_of(layout_->markers, [&](auto& marker) {
            return is_stray(marker.role) && length_of(marker) == kUnfinished;
          });
 }
 
-// Settles the first held byte or marker. Returns false if that takes more bytes.
+// Settles the first held byte or marker. Returns false if more bytes are needed to do so.
 bool ReasoningTracker::settle_next(Segments& out) {
   if (padding_left_ > 0 && held_[0] == '\n') {
     --padding_left_;
@@ -168,7 +170,7 @@ bool ReasoningTracker::settle_next(Segments& out) {
     if (length == kUnfinished) {
       unfinished = true;
     } else if (length != kMismatch) {
-      const Marker found = marker;  // The layout may be replaced.
+      const Marker found = marker;  // A copy, as `adopt_tags` may replace the layout.
       const bool is_wrapper = found.role == Role::wrapper_start || found.role == Role::wrapper_end;
       is_wrapper ? enter_wrapper(found, padding(), length, out)
                  : enter(found.role, padding(), length, out);
@@ -187,7 +189,8 @@ void ReasoningTracker::adopt_tags(const std::string& start_tag) {
 
 void ReasoningTracker::enter(Role role, size_t padding, size_t length, Segments& out) {
   if (channel_ == Channel::reasoning) {
-    // A call's opener stays held, to be met again outside the block.
+    // If a call's opener has ended the block, the opener stays held. It is then matched again
+    // outside the block.
     take(role == Role::end ? padding + length : padding, Kind::closing, out);
     channel_ = layout_->outside;
     is_in_text_ = false;
@@ -222,7 +225,8 @@ void ReasoningTracker::enter(Role role, size_t padding, size_t length, Segments&
   }
 }
 
-// A start tag that is spelled out in mid-answer is the model's own text, as in a sample of XML.
+// Handles a wrapper's tag, such as <response>. A start tag that is spelled in ordinary tokens in
+// the middle of the answer is the model's own text, as in a sample of XML, and stays in the answer.
 void ReasoningTracker::enter_wrapper(const Marker& marker, size_t padding, size_t length,
                                      Segments& out) {
   const bool is_start = marker.role == Role::wrapper_start;

@@ -11,34 +11,41 @@
 
 namespace thinkcap {
 
-// Splits a reply into reasoning, answer and markup as its bytes arrive. It works on bytes, not on
-// tokens, because a model can spell one tag with many different tokens. It holds back at most one
-// unfinished tag, so the work per byte is constant and a copy is cheap enough to try a token on.
+// Splits a reply into segments of reasoning, answer and markup as its bytes arrive. The tracker
+// works on bytes, not on tokens, because a model can spell one tag with many different tokens.
+//
+// Bytes that may be the beginning of a tag are "held" until later bytes "settle" what they are. At
+// most one unfinished tag is held. So the work per byte is constant, and a copy of the tracker is
+// cheap enough to try a token on.
 class ReasoningTracker {
  public:
+  // Where the reply's next text goes.
   enum class Channel : uint8_t {
     reasoning,
     answer,
-    header,  // Between two messages of a format that names each one's channel.
-    withheld,
+    header,    // Between two messages of a format that names each one's channel.
+    withheld,  // Kept out of the answer for the parser, as the text is probably a tool call.
   };
 
   explicit ReasoningTracker(const ReplyFormat& format);
 
-  // Appends the segments that `bytes` settle. `is_special`: they are one special token's.
+  // Takes the reply's next bytes, and appends the segments that they settle to `out`. `is_special`
+  // says that the bytes are those of one special token.
   void feed(std::string_view bytes, Segments& out, bool is_special = false);
 
-  // At the end of the reply: releases what was held back as text, or drops it if it is an
-  // unfinished stray tag.
+  // Settles the held bytes at the end of the reply. They become text, unless they are an unfinished
+  // stray tag or only whitespace after a wrapper's end tag.
   void flush(Segments& out);
 
-  // From now on, tags open no block, and are dropped as stray tags.
+  // From now on, reasoning tags outside a block are "stray": they open no block, and are dropped.
   void seal() { sealed_ = true; }
 
-  // From now on every byte belongs to `channel`. For text that a grammar shapes.
+  // From now on every byte belongs to `channel`, even if it looks like a tag. This is for text that
+  // a grammar shapes.
   void lock(Channel channel);
 
-  // The one that it was made with, until a reply opens with one of the possible tags.
+  // The format that the tracker was made with. If the reply opens with one of that format's
+  // `possible_tags`, the format has those tags from then on.
   [[nodiscard]] const ReplyFormat& format() const { return layout_->format; }
 
   [[nodiscard]] Channel channel() const { return channel_; }
@@ -48,21 +55,24 @@ class ReasoningTracker {
   [[nodiscard]] bool has_answer() const { return has_answer_; }
   [[nodiscard]] const std::string& held() const { return held_; }
 
-  // Whether the format's `answer_end` has come after an answer, and no text since.
+  // Whether the format's `answer_end` tag has come after an answer, with no text after the tag.
   [[nodiscard]] bool is_past_answer() const { return is_past_answer_; }
 
   // Whether there would be an answer if the reply ended here.
   [[nodiscard]] bool holds_answer() const;
 
-  // Whether a control token with this name means something here, and must be fed.
+  // Whether a control token with this name means something at this point of the reply. If so, the
+  // name must be passed to `feed`.
   [[nodiscard]] bool needs_control_token(std::string_view name) const;
 
  private:
   enum class Role : uint8_t { start, end, call, restart, lead, trail, wrapper_start, wrapper_end };
+
+  // A piece of the format's markup that the tracker looks for, such as a tag.
   struct Marker {
     Role role;
     std::string text;
-    bool is_special = false;  // It counts only where it begins with a special token.
+    bool is_special = false;  // The text is a marker only where it begins with a special token.
   };
   struct Layout {
     ReplyFormat format;
@@ -86,15 +96,18 @@ class ReasoningTracker {
 
   std::shared_ptr<const Layout> layout_;
   std::string held_;
-  std::vector<bool> begins_special_token_;  // For each held byte.
+  std::vector<bool> begins_special_token_;  // One flag for each byte of `held_`.
   Channel channel_;
   size_t padding_left_ = 0;  // How many of the next newlines are markup.
   bool sealed_ = false;
   bool locked_ = false;
   bool has_answer_ = false;
-  bool is_in_text_ = false;  // The answer has text since its beginning, or the last reasoning tag.
-  int quoted_wrappers_ = 0;  // Start tags that were taken for text, and whose ends will be too.
-  bool is_after_wrapper_ = false;  // No text has come since a wrapper's end.
+  // The answer has had text since its beginning, or since the last reasoning tag.
+  bool is_in_text_ = false;
+  // How many start tags of wrappers were taken for text and are still open. Their end tags will be
+  // taken for text too.
+  int quoted_wrappers_ = 0;
+  bool is_after_wrapper_ = false;  // No text has come since a wrapper's end tag.
   bool is_past_answer_ = false;
 };
 

@@ -13,28 +13,34 @@
 
 namespace thinkcap {
 
-// Turns a reply's segments into events, and into the message that goes into a history.
-// Text streams as it comes; a tool call is parsed again whenever it has grown by a 32nd, so that
-// the cost stays linear.
+// Turns a reply's segments into events for the app, and into the message that goes into the chat's
+// history. Text is streamed as it comes. Text that may be a tool call is withheld from the answer
+// and parsed. It is parsed again only when it has grown by 1/32, so that the total cost stays
+// linear.
 class ReplyWriter {
  public:
-  // `begun_call`: the beginning of a call that the reply goes on with.
+  // If the reply continues an earlier reply that broke off in a tool call, `begun_call` is the text
+  // of that call so far.
   ReplyWriter(std::vector<std::string> stops, ReplyParser parser, bool single_call,
               std::string begun_call = "");
 
-  // `end_reason` is for a block that the segments close.
+  // Writes the reply's next segments. If they close a block, `end_reason` is reported as the
+  // reason.
   void write(const Segments& segments, ReasoningEnd end_reason);
 
-  // Notes where a tool call's grammar stands after the segments so far.
+  // Call this after `write` while a grammar is shaping tool calls. It streams the calls' deltas.
+  // `is_whole` says that the text so far ends with a complete call.
   void note_call(bool is_whole);
 
-  // For whole calls that the model has written inside its thought, as its last words.
+  // Reports, as the reply's tool calls, whole calls that the model wrote as the last words of its
+  // thought.
   void take_calls(std::vector<ToolCall> calls);
 
-  // `is_cut`: the model did not end the reply itself.
+  // Ends the message, and turns the withheld text into calls or answer text. `is_cut` says that the
+  // model did not end the reply itself.
   void finish(bool is_cut);
 
-  // The events since the last call.
+  // Returns the events that have arisen since the last `take_events`.
   std::vector<Event> take_events();
 
   [[nodiscard]] bool has_endless_calls() const { return has_endless_calls_; }
@@ -56,11 +62,11 @@ class ReplyWriter {
   Message message_{.role = "assistant"};
 
   std::string withheld_;
-  size_t begun_;  // How much of `withheld_` an earlier reply has shown.
+  size_t begun_;  // How many bytes of `withheld_` an earlier reply has shown.
   bool is_withholding_ = false;
   bool is_in_call_ = false;
-  size_t whole_calls_ = 0;  // How much of `withheld_` is complete calls.
-  size_t parsed_ = 0;       // How much of it has been parsed for deltas.
+  size_t whole_calls_ = 0;  // How many bytes of `withheld_` are complete calls.
+  size_t parsed_ = 0;       // How many bytes of `withheld_` have been parsed for deltas.
   CallList calls_;
   bool has_endless_calls_ = false;
 };

@@ -4,8 +4,9 @@
 
 namespace thinkcap {
 
-// Ends a reply whose answer is complete by the model's own format, unless a call follows. After
-// </response>, Granite may go on to make up the user's next question, and answer that too.
+// Ends a reply once the model has written its format's end tag for the answer, unless a tool call
+// follows. Without this rule, Granite may go on after </response> to make up the user's next
+// question, and answer that question too.
 class AnswerEndRule final : public Rule {
  public:
   Verdict after_draw(Token drawn, const ReplyState& state) override {

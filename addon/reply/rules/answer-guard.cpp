@@ -22,7 +22,8 @@ bool is_nearer(std::string_view stray, std::string_view tag, std::string_view ot
 bool AnswerGuard::allows(Token token, const ReplyState& state) const {
   if (!state.guarantees_answer()) return true;
   if (state.in_block()) {
-    // `after_draw` turns an end into the close, which cannot come in mid-character.
+    // `after_draw` replaces a token that would end the reply with the block's close. The close
+    // cannot come in the middle of a character, so such a token is refused there.
     return !state.thought().last_character().in_character() || !state.ends_reply(token);
   }
   const bool awaits_answer = state.phase() == ReasoningPhase::awaiting_answer;
@@ -36,8 +37,9 @@ bool AnswerGuard::allows(Token token, const ReplyState& state) const {
   return !delays_answer || may_delay_answer(token, after, state);
 }
 
-// A stray tag of one token is refused. One that is spelled in several is let through and dropped:
-// a model that is refused its last token misspells the tag, which then shows in the answer.
+// A stray tag that is one token is refused. A stray tag that is spelled in several tokens is let
+// through, and dropped from the output. If its last token were refused, the model would misspell
+// the tag, and the misspelled tag would show in the answer.
 bool AnswerGuard::is_unwanted_tag(const Segments& segments, const ReasoningTracker& after,
                                   const ReplyState& state) const {
   const bool is_in_tag = !is_blank(state.tracker().held());
@@ -46,7 +48,8 @@ bool AnswerGuard::is_unwanted_tag(const Segments& segments, const ReasoningTrack
   return (begins_tag && strays_ >= kMaxStrays) || (ends_stray && !is_in_tag);
 }
 
-// For whitespace, markup, or what may be the beginning of a tag.
+// Whether to allow a token that does not begin the awaited answer: whitespace, markup, or what may
+// be the beginning of a tag.
 bool AnswerGuard::may_delay_answer(Token token, const ReasoningTracker& after,
                                    const ReplyState& state) const {
   const bool has_room = room_ - state.generated() > kMaxBlanks;
@@ -72,7 +75,8 @@ Verdict AnswerGuard::after_token(const AddedToken& added, const ReplyState& stat
     has_reopened = has_reopened || is_nearer(text, format.start_tag, format.end_tag);
   }
   if (!has_reopened) return GoOn();
-  // The model believes that it is in a block, and would think aloud in the answer.
+  // The model has written a stray start tag. It believes that it is in a block, and would think
+  // aloud in the answer, so the block's close is written for it.
   return Write{format.close};
 }
 

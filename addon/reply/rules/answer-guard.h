@@ -4,8 +4,8 @@
 
 namespace thinkcap {
 
-// Sees to it that an answer follows the thought, and that no tag spoils it. It does nothing unless
-// the state guarantees an answer.
+// Makes sure that an answer follows the thought, and that no stray reasoning tag gets into the
+// answer. The rule does nothing unless ReplyState::guarantees_answer is true.
 class AnswerGuard final : public Rule {
  public:
   // `room` is how many tokens the whole reply may take.
@@ -23,7 +23,7 @@ class AnswerGuard final : public Rule {
                                       const ReplyState& state) const;
 
   int room_;
-  int blanks_ = 0;  // Tokens since the block that brought the answer no closer.
+  int blanks_ = 0;  // Blank tokens that the model has drawn outside a block, since the last block.
   int strays_ = 0;  // Stray tags since the answer last grew.
 };
 

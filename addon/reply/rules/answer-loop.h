@@ -5,11 +5,12 @@
 
 namespace thinkcap {
 
-// Ends a reply whose answer makes no progress.
+// Ends a reply whose answer keeps repeating itself, as measured by LoopDetector.
 class AnswerLoopRule final : public Rule {
  public:
   Verdict after_token(const AddedToken& added, const ReplyState& state) override {
-    // A grammar may demand repetition, and its text is of no use unless it is whole.
+    // Text that a grammar shapes is exempt. The grammar may demand repetition, and the text is of
+    // no use unless it is whole.
     if (added.was_forced || added.was_in_block || state.tracker().locked()) return GoOn();
     detector_.accept(added.bytes);
     const bool is_looping = detector_.stale_tokens() >= kStaleTokens &&
@@ -18,8 +19,9 @@ class AnswerLoopRule final : public Rule {
   }
 
  private:
-  // More than a thought gets: a refrain may be wanted, and nothing follows a wrong cut. It takes
-  // both, as one token may be a row of dots, and one emoji may be six tokens.
+  // An answer may repeat itself for longer than a thought may. The user may want a refrain, and a
+  // wrong cut here ends the whole reply. Both limits must be reached, as one token may be a row of
+  // dots, and one emoji may be six tokens.
   static constexpr int kStaleTokens = 1024;
   static constexpr int kStaleCharacters = 2000;
 

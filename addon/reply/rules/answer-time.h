@@ -5,8 +5,8 @@
 
 namespace thinkcap {
 
-// Ends an answer with a sentence, once the reply's time is nearly over. If no sentence ends in
-// time, the job stops the reply where it stands.
+// Stops an answer at the end of a sentence, once the reply's time is nearly over. If no sentence
+// ends in time, the job stops the reply where it stands.
 class AnswerTimeRule final : public Rule {
  public:
   Verdict after_draw(Token drawn, const ReplyState& state) override {

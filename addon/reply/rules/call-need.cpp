@@ -3,16 +3,19 @@
 namespace thinkcap {
 namespace {
 
-// Measure a change of these or of the words with `npm run bench:answers`, on both models.
-constexpr float kDemandsCall = 0.6F;  // Of the mean of the first two questions' shares.
-constexpr float kAllowsCall = 0.5F;
+// Thresholds on the shares of the questions below. After changing a threshold or a question's
+// words, measure with `npm run bench:answers` on both SmolLM3 and Granite. The first two thresholds
+// apply to the mean of the shares for a tool in `which_tool` and `any_tool`.
+constexpr float kDemandsCall = 0.6F;  // From this mean on, a call is demanded.
+constexpr float kAllowsCall = 0.5F;   // Below this mean, calls are ruled out.
 constexpr float kIsPersonal = 0.5F;
 constexpr float kHasToolForPersonal = 0.1F;
 
 constexpr const char* kNoCall =
     "No tool is needed. I'll reply in plain words, in the user's language.";
 
-// The model goes on from its own first words, and names a tool or none.
+// This question is written as the first words of the model's own reply. The model continues them
+// with the name of a tool, or with "none".
 Question which_tool(const Vocab& vocab, const std::vector<Tool>& tools, std::string text) {
   text += " (";
   std::vector<std::string> names;
@@ -23,7 +26,7 @@ Question which_tool(const Vocab& vocab, const std::vector<Tool>& tools, std::str
   return {vocab, text + "or none):", {names, {" none", " None"}}};
 }
 
-// The user seems to ask, in a turn of their own.
+// This question is written as a new message from the user.
 Question any_tool(const Vocab& vocab, const ReplyFormat& format) {
   const std::string text = "..." + format.before_next_question +
                            "Is one of the tools meant for my last message? Answer only yes or no." +
@@ -56,7 +59,7 @@ Verdict CallNeedRule::before_draw(const ReplyState& state) {
   if (thought_ == Thought::emptied && state.may_still_think()) {
     return CloseThought{ReasoningEnd::skipped};
   }
-  need_ = Need::left_to_model;  // The grammar sees to the rest.
+  need_ = Need::left_to_model;  // From here on, the GrammarRule enforces the call.
   return DemandCall{.is_next = thought_ != Thought::kept};
 }
 
@@ -64,8 +67,9 @@ bool CallNeedRule::allows(Token token, const ReplyState& /*state*/) const {
   return need_ != Need::no_call || token != call_opener_;
 }
 
-// If SmolLM3 is only refused the call's tag, it writes a garbage token in its place, and the call
-// as text. So a model that expects blocks reads its own verdict in one, just before its answer.
+// Refusing the call's tag is not enough for SmolLM3: it writes a garbage token in the tag's place,
+// and then the call as text. So a model that expects a block in every reply gets an unseen block
+// just before its answer, which says that no tool is needed.
 Verdict CallNeedRule::after_draw(Token drawn, const ReplyState& state) {
   const bool begins_answer = state.phase() == ReasoningPhase::awaiting_answer &&
                              !state.tracker().locked() && !is_blank(state.visible_bytes(drawn));
@@ -81,7 +85,8 @@ void CallNeedRule::after_trial(std::span<const float> logits, const ReplyState& 
 }
 
 Question* CallNeedRule::decide() {
-  // Each model leans one way on either question, so no threshold on one alone suits both models.
+  // Each model has its own bias on each of the two questions, so no threshold on one question alone
+  // suits both SmolLM3 and Granite. The mean of the two shares is used.
   float mean = 0;
   for (Question* question : {&which_tool_, &any_tool_}) {
     if (question->is_open()) return question;
@@ -89,8 +94,9 @@ Question* CallNeedRule::decide() {
     if (!share) return nullptr;
     mean += *share / 2;
   }
-  // A model takes a question about the user's own affairs for one that it cannot answer, and does
-  // not think of its tools. Once it has been reminded, even a small share for one of them counts.
+  // A model assumes that it cannot answer a question about the user's own affairs, and does not
+  // think of its tools. So it is asked whether the message is personal, and if so, which tool fits.
+  // After that reminder, even a small share for a tool counts.
   bool needs_call = mean >= kDemandsCall;
   if (!needs_call && is_personal_.is_open()) return &is_personal_;
   if (!needs_call && is_personal_.share_of(0) >= kIsPersonal) {

@@ -11,9 +11,11 @@
 
 namespace thinkcap {
 
-// A model whose template only describes its calls is poor at beginning one where it should, and at
-// leaving it where it should not. It does better when it is asked. So this asks whether the user's
-// message needs a tool, and then demands a call, or rules calls out. In doubt it does neither.
+// Decides for the model whether to call a tool. The rule is for models whose template only
+// describes tool calls. Such a model often makes no call where it should, or makes a call where it
+// should not, but judges better when it is asked directly. So the rule asks the model whether the
+// user's message needs a tool, and then demands a call or rules calls out. If the model's answers
+// are unclear, the rule does neither.
 class CallNeedRule final : public Rule {
  public:
   // What becomes of the thought before a call that is demanded.
@@ -35,7 +37,8 @@ class CallNeedRule final : public Rule {
  private:
   enum class Need : uint8_t { left_to_model, call, no_call };
 
-  // Sets the need, or else returns the question that must be answered first.
+  // Returns the next question that the model must answer. If no more are needed, sets `need_` from
+  // the answers and returns null.
   Question* decide();
 
   Question which_tool_;

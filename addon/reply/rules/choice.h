@@ -5,7 +5,8 @@
 
 namespace thinkcap {
 
-// For `model.choose`: where the answer would begin, asks the question instead, and ends the reply.
+// The rule behind `model.choose`. Where the answer would begin, the rule asks the Question instead,
+// and ends the reply with the choices' shares.
 class ChoiceRule final : public Rule {
  public:
   explicit ChoiceRule(Question question) : question_(std::move(question)) {}
@@ -19,7 +20,7 @@ class ChoiceRule final : public Rule {
     return Choose{std::move(shares)};
   }
 
-  // The model may first write a thought, and its format's markup.
+  // Before the question is asked, the model may write a thought and its format's markup.
   Verdict after_draw(Token drawn, const ReplyState& state) override {
     Segments segments;
     is_asking_ = state.ends_reply(drawn) || state.preview(drawn, segments).has_answer();
@@ -31,13 +32,14 @@ class ChoiceRule final : public Rule {
   }
 
  private:
-  // Whether nothing needs to be drawn before the answer. The question then shares the prompt's
-  // batch.
+  // Whether the answer comes first in the reply, so that no token needs to be drawn before it. The
+  // question is then evaluated in the same batch as the prompt.
   static bool begins_with_answer(const ReplyState& state) {
     const ReplyFormat& format = state.format();
     const bool may_think = format.has_reasoning() && state.may_still_think() &&
                            format.block != ReplyFormat::Block::closed;
-    // The closing of a block ends with the lead.
+    // The format's lead must come before the answer. If a block was closed, its close has written
+    // the lead already.
     const bool lacks_lead = !format.lead.empty() && state.end_reason() == ReasoningEnd::none;
     return state.generated() == 0 && !may_think && !lacks_lead;
   }

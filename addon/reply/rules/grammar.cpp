@@ -6,10 +6,12 @@ namespace {
 using Kind = Constraint::Kind;
 using Channel = ReasoningTracker::Channel;
 
-// A trigger comes early in withheld text or not at all. The limit keeps the search constant.
+// A trigger is text that commits the model to a call. It comes early in withheld text or not at
+// all, so only about this many bytes are searched. That keeps the work for each token constant.
 constexpr size_t kTriggerWindow = 256;
 
-// `text`, then whatever the segments add to it. A new message's header starts it afresh.
+// Returns `text` with the withheld segments appended. Any other segment, such as a new message's
+// header, starts the text afresh.
 std::string with_withheld(std::string text, const Segments& segments) {
   for (const Segment& segment : segments) {
     if (segment.kind != Segment::Kind::withheld) {
@@ -26,7 +28,8 @@ std::optional<Token> first_token_of(const std::string& text, const Vocab& vocab)
   return tokens.empty() ? std::nullopt : std::optional(tokens.front());
 }
 
-// A model that is not known to reason must choose to, so its tag has to be one token.
+// The token with which the model can open a block. A model that is not known to reason must choose
+// the whole start tag itself, so for such a model the tag has to be one token.
 std::optional<Token> block_opener_of(const ReplyFormat& format, const Vocab& vocab) {
   if (format.possible_tags.empty()) return first_token_of(format.open, vocab);
   const Tokens tag = vocab.encode_continuation(format.possible_tags.front().start);
@@ -60,7 +63,8 @@ Verdict GrammarRule::before_draw(const ReplyState& state) {
   const bool may_reason = block_opener_ && format.block == ReplyFormat::Block::unopened &&
                           state.phase() == ReasoningPhase::before;
   if (may_reason) {
-    // Where both channels begin with markup, one token cannot tell which the model wants.
+    // If the thought and the answer both begin with markup, one token cannot tell which the model
+    // wants. So the block is opened for the model.
     if (!format.lead.empty()) return Write{.text = format.open};
     phase_ = Phase::choosing;
     return GoOn();
@@ -83,7 +87,8 @@ Verdict GrammarRule::demand_call(bool is_next, const ReplyState& state) {
 
 Verdict GrammarRule::bind(const ReplyState& state) {
   phase_ = Phase::bound;
-  // An answer that began like a call has been withheld so far. The rest is too, to keep the order.
+  // An answer that began like a call has been withheld so far. The rest of that answer is withheld
+  // too, to keep its text in order.
   const bool streams =
       constraint_->kind == Kind::answer && state.tracker().channel() != Channel::withheld;
   return Write{.channel = streams ? Channel::answer : Channel::withheld};
@@ -106,17 +111,19 @@ void GrammarRule::note_refused(Token token) {
 bool GrammarRule::allows_when_bound(Token token) const {
   const bool is_end = vocab_->is_end(token);
   if (constraint_->kind == Kind::answer) {
-    // The grammar would take a control token for its name, which the answer never shows.
+    // The grammar would match a control token by its name, but the answer never shows that name. So
+    // control tokens are refused.
     return (is_end || !vocab_->is_control(token)) && grammar_->allows(token);
   }
-  // The grammars of calls also allow nothing, and nothing but whitespace.
+  // The grammars of calls also match empty text, and text that is only whitespace. So until a call
+  // has begun, the model may not end the reply or write a second blank token.
   if (!has_text_ && (is_end || (has_blank_ && is_blank(vocab_->piece(token))))) return false;
-  // Whitespace is allowed after a whole call, as refusing it could push the model into another
-  // call. If the grammar does not take it, the reply ends there.
+  // Whitespace is allowed after a whole call, as refusing whitespace could push the model into
+  // another call. If the grammar does not take the whitespace, the reply ends there.
   return (ends_with_call() && is_blank(vocab_->piece(token))) || grammar_->allows(token);
 }
 
-// One token can end a tag and go on. What follows the tag in it must not escape the grammar.
+// One token can finish a tag and hold more text after it. That text must not escape the grammar.
 bool GrammarRule::is_safe_before_binding(Token token, const ReplyState& state) const {
   Segments segments;
   const ReasoningTracker after = state.preview(token, segments);
@@ -124,7 +131,8 @@ bool GrammarRule::is_safe_before_binding(Token token, const ReplyState& state) c
     return constraint_->triggers_are_recipients || Grammar(*grammar_).accept(*text);
   }
   if (constraint_->kind == Kind::optional_call) return true;
-  if (vocab_->is_end(token)) return state.guarantees_answer();  // It then closes the block.
+  // AnswerGuard replaces an end token with the block's close, if an answer is guaranteed.
+  if (vocab_->is_end(token)) return state.guarantees_answer();
   return !has(segments, Segment::Kind::closing) || (!after.has_answer() && is_blank(after.held()));
 }
 
@@ -140,7 +148,9 @@ std::optional<std::string> GrammarRule::triggered_text(const Segments& segments)
 
 bool GrammarRule::opens_block(Token token, const ReplyFormat& format) const {
   if (token != block_opener_) return false;
-  // The '[' of "[THINK]" also begins a JSON array. A call loses nothing by coming after a thought.
+  // The opener may also begin the constrained text: the '[' of "[THINK]" also begins a JSON array.
+  // For an answer, such a token goes to the grammar. For a call, it opens the block, as a call
+  // loses nothing by coming after a thought.
   return constraint_->kind != Kind::answer || vocab_->piece(token).starts_with(format.start_tag) ||
          !grammar_->allows(token);
 }
@@ -155,7 +165,7 @@ Verdict GrammarRule::before_token(Token token, bool was_forced, const ReplyState
   return Write{.text = open.substr(std::min(open.size(), vocab_->piece(token).size()))};
 }
 
-// The model has begun the constrained text, or its lead.
+// Handles a token with which the model begins the constrained text, or the lead before that text.
 Verdict GrammarRule::begin_with(Token token, const ReplyState& state) {
   std::string lead = constraint_->lead;
   if (fork_) {
@@ -187,7 +197,7 @@ Verdict GrammarRule::after_token(const AddedToken& added, const ReplyState& stat
 
   const bool model_has_closed = !added.was_forced && has(added.segments, Segment::Kind::closing);
   if (!model_has_closed || constraint_->kind == Kind::optional_call) return GoOn();
-  // The template's text after the tag is still to come.
+  // The model has written the end tag itself. The template's text after that tag is forced.
   const ReplyFormat& format = state.format();
   const std::string rest =
       format.close.substr(format.close.find(format.end_tag) + format.end_tag.size());

@@ -4,8 +4,9 @@
 
 namespace thinkcap {
 
-// Ends a reply whose thought has ended with calls, unless the model goes on to make calls outside
-// it. Otherwise the model would answer as if they had been made, before anyone has run them.
+// Ends a reply whose thought has ended with tool calls, unless the model goes on to make calls
+// outside the thought. Otherwise the model would answer as if the calls had been made, before the
+// app has run them.
 class MadeCallsRule final : public Rule {
  public:
   Verdict after_draw(Token drawn, const ReplyState& state) override {

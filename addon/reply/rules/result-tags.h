@@ -8,8 +8,9 @@
 
 namespace thinkcap {
 
-// Keeps a model from writing the tags that we put around a tool's result. It would echo the result
-// between them, or take them for those of a call. Nor may it close a call that it has not opened.
+// Keeps a model from writing the tags that we put around a tool's result. The model would otherwise
+// echo the result between those tags, or use them as the tags of a call. The rule also keeps the
+// model from closing a call that it has not opened.
 class ResultTagsRule final : public Rule {
  public:
   ResultTagsRule(const Vocab& vocab, const TaggedCall& call)
@@ -31,7 +32,8 @@ class ResultTagsRule final : public Rule {
   }
 
  private:
-  // Only a tag of one token can be refused.
+  // Returns the tag's token, or nothing if the tag takes several. Only a tag of one token can be
+  // refused.
   static std::optional<Token> sole_token(const Vocab& vocab, const std::string& tag) {
     const Tokens tokens = vocab.encode_continuation(tag);
     return tokens.size() == 1 ? std::optional(tokens[0]) : std::nullopt;
