@@ -65,6 +65,23 @@ declare namespace Llm {
   export type EmbedderInfo = api.EmbedderInfo
   export type EmbedOptions = api.EmbedOptions
   export type Ranked = api.Ranked
+  export type ToolContext = api.ToolContext
+  export type ToolMessage = api.ToolMessage
+  export type LoadFailure = api.LoadFailure
+  export type AssistantMessage = api.AssistantMessage
+  export type ReasoningBudget = api.ReasoningBudget
+  export type ReasoningEnd = api.ReasoningEnd
+  export type Signal = api.Signal
+  export type DeviceDiagnosis = api.DeviceDiagnosis
+  export type ModelTrial = api.ModelTrial
+  export type ContentPart = api.ContentPart
+  export type Media = api.Media
+  export type EmbedderConfig = api.EmbedderConfig
+  export type ToolDefinition = api.ToolDefinition
+  export type PromptOptions = api.PromptOptions
+  export type Samples = api.Samples
+  export type StopReason = api.StopReason
+  export type TokenChance = api.TokenChance
 }
 
 export = Llm

@@ -8,7 +8,17 @@ import { type DoctorOptions, type ModelSettings, readDoctorOptions } from './opt
 import { nativeLoadOptions } from './options/native-loading'
 import type { DeviceFindings, Findings } from './protocol/loading'
 
-/** A model's short run on one device, or why there was none. */
+/**
+ * A short run of a model on one device. It has either a `problem`, which says why the model did not
+ * run, or these measurements:
+ *
+ * - `model`: the model's architecture and quantization.
+ * - `loadMs`: the milliseconds that the load took.
+ * - `promptTokensPerSecond`, `tokensPerSecond`: the speed of reading a prompt, and of generating.
+ * - `text`: what the model wrote at temperature 0. It should be much the same on every device.
+ *
+ * @category Devices and files
+ */
 export type ModelTrial =
   | { problem: string }
   | {
@@ -16,15 +26,36 @@ export type ModelTrial =
       loadMs: number
       promptTokensPerSecond: number
       tokensPerSecond: number
-      /** What it wrote, greedily. It should be much the same on every device. */
+      /** What the model wrote at temperature 0. */
       text: string
     }
 
+/**
+ * What `Llm.doctor()` has found out about one device.
+ *
+ * @category Devices and files
+ */
+export interface DeviceDiagnosis extends DeviceFindings {
+  /**
+   * A short run of the model on this device, if the doctor was given a model and the device has no
+   * `problem`.
+   */
+  trial?: ModelTrial
+}
+
+/**
+ * The result of `Llm.doctor()`.
+ *
+ * @category Devices and files
+ */
 export interface Diagnosis extends Findings {
+  /** The version of thinkcap. */
   version: string
+  /** The name and version of the JavaScript runtime. */
   runtime: string
-  devices: (DeviceFindings & { trial?: ModelTrial })[]
-  /** All of this as text for an issue. It names no folder. */
+  /** The findings for each device. */
+  devices: DeviceDiagnosis[]
+  /** All of the findings as text for a bug report. The text names no folder. */
   report: string
 }
 
@@ -75,7 +106,7 @@ function trialLines(trial: ModelTrial | undefined): string[] {
   ]
 }
 
-function deviceLines({ device, check, problem, ...found }: Diagnosis['devices'][number]): string[] {
+function deviceLines({ device, check, problem, ...found }: DeviceDiagnosis): string[] {
   const gigabytes = (bytes: number): string => (bytes / 1e9).toFixed(1)
   const details = [
     check && `Driver: ${found.driver}`,

@@ -18,11 +18,18 @@ import {
 import type { LoadOptions } from './options/model'
 import type { EmbedResult } from './protocol/commands'
 
-/** A document's place in a ranking. */
+/**
+ * One document in the result of `rank`.
+ *
+ * @category Embeddings
+ */
 export interface Ranked {
-  /** In the list that was given. */
+  /** The document's index in the list that `rank` was given. */
   index: number
-  /** Higher is better. A reranker's logit, or the cosine similarity of an embedding model. */
+  /**
+   * How well the document fits the query. Higher is better. The score is a reranker's logit, or an
+   * embedding model's cosine similarity.
+   */
   score: number
 }
 
@@ -37,13 +44,17 @@ function followGpuLoss(loaded: { engine: Engine; info: EmbedderInfo }, log: Log)
   }
 }
 
-/** An embedding model or a reranker on this device. */
+/**
+ * An embedding model or a reranker on this device. See [embeddings](docs/embeddings.md).
+ *
+ * @category Embeddings
+ */
 export class Embedder {
   readonly #log: Log
   readonly #lifecycle: Lifecycle<{ engine: Engine; info: EmbedderInfo }>
   #unfinished = 0
 
-  /** Checks the options, and touches no file until `load()`. */
+  /** Checks the options, and throws if one is wrong. No file is touched until `load()`. */
   constructor(options: EmbedderOptions) {
     const settings = readEmbedderOptions(options)
     this.#log = logTo(settings.logger)
@@ -55,23 +66,27 @@ export class Embedder {
     })
   }
 
-  /** What was resolved at load. Null while the model is not loaded. */
+  /** Describes the loaded model. It is null while the model is not loaded. */
   get info(): EmbedderInfo | null {
     return this.#lifecycle.current?.info ?? null
   }
 
-  /** Does nothing more if the model is loaded, or is being loaded. */
+  /**
+   * Loads the model, and downloads it first if it is given by name and is not in the cache. A
+   * second call waits for the same load, and a call on a loaded model does nothing.
+   */
   load(options?: LoadOptions): Promise<void> {
     return this.#lifecycle.load(options)
   }
 
-  /** Cancels the load or the calls, and frees the memory. */
+  /** Cancels the load or the unfinished calls, and frees the model's memory. */
   unload(): Promise<void> {
     return this.#lifecycle.unload()
   }
 
   /**
-   * A vector of length 1 for each text, so that the dot product of two is their cosine similarity.
+   * Gives a vector for each text. The vectors are normalised, so the dot product of two is their
+   * cosine similarity. A reranker gives no vectors, and fails with `UNSUPPORTED`.
    */
   async embed(texts: readonly string[], options?: EmbedOptions): Promise<Float32Array[]> {
     const checked = readTexts(texts, 'texts')
@@ -86,7 +101,7 @@ export class Embedder {
     return checked.map((_, index) => numbers.slice(index * dimensions, (index + 1) * dimensions))
   }
 
-  /** The documents by how well they fit the query, best first. */
+  /** Scores how well each document fits the query, and lists the best first. */
   async rank(
     query: string,
     documents: readonly string[],
@@ -107,12 +122,12 @@ export class Embedder {
     return scores.map((score, index) => ({ index, score })).sort((a, b) => b.score - a.score)
   }
 
-  /** Cancels every call. */
+  /** Cancels every unfinished call. */
   async cancel(): Promise<void> {
     await this.#lifecycle.current?.engine.cancelAll()
   }
 
-  /** Resolves when nothing is being computed. Calls then wait until `resume()`. */
+  /** Pauses all calls until `resume()`, and resolves once the model has stopped computing. */
   suspend(): Promise<void> {
     return this.#lifecycle.setSuspended(true)
   }
@@ -122,6 +137,7 @@ export class Embedder {
     return this.#lifecycle.setSuspended(false)
   }
 
+  /** Calls `unload()`, so that `await using` frees the model. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.unload()
   }

@@ -15,34 +15,51 @@ import {
 } from './options/model'
 import type { SavedMessage, SavedTool } from './options/saved-messages'
 
-/** A language model on this device. */
+/**
+ * A language model on this device. Create it, call `load()`, and then call `run()` as often as you
+ * like. `unload()` frees its memory.
+ *
+ * The methods return promises and never block the event loop, except for `Llm.devices()`. An idle
+ * model does not keep the process alive, and a model that is garbage-collected frees its memory.
+ *
+ * @category Models
+ */
 export class Llm extends LocalModel {
-  /** Checks the options, and touches no file until `load()`. */
+  /** Checks the options, and throws if one is wrong. No file is touched until `load()`. */
   constructor(options: LlmOptions) {
     super(readModelOptions(options), { binding, load: loadLlm })
   }
 
-  /** Every usable device, the CPU last. */
+  /**
+   * Lists every device that a model can run on, with the CPU last. This method is synchronous, and
+   * its first call waits for the GPU drivers to start.
+   */
   static devices(): Device[] {
     const devices = JSON.parse(binding().devices())
     if (Array.isArray(devices)) return devices
     throw new LlmError('BACKEND_UNAVAILABLE', devices)
   }
 
-  /** Checks and times each device. `report` is text to paste into an issue. */
+  /**
+   * [Checks and times each device](docs/backends.md#the-doctor). The result's `report` is text to
+   * paste into a bug report.
+   */
   static doctor(options?: DoctorOptions): Promise<Diagnosis> {
     return doctor(options)
   }
 
-  /** What a file is, and what memory it will take. Of a name on the hub, it fetches only the header. */
-  static inspect(
-    model: LlmOptions['files']['model'],
-    options?: InspectOptions
-  ): Promise<Inspection> {
+  /**
+   * Says what a GGUF file is and [whether it fits in memory](docs/models.md#will-it-fit), without
+   * loading it. `model` is what `files.model` takes. Only the file's header is read or downloaded.
+   */
+  static inspect(model: string | readonly string[], options?: InspectOptions): Promise<Inspection> {
     return inspect(model, options)
   }
 
-  /** What `messages` would give for a saved conversation, with no model. */
+  /**
+   * Reads the conversation that is saved at `path`, with no model. The result is what `messages()`
+   * would give.
+   */
   static readConversation(path: string): Promise<(SavedMessage | SavedTool)[]> {
     return readConversation(path)
   }
@@ -52,7 +69,11 @@ export class Llm extends LocalModel {
     return this.lifecycle.required.grow(contextPerRun)
   }
 
-  /** Trains a LoRA adapter. Resolves once the data and any checkpoint have been read. */
+  /**
+   * [Trains a LoRA adapter](docs/finetuning.md) on the CPU. The promise resolves once the data and
+   * any checkpoint have been read, and the handle then reports the progress. Runs fail with
+   * `RUN_BUSY` until the training ends.
+   */
   async finetune(options: FinetuneOptions): Promise<FinetuneHandle> {
     const plan = planFinetune(options)
     const { backend } = this.settings.loading
@@ -64,7 +85,10 @@ export class Llm extends LocalModel {
     return this.lifecycle.required.finetune(plan, readTrainingFile)
   }
 
-  /** Stops finetuning, and resolves once its checkpoint is written. The same call resumes it. */
+  /**
+   * Stops finetuning, and resolves once a checkpoint is written. To [resume the
+   * training](docs/finetuning.md#pausing), call `finetune` again with the same options.
+   */
   async pause(): Promise<void> {
     await this.lifecycle.current?.pause().catch((error) => {
       if (error.code !== 'NOT_LOADED') throw error

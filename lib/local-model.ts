@@ -190,6 +190,7 @@ export class LocalModel implements ChatModel {
     return engine.ask({ type: 'render', input: await conversations.withHistory(plan) })
   }
 
+  /** Calls `unload()`, so that `await using` frees the model. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.unload()
   }

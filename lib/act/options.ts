@@ -6,22 +6,35 @@ import type { RunOptions } from '../options/run'
 import { canonical, readOptions } from '../options/table'
 import type { RetryUnknown } from './turn-calls'
 
+/** @inline */
 type Approve = (call: ToolCall) => boolean | Promise<boolean>
 
+/**
+ * The options of `act`.
+ *
+ * @category Tools
+ */
 export interface ActOptions extends Omit<RunOptions, 'prefill'> {
-  /** The most runs. The last may not call a tool. By default 8. */
+  /**
+   * The most times that the model is run. In the last step, the model may not call a tool. The
+   * default is 8.
+   */
   maxSteps?: number | undefined
   /**
-   * Whether to run a call that equals an earlier one whose outcome is unknown. A function decides
+   * Whether to run a call that equals an [interrupted
+   * call](docs/tools.md#when-a-loop-is-interrupted), whose outcome is unknown. A function decides
    * for each call. By default such a call is not run, and the model is told so.
    */
   retryUnknown?: RetryUnknown | undefined
   /**
-   * Asks the user about a call that needs approval. Only `true` lets the call run. Without this option,
-   * the loop ends with such calls in the result's `pending`.
+   * Asks the user about a call that [needs approval](docs/approvals.md). The call runs only if the
+   * function gives `true`. Without this option, the loop ends, and the result lists such calls in
+   * `pending`.
    */
   approve?: Approve | undefined
-  /** By the call's id: the user's decisions on the calls that an earlier `act` has left pending. */
+  /**
+   * The user's decisions on the calls that an earlier `act` left pending. Each key is a call's id.
+   */
   approvals?: Readonly<Record<string, boolean>> | undefined
 }
 

@@ -3,15 +3,23 @@ import type { ToolMessage } from '../conversations/hold'
 import { NO_STATS } from '../core/no-stats'
 import type { AssistantMessage, Result, Stats, ToolCall } from '../core/types'
 
-/** The text, object and message of the last step, with the reasoning, calls and counts of all. */
+/**
+ * The result of a tool loop. `text`, `object` and `message` are those of the last step.
+ * `reasoning`, `toolCalls` and the counts of generated and evaluated tokens cover all steps.
+ *
+ * @category Tools
+ */
 export interface ActResult<Output = unknown> extends Result<Output> {
-  /** All that the loop has added to the history. */
+  /** All the messages that the loop has added to the history. */
   messages: (AssistantMessage | ToolMessage)[]
-  /** Each run's own result. */
+  /** The result of each run of the model. */
   steps: Result[]
-  /** The calls that wait for the user. Go on with `act`'s option `approvals`. */
+  /**
+   * The calls that wait for the user's approval. To go on, call `act` again with the option
+   * `approvals`.
+   */
   pending: ToolCall[]
-  /** The calls of earlier loops that were interrupted, and may or may not have taken effect. */
+  /** The calls of earlier loops that were interrupted. Each may or may not have taken effect. */
   unknownCalls: ToolCall[]
 }
 

@@ -13,11 +13,16 @@ import { messageOf, type Steps } from './steps'
 import { pendingResult, type ToolResult, unknownResult } from './tools'
 import type { TurnCalls } from './turn-calls'
 
+/**
+ * One piece of a tool loop's output. It is any {@link RunEvent}, or has one of these types:
+ *
+ * - `'step'`: a run of the model begins. `index` is the run's place in the result's `steps`.
+ * - `'tool-result'`: a tool call has ended, and the event is its {@link ToolResult}.
+ *
+ * @category Tools
+ */
 export type ActEvent<Written = unknown> =
-  | RunEvent<Written>
-  /** A run begins. `index` is its place in the result's `steps`. */
-  | { type: 'step'; index: number }
-  | ({ type: 'tool-result' } & ToolResult)
+  RunEvent<Written> | { type: 'step'; index: number } | ({ type: 'tool-result' } & ToolResult)
 
 /** @internal */
 export interface Loop {
@@ -43,14 +48,19 @@ function newController(): { signal: Signal; abort(): void } {
   return { signal, abort: () => signal.abort() }
 }
 
-/** The runs of one tool loop, and the tools between them. */
+/**
+ * The output of a [tool loop](docs/tools.md#the-tool-loop). It is read like a {@link Response}, and
+ * spans all runs of the model and the tools between them.
+ *
+ * @category Tools
+ */
 export class ActResponse<Output = unknown, Written = unknown> extends BaseResponse<
   string,
   ActEvent<Written>,
   string[],
   ActResult<Output>
 > {
-  /** The same as `result().warnings`, as far as they are known. */
+  /** The warnings so far. At the end, the list is the same as `result().warnings`. */
   readonly warnings: string[]
   readonly #controller = newController()
   readonly #steps: Result[] = []
@@ -81,19 +91,22 @@ export class ActResponse<Output = unknown, Written = unknown> extends BaseRespon
     )
   }
 
-  /** Null until the loop has ended without an error. */
+  /** The stats of the whole loop. They are null until the loop has ended without an error. */
   get stats(): Stats | null {
     return this.#stats
   }
 
-  /** It does not wait for tools that ignore their signal. */
+  /**
+   * Cancels the loop, and aborts the `signal` of each running tool. The promise resolves when the
+   * loop has ended, and does not wait for a tool that ignores its signal.
+   */
   async cancel(): Promise<void> {
     if (this.chunks.error !== undefined) return
     this.#controller.abort()
     await Promise.all([this.#current?.cancel(), this.ended()])
   }
 
-  /** For the later steps too. */
+  /** Ends the model's current thought, and skips the thoughts of the later steps. */
   async finishReasoning(): Promise<void> {
     this.#finishesReasoning = true
     await this.#current?.finishReasoning()

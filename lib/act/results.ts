@@ -11,7 +11,13 @@ export interface ContentParts {
   [PARTS]: ContentPart[]
 }
 
-/** For a tool to return text, images and sounds. Any other list is data, and goes to the model as JSON. */
+/**
+ * Wraps a tool's result so that the model gets it as text, images and sounds. Return the wrapped
+ * value from `execute`. A list that is not wrapped counts as data, and goes to the model as JSON.
+ * An image or a sound must be bytes or a `data:` URL here, and not a path.
+ *
+ * @category Tools
+ */
 export function contentParts(parts: readonly ContentPart[]): ContentParts {
   if (isListOfParts(parts)) return { [PARTS]: [...parts] }
   throw invalid(

@@ -15,10 +15,18 @@ import { contentOf, failureText } from './results'
 /** The runtime's own `AbortSignal` where it has one, so that `fetch` takes it. */
 type ToolSignal = typeof globalThis extends { AbortSignal: { prototype: infer Own } } ? Own : Signal
 
+/**
+ * The second argument of a tool's `execute`.
+ *
+ * @category Tools
+ */
 export interface ToolContext {
-  /** Of the call. */
+  /** The id of the call. */
   id: string
-  /** Aborts when the loop is cancelled. */
+  /**
+   * Is aborted when the tool loop is cancelled. It is a real `AbortSignal` where the runtime has
+   * one, so `fetch` takes it.
+   */
   signal: ToolSignal
 }
 
@@ -29,17 +37,39 @@ type ArgumentsOf<Schema> = Schema extends StandardSchema<infer Output> ? Output 
 /** The type of a method, so that a tool with typed arguments is still an `ExecutableTool`. */
 type ApprovalTest<Arguments> = { test(args: Arguments): boolean | Promise<boolean> }['test']
 
+/**
+ * A tool that `act` runs itself. Make one with {@link tool}, so that its arguments have the type of
+ * its schema.
+ *
+ * @category Tools
+ */
 export interface ExecutableTool<Schema = unknown> {
+  /** Marks the item as a tool. */
   type: 'function'
+  /** The name by which the model calls the tool. */
   name: string
+  /** Tells the model what the tool does. */
   description?: string
-  /** A JSON Schema of an object, or a Standard Schema such as zod's. */
+  /**
+   * The schema of the tool's arguments: a JSON Schema of an object, or a Standard Schema such as
+   * zod's.
+   */
   parameters?: Schema
-  /** Do not run a call that equals one which has succeeded in this turn. For a tool that sends or pays. */
+  /**
+   * Skips a call that equals one which has succeeded since the user's last message. Set it for a
+   * tool that sends or pays.
+   */
   once?: boolean | undefined
-  /** Whether the user must approve a call before it runs. A function decides from the call's arguments. */
+  /**
+   * Whether the user must [approve](docs/approvals.md) a call before it runs. A function gets the
+   * call's arguments, and gives a boolean or a promise of one.
+   */
   needsApproval?: boolean | ApprovalTest<ArgumentsOf<Schema>> | undefined
-  /** What it returns goes to the model, as JSON unless it is text or `contentParts`. So does the message of an error. */
+  /**
+   * Performs a call, and may be async. The model is given the returned value: text and
+   * {@link contentParts} as they are, and anything else as JSON. If the function throws, the model
+   * is given the error's message.
+   */
   execute(args: ArgumentsOf<Schema>, context: ToolContext): unknown
 }
 
@@ -51,26 +81,42 @@ export type ActPrompt<Given> = {
   [Index in keyof Given]: ExecutableTool<Given[Index]> | CheckedMessage<Given[Index]> | MediaMessage
 }
 
-/** Makes a tool for `act`, whose `execute` has typed arguments. */
+/**
+ * Makes a tool for `act`. With a Standard Schema such as zod's in `parameters`, the arguments of
+ * `execute` have the schema's type.
+ *
+ * @category Tools
+ */
 export function tool<Schema>(
   definition: Omit<ExecutableTool<Schema>, 'type'>
 ): ExecutableTool<Schema> {
   return { ...definition, type: 'function' }
 }
 
+/**
+ * What became of one tool call in `act`.
+ *
+ * @category Tools
+ */
 export interface ToolResult {
-  /** Of the call. */
+  /** The id of the call. */
   id: string
+  /** The name of the tool. */
   name: string
-  /** What the model is given. */
+  /** The result, as the model is given it. */
   content: string | ContentPart[]
   /** What the tool returned. */
   value?: unknown
-  /** What it threw, or why it was not run. */
+  /** What the tool threw, or why the tool was not run. */
   error?: unknown
-  /** Under `once`: the id of the equal call that has succeeded. This one was not run, and has that one's `value`. */
+  /**
+   * Under `once`, the id of the equal call that had already succeeded. This call was not run, and
+   * has the earlier call's `value`.
+   */
   repeats?: string
-  /** The loop was cancelled while the tool ran, so the call may or may not have taken effect. */
+  /**
+   * Is set if the loop was cancelled while the tool ran. The call may or may not have taken effect.
+   */
   isUnknown?: true
   /** @internal The call waits for approval. The app gets no event for it. */
   isPending?: true

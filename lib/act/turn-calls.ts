@@ -9,7 +9,11 @@ import type { LoopOptions } from './options'
 import type { Steps } from './steps'
 import { type Executor, execute, failedResult, type ToolResult, unknownResult } from './tools'
 
-/** Whether to run a call that equals one whose outcome is unknown. */
+/**
+ * Whether to run a call that equals one whose outcome is unknown.
+ *
+ * @inline
+ */
 export type RetryUnknown = boolean | ((call: ToolCall) => boolean | Promise<boolean>)
 
 const REPEATED = 'This call was not run again, as it has already been run.'

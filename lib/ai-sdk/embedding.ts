@@ -7,22 +7,24 @@ import type { EmbedOptions } from '../options/embedder'
 import { untilAborted } from './abort'
 import type { EmbeddingModel, RerankingModel } from './sdk'
 
-/** An `Embedder`, or a worklet's client of one. */
-type Model = Pick<Embedder, 'load' | 'embed' | 'rank'>
+/**
+ * The part of an `Embedder` that the provider uses. A worklet's client of an `Embedder` fits too.
+ */
+export type EmbedderModel = Pick<Embedder, 'load' | 'embed' | 'rank'>
 
 interface Call {
   abortSignal?: AbortSignal
   providerOptions?: { thinkcap?: object }
 }
 
-function identityOf(model: Model, modelId = 'local') {
+function identityOf(model: EmbedderModel, modelId = 'local') {
   if (typeof model?.embed !== 'function') throw invalid('an Embedder', 'the model', model)
   return { specificationVersion: 'v4', provider: 'thinkcap', modelId } as const
 }
 
 /** Loads the model if it is not yet, and gives an abort the signal's own reason. */
 async function perform<Value>(
-  model: Model,
+  model: EmbedderModel,
   { abortSignal: signal, providerOptions }: Call,
   action: (options: EmbedOptions) => Promise<Value>
 ): Promise<Value> {
@@ -30,8 +32,14 @@ async function perform<Value>(
   return action({ ...providerOptions?.thinkcap, signal }).finally(() => signal?.throwIfAborted())
 }
 
-/** For the SDK's `embed` and `embedMany`. */
-export function embeddingModel(model: Model, settings: { modelId?: string } = {}): EmbeddingModel {
+/**
+ * Wraps an `Embedder` for the SDK's `embed` and `embedMany`. The SDK reports `modelId` as the
+ * model's id, which is `'local'` by default.
+ */
+export function embeddingModel(
+  model: EmbedderModel,
+  settings: { modelId?: string } = {}
+): EmbeddingModel {
   return {
     ...identityOf(model, settings.modelId),
     // So that a call stays below the limit on characters, with texts as long as most models take.
@@ -49,8 +57,14 @@ export function embeddingModel(model: Model, settings: { modelId?: string } = {}
   }
 }
 
-/** For the SDK's `rerank`. */
-export function rerankingModel(model: Model, settings: { modelId?: string } = {}): RerankingModel {
+/**
+ * Wraps an `Embedder` for the SDK's `rerank`. The SDK reports `modelId` as the model's id, which is
+ * `'local'` by default.
+ */
+export function rerankingModel(
+  model: EmbedderModel,
+  settings: { modelId?: string } = {}
+): RerankingModel {
   return {
     ...identityOf(model, settings.modelId),
     async doRerank(call) {

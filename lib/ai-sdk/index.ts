@@ -1,4 +1,9 @@
-// thinkcap/ai-sdk: a language model for Vercel's AI SDK. docs/ai-sdk.md describes it.
+/**
+ * Lets Vercel's AI SDK use a local model. See [the AI SDK](docs/ai-sdk.md).
+ *
+ * @module ai-sdk
+ */
+
 import { invalid } from '../core/errors'
 import { budget, EFFORTS } from '../options/budget'
 import type { LoadOptions } from '../options/model'
@@ -11,18 +16,28 @@ import { contentOf, partsOf, summaryOf } from './reply'
 import { type Budgets, paramsOf, promptOf, warningsOf } from './request'
 import type { CallOptions, LanguageModel, StreamPart, Warning } from './sdk'
 
-export { embeddingModel, rerankingModel } from './embedding'
+export { type EmbedderModel, embeddingModel, rerankingModel } from './embedding'
+export type { Budgets }
 
-/** The part of a `ChatModel` that the provider uses. */
+/**
+ * The part of a `ChatModel` that the provider uses. An `Llm`, a worklet's client and a scripted
+ * model all fit.
+ */
 export interface Model {
+  /** Loads the model, unless it is loaded already. */
   load(options?: LoadOptions): Promise<void>
+  /** Generates a reply to a prompt. */
   run(prompt: Prompt, options?: RunOptions): Promise<Response>
 }
 
+/** The settings of {@link thinkcap}. */
 export interface Settings {
-  /** What the SDK reports as the model's id. */
+  /** The id that the SDK reports for the model. The default is `'local'`. */
   modelId?: string
-  /** Budgets for these reasoning levels, in place of the efforts of the same names. */
+  /**
+   * A `reasoning_budget` for any of the SDK's reasoning levels. A level that is left out uses the
+   * [effort](docs/reasoning.md#effort) of the same name.
+   */
   budgets?: Partial<Budgets>
 }
 
@@ -34,7 +49,10 @@ function checkBudgets(budgets: unknown): void {
   readOptions(Object.fromEntries(levels), budgets, 'budgets')
 }
 
-/** The model is loaded by its first call, if it is not yet. Unloading it is up to the app. */
+/**
+ * Wraps a model as a language model of the AI SDK, for `generateText`, `streamText` and the like.
+ * The first call loads the model if it is not loaded yet. Unloading the model is up to the app.
+ */
 export function thinkcap(model: Model, settings: Settings = {}): LanguageModel {
   if (typeof model?.run !== 'function') throw invalid('an Llm', 'the model', model)
   checkBudgets(settings.budgets)

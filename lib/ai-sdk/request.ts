@@ -1,6 +1,7 @@
 // From the SDK's call to a prompt and its parameters.
 
 import { LlmError } from '../core/errors'
+import type { ReasoningBudget } from '../options/budget'
 import type { ContentPart } from '../options/content'
 import type { GenerationParams } from '../options/generation'
 import type { Message, Tool } from '../options/prompt'
@@ -8,7 +9,11 @@ import { withLabels } from '../schema/shown'
 import type { CallOptions, SdkMessage, ToolOutput, Warning } from './sdk'
 
 export type ReasoningLevel = Exclude<CallOptions['reasoning'], 'provider-default' | undefined>
-export type Budgets = Record<ReasoningLevel, GenerationParams['reasoning_budget']>
+/**
+ * An object whose keys are the SDK's reasoning levels, such as `low` and `high`. Each value is the
+ * {@link ReasoningBudget} for that level.
+ */
+export type Budgets = Record<ReasoningLevel, ReasoningBudget | null | undefined>
 
 type Part = Exclude<SdkMessage['content'], string>[number]
 

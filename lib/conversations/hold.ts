@@ -2,9 +2,17 @@ import type { ContentPart } from '../options/content'
 import type { EarlierCalls, Moment } from './earlier-calls'
 import type { LoopId } from './turns'
 
+/**
+ * A tool's result, as a message of the history.
+ *
+ * @category Tools
+ */
 export interface ToolMessage {
+  /** Marks the message as a tool's result. */
   role: 'tool'
+  /** The id of the call that the message answers. */
   tool_call_id: string
+  /** The result, as the model is given it. */
   content: string | ContentPart[]
 }
 

@@ -1,43 +1,60 @@
 import { LlmError } from './errors'
 
-/** Input past one of these is refused with `LIMIT_EXCEEDED`, before the model sees it. */
+/**
+ * The [limits](docs/api.md#limits) on input. Input past a limit is refused with `LIMIT_EXCEEDED`
+ * before the model sees it.
+ *
+ * @category Errors and limits
+ */
 export const limits = Object.freeze({
-  /** Characters in one prompt, its tools included, or in any other text to tokenize. */
+  /** The most characters in one prompt with its tools, or in any other text to tokenize. */
   promptLength: 4_000_000,
-  /** Messages in one prompt. */
+  /** The most messages in one prompt. */
   messages: 10_000,
-  /** Tools in one prompt. */
+  /** The most tools in one prompt. */
   tools: 512,
-  /** Choices in one call of `choose`. */
+  /** The most choices in one call of `choose`. */
   choices: 2048,
-  /** Texts in one call of `embed` or `rank`. */
+  /** The most texts in one call of `embed` or `rank`. */
   texts: 10_000,
-  /** Runs that are started or waiting, on one model. */
+  /** The most unfinished runs on one model, whether they have started or are waiting. */
   queueLength: 4096,
-  /** Images and sounds in one prompt. */
+  /** The most images and sounds in one prompt. */
   images: 64,
-  /** Bytes in the file of one image or sound, and in all those that a prompt holds as bytes. */
+  /**
+   * The most bytes in the file of one image or sound. The limit also applies to the total of those
+   * that a prompt holds as bytes.
+   */
   imageBytes: 50_000_000,
+  /** The most pixels in one image. */
   imagePixels: 64_000_000,
-  /** In place of `imagePixels`, for a baseline JPEG or a lossy WebP, which is read row by row. */
+  /**
+   * The most pixels in a baseline JPEG or a lossy, opaque WebP. These formats are read row by row,
+   * so this limit replaces `imagePixels`.
+   */
   photoPixels: 256_000_000,
-  /** Of one sound. */
+  /** The most seconds in one sound. */
   soundSeconds: 1800,
+  /** The most LoRA adapters on one model. */
   adapters: 16,
-  /** Bytes in a file of training data. */
+  /** The most bytes in a file of training data. */
   datasetBytes: 256_000_000,
+  /** The most stop strings in one run. */
   stopStrings: 64,
+  /** The most characters in one stop string. */
   stopStringLength: 256,
+  /** The most entries in `logit_bias`. */
   logitBiases: 300_000,
   /**
-   * Characters in a grammar, a chat template, or one schema as JSON, before and after expanding it.
+   * The most characters in a grammar, a chat template or a schema's JSON. A schema is measured both
+   * before and after it is expanded.
    */
   sourceLength: 1_000_000,
-  /** Levels of nesting in a schema or in a tool call's arguments. */
+  /** The most levels of nesting in a schema or in a tool call's arguments. */
   jsonDepth: 64,
-  /** Subschemas in one schema, once `allOf` and `anyOf` are expanded. */
+  /** The most subschemas in one schema, once `allOf` and `anyOf` are expanded. */
   schemaNodes: 10_000,
-  /** Properties of one object in a schema. */
+  /** The most properties of one object in a schema. */
   schemaProperties: 256
 })
 

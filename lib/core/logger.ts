@@ -1,8 +1,21 @@
 import type { LogLevel } from '../protocol/events'
 import { invalid, reasonOf } from './errors'
 
-/** Like `console`. Any method may be missing. */
-export type Logger = Partial<Record<LogLevel, (message: string) => void>>
+/**
+ * Receives the package's log messages. `console` fits this type, and any method may be missing.
+ *
+ * @category Models
+ */
+export type Logger = {
+  /** Receives errors, such as one that a listener has thrown. */
+  error?: (message: string) => void
+  /** Receives warnings, such as one about an option that has no effect. */
+  warn?: (message: string) => void
+  /** Receives information. */
+  info?: (message: string) => void
+  /** Receives debugging messages. */
+  debug?: (message: string) => void
+}
 
 export type Log = (level: LogLevel, message: string) => void
 

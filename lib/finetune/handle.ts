@@ -6,12 +6,24 @@ import type { FinetuneOutcome, FinetuneProgress } from '../protocol/training'
 
 export type { FinetuneProgress }
 
+/**
+ * How a finetuning has ended.
+ *
+ * @category Finetuning
+ */
 export interface FinetuneResult extends FinetuneOutcome {
+  /** Names the operation that has ended. */
   op: 'finetune'
 }
 
+/** @inline */
 type Listener = (stats: FinetuneProgress) => unknown
 
+/**
+ * Follows a finetuning that has started. `model.finetune()` gives the handle.
+ *
+ * @category Finetuning
+ */
 export class FinetuneHandle {
   readonly #log: Log
   readonly #result: Promise<FinetuneResult>
@@ -53,18 +65,23 @@ export class FinetuneHandle {
     })
   }
 
+  /** Calls the listener with the progress after each batch. Returns the handle, for chaining. */
   on(event: 'stats', listener: Listener): this {
     if (event !== 'stats') throw invalid("'stats'", 'the event', event)
     this.#listeners.set(listener, guarded(listener, this.#log))
     return this
   }
 
+  /** Removes a listener that `on` has added. Returns the handle, for chaining. */
   removeListener(_event: 'stats', listener: Listener): this {
     this.#listeners.delete(listener)
     return this
   }
 
-  /** Resolves when training is complete or paused. `model.cancel()` rejects it with `CANCELLED`. */
+  /**
+   * Resolves when the training is complete or paused. After `model.cancel()`, the promise rejects
+   * with `CANCELLED`.
+   */
   await(): Promise<FinetuneResult> {
     return this.#result
   }

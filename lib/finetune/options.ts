@@ -40,58 +40,87 @@ const validation: Kind<Validation | 'none' | 'split', { fraction: number; path: 
 }
 
 export const FINETUNE = {
-  /** A file of chats, as JSON Lines or a JSON array, or of plain text. */
+  /**
+   * The file of training data, despite the option's name. The file holds plain text, or chats as
+   * JSON Lines or a JSON array.
+   */
   trainDatasetDir: { kind: path },
-  /** The folder for `trained-lora-adapter.gguf`, or a path that ends in `.gguf`. */
+  /**
+   * Where the adapter is written. Give a path that ends in `.gguf`, or a folder for
+   * `trained-lora-adapter.gguf`.
+   */
   outputParametersDir: { kind: path },
-  /** The validation data; by default none. A split holds out 5% by default. */
+  /**
+   * The data to validate on. By default there is none. `'split'` holds out a `fraction` of the
+   * training data, which is 5% by default, and `'dataset'` reads another file.
+   */
   validation: { kind: validation },
-  /** Passes over the data. */
+  /** How many passes are made over the training data. */
   numberOfEpochs: { kind: integer(1, 100_000), default: 1 },
-  /** The most tokens in an example. Unless it is set, it grows to fit chats of up to 512. */
+  /**
+   * The most tokens in one example. If you do not set this option, the length grows to fit chats of
+   * up to 512 tokens.
+   */
   contextLength: { kind: integer(4, 32_768), default: 128 },
-  /** A step learns from `batchSize / contextLength` examples. By default, from one. */
+  /**
+   * The tokens for each update of the adapter. An update learns from `batchSize / contextLength`
+   * examples, and by default from one example.
+   */
   batchSize: { kind: integer(1) },
-  /** Has no effect: examples are evaluated one at a time. */
+  /** This option has no effect, because examples are evaluated one at a time. */
   microBatchSize: { kind: integer(1) },
-  /** Learn only the assistant's replies. */
+  /** Learns only from the assistant's replies, and not from the other messages. */
   assistantLossOnly: { kind: boolean, default: false },
   /** A chat template to use instead of the loaded model's. */
   chatTemplatePath: { kind: source },
-  /** The weights to adapt. `'all'` is all seven matrices of each layer. */
+  /**
+   * The weight matrices that the adapter changes. `'all'` means all seven matrices of each layer.
+   */
   loraModules: { kind: modules, default: ATTENTION },
   /** The rank of the adapter's matrices. */
   loraRank: { kind: integer(1, 512), default: 8 },
-  /** The adapter is scaled by alpha / rank. */
+  /** Sets the adapter's strength. The adapter is scaled by `loraAlpha / loraRank`. */
   loraAlpha: { kind: number(1e-3, 1e4), default: 16 },
   /** The standard deviation of the adapter's initial weights. */
   loraInitStd: { kind: number(1e-6, 1), default: 0.02 },
   /** The seed for the initial weights and the order of examples. 0 picks a random seed. */
   loraSeed: { kind: integer(0), default: 42 },
-  /** AdamW's peak learning rate. */
+  /** The peak learning rate of the AdamW optimiser. */
   learningRate: { kind: number(1e-9, 1), default: 1e-4 },
   /** How the learning rate decays. */
   lrScheduler: { kind: oneOf('constant', 'cosine', 'linear'), default: 'cosine' },
   /** The learning rate at the end of the decay. */
   lrMin: { kind: number(0, 1), default: 0 },
-  /** The share of steps over which the learning rate warms up. */
+  /** The share of the training steps over which the learning rate warms up. */
   warmupRatio: { kind: number(0, 1) },
-  /** The number of warm-up steps, instead of `warmupRatio`. By default 0. */
+  /**
+   * The number of steps over which the learning rate warms up. It takes the place of `warmupRatio`.
+   * By default there is no warm-up.
+   */
   warmupSteps: { kind: integer(0) },
-  /** `true` makes `warmupRatio` 0.1 by default; `false` ignores it. */
+  /** With `true`, `warmupRatio` is 0.1 by default. With `false`, `warmupRatio` is ignored. */
   warmupRatioSet: { kind: boolean },
-  /** `false` ignores `warmupSteps`. */
+  /** With `false`, `warmupSteps` is ignored. */
   warmupStepsSet: { kind: boolean },
-  /** AdamW's weight decay. */
+  /** The weight decay of the AdamW optimiser. */
   weightDecay: { kind: number(0, 1), default: 0.01 },
-  /** The folder for `checkpoint.gguf`. */
+  /** The folder in which `checkpoint.gguf` is written. */
   checkpointSaveDir: { kind: path, default: './checkpoints' },
-  /** Steps between checkpoints. 0 saves one only at a pause. Without it, one is saved beside the output every two minutes. */
+  /**
+   * The number of steps between checkpoints. With 0, a checkpoint is saved only at a pause. Without
+   * this option, a checkpoint is saved beside the output every two minutes.
+   */
   checkpointSaveSteps: { kind: integer(0) }
 } satisfies Table
 
 const AUTOSAVE_SECONDS = 120
 
+/**
+ * The options of `finetune`. `trainDatasetDir` and `outputParametersDir` are required. The page of
+ * options lists [every key](docs/options.md#finetune) with its values and its default.
+ *
+ * @category Finetuning
+ */
 export type FinetuneOptions = InputOf<typeof FINETUNE> & {
   trainDatasetDir: string
   outputParametersDir: string

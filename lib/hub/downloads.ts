@@ -4,10 +4,13 @@ import type { HubName } from '../options/hub-name'
 import { chooseFiles, firstShards, modelsAmong, namesExactly, shardsOf } from './choice'
 import { RepoCache, reposIn, sizeOf } from './repo-cache'
 
+/** A model in the cache. */
 export interface Downloaded {
-  /** As `load`, `pull` and `remove` take it. */
+  /** The model's name, as `files.model`, `pull` and `remove` take it. */
   name: string
+  /** The paths of the model's files. */
   paths: string[]
+  /** The size of the model's files together. */
   bytes: number
 }
 

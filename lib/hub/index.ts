@@ -1,4 +1,10 @@
-// thinkcap/hub: models by name. docs/models.md describes it.
+/**
+ * Downloads models from Hugging Face, and manages the cache that holds them. See
+ * [models by name](docs/models.md#models-by-name).
+ *
+ * @module hub
+ */
+
 import * as fs from 'fs'
 import * as path from 'path'
 import { LlmError, reasonOf } from '../core/errors'
@@ -15,12 +21,18 @@ import { type HubSettings, settingsOf } from './settings'
 
 export type { Downloaded, DownloadProgress, HubOptions }
 
+/** The options of {@link pull}. */
 export interface PullOptions extends HubOptions {
+  /** Is called with the progress of the download. */
   onProgress?: ((progress: DownloadProgress) => void) | undefined
-  /** Is called when the hub limits our requests, with the seconds that the download will wait. */
+  /**
+   * Is called when the hub limits the rate of requests, with the seconds that the download will
+   * wait.
+   */
   onWait?: ((seconds: number) => void) | undefined
+  /** Cancels the requests to the hub. */
   signal?: Signal | undefined
-  /** Ask the hub for a newer version even if the model is in the cache. */
+  /** Asks the hub for a newer version, even if the model is in the cache. */
   update?: boolean | undefined
 }
 
@@ -34,14 +46,15 @@ const PULL = {
   update: { kind: boolean }
 } satisfies Table
 
+/** A model that a repository offers. */
 export interface RepositoryFile {
-  /** As `load`, `pull` and `Llm.inspect` take it. */
+  /** The model's name, as `files.model`, `pull` and `Llm.inspect` take it. */
   name: string
-  /** Its path in the repository. Of a model in shards, the first's. */
+  /** The file's path in the repository. For a model in shards, this is the first shard. */
   file: string
-  /** From the file's name, such as `Q4_K_M`. Empty if that gives none. */
+  /** The quantization in the file's name, such as `Q4_K_M`. It is empty if the name gives none. */
   quantization: string
-  /** Of all its shards. */
+  /** The size of the file, or of all its shards together. */
   bytes: number
 }
 
@@ -114,7 +127,10 @@ async function fetchModel(
   return paths.map((file) => cache.pathOf(commit, file))
 }
 
-/** The paths of a model's files, which are downloaded unless they are in the cache. */
+/**
+ * Downloads a model unless it is in the cache, and gives the paths of its files. `model` is a name
+ * such as `hf:Qwen/Qwen3-0.6B-GGUF:Q8_0`.
+ */
 export async function pull(model: string, options?: PullOptions): Promise<string[]> {
   const name = parseName(model)
   const { onProgress, onWait, signal, update, ...given } = readOptions(
@@ -135,7 +151,8 @@ export async function pull(model: string, options?: PullOptions): Promise<string
   }
 }
 
-type RequestOptions = HubOptions & Pick<PullOptions, 'signal'>
+/** The options of {@link files}. */
+export interface RequestOptions extends HubOptions, Pick<PullOptions, 'signal'> {}
 
 function hubFor(options: unknown): HubSettings {
   const { signal, ...given } = readOptions(
@@ -147,7 +164,10 @@ function hubFor(options: unknown): HubSettings {
   return settingsOf(given, { signal })
 }
 
-/** The models that a repository has, smallest first. */
+/**
+ * Lists the models that a repository offers, smallest first. `repository` is a name such as
+ * `hf:Qwen/Qwen3-0.6B-GGUF`.
+ */
 export async function files(
   repository: string,
   options?: RequestOptions
@@ -228,12 +248,14 @@ function inCache<Value>(options: unknown, action: (cacheDir: string) => Value): 
   }
 }
 
-/** The GGUF files in the cache. A model in shards is one entry. */
+/** Lists the GGUF files in the cache. A model in shards is one entry. */
 export async function list(options?: HubOptions): Promise<Downloaded[]> {
   return inCache(options, listDownloads)
 }
 
-/** Removes the one model that the name stands for from the cache, and returns its paths. */
+/**
+ * Removes the one model that the name stands for from the cache, and gives the paths that it had.
+ */
 export async function remove(model: string, options?: HubOptions): Promise<string[]> {
   return inCache(options, (cacheDir) => removeDownload(cacheDir, parseName(model)))
 }

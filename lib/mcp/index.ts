@@ -1,4 +1,10 @@
-// thinkcap/mcp: the tools of a Model Context Protocol server, for `act`. The app brings the client.
+/**
+ * Turns the tools of a Model Context Protocol (MCP) server into tools for `act`. The app supplies
+ * the MCP client. See [MCP](docs/approvals.md#mcp).
+ *
+ * @module mcp
+ */
+
 import type { ExecutableTool } from '../act/tools'
 import { invalid, LlmError, reasonOf, show } from '../core/errors'
 import { listOf } from '../core/json'
@@ -7,30 +13,48 @@ import { boolean, type Kind, number, text } from '../options/kinds'
 import { readOptions } from '../options/table'
 import { unwrapped } from './content'
 
-interface ListedTool {
+/** A tool, as an MCP server lists it. */
+export interface ListedTool {
+  /** The name by which the server knows the tool. */
   name: string
+  /** A name for people. The model is given the title if the tool has no description. */
   title?: string | undefined
+  /** Tells the model what the tool does. */
   description?: string | undefined
+  /** The JSON Schema of the tool's arguments. */
   inputSchema?: object | undefined
+  /** The server's hints about the tool. The option `trustReadOnly` relies on `readOnlyHint`. */
   annotations?: { readOnlyHint?: boolean | undefined } | undefined
 }
 
-/** What `mcpTools` uses of the official SDK's `Client`, in version 1 or 2. */
+/**
+ * The part of the official SDK's `Client` that {@link mcpTools} uses. Versions 1 and 2 of the SDK
+ * both fit.
+ */
 export interface McpClient {
+  /** Gives one page of the server's tools. */
   listTools(params?: {
     cursor?: string
   }): Promise<{ tools: ListedTool[]; nextCursor?: string | undefined }>
+  /** Calls a tool on the server. */
   callTool(params: { name: string; arguments?: Record<string, unknown> }): Promise<unknown>
 }
 
+/** The options of {@link mcpTools}. */
 export interface McpOptions {
   /** The tools that run without approval, by the names that the server gives them. */
   allow?: readonly string[] | undefined
-  /** Also run without approval the tools that the server marks as read-only. The server may lie. */
+  /**
+   * Lets the tools that the server marks as read-only run without approval too. A server may lie
+   * about that.
+   */
   trustReadOnly?: boolean | undefined
-  /** Goes before each tool's name, to keep the tools of several servers apart. */
+  /** Is put before each tool's name, to keep the tools of several servers apart. */
   prefix?: string | undefined
-  /** Milliseconds to wait for a call. By default the client's own, which is a minute in the SDK. */
+  /**
+   * The milliseconds to wait for a call. The default is the client's own, which is a minute in the
+   * official SDK.
+   */
   timeout?: number | undefined
 }
 
@@ -75,7 +99,10 @@ function callTool(client: McpClient, params: object, options: object): Promise<u
   return Reflect.apply(client.callTool, client, [params, ...rest])
 }
 
-/** Every tool needs approval, unless the options say otherwise. The client must be connected. */
+/**
+ * Gives a server's tools in the form that `act` takes. The client must be connected. Every tool
+ * needs the user's approval, unless the options say otherwise.
+ */
 export async function mcpTools(client: McpClient, options?: McpOptions): Promise<ExecutableTool[]> {
   if (typeof client?.listTools !== 'function' || typeof client.callTool !== 'function') {
     throw invalid('an MCP client, with listTools and callTool', 'the client', client)

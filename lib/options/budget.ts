@@ -14,16 +14,30 @@ export interface Auto {
 
 const LIMITS = { max: { kind: integer(-1) }, seconds: { kind: SECONDS } }
 
+/** @inline */
 type Amount = number | string
 
-export const budget: Kind<
+/**
+ * How long the model may think before it answers. This is the type of `reasoning_budget`, which
+ * [reasoning budgets](docs/reasoning.md) explains in full.
+ *
+ * - A positive number is the most tokens that the thought may take.
+ * - `0` turns reasoning off.
+ * - `'auto'` lets the model think only when the request needs it.
+ * - `{ max }` is `'auto'` with at most `max` tokens of thought.
+ * - `{ seconds }`, or a time such as `'5s'`, is `'auto'` with a time by which the answer begins.
+ * - `-1` leaves the model's output untouched, so the reply may have no answer.
+ *
+ * @category Prompts and runs
+ */
+export type ReasoningBudget =
   | number
   | 'auto'
   | (string & {})
   | { max: Amount; seconds?: Amount | undefined }
-  | { max?: Amount | undefined; seconds: Amount },
-  number | Auto
-> = {
+  | { max?: Amount | undefined; seconds: Amount }
+
+export const budget: Kind<ReasoningBudget, number | Auto> = {
   expects:
     "-1 (the output untouched), 0 (no reasoning), a whole number of tokens, 'auto', a time such as '5s', or { max, seconds }",
   parse(value, name) {

@@ -14,9 +14,17 @@ const REASONING = [
   'chat_template_kwargs'
 ] as const
 
+/**
+ * The options of `choose`.
+ *
+ * @category Prompts and runs
+ */
 export interface ChooseOptions
   extends Pick<RunOptions, 'signal' | 'cacheScope' | 'promptCache' | 'rejectWhenBusy'> {
-  /** The model thinks before it chooses only if these give it a budget or an effort. */
+  /**
+   * The settings for reasoning. The model thinks before it chooses only if they give it a budget or
+   * an effort.
+   */
   generationParams?: Pick<GenerationParams, (typeof REASONING)[number]> | undefined
 }
 

@@ -61,93 +61,128 @@ const adapters: Kind<Adapter | readonly Adapter[], { path: string; scale: number
 }
 
 export const LOADING = {
-  /** `'gpu'` falls back to the CPU with a warning. */
+  /** Where the model runs. If no GPU can be used, `'gpu'` falls back to the CPU with a warning. */
   device: { kind: oneOf('gpu', 'cpu'), default: 'gpu' },
-  /** A backend that is named fails to load rather than fall back. See [backends](backends.md). */
+  /**
+   * The [backend](docs/backends.md) that runs the model. If you name a backend that cannot be used,
+   * the load fails and does not fall back.
+   */
   backend: { kind: oneOf('auto', 'cpu', 'vulkan', 'metal', 'opencl'), default: 'auto' },
-  /** Layers on the GPU; -1 is all. By default, as many as fit. */
+  /** How many of the model's layers go on the GPU. -1 means all. The default is as many as fit. */
   gpu_layers: { kind: integer(-1) },
-  /** Which GPU. Numbers count one backend's devices, from 0. */
+  /** Which GPU to use. A number counts the devices of one backend, from 0. */
   main_gpu: { kind: mainGpu },
-  /** How to spread over several GPUs. By default `'layer'` with `tensor_split`, else `'none'`. */
+  /**
+   * How the model is spread over several GPUs. The default is `'layer'` if `tensor_split` is set,
+   * and otherwise `'none'`.
+   */
   split_mode: { kind: oneOf('none', 'layer', 'row') },
   /** Each GPU's share of the model. */
   tensor_split: { kind: shares },
-  /** A folder for compiled OpenCL kernels. Only the first OpenCL model of a process can set it. */
+  /**
+   * A folder that keeps compiled OpenCL kernels. Only the first OpenCL model of a process can set
+   * it.
+   */
   openclCacheDir: { kind: path },
   /**
-   * A folder for the results of [GPU checks](backends.md#the-check). By default one in
-   * `openclCacheDir`, else in the system's folder for caches.
+   * A folder that keeps the results of [GPU checks](docs/backends.md#the-check). The default is a
+   * folder inside `openclCacheDir` if that is set, and otherwise inside the system's folder for
+   * caches.
    */
   gpuCheckDir: { kind: path },
   /**
-   * Tokens of context, split evenly among parallel runs; 0 is as trained. By default it
-   * [follows the memory](models.md#the-default-context).
+   * The size of the context in tokens, which is split evenly among the parallel runs. 0 means the
+   * size that the model was trained with. By default thinkcap [picks a size that fits the
+   * memory](docs/models.md#the-default-context).
    */
   ctx_size: { kind: integer(0, 2 ** 24) },
-  /** How many runs decode together. Further runs wait in a queue. */
+  /** How many runs can generate at the same time. Further runs wait in a queue. */
   parallel: { kind: integer(1, 256), default: 1 },
   /**
-   * The most threads that compute; a [busy device](performance.md#busy) gets fewer. By default, one
-   * per fast physical core, and at most four on a phone. A number above the usable cores is lowered,
-   * with a warning.
+   * The most CPU threads that compute. A [busy device](docs/performance.md#busy) gets fewer. The
+   * default is one thread for each fast physical core, and at most four on a phone. A number above
+   * the usable cores is lowered, with a warning.
    */
   threads: { kind: integer(1, 512) },
-  /** A cap on `ubatch_size`. */
+  /** An upper limit on `ubatch_size`. */
   batch_size: { kind: integer(1, 65536) },
-  /** The most tokens in one step. By default 512. */
+  /** The most tokens that the model evaluates in one forward pass. The default is 512. */
   ubatch_size: { kind: integer(1, 65536) },
   /**
-   * How the weights are read: copied (`'none'`), mapped, locked in memory, or by direct I/O.
-   * `'auto'` [copies on desktops, and maps on phones](models.md#replacing-a-models-file).
+   * How the weights are read. `'none'` copies them into memory, `'mmap'` maps the file, `'mlock'`
+   * locks them in memory, and `'dio'` uses direct I/O. `'auto'` [copies on desktops and maps on
+   * phones](docs/models.md#replacing-a-models-file).
    */
   load_mode: { kind: oneOf('auto', 'none', 'mmap', 'mlock', 'mmap+mlock', 'dio'), default: 'auto' },
-  /** `'auto'` is on, except for BitNet models. */
+  /** Whether to use flash attention. `'auto'` turns it on, except for BitNet models. */
   flash_attn: { kind: onOffAuto, default: 'auto' },
-  /** The type of the KV cache's keys. See [backends](backends.md#attention-and-the-kv-cache). */
+  /**
+   * The type in which the KV cache stores its keys. See
+   * [backends](docs/backends.md#attention-and-the-kv-cache).
+   */
   cache_type_k: { kind: cacheType, default: 'f16' },
-  /** The type of the KV cache's values. A quantized type needs flash attention. */
+  /** The type in which the KV cache stores its values. A quantized type needs flash attention. */
   cache_type_v: { kind: cacheType, default: 'f16' },
   /**
-   * How to [guess tokens ahead](speculation.md). By default `'draft'` with `files.draftModel`, else
-   * `'ngram'`.
+   * How to [guess tokens ahead](docs/speculation.md), which speeds up generation. The default is
+   * `'draft'` if `files.draftModel` is set, and otherwise `'ngram'`.
    */
   speculative: { kind: speculative },
-  /** [LoRA adapters](finetuning.md#adapters), each at scale 1 by default. */
+  /**
+   * The [LoRA adapters](docs/finetuning.md#adapters) to apply. An adapter's scale is 1 by default.
+   */
   lora: { kind: adapters },
   /**
-   * A larger [image](images.md) is scaled down to this many tokens. By default a quarter of a run's
-   * context, and at most one step.
+   * The most tokens that an [image](docs/images.md) may take. A larger image is scaled down. The
+   * default is a quarter of a run's context, and at most what fits in one forward pass.
    */
   image_max_tokens: { kind: integer(16) },
   /**
-   * Above 0, a full context [slides](conversations.md#a-full-context) by at least this many tokens.
+   * The least number of old tokens to drop when [the context is
+   * full](docs/conversations.md#a-full-context), so that the run can go on. At 0, nothing is
+   * dropped, and a full context ends the run.
    */
   n_discarded: { kind: integer(0), default: 0 },
   /** The system message for prompts that do not begin with one. */
   system_prompt: { kind: text },
   /**
-   * A folder that keeps the evaluated system prompt and tools across restarts, for a
-   * [warm start](conversations.md#a-warm-start). It holds them unencrypted.
+   * A folder that keeps the evaluated system prompt and tools across restarts, for a [warm
+   * start](docs/conversations.md#a-warm-start). Its files are not encrypted.
    */
   promptCacheDir: { kind: path },
-  /** Replaces the model's chat template: Jinja source, the path of a file of it, or `'chatml'`. */
+  /**
+   * Replaces the model's chat template. Give Jinja source, the path of a file of Jinja source, or
+   * `'chatml'`.
+   */
   chat_template: { kind: source },
   /**
-   * The start and end tags of the model's reasoning, if they are [not
-   * detected](templates.md#finding-the-reasoning). Pass `false` for a model that has none.
+   * The tags that open and close the model's thought, for a model whose tags are [not
+   * detected](docs/templates.md#finding-the-reasoning). Pass `false` for a model that has no such
+   * tags.
    */
   reasoning_tags: { kind: reasoningTags },
-  /** `false` refuses prompts that have tools. */
+  /** Whether prompts may have tools. With `false`, a prompt that has tools is refused. */
   tools: { kind: boolean, default: true },
-  /** Once a tool chain ends in an answer, its conversation drops the tools and round trips. */
+  /**
+   * Saves context in a conversation. Once the model has used tools and then answered, the
+   * conversation drops the tools, the calls and their results.
+   */
   tools_compact: { kind: boolean, default: false },
-  /** How much of llama.cpp's log the logger gets: 0 errors, 1 warnings, 2 info, 3 debug. */
+  /**
+   * How much of llama.cpp's log the logger gets. 0 gives errors, 1 adds warnings, 2 adds
+   * information, and 3 adds debugging messages.
+   */
   verbosity: { kind: integer(0, 3), default: 0 }
 } satisfies Table
 
 export const CONFIG = { ...LOADING, ...GENERATION }
 
-/** Settings for a model, and defaults for its runs. docs/options.md describes each. */
+/**
+ * The settings of a model. The page of options lists [every key](docs/options.md#config) with its
+ * values and its default. `config` also takes every key of {@link GenerationParams}, as the default
+ * for the model's runs.
+ *
+ * @category Models
+ */
 export type Config = InputOf<typeof CONFIG>
 export type LoadingValues = SettledOf<typeof LOADING>

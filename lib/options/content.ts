@@ -6,9 +6,20 @@ import type { NativeImage, NativeMessage } from '../protocol/chat'
 import { path } from './kinds'
 import { type Samples, wavOf } from './samples'
 
-/** The bytes or the path of an image's or a sound's file, or a microphone's samples. */
+/**
+ * An image or a sound: the bytes of its file, the path of its file, a `data:` URL, or a
+ * microphone's samples.
+ *
+ * @category Prompts and runs
+ */
 export type Media = Uint8Array | ArrayBuffer | string | Samples
 
+/**
+ * One part of a message that mixes text with [images or sounds](docs/images.md). `image_url` and
+ * `input_audio` are OpenAI's forms. The `url` must be a `data:` URL, and `data` is base64.
+ *
+ * @category Prompts and runs
+ */
 export type ContentPart =
   | { type: 'text'; text: string }
   | { type: 'media'; content: Media }

@@ -16,24 +16,59 @@ const CONFIG = {
   ...{ device, backend, gpu_layers, main_gpu, split_mode, tensor_split },
   ...{ openclCacheDir, threads, load_mode, verbosity },
   /**
-   * The most tokens in a text; 0 is as trained. By default 2,048, or as trained if that is less.
+   * The most tokens in a text. 0 means the size that the model was trained with. The default is
+   * 2,048, or the trained size if that is less.
    */
   ctx_size: { kind: integer(0, 2 ** 16) },
-  /** Overrides how the model pools a text's tokens into one vector. */
+  /** How the tokens of a text are pooled into one vector. By default the model's file says how. */
   pooling: { kind: oneOf('mean', 'cls', 'last', 'rank') }
 } satisfies Table
 
+/**
+ * The settings of an {@link Embedder}. It has two keys of its own:
+ *
+ * - `ctx_size` is the most tokens in a text, and 0 means the size that the model was trained with.
+ *   The default is 2,048, or the trained size if that is less.
+ * - `pooling` overrides how the tokens of a text become one result. It is `'mean'`, `'cls'`,
+ *   `'last'` or `'rank'`. It is required to load a chat model as an embedder.
+ *
+ * The other keys mean what they do in [a language model's `config`](docs/options.md#config):
+ * `device`, `backend`, `gpu_layers`, `main_gpu`, `split_mode`, `tensor_split`, `openclCacheDir`,
+ * `threads`, `load_mode` and `verbosity`.
+ *
+ * @category Embeddings
+ */
+export type EmbedderConfig = InputOf<typeof CONFIG>
+
+/**
+ * The options of `new Embedder()`.
+ *
+ * @category Embeddings
+ */
 export interface EmbedderOptions extends Pick<LlmOptions, 'hub' | 'logger'> {
-  files: Pick<LlmOptions['files'], 'model'>
-  config?: InputOf<typeof CONFIG> | undefined
+  /** The model's file. */
+  files: {
+    /** The path of a GGUF file, or a [name on the hub](docs/models.md#models-by-name). */
+    model: string | readonly string[]
+  }
+  /** The model's settings. */
+  config?: EmbedderConfig | undefined
 }
 
+/**
+ * The options of `embed` and `rank`.
+ *
+ * @category Embeddings
+ */
 export interface EmbedOptions {
-  /** Cut off the end of a text that is too long, rather than fail with `CONTEXT_OVERFLOW`. */
+  /**
+   * Cuts off the end of a text that is too long. Without this option, such a text fails with
+   * `CONTEXT_OVERFLOW`.
+   */
   truncate?: boolean | undefined
   /** Cancels the call, which then rejects with `CANCELLED`. */
   signal?: Signal | undefined
-  /** Gets the number of tokens that were evaluated, before the call resolves. */
+  /** Is called with the number of tokens that were evaluated, before the call resolves. */
   onTokens?: ((tokens: number) => void) | undefined
 }
 

@@ -8,89 +8,121 @@ import { timeLimit } from './time-limit'
 
 export const GENERATION = {
   /**
-   * The most tokens of reasoning in the response. `'auto'` thinks only where that is needed, and
-   * `{ seconds }` ends a thought in time for the answer. Without one, the model thinks as long as
-   * it likes, and then answers. See [reasoning budgets](reasoning.md).
+   * The most tokens that the model may think before it answers. `'auto'` lets the model think only
+   * when the request needs it. `{ seconds }` ends the thought in time for the answer to begin by
+   * then. Without a budget, the model thinks as long as it likes, and then answers. See [reasoning
+   * budgets](docs/reasoning.md).
    */
   reasoning_budget: { kind: budget },
   /**
-   * How readily and how long `'auto'` thinks. Setting it also selects `'auto'`, and passes the effort to a template
-   * that takes one. `'none'` means a budget of 0. See [effort](reasoning.md#effort).
+   * How readily and how long the model thinks under `'auto'`. Setting an
+   * [effort](docs/reasoning.md#effort) also selects `'auto'`, and passes the effort to a chat
+   * template that takes one. `'none'` means a budget of 0.
    */
   reasoning_effort: { kind: effort },
   /**
-   * Written at the end of a thought that is cut. `true` uses [the built-in
-   * message](reasoning.md#the-closing-message); `false` or `''` writes none.
+   * The text that is written at the end of a thought that is cut short. `true` uses [the built-in
+   * message](docs/reasoning.md#the-closing-message). `false` or `''` writes no message.
    */
   reasoning_budget_message: { kind: special.closingMessage, default: true },
   /**
-   * Open the reasoning block for a model that would skip it. By default, only [where the model
-   * would otherwise escape a cap](reasoning.md#opening-the-block).
+   * Whether thinkcap writes the thought's start tag for a model that might leave it out. By default
+   * the tag is written only [where the model could otherwise think outside its
+   * budget](docs/reasoning.md#opening-the-block).
    */
   force_reasoning: { kind: boolean },
   /**
-   * [Variables](templates.md#variables) for the chat template. A run's variables are merged with
-   * those in `config`. `enable_thinking: false` means a budget of 0.
+   * [Variables](docs/templates.md#variables) for the chat template. A run's variables are merged
+   * with those in `config`. `enable_thinking: false` means a budget of 0.
    */
   chat_template_kwargs: { kind: templateArguments },
-  /** The most tokens to generate, reasoning included. Negative: no limit but the context. */
+  /**
+   * The most tokens to generate, including the thought. With a negative number, only the context
+   * limits the reply.
+   */
   predict: { kind: integer(-2), default: -1 },
   /**
-   * The whole reply ends within this many seconds of the call. The time is [shared between thought
-   * and answer](reasoning.md#a-time-limit-for-the-whole-reply). -1: no limit.
+   * The whole reply ends within this many seconds of the call. The time is [shared between the
+   * thought and the answer](docs/reasoning.md#a-time-limit-for-the-whole-reply). -1 means no limit.
    */
   max_seconds: { kind: timeLimit },
-  /** Temperature. 0 always takes the best token. */
+  /**
+   * The temperature. A higher value makes the text more random, and 0 always takes the likeliest
+   * token.
+   */
   temp: { kind: number(0, 100), default: 0.8 },
-  /** Draw from this many best tokens. 0 or -1: all. */
+  /** Each token is drawn from this many of the likeliest tokens. 0 or -1 means all tokens. */
   top_k: { kind: integer(-1), default: 40 },
-  /** Draw from the best tokens that hold this much probability. */
+  /** Each token is drawn from the likeliest tokens that together have this probability. */
   top_p: { kind: number(0, 1), default: 0.95 },
-  /** Leave out tokens below this share of the best one's probability. */
+  /** A token is left out if its probability is below this share of the likeliest token's. */
   min_p: { kind: number(0, 1), default: 0.05 },
-  /** -1 is a new random seed each run. */
+  /**
+   * The seed for drawing tokens, which makes a reply [repeatable](docs/api.md#run). -1 picks a new
+   * random seed for each run.
+   */
   seed: { kind: integer(-1, 2 ** 32 - 1), default: -1 },
-  /** Divides the logits of the response's recent tokens. 1 is off. */
+  /**
+   * Discourages repetition by dividing the logits of the reply's recent tokens by this number. 1
+   * turns the penalty off.
+   */
   repeat_penalty: { kind: number(0.01, 100), default: 1 },
-  /** Subtracted once from the logit of each recent token. */
+  /** This number is subtracted once from the logit of each recent token. */
   presence_penalty: { kind: number(-100, 100), default: 0 },
-  /** Subtracted from the logit for each recent use of a token. */
+  /** This number is subtracted from a token's logit for each recent use of the token. */
   frequency_penalty: { kind: number(-100, 100), default: 0 },
-  /** How many tokens count as recent. -1: the whole response. */
+  /** How many tokens count as recent for the three penalties. -1 means the whole reply. */
   repeat_last_n: { kind: integer(-1), default: 64 },
-  /** Added to a token's logit, or to those of each token of a text. `false` bans it. */
+  /**
+   * Makes tokens more or less likely. A bias is added to the logit of its token, or of each token
+   * of its text. A bias of `false` bans the token.
+   */
   logit_bias: { kind: special.logitBias, default: [] },
-  /** Ends the answer before any of these. They do not apply to reasoning or tool calls. */
+  /**
+   * The answer ends just before the first of these strings. Stop strings do not apply to the
+   * thought or to tool calls.
+   */
   stop: { kind: special.stopStrings, default: [] },
   /**
-   * Report the [log probability](api.md#log-probabilities) of each token of the answer, with this
-   * many alternatives.
+   * Reports the [log probability](docs/api.md#log-probabilities) of each token of the answer, with
+   * this many alternatives.
    */
   logprobs: { kind: integer(0, 20) },
-  /** More strings for `stop`. */
+  /** More stop strings, which are added to `stop`. */
   reverse_prompt: { kind: special.commaSeparatedStops },
-  /** GBNF for the answer. Pass `''` to turn off one that is set in `config`. */
+  /**
+   * A grammar in llama.cpp's GBNF format that the answer must follow. Pass `''` to turn off a
+   * grammar that is set in `config`.
+   */
   grammar: { kind: special.source },
   /**
-   * The answer is JSON of this shape, and `result().object` has it parsed. A schema of zod, ArkType
-   * or Valibot works too. Pass `''` to turn off one that is set in `config`. See [tools and
-   * schemas](tools.md).
+   * Makes the answer JSON that fits this schema, and `result().object` has the parsed value. A
+   * schema of zod, ArkType or Valibot works too. Pass `''` to turn off a schema that is set in
+   * `config`. See [structured answers](docs/tools.md#structured-answers).
    */
   json_schema: { kind: special.jsonSchema },
   /**
-   * Show the model `json_schema`, with its descriptions, after the last user message. By default it is
-   * shown, unless it has more characters than the context has tokens.
+   * Whether the model is shown `json_schema`, with its descriptions, after the last user message.
+   * By default the schema is shown, unless it has more characters than the context has tokens.
    */
   show_schema: { kind: boolean },
-  /** Whether a tool must be called. */
+  /**
+   * Whether the model calls a tool. `'auto'` lets the model decide, `'none'` allows no call,
+   * `'required'` demands a call, and a tool's name demands a call of that tool.
+   */
   tool_choice: { kind: special.toolChoice, default: 'auto' },
-  /** Allow several calls in one response. */
+  /** Allows several tool calls in one reply. */
   parallel_tool_calls: { kind: boolean, default: false },
-  /** Keep this response's reasoning out of its [conversation](conversations.md). */
+  /** Keeps this reply's thought out of its [conversation](docs/conversations.md). */
   remove_thinking_from_context: { kind: boolean, default: false }
 } satisfies Table
 
-/** Settings for one run. docs/options.md describes each. */
+/**
+ * The settings of one run, such as `reasoning_budget`, `temp` and `json_schema`. The page of
+ * options lists [every key](docs/options.md#generationparams) with its values and its default.
+ *
+ * @category Prompts and runs
+ */
 export type GenerationParams = InputOf<typeof GENERATION>
 export type GenerationValues = ValuesOf<typeof GENERATION>
 

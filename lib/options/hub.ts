@@ -1,22 +1,40 @@
 import { boolean, type Kind, path, text } from './kinds'
 import type { Table } from './table'
 
-/** Each stands in for an environment variable, which a mobile app cannot set. */
+/**
+ * The [settings for downloads](docs/models.md#settings). Each option overrides an environment
+ * variable, because a mobile app cannot set those.
+ *
+ * @category Models
+ */
 export interface HubOptions {
-  /** `HF_HUB_CACHE` */
+  /**
+   * The folder that holds downloaded models. It overrides `HF_HUB_CACHE`. The default is
+   * `~/.cache/huggingface/hub`.
+   */
   cacheDir?: string | undefined
-  /** `HF_ENDPOINT` */
+  /** The hub's URL. It overrides `HF_ENDPOINT`. The default is `https://huggingface.co`. */
   endpoint?: string | undefined
-  /** `HF_TOKEN` */
+  /**
+   * An access token for the hub. It overrides `HF_TOKEN`. The default is the token that
+   * `hf auth login` saved.
+   */
   token?: string | undefined
-  /** `HF_HUB_OFFLINE` */
+  /** Uses only the cache, and never the network. It overrides `HF_HUB_OFFLINE`. */
   offline?: boolean | undefined
 }
 
-/** In bytes, for all the files of a model together. */
+/**
+ * The progress of a download.
+ *
+ * @category Models
+ */
 export interface DownloadProgress {
+  /** The file that is being downloaded. */
   file: string
+  /** The bytes that have arrived, of all the files together. */
   done: number
+  /** The bytes to download, of all the files together. */
   total: number
 }
 

@@ -9,44 +9,82 @@ import { isHubName, parseName } from './hub-name'
 import { boolean, callback, type Kind, path, signal } from './kinds'
 import { defaultsOf, nested, readOptions, type Table } from './table'
 
+/**
+ * The options of `new Llm()`.
+ *
+ * @category Models
+ */
 export interface LlmOptions {
+  /** The model's files. */
   files: {
-    /** A GGUF file, any one or all of its shards, or a name such as `hf:owner/repo:Q8_0`. */
+    /**
+     * The path of a GGUF file, or a [name on the hub](docs/models.md#models-by-name) such as
+     * `hf:owner/repo:Q8_0`. For a model in shards, give any one shard or a list of all.
+     */
     model: string | readonly string[]
-    /** A smaller model of the same family, which guesses tokens for the model to check. */
+    /**
+     * A smaller model of the same family, which [guesses tokens ahead](docs/speculation.md) for the
+     * model to check.
+     */
     draftModel?: string | readonly string[] | undefined
-    /** The model's projector ("mmproj"), with which it takes images. */
+    /**
+     * The model's projector ("mmproj") file, which lets it take [images or sound](docs/images.md).
+     */
     projectionModel?: string | undefined
   }
-  /** Settings for the model, and defaults for its runs. */
+  /** The model's settings, and the defaults for its runs. */
   config?: Config | undefined
-  /** For models that are given by name. */
+  /** Where and how a model that is given by name is downloaded. */
   hub?: HubOptions | undefined
-  /** Without one, the package prints nothing. */
+  /** Receives warnings and other log messages. Without a logger, the package prints nothing. */
   logger?: Logger | null | undefined
-  /** `rejectWhenBusy` is the default for runs. `stats` has no effect, as stats are always there. */
-  opts?: { stats?: boolean; rejectWhenBusy?: boolean } | undefined
+  /** Further defaults. */
+  opts?:
+    | {
+        /** Is accepted and has no effect, as every run has stats. */
+        stats?: boolean
+        /** The default for the run option `rejectWhenBusy`. */
+        rejectWhenBusy?: boolean
+      }
+    | undefined
 }
 
+/**
+ * The options of `load`.
+ *
+ * @category Models
+ */
 export interface LoadOptions {
-  /** Gets a fraction that rises to 1. */
+  /** Is called with the load's progress, as a fraction that rises to 1. */
   onProgress?: ((fraction: number) => void) | undefined
-  /** Is called only while a model that is given by name is downloaded. */
+  /**
+   * Is called with the progress of a download, while a model that is given by name is downloaded.
+   */
   onDownload?: ((progress: DownloadProgress) => void) | undefined
   /** Cancels the load. */
   signal?: Signal | undefined
 }
 
+/**
+ * The options of `Llm.inspect()`. Pass the settings that you mean to load the model with.
+ *
+ * @category Devices and files
+ */
 export interface InspectOptions extends Pick<LlmOptions, 'config' | 'hub'> {
-  /** Counts towards the memory. */
+  /** The model's projector file, which counts towards the memory that is needed. */
   projectionModel?: string | undefined
   /** Cancels the requests to the hub. */
   signal?: Signal | undefined
 }
 
+/**
+ * The options of `Llm.doctor()`.
+ *
+ * @category Devices and files
+ */
 export interface DoctorOptions extends Pick<LlmOptions, 'config' | 'hub'> {
   /** A model to load and time on each device that passes its check. */
-  model?: LlmOptions['files']['model'] | undefined
+  model?: string | readonly string[] | undefined
 }
 
 export const paths: Kind<string | string[], string[]> = {

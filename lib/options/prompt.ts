@@ -17,43 +17,101 @@ import { oneOf } from './kinds'
 import { withLateResults } from './late-results'
 import { checkPromptSize, fieldsOf, isTool } from './prompt-size'
 
+/** @inline */
 interface Call {
   name: string
   arguments?: string | Record<string, unknown>
 }
 
+/** @inline */
 type Role = 'system' | 'developer' | 'user' | 'assistant' | 'tool'
 
+/**
+ * A message of a chat, in OpenAI's format.
+ *
+ * @category Prompts and runs
+ */
 export interface Message {
+  /**
+   * Who wrote the message. Any `string` compiles, so that a history can come from a database, but
+   * an unknown role is refused.
+   */
   role: Role | (string & {})
-  /** A tool's result may be any JSON value. */
+  /**
+   * The message's text, or a list of parts with text, images and sounds. A tool's result may be any
+   * JSON value.
+   */
   content?: string | readonly ContentPart[] | object | number | boolean | null
+  /** In an assistant message, the thought that came before the answer. */
   reasoning_content?: string | null
-  /** Other names for `reasoning_content`. */
+  /** Another name for `reasoning_content`. */
   reasoning?: string | null
+  /** Another name for `reasoning_content`. */
   thinking?: string | null
+  /**
+   * In an assistant message, the tool calls that the model made. A call has a `name` and
+   * `arguments`, either directly or inside `function`.
+   */
   tool_calls?: readonly ({ id?: string; type?: 'function' } & (Call | { function: Call }))[] | null
+  /** In a tool's result, the id of the call that the message answers. */
   tool_call_id?: string
+  /** A name for the message's author, such as the tool whose result this is. */
   name?: string
 }
 
-interface ToolDefinition {
+/**
+ * What the model is told about a {@link Tool}.
+ *
+ * @category Tools
+ */
+export interface ToolDefinition {
+  /**
+   * The name by which the model calls the tool. It has up to 128 letters, digits and characters
+   * from `_.:/-`.
+   */
   name: string
+  /** Tells the model what the tool does. */
   description?: string
-  /** A JSON Schema of an object, or a Standard Schema such as zod's. */
+  /**
+   * The schema of the tool's arguments: a JSON Schema of an object, or a Standard Schema such as
+   * zod's.
+   */
   parameters?: object
 }
 
-export type Tool = { type: 'function' } & (ToolDefinition | { function: ToolDefinition })
+/**
+ * A tool that the model may call. Put it in the prompt's list, beside the messages. The definition
+ * stands beside `type`, or inside `function` as in OpenAI's format. `run` only reports the calls,
+ * and [the app makes them](docs/tools.md#calling-tools-yourself).
+ *
+ * @category Tools
+ */
+export type Tool = {
+  /** Marks the item as a tool. */
+  type: 'function'
+} & (ToolDefinition | { function: ToolDefinition })
 
-/** An image or a sound. It joins the user's messages next to it. */
+/**
+ * An [image or a sound](docs/images.md) in a prompt. It is joined to the user's messages next to
+ * it.
+ *
+ * @category Prompts and runs
+ */
 export interface MediaMessage {
+  /** Marks the image or sound as the user's. */
   role: 'user'
+  /** Marks the item as an image or a sound. */
   type: 'media'
+  /** The image or the sound. */
   content: Media
 }
 
-/** One user message, or a list of messages, images and tools. */
+/**
+ * What the model is asked. A string is one user message. A list holds a chat's messages, images and
+ * sounds, and the tools that the model may call.
+ *
+ * @category Prompts and runs
+ */
 export type Prompt = string | readonly (Message | MediaMessage | Tool)[]
 
 /** Any `string` may be a role, as in a history from a database. A literal must be a known one. */

@@ -25,27 +25,45 @@ export interface Step {
 /** What goes into a conversation's file after a run. */
 export type Saving = 'nothing' | 'messages' | 'everything'
 
+/**
+ * The options of `run`.
+ *
+ * @category Prompts and runs
+ */
 export interface RunOptions {
-  /** For this run alone. */
+  /**
+   * The reasoning budget, the sampling and other settings for this call. They override the defaults
+   * in the model's `config`.
+   */
   generationParams?: GenerationParams | undefined
-  /** Cancels the run. */
+  /** Cancels the call when the signal is aborted. */
   signal?: Signal | undefined
-  /** A file path under which the model keeps the conversation. Pass only the new messages. */
+  /**
+   * A file path that names a [conversation](docs/conversations.md#conversations). The model keeps
+   * the conversation's messages, so pass only the new ones.
+   */
   cacheKey?: string | undefined
   /**
-   * Write the conversation to `cacheKey` before the response ends. `'messages'` leaves out the KV
-   * state.
+   * Writes the conversation to the file at `cacheKey` before the response ends. `'messages'` saves
+   * the messages without the KV cache.
    */
   saveCacheToDisk?: boolean | 'messages' | undefined
-  /** Such as a user's id. Runs share cached prompts and learnt n-grams only within one scope. */
+  /**
+   * Any string, such as a user's id, that [keeps users
+   * apart](docs/conversations.md#keeping-users-apart). Runs share cached prompts and learnt n-grams
+   * only within one scope.
+   */
   cacheScope?: string | undefined
-  /** `false` has this run neither read nor write `config.promptCacheDir`. */
+  /** With `false`, this run neither reads nor writes the files in `config.promptCacheDir`. */
   promptCache?: boolean | undefined
-  /** Continue the last assistant message, instead of writing a new one. */
+  /** Continues the last assistant message, instead of writing a new one. */
   continueReply?: boolean | undefined
-  /** Evaluate the prompt, and generate nothing. */
+  /**
+   * Evaluates the prompt and generates nothing, so that a later run with the same beginning starts
+   * sooner.
+   */
   prefill?: boolean | undefined
-  /** Fail with `RUN_BUSY` rather than wait for other runs. */
+  /** Fails with `RUN_BUSY` if the run would have to wait for other runs. */
   rejectWhenBusy?: boolean | undefined
   /** @internal Set by `act`, and by the AI SDK's provider. */
   step?: Step
@@ -56,24 +74,42 @@ export type RunOptionsWith<Schema> = RunOptions & {
   generationParams?: { json_schema?: Schema } | undefined
 }
 
-/** The run options that change the prompt. */
+/**
+ * The options of `countTokens` and `renderPrompt`. They are the options of `run` that change the
+ * prompt.
+ *
+ * @category Prompts and runs
+ * @interface
+ */
 export type PromptOptions = Pick<
   RunOptions,
   'generationParams' | 'cacheKey' | 'prefill' | 'continueReply'
 >
 
+/**
+ * The options of `complete`.
+ *
+ * @category Prompts and runs
+ */
 export interface CompleteOptions
   extends Pick<RunOptions, 'generationParams' | 'signal' | 'rejectWhenBusy' | 'cacheScope'> {
-  /** The text after the gap. With it, the model fills in the middle. */
+  /** The text that follows the gap. With a suffix, a code model fills in the middle. */
   suffix?: string | undefined
   /**
-   * Whether the names of control tokens in the text are those tokens. By default they stay text.
+   * Treats the names of control tokens in the text as those tokens. By default they are ordinary
+   * text. Either way, a stop string that names a control token ends the reply at that token.
    */
   special?: boolean | undefined
-  /** Report each token of the text, with its logprob, as a `prompt-token` event. */
+  /** Reports each token of the given text, with its log probability, as a `prompt-token` event. */
   scorePrompt?: boolean | undefined
 }
 
+/**
+ * One prompt of a [batch](docs/api.md#batches). The `id` labels the prompt's output, and by default
+ * is the prompt's index as a string. The `runOptions` override the options of the whole batch.
+ *
+ * @category Prompts and runs
+ */
 export type BatchItem = Prompt | { id?: string; prompt: Prompt; runOptions?: RunOptions }
 
 const saving: Kind<boolean | 'messages', Saving> = {

@@ -4,11 +4,15 @@ import { checkLimit } from '../core/limits'
 import { integer } from './kinds'
 import { readOptions } from './table'
 
-/** One channel of sound. */
+/**
+ * One channel of sound, such as a microphone gives.
+ *
+ * @category Prompts and runs
+ */
 export interface Samples {
-  /** From -1 to 1, or 16-bit integers in an `Int16Array`. */
+  /** The samples, as numbers from -1 to 1, or as 16-bit integers in an `Int16Array`. */
   samples: Float32Array | Float64Array | Int16Array | readonly number[]
-  /** Samples a second. */
+  /** The number of samples in a second. */
   sampleRate: number
 }
 

@@ -4,7 +4,7 @@ import type { Kind } from './kinds'
 
 /**
  * The one declaration of an option, from which its type and its validation follow. The comment
- * above it shows in editors, and in docs/options.md.
+ * above it shows in editors, and in docs/options.md. Its links start at the package's root.
  */
 export interface Option<Input = unknown, Value = unknown> {
   kind: Kind<Input, Value>

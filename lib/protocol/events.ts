@@ -1,6 +1,7 @@
 // What a run reports.
 import type { Count, Int } from './values'
 
+/** @inline */
 export type ErrorCode =
   | 'INVALID_ARGUMENT'
   | 'NOT_LOADED'
@@ -16,6 +17,7 @@ export type ErrorCode =
   | 'CACHE_FAILED'
   | 'BACKEND_FAILED'
 
+/** @inline */
 export type LoadFailure = 'out-of-memory' | 'not-found' | 'damaged' | 'unsupported'
 
 export interface Failure {
@@ -33,46 +35,72 @@ export interface LogLine {
   message: string
 }
 
+/**
+ * Why a run ended.
+ *
+ * - `'eos'`: the model ended its reply.
+ * - `'antiprompt'`: the answer reached a stop string.
+ * - `'predictionLimit'`: the reply reached `predict` tokens.
+ * - `'contextOverflow'`: the reply filled the context.
+ * - `'timeLimit'`: the reply reached
+ *   [`max_seconds`](docs/reasoning.md#a-time-limit-for-the-whole-reply).
+ * - `'loop'`: thinkcap [ended an answer or a list of tool
+ *   calls](docs/what-is-added.md#ruled-out-or-ended) that was not coming to an end.
+ * - `'cancelled'`: the run was cancelled after it had started.
+ *
+ * @category Responses
+ */
 export type StopReason =
   'eos' | 'antiprompt' | 'predictionLimit' | 'contextOverflow' | 'timeLimit' | 'loop' | 'cancelled'
 
+/** @inline */
 export type ReasoningEnd =
   null | 'natural' | 'budget' | 'reserve' | 'caller' | 'loop' | 'time' | 'skipped'
 
 export interface Stats {
-  /** Milliseconds from the call to the first token, any wait in the queue included. */
+  /** The milliseconds from the call to the first token, including any wait in the queue. */
   TTFT: number
-  /** Tokens generated per second. */
+  /** The tokens generated per second. */
   TPS: number
-  /** Prompt tokens evaluated per second. */
+  /** The prompt tokens evaluated per second. */
   ppTPS: number
-  /** Milliseconds spent decoding and encoding images. Images that are cached take none. */
+  /** The milliseconds spent decoding and encoding images and sounds. Cached ones take no time. */
   visionEncodeMs: number
-  /** Prompt tokens that this run evaluated. */
+  /** The prompt tokens that this run evaluated. */
   promptTokens: Count
-  /** Prompt tokens that were found in the KV cache, or in the conversation's file. */
+  /** The prompt tokens that were reused from the KV cache or from the conversation's file. */
   cachedPromptTokens: Count
-  /** Reasoning, answer and tags together. */
+  /** All tokens that were generated: the thought, the answer and the tags. */
   generatedTokens: Count
-  /** The part of `generatedTokens` that is reasoning. */
+  /** The part of `generatedTokens` that counts towards the reasoning budget. */
   reasoningTokens: Count
-  /** Evaluated to ask the model about the request, and taken back. Not in `generatedTokens`. */
+  /**
+   * The tokens that were evaluated to [ask the model a
+   * question](docs/what-is-added.md#questions-to-the-model), and then discarded. They are not part
+   * of `generatedTokens`.
+   */
   trialTokens: Count
-  /** Tokens that speculation guessed ahead. */
+  /** The tokens that [speculation](docs/speculation.md) guessed ahead. */
   draftTokens: Count
-  /** The guesses that were right. */
+  /** The part of `draftTokens` that was guessed right. */
   acceptedDraftTokens: Count
-  /** Tokens in the run's KV cache when it ended. */
+  /** The tokens in the run's KV cache when the run ended. */
   CacheTokens: Count
-  /** How often old tokens were dropped to make room. */
+  /** How often the run dropped old tokens to make room in the context. */
   contextSlides: Count
-  /** Tool results that the model saw only in part, as the context had no room for them. */
+  /**
+   * The number of tool results that the model [saw only in
+   * part](docs/conversations.md#a-full-context), because the context had no room for them.
+   */
   shortenedResults: Count
-  /** Why the run ended. `'antiprompt'` is a stop string, and `'loop'` an answer or a list of calls that we had to end. */
+  /** Why the run ended. {@link StopReason} explains each value. */
   stopReason: StopReason
-  /** The stop string that ended it, if one did. */
+  /** The stop string that ended the run, if one did. */
   stopString?: string
-  /** How the last reasoning block ended. Null if there was none, or the run ended inside it. */
+  /**
+   * Why the last thought ended. {@link thinkcap!ReasoningEnd | ReasoningEnd} explains each value. It is null if
+   * the reply had no reasoning block, or if the run ended inside the block.
+   */
   reasoningEnd: ReasoningEnd
 }
 
@@ -109,6 +137,7 @@ export interface ToolCall {
   arguments: string
 }
 
+/** @inline */
 export interface ToolCallDelta {
   type: 'tool-call-delta'
   id: string
@@ -117,15 +146,24 @@ export interface ToolCallDelta {
   text: string
 }
 
+/**
+ * A token and its log probability, in a `logprob` or `prompt-token` event.
+ *
+ * @category Responses
+ */
 export interface TokenChance {
-  /** The token's text. Part of a character shows as U+FFFD. */
+  /** The token's text. A token that is only part of a character shows as U+FFFD. */
   token: string
-  /** The natural logarithm of its probability, before penalties, temperature and grammar. */
+  /**
+   * The natural logarithm of the token's probability, before biases, penalties, temperature and
+   * grammar are applied.
+   */
   logprob: number
-  /** The token's bytes, as UTF-8. */
+  /** The token's bytes, in UTF-8. */
   bytes: Int[]
 }
 
+/** @inline */
 export interface TokenLogprobs {
   type: 'logprob'
   chosen: TokenChance
@@ -133,7 +171,11 @@ export interface TokenLogprobs {
   top: TokenChance[]
 }
 
-/** One token of a text that `complete` was asked to score. */
+/**
+ * One token of a text that `complete` was asked to score.
+ *
+ * @inline
+ */
 export interface PromptToken {
   type: 'prompt-token'
   token: string

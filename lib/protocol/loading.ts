@@ -1,6 +1,7 @@
 // What it takes to load a model, and what is known of it afterwards.
 import type { Count, Float, Int, Uint } from './values'
 
+/** @inline */
 export type Backend = 'cpu' | 'vulkan' | 'metal' | 'opencl'
 
 export type SplitMode = 'none' | 'layer' | 'row'
@@ -68,49 +69,80 @@ export interface LoadFraction {
   fraction: Float
 }
 
+/** @inline */
 export type DeviceKind = 'cpu' | 'integrated' | 'dedicated'
 
-/** A processor that a model can run on. */
+/**
+ * A processor that a model can run on.
+ *
+ * @category Devices and files
+ */
 export interface Device {
+  /** The backend that drives the device. */
   backend: Backend
-  /** As its maker calls it. */
+  /** The name that the device's maker gives it. */
   name: string
+  /** Whether the device is the CPU, an integrated GPU or a dedicated GPU. */
   kind: DeviceKind
-  /** In bytes; 0 if the driver does not say. */
+  /** The device's memory in bytes, or 0 if the driver does not say. */
   memory: Count
-  /** In bytes; 0 if the driver does not say. */
+  /** The device's free memory in bytes, or 0 if the driver does not say. */
   freeMemory: Count
 }
 
+/** @inline */
 export type GpuCheck = 'passed' | 'failed' | 'crashed-before'
 
 /** What the doctor finds of one device. */
 export interface DeviceFindings {
+  /** The device that these findings are about. */
   device: Device
-  /** The version of its driver, or of the system if it has none of its own. */
+  /**
+   * The version of the device's driver, or of the system if the device has no driver of its own.
+   */
   driver: string
-  /** Null for the CPU, which the others are compared with. */
+  /**
+   * The result of [the check](docs/backends.md#the-check). It is null for the CPU, which the other
+   * devices are compared with.
+   */
   check: GpuCheck | null
-  /** Why it has not passed. */
+  /** Why the device has not passed. It is empty if there is no problem. */
   problem: string
-  /** The milliseconds that its check takes once the shaders are compiled. */
+  /** The milliseconds that the check takes once the shaders are compiled. */
   checkMs: Float
-  /** How fast it reads Q4_0 weights for one token, which limits generation. 0 unless it passed. */
+  /**
+   * How fast the device reads Q4_0 weights for one token, which limits the speed of generating. It
+   * is 0 unless the device has passed.
+   */
   gigabytesPerSecond: Float
-  /** How fast it multiplies them for a batch, which limits prompts. */
+  /**
+   * How fast the device multiplies Q4_0 weights for a batch, which limits the speed of reading a
+   * prompt.
+   */
   gigaflops: Float
 }
 
-/** A backend of this build that does not start. */
+/**
+ * A backend of this build that does not start.
+ *
+ * @inline
+ */
 export interface MissingBackend {
+  /** The backend that does not start. */
   backend: Backend
+  /** Why the backend does not start. */
   problem: string
 }
 
 export interface Findings {
+  /**
+   * The operating system. Except on Windows, its version and the processor's architecture follow.
+   */
   system: string
+  /** How many CPU threads compute. */
   threads: Int
   devices: DeviceFindings[]
+  /** The backends of this build that do not start, each with its `problem`. */
   missingBackends: MissingBackend[]
 }
 
@@ -121,13 +153,17 @@ export interface GpuLost {
   cpu: string | undefined
 }
 
+/** @inline */
 export interface ReasoningInfo {
+  /** The tag that opens a thought, such as `<think>`. */
   startTag: string
+  /** The tag that closes a thought. */
   endTag: string
-  /** Whether the template opens the block, so that the model does not write the start tag. */
+  /** Whether the chat template writes the start tag, so that the model does not. */
   forcedOpen: boolean
 }
 
+/** @inline */
 export type DraftSource = 'off' | 'ngram' | 'draft' | 'mtp'
 
 /** What is known of any model that is loaded. */
@@ -140,69 +176,98 @@ export interface WeightsInfo {
   gpus: string[]
   /** How many of the model's layers are on a GPU. */
   gpuLayers: Int
-  /** Whether the GPU's results equal the CPU's. Null if there was no GPU to check. */
+  /**
+   * The result of [the check](docs/backends.md#the-check) that the GPU computes what the CPU does.
+   * It is null if there was no GPU to check.
+   */
   gpuCheck: GpuCheck | null
   /** How many CPU threads compute. */
   threads: Int
-  /** As llama.cpp names it, such as `qwen3`. */
+  /** The model's architecture as llama.cpp names it, such as `qwen3`. */
   architecture: string
-  /** As the model's file gives it. Empty if it gives none. */
+  /** The model's name from its file. It is empty if the file gives none. */
   name: string
   /** The number of weights. */
   parameters: Count
-  /** The size of the weights. */
+  /** The size of the weights in bytes. */
   bytes: Count
-  /** Such as `Q4_K_M`. */
+  /** The quantization of the weights, such as `Q4_K_M`. */
   quantization: string
-  /** In tokens. */
+  /** The size of context that the model was trained with, in tokens. */
   trainedContext: Uint
 }
 
+/** @inline */
 export type FileKind = 'chat' | 'embedding' | 'reranker' | 'projector' | 'adapter' | 'other'
 
+/** @inline */
 export interface MemoryEstimate {
-  /** The bytes that a load adds to the process, once the context is full. */
+  /** An estimate of the bytes that a load adds to the process, once the context is full. */
   needed: Count
-  /** What the process may still take, within its limits. With a dedicated GPU, its free memory too. */
+  /**
+   * The bytes that the process may still take within its limits. The free memory of a dedicated GPU
+   * counts too.
+   */
   available: Count
+  /** Whether the available memory is enough. */
   fits: boolean
 }
 
-/** What a GGUF file is. */
+/**
+ * The result of `Llm.inspect()`: what a GGUF file is, and whether it fits in memory.
+ *
+ * @category Devices and files
+ */
 export interface Inspection {
+  /** What the file holds. */
   kind: FileKind
+  /** The model's architecture as llama.cpp names it, such as `qwen3`. */
   architecture: string
+  /** The model's name from its file. It is empty if the file gives none. */
   name: string
+  /** The number of weights. */
   parameters: Count
+  /** The size of the weights in bytes. */
   bytes: Count
+  /** The quantization of the weights, such as `Q4_K_M`. */
   quantization: string
+  /** The size of context that the model was trained with, in tokens. */
   trainedContext: Uint
-  /** In tokens, for all parallel runs together, as a load would choose it now. */
+  /** The tokens of context that a load would choose now, for all parallel runs together. */
   contextSize: Uint
+  /** The memory that a load needs, and the memory that there is. */
   memory: MemoryEstimate
 }
 
 export interface ModelInfo {
+  /** Whether flash attention is on. */
   flashAttention: boolean
   /** The type of the KV cache's keys, such as `f16`. */
   cacheTypeK: string
   /** The type of the KV cache's values. */
   cacheTypeV: string
-  /** In tokens, for all parallel runs together. */
+  /** The tokens of context, for all parallel runs together. */
   contextSize: Uint
-  /** In tokens, for one run's prompt and reply. */
+  /** The tokens of context for one run's prompt and reply. */
   contextPerRun: Uint
-  /** How many runs can decode together. */
+  /** How many runs can generate at the same time. */
   parallel: Uint
-  /** How tokens are guessed ahead. */
+  /** How tokens are [guessed ahead](docs/speculation.md). */
   speculative: DraftSource
-  /** Whether it has a projector that takes images. */
+  /** Whether the model has a projector that takes images. */
   vision: boolean
-  /** Whether it has a projector that takes sound. */
+  /** Whether the model has a projector that takes sound. */
   audio: boolean
-  /** Null if the chat template does not show that the model reasons. */
+  /**
+   * The tags that open and close the model's thought. `forcedOpen` is true if the chat template
+   * writes the start tag, so that the model does not. The value is null if the template does not
+   * show that the model reasons.
+   */
   reasoning: ReasoningInfo | null
-  /** Whether it can call tools: a sample call has passed its grammar and its parser. */
+  /**
+   * Whether the model can call tools. At load, a sample call must pass the model's grammar and
+   * parser for calls.
+   */
   tools: boolean
 }
 
@@ -216,15 +281,19 @@ export interface LoadResult {
   warnings: string[]
 }
 
-/** How the tokens of a text become one result. 'rank' gives a score, and the others a vector. */
+/**
+ * How the tokens of a text become one result. 'rank' gives a score, and the others a vector.
+ *
+ * @inline
+ */
 export type Pooling = 'mean' | 'cls' | 'last' | 'rank'
 
 export interface EmbedderInfo {
-  /** The length of a vector; 0 for a reranker, which gives none. */
+  /** The length of a vector. It is 0 for a reranker, which gives no vectors. */
   dimensions: Count
   /** The most tokens in a text, or in a query and a document together. */
   contextSize: Count
-  /** How the tokens of a text become one result. `'rank'` is a reranker's. */
+  /** How the tokens of a text become one result. A reranker has `'rank'`. */
   pooling: Pooling
 }
 

@@ -63,27 +63,37 @@ export interface TrainingOptions {
   identity: string
 }
 
-/** After each batch. The names are those of `@qvac/llm-llamacpp`. */
+/**
+ * The progress of a finetuning, which is reported after each batch. The names are those of
+ * `@qvac/llm-llamacpp`.
+ *
+ * @category Finetuning
+ */
 export interface FinetuneProgress {
-  /** False while validating. */
+  /** True for a batch of training, and false for a batch of validation. */
   is_train: boolean
-  /** The mean for each predicted token, over this epoch's batches of this kind so far. */
+  /** The mean loss per predicted token, over this epoch's training or validation so far. */
   loss: number
-  /** The share of those tokens that the model predicted. */
+  /**
+   * The share of tokens that the model predicted correctly, over this epoch's training or
+   * validation so far.
+   */
   accuracy: number
   /** The loss of the last batch alone. */
   batch_loss: number
-  /** Updates of the adapter so far. */
+  /** How often the adapter has been updated so far. */
   global_steps: Count
-  /** From 1. The validation before training is epoch 0. */
+  /** The number of the epoch, from 1. The validation before training is epoch 0. */
   current_epoch: Count
-  /** From 1. */
+  /** The number of the batch, from 1. */
   current_batch: Count
-  /** Batches of this kind in an epoch. */
+  /** How many batches an epoch's training or validation has. */
   total_batches: Count
+  /** The speed, in tokens per second. */
   tokens_per_second: number
+  /** The milliseconds that have passed. */
   elapsed_ms: number
-  /** An estimate of the time that is left. */
+  /** An estimate of the milliseconds that are left. */
   eta_ms: number
 }
 
@@ -93,23 +103,37 @@ export interface TrainingUpdate {
   stats?: FinetuneProgress
 }
 
-/** Each loss and accuracy is that of the last whole pass, if there has been one. */
+/** @inline */
 export interface FinetuneStats {
+  /** How often the adapter has been updated. */
   global_steps: Count
+  /** How many epochs are complete. */
   epochs_completed: Count
+  /** The loss on the training data. */
   train_loss?: number
+  /** The accuracy on the training data. */
   train_accuracy?: number
+  /** The loss on the validation data. */
   val_loss?: number
+  /** The accuracy on the validation data. */
   val_accuracy?: number
+  /** The loss on the validation data before training. */
   initial_val_loss?: number
+  /** The accuracy on the validation data before training. */
   initial_val_accuracy?: number
 }
 
+/** @inline */
 export type FinetuneStatus = 'COMPLETED' | 'PAUSED'
 
 export interface FinetuneOutcome {
+  /** Whether the training is complete, or was paused. */
   status: FinetuneStatus
-  /** Of the adapter or, after a pause, of the checkpoint. */
+  /** The path of the adapter or, after a pause, of the checkpoint. */
   path: string
+  /**
+   * The totals. Each loss and accuracy is that of the last whole pass over the data, and is missing
+   * if there has been none.
+   */
   stats: FinetuneStats
 }

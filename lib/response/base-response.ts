@@ -14,10 +14,16 @@ export abstract class BaseResponse<Chunk, Event, Output, Result> {
     this.#log = log
   }
 
-  /** A started run ends normally with what it has; one that waits rejects with `CANCELLED`. */
+  /**
+   * Cancels the run, and resolves when it has ended. A run that has started ends normally with the
+   * output that it has. A run that is still waiting fails with `CANCELLED`.
+   */
   abstract cancel(): Promise<void>
 
-  /** "Answer now": closes the reasoning, and lets no more begin. */
+  /**
+   * Ends the model's thought so that the answer begins, as an "answer now" button does. If the
+   * thought has not begun, it is skipped. See [reasoning budgets](docs/reasoning.md).
+   */
   abstract finishReasoning(): Promise<void>
 
   protected abstract output(): Output
@@ -35,11 +41,15 @@ export abstract class BaseResponse<Chunk, Event, Output, Result> {
     return new Promise((resolve) => this.#ending.watch(() => {}, resolve))
   }
 
-  /** The raw text, tags included. Leaving the loop early cancels the run. */
+  /**
+   * Streams the raw text in chunks of valid UTF-8. The raw text includes the thought and its tags,
+   * even a start tag that the chat template wrote. Leaving the loop early cancels the response.
+   */
   iterate(): AsyncGenerator<Chunk, void> {
     return this.chunks.read(() => this.cancel())
   }
 
+  /** Lets `for await` read the response itself, with the same chunks as `iterate()`. */
   [Symbol.asyncIterator](): AsyncGenerator<Chunk, void> {
     return this.iterate()
   }
@@ -49,38 +59,59 @@ export abstract class BaseResponse<Chunk, Event, Output, Result> {
     return this.iterate()
   }
 
-  /** The output with its parts told apart. Leaving the loop early cancels the run. */
+  /**
+   * Streams the output as events, which tell the thought, the answer and the tool calls apart.
+   * Leaving the loop early cancels the response.
+   */
   events(): AsyncGenerator<Event, void> {
     return this.typedEvents.read(() => this.cancel())
   }
 
-  /** All of the raw text. */
+  /**
+   * Waits for the end, and gives all of the raw text. The promise rejects if the response fails.
+   */
   async await(): Promise<Output> {
     const error = await this.ended()
     if (error) throw error
     return this.output()
   }
 
+  /**
+   * Waits for the end, and gives the answer, the thought, the tool calls and the stats. The promise
+   * rejects if the response fails.
+   */
   async result(): Promise<Result> {
     await this.await()
     return this.outcome()
   }
 
+  /** Calls the listener with each chunk of raw text. Returns the response, for chaining. */
   onUpdate(listener: (chunk: Chunk) => unknown): this {
     this.chunks.watch(guarded(listener, this.#log))
     return this
   }
 
+  /**
+   * Calls the listener with what `await()` gives, if the response ends without an error. Returns
+   * the response, for chaining.
+   */
   onFinish(listener: (output: Output) => unknown): this {
     const call = guarded(listener, this.#log)
     return this.#onEnd((error) => !error && call(this.output()))
   }
 
+  /**
+   * Calls the listener with the error, if the response fails. Returns the response, for chaining.
+   */
   onError(listener: (error: LlmError) => unknown): this {
     const call = guarded(listener, this.#log)
     return this.#onEnd((error) => error && call(error))
   }
 
+  /**
+   * Calls the listener at the end, if the response was cancelled. Returns the response, for
+   * chaining.
+   */
   onCancel(listener: () => unknown): this {
     const call = guarded<void>(listener, this.#log)
     return this.#onEnd((error) => (error?.code === 'CANCELLED' || this.wasCancelled()) && call())

@@ -7,8 +7,13 @@ import type { Response } from './response'
 type Finished = { id: string; output: string; result: Result }
 
 /**
- * The runs of one batch. One run's failure does not end the others: the batch fails with the first
- * error once all have ended, and `responses` still has what each of them gave.
+ * The output of a [batch](docs/api.md#batches). Each chunk, event and result carries the `id` of
+ * its prompt, and lists are in the order of the prompts.
+ *
+ * If one run fails, the others go on. The batch fails with the first error once all runs have
+ * ended, and `responses` still has the output of each.
+ *
+ * @category Responses
  */
 export class BatchResponse extends BaseResponse<
   { id: string; chunk: string },
@@ -16,7 +21,7 @@ export class BatchResponse extends BaseResponse<
   { id: string; output: string }[],
   ({ id: string } & Result)[]
 > {
-  /** Each run's own response by id, in input order. */
+  /** Each run's own response by its id, in the order of the prompts. */
   readonly responses: ReadonlyMap<string, Response>
   #finished: Finished[] = []
 
@@ -36,15 +41,18 @@ export class BatchResponse extends BaseResponse<
     })
   }
 
+  /** The ids of the runs, in the order of the prompts. */
   get ids(): string[] {
     return [...this.responses.keys()]
   }
 
+  /** Cancels every run of the batch, and resolves when all have ended. */
   async cancel(): Promise<void> {
     for (const response of this.responses.values()) response.cancel()
     await this.ended()
   }
 
+  /** Ends the thought of every run in the batch, so that the answers begin. */
   async finishReasoning(): Promise<void> {
     await Promise.all([...this.responses.values()].map((response) => response.finishReasoning()))
   }

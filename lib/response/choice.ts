@@ -3,16 +3,24 @@ import { cancelledError } from '../core/trigger'
 import type { Stats } from '../core/types'
 import type { Response } from './response'
 
-/** What `choose` gives. */
+/**
+ * The result of `choose`.
+ *
+ * @category Responses
+ */
 export interface ChoiceResult<Choice extends string = string> {
   /** The likeliest of the choices. */
   choice: Choice
-  /** Each choice's share. They sum to 1, even if the model would rather have said something else. */
+  /**
+   * The probability of each choice. The probabilities sum to 1, even if the model would rather have
+   * said something else.
+   */
   probabilities: Record<Choice, number>
-  /** What the model thought first, if it was given a budget. */
+  /** What the model thought before it chose, if the call gave it a budget. */
   reasoning: string
+  /** The time and the tokens that the call took. */
   stats: Stats
-  /** One for each option that has no effect. The logger gets them too. */
+  /** A message for each option that has no effect. The logger gets these messages too. */
   warnings: string[]
 }
 

@@ -56,14 +56,25 @@ function logprobsIn(events: RunEvent[]): Logprob[] {
     .map(({ chosen, top }) => ({ ...plain(chosen), top: top.map(plain) }))
 }
 
-/** One run's output. A listener or an iterator that comes late misses nothing. */
+/**
+ * The output of one run, which you can stream or wait for. A listener or an iterator that is added
+ * late still gets all of the output. If a listener throws, the error is logged and the run goes on.
+ *
+ * Under a Standard Schema, `Output` is the type of the result's `object`, and `Written` is the type
+ * of the JSON before the schema's transforms.
+ *
+ * @category Responses
+ */
 export class Response<Output = unknown, Written = unknown> extends BaseResponse<
   string,
   RunEvent<Written>,
   string[],
   Result<Output>
 > {
-  /** The same as `result().warnings`. Those for an empty answer and for a shortened result are added at the end. */
+  /**
+   * The same list as `result().warnings`. The warnings about options are there from the start.
+   * Those about an empty answer or a shortened tool result are added when the run ends.
+   */
   readonly warnings: string[]
   /** @internal */
   readonly hasLogprobs: boolean
@@ -108,7 +119,7 @@ export class Response<Output = unknown, Written = unknown> extends BaseResponse<
     unfollows = signals.map((signal) => onAbort(signal, () => void this.cancel()))
   }
 
-  /** Null until the run has ended without an error. */
+  /** The run's stats. They are null until the run has ended without an error. */
   get stats(): Stats | null {
     return this.#stats
   }

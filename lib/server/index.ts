@@ -1,5 +1,9 @@
-// thinkcap/server: OpenAI's and Anthropic's APIs, as a handler for Node's HTTP server.
-// docs/server.md describes it.
+/**
+ * Serves OpenAI's and Anthropic's APIs from Node's HTTP server. See [the server](docs/server.md).
+ *
+ * @module server
+ */
+
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { show } from '../core/errors'
 import { guarded, logTo } from '../core/logger'
@@ -14,7 +18,9 @@ import { type Post, routesOf } from './routes'
 export { ModelPool } from './pool'
 export type { HandlerOptions }
 
-/** It resolves when the reply has been sent, and never rejects. */
+/**
+ * Answers one HTTP request. The promise resolves when the reply has been sent, and never rejects.
+ */
 export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>
 
 function allowOrigin(request: IncomingMessage, response: ServerResponse, origin: string): void {
@@ -30,6 +36,10 @@ const pathOf = ({ url = '' }: IncomingMessage): string =>
     .replace(/^\/+(v1\/){0,2}/, '/')
     .replace(/\/$/, '')
 
+/**
+ * Makes a request handler for `http.createServer`. The options must have at least one of `model`,
+ * `models`, `embedder` and `reranker`.
+ */
 export function createHandler(given: HandlerOptions): Handler {
   const options = readHandlerOptions(given)
   const { posts, gets } = routesOf(options)

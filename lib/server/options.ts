@@ -2,35 +2,52 @@ import type { ChatModel } from '../chat-model'
 import { invalid } from '../core/errors'
 import { isObject, listOf } from '../core/json'
 import type { Embedder } from '../embedder'
-import { GENERATION, type GenerationParams } from '../options/generation'
+import type { ReasoningBudget } from '../options/budget'
+import { GENERATION } from '../options/generation'
 import { callback, integer, type Kind, text } from '../options/kinds'
 import { defaultsOf, nested, readOptions, type SettledOf, type Table } from '../options/table'
 import type { ModelPool } from './pool'
 
-/** Loading and unloading the models is up to the app. */
+/** The options of {@link createHandler}. Loading and unloading the models is up to the app. */
 export interface HandlerOptions {
-  /** For chats and completions. */
+  /** The model that answers chats and completions. */
   model?: ChatModel | undefined
-  /** In place of `model`: several, of which a request's `model` chooses one. */
+  /** Several models, in place of `model`. The `model` field of a request chooses among them. */
   models?: ModelPool | undefined
-  /** For embeddings, and for reranking if there is no `reranker`. */
+  /** The model that gives embeddings. It also reranks if there is no `reranker`. */
   embedder?: Embedder | undefined
+  /** The model that reranks. */
   reranker?: Embedder | undefined
-  /** What clients are told that the models are called. Whatever name a request has is accepted. */
+  /**
+   * The names that clients are told for `model`, `embedder` and `reranker`. A request may use any
+   * name.
+   */
   ids?: { model?: string; embedder?: string; reranker?: string } | undefined
-  /** For requests that say nothing about reasoning. By default, the model's own. */
-  budget?: GenerationParams['reasoning_budget']
-  /** If set, clients must send one of these. Those with different keys share no cached prompts. */
+  /**
+   * The reasoning budget for requests that say nothing about reasoning. The default is the model's
+   * own.
+   */
+  budget?: ReasoningBudget | null | undefined
+  /**
+   * If this is set, a client must send one of these keys. Clients with different keys share no
+   * cached prompts.
+   */
   apiKey?: string | readonly string[] | undefined
-  /** Gets one line for each request, with nothing of its prompt or its reply. */
+  /** Is called with one line for each request. The line has nothing of the prompt or the reply. */
   log?: ((line: string) => void) | undefined
-  /** Web pages that may call the server, such as `http://localhost:5173`; or `*`. */
+  /**
+   * The origins of the web pages that may call the server, such as `http://localhost:5173`. `*`
+   * allows all.
+   */
   allowedOrigins?: string | readonly string[] | undefined
-  /** Names by which the server may be reached, besides localhost and its own address; or `*`. */
+  /**
+   * The host names by which the server may be reached, besides localhost and its own address. `*`
+   * allows all.
+   */
   allowedHosts?: string | readonly string[] | undefined
-  /** By default 32,000,000. */
+  /** The most bytes in a request's body. The default is 32,000,000. */
   maxBodyBytes?: number | undefined
-  /** Requests of one key that are running or waiting. By default 64. */
+  /** The most requests of one API key that may be running or waiting. The default is 64. */
   maxRequests?: number | undefined
 }
 

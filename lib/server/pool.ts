@@ -12,27 +12,35 @@ function unlessOutOfMemory(error: unknown): undefined {
   if (Object(error).reason !== 'out-of-memory') throw error
 }
 
-/** Several models behind one server. It loads one at a time, and unloads others to make room. */
+/**
+ * Holds [several models for one server](docs/server.md#models-and-memory). The pool loads a model
+ * when a request asks for it, one load at a time, and unloads other models to make room.
+ */
 export class ModelPool {
   readonly #models: PooledModel[]
   #changes: Promise<unknown> = Promise.resolve()
   #closing = new Trigger()
 
-  /** By the names that clients use. Here, `ctx_size` is the context of each request. */
+  /**
+   * Takes the options of each model, under the name that clients use for it. In a pool, `ctx_size`
+   * is the context of each request.
+   */
   constructor(models: Record<string, LlmOptions>) {
     const entries = Object.entries(isObject(models) ? models : {})
     if (entries.length === 0) throw invalid("an object of Llm's options", 'the models', models)
     this.#models = entries.map(([id, options]) => new PooledModel(id, options))
   }
 
-  /** Loads the first model, and checks that the others can be read. */
+  /** Loads the first model, and checks that the other models can be read. */
   async load(options?: LoadOptions): Promise<void> {
     const [first, ...others] = this.#models
     for (const model of others) await model.inspect()
     if (first) await this.#inTurn(() => this.#prepare(first, 0, options))
   }
 
-  /** Cancels what is running. A later request loads its model again. */
+  /**
+   * Cancels the running requests, and unloads every model. A later request loads its model again.
+   */
   async unload(): Promise<void> {
     this.#closing.abort()
     this.#closing = new Trigger()

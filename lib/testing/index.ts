@@ -1,4 +1,10 @@
-// thinkcap/testing: a model for an app's tests. Nothing here loads native code or a runtime's modules.
+/**
+ * Gives an app's tests a model whose replies are scripted. This entry point loads no native code
+ * and none of the runtime's modules. See [testing an app](docs/testing.md).
+ *
+ * @module testing
+ */
+
 import { invalid } from '../core/errors'
 import { isObject } from '../core/json'
 import type { Logger } from '../core/logger'
@@ -9,25 +15,36 @@ import { readModelOptions } from '../options/model'
 import { samplingDefaults } from '../options/sampling'
 import { INFO, ScriptedEngine } from './engine'
 import { ScriptedFiles } from './files'
-import { type Reply, type Request, type Script, scriptOf } from './script'
+import { type Reply, type Request, type Script, type ScriptedCall, scriptOf } from './script'
 
 export { contentParts } from '../act/results'
 export { tool } from '../act/tools'
 export type { ChatModel } from '../chat-model'
 export { LlmError } from '../core/errors'
-export type { Reply, Request, Script }
+export type { Reply, Request, Script, ScriptedCall }
 
+/** The options of {@link scriptedModel}. */
 export interface ScriptOptions {
-  /** As for `Llm`. The reasoning budget and `predict` count words. */
+  /**
+   * The same settings as an `Llm` takes. The reasoning budget and `predict` count words in place of
+   * tokens.
+   */
   config?: Config | undefined
+  /** Receives warnings and other log messages. */
   logger?: Logger | undefined
-  /** Milliseconds before each word. By default it needs no timers. */
+  /**
+   * The milliseconds to wait before each word. By default there is no wait, and the model uses no
+   * timers.
+   */
   delay?: number | undefined
 }
 
-/** It differs from `Llm` only in its engine, so options, responses and errors are the real ones. */
+/**
+ * The model that {@link scriptedModel} gives. Only its engine differs from an `Llm`'s, so its
+ * options, responses and errors are the real ones.
+ */
 class ScriptedModel extends LocalModel {
-  /** For each run so far: the whole conversation that the model was given, and its tools. */
+  /** What the model was given in each run so far. */
   readonly requests: Request[]
 
   /** @internal */
@@ -61,7 +78,10 @@ class ScriptedModel extends LocalModel {
 
 export type { ScriptedModel }
 
-/** A `ChatModel` that gives these replies in turn, word by word. */
+/**
+ * Makes a `ChatModel` that gives the scripted replies in turn, word by word. Call `load()` on it
+ * first, as on a real model.
+ */
 export function scriptedModel(replies: Script, options: ScriptOptions = {}): ScriptedModel {
   return new ScriptedModel(replies, options)
 }

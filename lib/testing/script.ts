@@ -4,23 +4,36 @@ import { isObject, toJson } from '../core/json'
 import type { Tool } from '../options/prompt'
 import type { SavedMessage } from '../options/saved-messages'
 
+/** A tool call in a scripted reply. */
 export interface ScriptedCall {
+  /** The name of the tool. */
   name: string
-  /** An object, or its JSON. */
+  /** The arguments, as an object or as JSON. */
   arguments?: object | string
+  /** The id of the call. By default the model makes one up. */
   id?: string
 }
 
-/** A string is its `text`. An error fails the run; one that is no `LlmError` as `BACKEND_FAILED`. */
+/**
+ * One scripted reply. A string is the answer's text. An object may also have a thought and tool
+ * calls. An error makes the run fail, with the code `BACKEND_FAILED` unless the error is an
+ * `LlmError`.
+ */
 export type Reply =
   string | Error | { reasoning?: string; text?: string; toolCalls?: ScriptedCall[] }
 
+/** What a scripted model was given in one run. */
 export interface Request {
+  /** The whole conversation, including the messages of earlier runs. */
   messages: SavedMessage[]
+  /** The tools that the model was offered. */
   tools: Tool[]
 }
 
-/** A list of replies, or a function that gives each. */
+/**
+ * The replies of a scripted model: a list with one reply for each run, or a function that gives the
+ * reply to each request. A run after the end of the list fails with `BACKEND_FAILED`.
+ */
 export type Script = readonly Reply[] | ((request: Request) => Reply | Promise<Reply>)
 
 export interface WholeReply {

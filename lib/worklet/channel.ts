@@ -6,10 +6,13 @@ import type { Update } from '../native/messages'
 import type { DownloadProgress } from '../options/hub'
 import { asJsonSchema, isStandard } from '../schema/standard'
 
-/** A stream of bytes in both directions: Node's, Bare's, or a worklet's IPC. */
+/** A stream of bytes in both directions, such as a stream of Node or Bare, or a worklet's IPC. */
 export interface Duplex {
+  /** Adds a listener for one of the stream's events. */
   on(event: string, listener: (...values: never[]) => void): unknown
+  /** Sends bytes to the other end. */
   write(data: Uint8Array): unknown
+  /** Closes the stream. */
   destroy(): unknown
 }
 

@@ -60,8 +60,9 @@ function itemWithoutSignal(item: unknown): [unknown, Signal[]] {
 }
 
 /**
- * A model at the other end of a stream. Its members mean what they do on `Llm`; or, if that is an
- * `Embedder`, on that.
+ * A model at the other end of a stream, as {@link connect} gives it. The members mean what they do
+ * on the `Llm` or the `Embedder` that is served. A method that the served model lacks fails with
+ * `UNSUPPORTED`.
  */
 export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
   implements ChatModel<Info>
@@ -91,7 +92,7 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
     })
   }
 
-  /** As of the last answer from the other end. */
+  /** The model's `info`, as of the last answer from the other end. */
   get info(): Info | null {
     return this.#info
   }
@@ -176,15 +177,17 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
     return this.#follow(id, 0, started, { prompt: '', options: [sent], signals })
   }
 
+  /** Gives a vector for each text, if the other end serves an `Embedder`. */
   embed(texts: readonly string[], options?: EmbedOptions): Promise<Float32Array[]> {
     return this.#evaluate('embed', [texts], options)
   }
 
+  /** Scores how well each document fits the query, if the other end serves an `Embedder`. */
   rank(query: string, documents: readonly string[], options?: EmbedOptions): Promise<Ranked[]> {
     return this.#evaluate('rank', [query, documents], options)
   }
 
-  /** As `Llm.inspect`, at the other end. */
+  /** Calls `Llm.inspect()` at the other end. */
   inspect(
     model: string | readonly string[],
     options?: Omit<InspectOptions, 'signal'>
@@ -192,7 +195,7 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
     return this.#call('inspect', [model, options])
   }
 
-  /** As `Llm.readConversation`, at the other end. */
+  /** Calls `Llm.readConversation()` at the other end. */
   readConversation(path: string): Promise<(SavedMessage | SavedTool)[]> {
     return this.#call('readConversation', [path])
   }
@@ -245,6 +248,7 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
     return this.#call('renderPrompt', [prompt, options])
   }
 
+  /** Calls `unload()`, so that `await using` frees the model. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.unload()
   }
@@ -330,7 +334,10 @@ export class RemoteLlm<Info extends ModelInfo | EmbedderInfo = ModelInfo>
   }
 }
 
-/** The model that `serve` offers at the other end of the stream. */
+/**
+ * Connects to the model that {@link serve} offers at the other end of the stream. If that model is
+ * an `Embedder`, write `connect<EmbedderInfo>(stream)` to give `info` its type.
+ */
 export function connect<Info extends ModelInfo | EmbedderInfo = ModelInfo>(
   stream: Duplex,
   options?: { logger?: Logger }

@@ -1,4 +1,11 @@
-// thinkcap/worklet: a model across a stream. Nothing here loads native code or a runtime's modules.
+/**
+ * Lets an app use a model that runs at the other end of a stream, such as in a Bare worklet on a
+ * phone. This entry point loads no native code and none of the runtime's modules. See
+ * [a model in a worklet](docs/worklet.md).
+ *
+ * @module worklet
+ */
+
 export { contentParts } from '../act/results'
 export { tool } from '../act/tools'
 export type { ChatModel } from '../chat-model'

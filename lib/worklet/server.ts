@@ -188,8 +188,8 @@ class Server {
 }
 
 /**
- * Lets the other end of the stream use the model. Resolves once the stream has closed and its runs
- * have been cancelled; the model stays as it is.
+ * Offers a model to the other end of the stream, where {@link connect} is called. The promise
+ * resolves once the stream has closed and its runs have been cancelled. The model is not unloaded.
  */
 export async function serve(model: ChatModel | Embedder, stream: Duplex): Promise<void> {
   if (typeof model?.load !== 'function') throw invalid('an Llm or an Embedder', 'the model', model)
