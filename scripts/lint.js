@@ -10,6 +10,7 @@ const { ROOT, SetupError, binOf, capture, main, run, step } = require('./lib/she
 const { condaPrefix } = require('./lib/conda')
 const { checkLayers } = require('./lib/layers')
 const { has } = require('./lib/tools')
+const { checkGeneratedPages } = require('./reference')
 
 const fixes = process.argv.includes('--fix')
 
@@ -18,14 +19,6 @@ function nativeFiles() {
   return capture('git', args)
     .split('\n')
     .filter((file) => fs.existsSync(path.join(ROOT, file)))
-}
-
-function checkOptionsPage() {
-  const file = path.join(ROOT, 'docs', 'options.md')
-  const page = require('./lib/options-page').optionsPage()
-  if (fixes) fs.writeFileSync(file, page)
-  if (fs.readFileSync(file, 'utf8') === page) return
-  throw new SetupError('docs/options.md is out of date. Run `npm run format`.')
 }
 
 /**
@@ -80,7 +73,9 @@ main(async () => {
   const biome = binOf('@biomejs/biome', 'biome')
   run(process.execPath, [biome, 'check', '--error-on-warnings', ...(fixes ? ['--write'] : [])])
   run(process.execPath, [binOf('typescript', 'tsc'), '--project', 'tsconfig.scripts.json'])
-  checkOptionsPage()
+
+  step('Checking the generated docs')
+  checkGeneratedPages({ fixes })
 
   if (process.env.CI)
     run(path.join(condaPrefix('actionlint', ['actionlint']), 'bin', 'actionlint'), [])

@@ -17,7 +17,7 @@ function commentsIn(file) {
   const comments = new Map()
   for (const statement of statementsOf(fs.readFileSync(path.join(ROOT, 'lib', file), 'utf8'))) {
     traverseFast(statement, (node) => {
-      const comment = docLinesOf(node).join(' ')
+      const comment = docLinesOf(node).join('\n').replaceAll('](docs/', '](')
       if (comment && isObjectProperty(node) && isIdentifier(node.key))
         comments.set(node.key.name, comment)
     })
@@ -29,42 +29,58 @@ function commentsIn(file) {
  * @param {import('../../dist/lib/options/table').Table} options
  * @param {string} file The source that declares them, with a comment above each.
  */
-function tableOf(options, file) {
+function sectionOf(options, file) {
   const comments = commentsIn(file)
-  const rows = Object.entries(options).map(([key, option]) => {
-    const meaning = comments.get(key)?.replace(/\.$/, '')
+  const links = Object.keys(options).map((key) => `[\`${key}\`](#${key.toLowerCase()})`)
+  const entries = Object.entries(options).map(([key, option]) => {
+    const meaning = comments.get(key)
     if (!meaning) throw new SetupError(`${key} in lib/${file} needs a comment.`)
+    const takes = option.kind.expects.replace(
+      /`[^`]*`|(\B'[^']*'|\[.*?\]|\{.*?\})/g,
+      (all, code) => (code ? `\`${code}\`` : all)
+    )
     const fallback = JSON.stringify(option.default)?.replaceAll('"', "'")
-    return `| \`${key}\` | ${option.kind.expects} | ${fallback ? `\`${fallback}\`` : ''} | ${meaning} |`
+    const facts = `- Takes ${takes}.${fallback ? `\n- The default is \`${fallback}\`.` : ''}`
+    return `### ${key}\n\n${meaning}\n\n${facts}`
   })
-  return ['| Key | Takes | Default | Meaning |', '| --- | --- | --- | --- |', ...rows].join('\n')
+  return [links.join(', '), ...entries].join('\n\n')
 }
 
 function optionsPage() {
   return `# Options
 
-<!-- Generated from lib/options by \`npm run format\`. -->
+<!-- Generated from lib/options and lib/finetune/options.ts by \`npm run format\`. -->
 
-Numbers and booleans may be strings (\`'4096'\`, \`'ON'\`). In keys, \`-\` and \`_\` are the same and letter
-case does not matter; two spellings of one key with different values are an error. An unknown key is
-an error that suggests a known one, if any is near. \`null\` and \`undefined\` count as not given.
+This page lists every key of a model's [\`config\`](#config), of a run's
+[\`generationParams\`](#generationparams), and of the options of [\`finetune\`](#finetune). The
+[reference](reference/README.md) has the options of the other methods. These rules hold for all keys:
+
+- A number or a boolean may be written as a string, such as \`'4096'\` or \`'ON'\`.
+- In a key, \`-\` and \`_\` are the same, and letter case does not matter. It is an error to give two
+  spellings of one key with different values.
+- An unknown key is an error. If a known key is spelt much like it, the message suggests that key.
+- \`null\` and \`undefined\` count as not given.
 
 ## config
 
-${tableOf(LOADING, 'options/config.ts')}
+These keys go in \`new Llm({ files, config })\`, and hold for as long as the model does.
+
+${sectionOf(LOADING, 'options/config.ts')}
 
 ## generationParams
 
-Each holds for one run. In \`config\`, it is the default for every run. Where the model's file
-recommends its own sampling, that takes the place of the defaults here; \`info.sampling\` shows the result.
+These keys go in \`model.run(prompt, { generationParams })\`, and hold for that run. Each may also go
+in \`config\`, where it is the default for every run. If the model's file recommends its own sampling
+settings, those take the place of the defaults here. \`model.info.sampling\` shows the values in force.
 
-${tableOf(GENERATION, 'options/generation.ts')}
+${sectionOf(GENERATION, 'options/generation.ts')}
 
 ## finetune
 
-See [finetuning](finetuning.md). The first two are required.
+These keys go in \`model.finetune(options)\`. \`trainDatasetDir\` and \`outputParametersDir\` are required.
+See [finetuning](finetuning.md).
 
-${tableOf(FINETUNE, 'finetune/options.ts')}
+${sectionOf(FINETUNE, 'finetune/options.ts')}
 `
 }
 
