@@ -1,6 +1,6 @@
 # The decoding halves of libwebp and libjpeg-turbo. Neither's own build can be a subproject.
 
-set(webp "${PROJECT_SOURCE_DIR}/vendor/decoders/libwebp")
+set(webp "${PROJECT_SOURCE_DIR}/vendor/archives/libwebp")
 file(GLOB webp_sources
   "${webp}/src/dec/*.c" "${webp}/src/demux/*.c" "${webp}/src/dsp/*.c" "${webp}/src/utils/*.c")
 list(FILTER webp_sources EXCLUDE REGEX "/(enc|lossless_enc|cost|ssim|bit_writer|huffman_encode)[^/]*$")
@@ -13,7 +13,7 @@ if(NOT WIN32) # Has it set up its tables under a lock.
   target_compile_definitions(webp-decoder PRIVATE WEBP_USE_THREAD)
 endif()
 
-set(jpeg "${PROJECT_SOURCE_DIR}/vendor/decoders/libjpeg-turbo/src")
+set(jpeg "${PROJECT_SOURCE_DIR}/vendor/archives/libjpeg-turbo/src")
 set(jpeg_headers "${CMAKE_BINARY_DIR}/jpeg-headers")
 block()
   set(JPEG_LIB_VERSION 62)

@@ -1,8 +1,4 @@
-const { ensureDecoders } = require('./lib/decoders')
+const { prepareSources } = require('./lib/build')
 const { main } = require('./lib/shell')
-const { ensureVendored } = require('./lib/vendor')
 
-main(() => {
-  ensureVendored()
-  ensureDecoders()
-})
+main(prepareSources)

@@ -52,7 +52,7 @@ jobs:
         run: |
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
           apt-get update
-          apt-get install -y cargo-web ccache cmake ninja-build libgtest-dev
+          apt-get install -y ccache
       - name: Install micromamba, for the tools from conda-forge
         uses: mamba-org/setup-micromamba@v2
 
@@ -81,7 +81,7 @@ jobs:
 
       - name: Install macOS tools
         if: runner.os == 'macOS'
-        run: brew install ccache googletest ninja
+        run: brew install ccache
 
       - name: Test
         if: matrix.test

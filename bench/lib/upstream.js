@@ -8,6 +8,7 @@ const path = require('node:path')
 const { createInterface } = require('node:readline')
 const { setTimeout: sleep } = require('node:timers/promises')
 const { parallelJobs } = require('../../scripts/lib/build')
+const { useCmake } = require('../../scripts/lib/cmake')
 const { cacheFolder } = require('../../scripts/lib/folders')
 const { SetupError, capture, run, step } = require('../../scripts/lib/shell')
 const { SOURCE, git } = require('../../scripts/lib/vendor')
@@ -26,6 +27,7 @@ function toolPath(name) {
   const off = ['OPENSSL', 'BUILD_TESTS', 'BUILD_EXAMPLES', 'USE_PREBUILT_UI'].map(
     (each) => `-DLLAMA_${each}=OFF`
   )
+  useCmake()
   capture('cmake', ['-S', source, '-B', build, '-DCMAKE_BUILD_TYPE=Release', ...off])
   run('cmake', ['--build', build, '--parallel', parallelJobs(), '--target', name])
   return tool

@@ -37,9 +37,8 @@ function qemuFor(feature, root = '/usr/aarch64-linux-gnu') {
  * @param {NodeJS.ProcessEnv} models The variables that name the real models.
  */
 async function runArmSuite(models) {
-  ensureDebianPackages(['qemu-user', 'googletest'])
-  const settings = { THINKCAP_TESTS: 'ON', THINKCAP_GTEST_SOURCE: '/usr/src/googletest' }
-  const tests = path.join(compileFor('linux-arm64', settings), 'native-tests')
+  ensureDebianPackages(['qemu-user'])
+  const tests = path.join(compileFor('linux-arm64', { THINKCAP_TESTS: 'ON' }), 'native-tests')
   const staged = await stagePackage('linux-arm64', 'package-arm64')
   const root = ensureArmNode()
   for (const [feature, variant] of Object.entries(VARIANTS)) {

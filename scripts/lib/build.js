@@ -2,10 +2,12 @@
 const fs = require('node:fs')
 const os = require('node:os')
 const path = require('node:path')
-const { ensureDecoders } = require('./decoders')
+const { isDeepStrictEqual } = require('node:util')
+const { ensureArchive } = require('./archives')
+const { useCmake } = require('./cmake')
 const { writeProtocol } = require('./protocol')
 const { ROOT, binOf, capture, run, step } = require('./shell')
-const { has, requireBuildTools } = require('./tools')
+const { requireBuildTools } = require('./tools')
 const { ensureVendored } = require('./vendor')
 
 const BUILD = path.join(ROOT, 'build', 'local')
@@ -49,23 +51,43 @@ async function inParallel(items, action) {
 }
 
 /**
- * Configures `folder` through cmake-js, unless it already has these settings, and builds it.
+ * @param {string} folder
+ * @param {Record<string, string>} settings
+ */
+function configure(folder, settings) {
+  // On Windows, cmake-js finds Visual Studio for any build that brings no compiler of its own.
+  const usesVisualStudio = process.platform === 'win32' && !settings.CMAKE_TOOLCHAIN_FILE
+  const generator = usesVisualStudio ? [] : ['--generator', 'Ninja']
+  const options = ['--out', folder, '--log-level', 'error', ...generator]
+  // cmake-js adds linker flags for the machine that builds, which a phone's linker would refuse.
+  // CMake reads what follows `--` last, and cmake/addon.cmake has the flags that we need.
+  const defines = Object.entries(settings).map(([name, value]) => `-D${name}=${value}`)
+  const overrides = ['--', '-UCMAKE_SHARED_LINKER_FLAGS', ...defines]
+  capture(process.execPath, [binOf('cmake-js'), 'configure', ...options, ...overrides])
+}
+
+/** @param {Record<string, string>} settings */
+const originOf = (settings) => [ROOT, settings.CMAKE_TOOLCHAIN_FILE].join()
+
+/**
+ * Configures `folder`, unless it already has these settings, and builds it.
  * @param {string} folder
  * @param {Record<string, string>} settings CMake variables.
  * @param {string[]} [targets]
  */
 function compile(folder, settings, targets = []) {
+  useCmake()
   const record = path.join(folder, 'thinkcap-settings.json')
-  const previous = readJson(record)
-  const wanted = { ...settings, root: ROOT }
-  if (Object.entries(wanted).some(([name, value]) => previous[name] !== value)) {
-    if (previous.root !== ROOT) fs.rmSync(folder, { recursive: true, force: true })
-    const generator = process.platform !== 'win32' && has('ninja') ? ['--generator', 'Ninja'] : []
-    const defines = Object.entries(settings).map(([name, value]) => `--CD${name}=${value}`)
-    const options = ['--out', folder, '--log-level', 'error', ...generator, ...defines]
+  const { origin, ...previous } = readJson(record)
+  const wanted = { ...previous, ...settings }
+  if (wanted.THINKCAP_TESTS) ensureArchive('googletest')
+  // CMake can neither move a build folder nor change its compiler.
+  const isForeign = origin !== originOf(wanted)
+  if (isForeign) fs.rmSync(folder, { recursive: true, force: true })
+  if (isForeign || !isDeepStrictEqual(wanted, previous)) {
     fs.rmSync(record, { force: true })
-    capture(process.execPath, [binOf('cmake-js'), 'configure', ...options])
-    fs.writeFileSync(record, JSON.stringify({ ...previous, ...wanted }))
+    configure(folder, wanted)
+    fs.writeFileSync(record, JSON.stringify({ ...wanted, origin: originOf(wanted) }))
   }
   const only = targets.length > 0 ? ['--target', ...targets] : []
   run('cmake', ['--build', folder, '--config', 'Release', '--parallel', parallelJobs(), ...only], {
@@ -94,7 +116,7 @@ function prepareSources() {
   requireBuildTools()
   ensureInstalled()
   ensureVendored()
-  ensureDecoders()
+  for (const decoder of ['libwebp', 'libjpeg-turbo']) ensureArchive(decoder)
   writeProtocol()
 }
 

@@ -2,7 +2,7 @@
 const fs = require('node:fs')
 const path = require('node:path')
 const { cacheFolder } = require('./folders')
-const { SetupError, capture, step } = require('./shell')
+const { SetupError, run, step } = require('./shell')
 const { has } = require('./tools')
 
 /**
@@ -27,7 +27,7 @@ function condaPrefix(name, packages, platform) {
     '--override-channels',
     ...(platform ? ['--platform', platform] : [])
   ]
-  capture('micromamba', ['create', '--yes', '--quiet', '--prefix', prefix, ...channel, ...packages])
+  run('micromamba', ['create', '--yes', '--prefix', prefix, ...channel, ...packages])
   fs.writeFileSync(mark, packages.join())
   return prefix
 }

@@ -4,7 +4,7 @@ const path = require('node:path')
 const { promisify } = require('node:util')
 const { compile, compileTypeScript, ensureInstalled, prepareSources } = require('./build')
 const { presetSettings } = require('./presets')
-const { DECODERS } = require('./decoders')
+const { ensureArchive } = require('./archives')
 const { ROOT, SetupError, capture, step } = require('./shell')
 const { toolchainSettings } = require('./toolchains')
 const { SOURCE } = require('./vendor')
@@ -46,10 +46,9 @@ function licences() {
     'llama.cpp and ggml': path.join(SOURCE, 'LICENSE'),
     'JSON for Modern C++': path.join(SOURCE, 'licenses', 'LICENSE-jsonhpp'),
     xxHash: path.join(SOURCE, 'vendor', 'hash', 'xxhash', 'LICENSE'),
-    libwebp: path.join(DECODERS, 'libwebp', 'COPYING'),
+    libwebp: path.join(ensureArchive('libwebp'), 'COPYING'),
     'libjpeg-turbo, based in part on the work of the Independent JPEG Group': path.join(
-      DECODERS,
-      'libjpeg-turbo',
+      ensureArchive('libjpeg-turbo'),
       'LICENSE.md'
     ),
     'node-addon-api': path.join(ROOT, 'node_modules', 'node-addon-api', 'LICENSE.md'),

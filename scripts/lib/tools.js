@@ -1,23 +1,12 @@
 // The system tools that a build needs, and how to get the missing ones.
 const { spawnSync } = require('node:child_process')
-const { SetupError, capture, step } = require('./shell')
+const { SetupError, run, step } = require('./shell')
 
 /** @typedef {{ linux: string, darwin: string, win32: string }} Hints */
 
 /** @param {string} command */
-function versionOf(command) {
-  const { status, stdout } = spawnSync(command, ['--version'], { encoding: 'utf8' })
-  return status === 0 ? stdout : null
-}
-
-/** @param {string} command */
 function has(command) {
-  return versionOf(command) !== null
-}
-
-function hasRecentCmake() {
-  const [, major = '0', minor = '0'] = /(\d+)\.(\d+)/.exec(versionOf('cmake') ?? '') ?? []
-  return Number(major) * 100 + Number(minor) >= 325
+  return spawnSync(command, ['--version']).status === 0
 }
 
 const isWindows = process.platform === 'win32'
@@ -30,36 +19,12 @@ const TOOLS = {
     darwin: 'xcode-select --install',
     win32: 'winget install Git.Git'
   },
-  tar: {
-    isThere: () => has('tar'),
-    linux: 'sudo apt install tar',
-    darwin: 'xcode-select --install',
-    win32: 'it comes with Windows 10 and later'
-  },
-  'cargo, which only downloads two image decoders': {
-    isThere: () => has('cargo'),
-    linux: 'sudo apt install cargo (cargo-web on Debian 12)',
-    darwin: 'brew install rust',
-    win32: 'winget install Rustlang.Rustup'
-  },
-  'CMake 3.25 or later': {
-    isThere: hasRecentCmake,
-    linux: 'sudo apt install cmake',
-    darwin: 'brew install cmake',
-    win32: 'winget install Kitware.CMake'
-  },
   'a C++20 compiler': {
     // cmake-js finds Visual Studio by itself, and says so when it cannot.
     isThere: () => isWindows || Boolean(process.env.CXX) || ['c++', 'g++', 'clang++'].some(has),
     linux: 'sudo apt install build-essential',
     darwin: 'xcode-select --install',
     win32: 'winget install Microsoft.VisualStudio.2022.BuildTools'
-  },
-  'Ninja or Make': {
-    isThere: () => isWindows || has('ninja') || has('make'),
-    linux: 'sudo apt install ninja-build',
-    darwin: 'brew install ninja',
-    win32: 'winget install Ninja-build.Ninja'
   }
 }
 
@@ -83,8 +48,8 @@ function ensureDebianPackages(packages) {
     throw new SetupError(`This needs Debian's packages: sudo apt install ${packages.join(' ')}`)
   }
   step(`Installing ${packages.join(', ')}`)
-  capture('apt-get', ['update'])
-  capture('apt-get', ['install', '--yes', '--no-install-recommends', ...packages])
+  run('apt-get', ['update'])
+  run('apt-get', ['install', '--yes', '--no-install-recommends', ...packages])
 }
 
 module.exports = { ensureDebianPackages, has, requireBuildTools }

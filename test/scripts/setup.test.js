@@ -10,7 +10,7 @@ test('the build names every missing tool, with how to get it', async (t) => {
     env
   })
   t.is(status, 1)
-  t.ok(/git: \w+.*CMake 3.25 or later: \w+/s.test(stderr), String(stderr))
+  t.ok(/git: \w+.*a C\+\+20 compiler: \w+/s.test(stderr), String(stderr))
 })
 
 test('half precision rounds to the nearest value, and a tie to the even one', (t) => {
