@@ -5,6 +5,10 @@
 #include <fstream>
 #include <mutex>
 
+#ifdef __ANDROID__
+#include <unistd.h>
+#endif
+
 #include "config/facts.h"
 #include "core/checksum.h"
 #include "core/files.h"
@@ -39,7 +43,11 @@ fs::path system_caches() {
 #elif defined(__APPLE__)
   return below(folder_in("HOME"), "Library/Caches");
 #elif defined(__ANDROID__)
-  return folder_in("TMPDIR");  // The app's own cache folder.
+  // From Android 13 on, this variable names the app's own cache folder.
+  const fs::path given = folder_in("TMPDIR");
+  std::string process_name;
+  std::getline(std::ifstream("/proc/self/cmdline"), process_name, '\0');
+  return given.empty() ? android_cache_folder(getuid(), process_name) : given;
 #else
   const fs::path given = folder_in("XDG_CACHE_HOME");
   return given.empty() ? below(folder_in("HOME"), ".cache") : given;
@@ -59,6 +67,15 @@ std::ofstream open_to_write(const fs::path& file, std::ios::openmode mode) {
 }
 
 }  // namespace
+
+fs::path android_cache_folder(uint32_t uid, const std::string& process_name) {
+  // Each user of the phone has a range of this many ids, for that user's apps.
+  constexpr uint32_t kIdsPerUser = 100'000;
+  // A process is named after its app's package, with a suffix such as ":worker" if it is a service.
+  const std::string package = process_name.substr(0, process_name.find(':'));
+  if (package.empty() || package.find('/') != std::string::npos) return {};
+  return fs::path("/data/user") / std::to_string(uid / kIdsPerUser) / package / "cache";
+}
 
 fs::path records_folder(const LoadOptions& options) {
   if (!options.gpu_check_dir.empty()) return path_of(options.gpu_check_dir);

@@ -11,6 +11,10 @@
 // nothing is remembered, and that is no error.
 namespace thinkcap {
 
+// Where Android keeps the caches of the app that a process belongs to. Empty if the process is a
+// plain program, whose name is a path.
+std::filesystem::path android_cache_folder(uint32_t uid, const std::string& process_name);
+
 // The options' folder, else the system's for caches. Empty if there is none.
 std::filesystem::path records_folder(const LoadOptions& options);
 

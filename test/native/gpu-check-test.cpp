@@ -1,10 +1,11 @@
-// The cases with which a GPU is checked, on the CPU, which gives their reference.
+// The cases with which a GPU is checked, run on the CPU, and where the check's records go.
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "core/text.h"
+#include "gpu/records.h"
 #include "gpu/test-cases.h"
 
 namespace thinkcap::test {
@@ -27,6 +28,14 @@ TEST(GpuCheck, HasTheScanOfBothMambas) {
     }
     EXPECT_EQ(scans, 2);
   }
+}
+
+TEST(GpuCheck, FindsTheCacheFolderOfAnAndroidApp) {
+  EXPECT_EQ(android_cache_folder(10'234, "com.example.app"), "/data/user/0/com.example.app/cache");
+  EXPECT_EQ(android_cache_folder(1'010'234, "com.example.app:worker"),
+            "/data/user/10/com.example.app/cache");
+  EXPECT_EQ(android_cache_folder(2'000, "/data/local/tmp/bare"), "");
+  EXPECT_EQ(android_cache_folder(10'234, ""), "");
 }
 
 }  // namespace
