@@ -1,4 +1,4 @@
-// A small assistant for Expo. docs/worklet.md says how to build it. No device has run it yet.
+// A small assistant for Expo. docs/guides/phone-app.md says how to build it. No device has run it yet.
 import { Paths } from 'expo-file-system'
 import { useEffect, useRef, useState } from 'react'
 import { AppState, Button, ScrollView, Text, TextInput, View } from 'react-native'
@@ -7,7 +7,9 @@ import { startAssistant } from './assistant'
 import bundle from './worklet.bundle.mjs'
 
 const MODEL = 'hf:Qwen/Qwen3-0.6B-GGUF:Q8_0'
-const FOLDER = decodeURIComponent(Paths.document.uri.replace('file://', ''))
+// iCloud would back a model up from the documents folder. If the system clears this folder to make
+// room, the next load downloads the model again.
+const FOLDER = decodeURIComponent(Paths.cache.uri.replace('file://', ''))
 
 export default function App() {
   const [view, setView] = useState({ status: 'Loading', thought: '', answer: '' })

@@ -1,6 +1,7 @@
 // Expo's config plugin: what an app's native projects need to run a model.
 import * as fs from 'node:fs'
 import * as path from 'node:path'
+import { LlmError } from '../core/errors'
 import { boolean } from '../options/kinds'
 import { readOptions } from '../options/table'
 import { PREBUILDS, requirePlatforms } from './platforms'
@@ -18,18 +19,20 @@ const { withAndroidManifest, withDangerousMod, withEntitlementsPlist } =
     withEntitlementsPlist(config: Config, change: Change<Record<string, unknown>>): Config
   }
 
-/** Without them iOS allows an app about half of the memory, and few addresses to map a model at. */
-const MEMORY_ENTITLEMENTS = [
-  'com.apple.developer.kernel.increased-memory-limit',
-  'com.apple.developer.kernel.extended-virtual-addressing'
-]
+/** Without this entitlement, iOS allows an app about half of the phone's memory. */
+const MORE_MEMORY = 'com.apple.developer.kernel.increased-memory-limit'
+
+/** This entitlement gives room to map a large model, but only a paid Apple account can sign it. */
+const MORE_ADDRESSES = 'com.apple.developer.kernel.extended-virtual-addressing'
 
 const VULKAN = 'libthinkcap-vulkan.so'
 
-const allowMemory: Change<Record<string, unknown>> = (mod) => {
-  requirePlatforms(['ios-arm64'])
-  for (const name of MEMORY_ENTITLEMENTS) mod.modResults[name] ??= true
-  return mod
+function entitleTo(names: string[]): Change<Record<string, unknown>> {
+  return (mod) => {
+    requirePlatforms(['ios-arm64'])
+    for (const name of names) mod.modResults[name] ??= true
+    return mod
+  }
 }
 
 /** Since Android 12, an app can load only those of the maker's libraries that it declares. */
@@ -48,18 +51,34 @@ function carryVulkan(isWanted: boolean): Change<unknown> {
   return (mod) => {
     const libraries = path.join(mod.modRequest.platformProjectRoot, 'app/src/main/jniLibs')
     const copy = path.join(libraries, 'arm64-v8a', VULKAN)
-    if (isWanted) fs.cpSync(path.join(PREBUILDS, 'android-arm64', 'optional', VULKAN), copy)
+    const original = path.join(PREBUILDS, 'android-arm64', 'optional', VULKAN)
+    if (isWanted && !fs.existsSync(original)) {
+      throw new LlmError(
+        'BACKEND_UNAVAILABLE',
+        'This copy of thinkcap was built without Vulkan. In a clone of thinkcap, run `npm run phone -- android --vulkan`, and install the tarball that it makes.'
+      )
+    }
+    if (isWanted) fs.cpSync(original, copy)
     else fs.rmSync(copy, { force: true })
     return mod
   }
 }
 
-export function withThinkcap(config: Config, options?: { vulkan?: boolean }): Config {
-  const { vulkan = false } = readOptions(
-    { vulkan: { kind: boolean } },
+const OPTIONS = { vulkan: { kind: boolean }, extendedAddressing: { kind: boolean } }
+
+export function withThinkcap(
+  config: Config,
+  options?: { vulkan?: boolean; extendedAddressing?: boolean }
+): Config {
+  const { vulkan = false, extendedAddressing } = readOptions(
+    OPTIONS,
     options,
     "the plugin's options"
   )
-  const withRights = withAndroidManifest(withEntitlementsPlist(config, allowMemory), allowOpenCl)
-  return withDangerousMod(withRights, ['android', carryVulkan(vulkan)])
+  const entitlements = extendedAddressing ? [MORE_MEMORY, MORE_ADDRESSES] : [MORE_MEMORY]
+  const forIos = withEntitlementsPlist(config, entitleTo(entitlements))
+  return withDangerousMod(withAndroidManifest(forIos, allowOpenCl), [
+    'android',
+    carryVulkan(vulkan)
+  ])
 }

@@ -38,6 +38,6 @@ export function requirePlatforms(hosts: readonly string[]): void {
   if (missing.length === 0) return
   throw new LlmError(
     'BACKEND_UNAVAILABLE',
-    `This copy of thinkcap has no binary for ${missing.join(', ')}, so an app would fail there. It has ${present.join(', ') || 'none'}. Install a release, or see docs/building.md.`
+    `This copy of thinkcap has no binary for ${missing.join(', ')}, so an app would fail there. It has ${present.join(', ') || 'none'}. In a clone of thinkcap, run \`npm run phone -- ${missing.join(' ')}\`, and install the tarball that it makes (see docs/guides/phone-app.md).`
   )
 }

@@ -3,6 +3,7 @@ const test = require('brittle')
 const fs = require('node:fs')
 const path = require('node:path')
 const { node22Prefix } = require('../../scripts/lib/conda')
+const { NDK_VERSION } = require('../../scripts/lib/ndk')
 const { PACKAGE, ROOT } = require('../helpers')
 const { appFromTarball, exec } = require('../helpers/install')
 const { OUTCOME, recordExample } = require('../helpers/react-native')
@@ -47,37 +48,42 @@ test(
     const run = (command) => exec(app, command.split(' '), env)
     succeeds(t, exec(app, [...INSTALL, thinkcap], env))
 
+    const versions = read('node_modules/react-native/gradle/libs.versions.toml')
+    t.ok(versions.includes(`ndkVersion = "${NDK_VERSION}"`), "our NDK is React Native's")
+
     const prebuild = () => run('npx expo prebuild --no-install')
-    t.ok(/no binary for (android|ios)-arm64/.test(prebuild()))
+    t.ok(/no binary for (android|ios)-arm64.*npm run phone -- \1-arm64/.test(prebuild()))
 
     // Empty files stand for the phones' binaries, as the plugin only finds and copies them.
     const vulkan = 'libthinkcap-vulkan.so'
-    const stubs = [
-      'ios-arm64/thinkcap.bare',
-      'android-arm64/thinkcap.bare',
-      `android-arm64/optional/${vulkan}`
-    ]
-    for (const stub of stubs.map((name) =>
-      path.join(app, 'node_modules/thinkcap/prebuilds', name)
-    )) {
+    const addStub = (name) => {
+      const stub = path.join(app, 'node_modules/thinkcap/prebuilds', name)
       fs.mkdirSync(path.dirname(stub), { recursive: true })
       fs.writeFileSync(stub, '')
     }
+    addStub('ios-arm64/thinkcap.bare')
+    addStub('android-arm64/thinkcap.bare')
+    const entitlements = () =>
+      read('ios/Assistant/Assistant.entitlements').match(/[\w-]+(?=<\/key>\s*<true\/>)/g)
     const hasVulkan = () =>
       fs.existsSync(path.join(app, 'android/app/src/main/jniLibs/arm64-v8a', vulkan))
     succeeds(t, prebuild())
     t.absent(hasVulkan())
+    t.alike(entitlements(), ['increased-memory-limit'], 'a free Apple account can sign the app')
 
-    const withVulkan = read('app.json').replace('"thinkcap"', '["thinkcap", { "vulkan": true }]')
-    fs.writeFileSync(path.join(app, 'app.json'), withVulkan)
+    const withOptions = '["thinkcap", { "vulkan": true, "extendedAddressing": true }]'
+    fs.writeFileSync(
+      path.join(app, 'app.json'),
+      read('app.json').replace('"thinkcap"', withOptions)
+    )
+    t.ok(/built without Vulkan.*--vulkan/.test(prebuild()))
+    addStub(`android-arm64/optional/${vulkan}`)
     succeeds(t, prebuild())
     t.ok(hasVulkan())
     t.alike(read('android/app/src/main/AndroidManifest.xml').match(/<uses-native-library.*>/g), [
       '<uses-native-library android:name="libOpenCL.so" android:required="false"/>'
     ])
-    const entitlements = read('ios/Assistant/Assistant.entitlements')
-    t.ok(/increased-memory-limit<\/key>\s*<true\/>/.test(entitlements))
-    t.ok(/extended-virtual-addressing<\/key>\s*<true\/>/.test(entitlements))
+    t.alike(entitlements().sort(), ['extended-virtual-addressing', 'increased-memory-limit'])
 
     succeeds(t, run('npm run bundle'))
     succeeds(t, run('npx expo export --platform android'))
