@@ -5,7 +5,7 @@ string(JSON version GET "${manifest}" version)
 
 file(GLOB js_sources CONFIGURE_DEPENDS addon/js/*.cpp)
 add_library(thinkcap SHARED binding.cpp ${js_sources})
-set_target_properties(thinkcap PROPERTIES PREFIX "" SUFFIX ".node"
+set_target_properties(thinkcap PROPERTIES PREFIX "" SUFFIX ".bare"
   # bare-link moves the libraries from thinkcap/ to beside the addon.
   INSTALL_RPATH "$ORIGIN;$ORIGIN/thinkcap")
 install(TARGETS thinkcap

@@ -97,7 +97,7 @@ target_compile_features(llama-vision PRIVATE cxx_std_17)
 target_include_directories(llama-vision SYSTEM PUBLIC "${mtmd}")
 target_link_libraries(llama-vision PUBLIC llama vendor::stb)
 
-# Large files that only set things up are compiled for size, as a package has the addon twice.
+# Large files that only set things up are compiled for size, as every app carries them.
 if(NOT MSVC)
   get_target_property(cold_sources llama-chat SOURCES)
   list(FILTER cold_sources EXCLUDE REGEX "/jinja/|/json\\.cpp|/unicode\\.cpp")

@@ -1,7 +1,12 @@
-// npm run prebuild [-- PLATFORM]: portable binaries in prebuilds/. docs/building.md has more.
+// npm run prebuild: portable binaries in prebuilds/, for a release. docs/building.md has more.
+const { readArguments } = require('./lib/arguments')
 const { HOST } = require('./lib/build')
-const { prebuild, stage } = require('./lib/prebuild')
+const { prebuild } = require('./lib/prebuild')
 const { main } = require('./lib/shell')
 
-const [first = HOST, second = HOST] = process.argv.slice(2)
-main(() => (first === '--stage' ? stage(second) : prebuild(first)))
+const USAGE = 'Usage: npm run prebuild -- [--vulkan] [PLATFORM...]'
+
+main(() => {
+  const { values, positionals } = readArguments(USAGE, { vulkan: { type: 'boolean' } })
+  prebuild(positionals.length > 0 ? positionals : [HOST], values)
+})

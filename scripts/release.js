@@ -10,7 +10,7 @@ const folderOf = (/** @type {string} */ platform) => path.join(ROOT, 'prebuilds'
 
 /** A local build has no licences, and may not run on another processor. */
 const isPortable = (/** @type {string} */ platform) =>
-  ['thinkcap.node', 'thinkcap.bare', 'THIRD-PARTY-LICENSES.md'].every((name) =>
+  ['thinkcap.bare', 'THIRD-PARTY-LICENSES.md'].every((name) =>
     fs.existsSync(path.join(folderOf(platform), name))
   )
 

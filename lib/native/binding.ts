@@ -1,3 +1,4 @@
+import * as path from 'path'
 import { LlmError, reasonOf } from '../core/errors'
 import { onExit } from './runtime'
 
@@ -18,19 +19,26 @@ export interface Binding {
   devices(): string
 }
 
-type LoadAddon = (specifier: string, parent: string) => Binding
-declare const require: { (id: 'require-addon'): LoadAddon; addon: LoadAddon }
+declare const require: { addon?: (specifier: string, parent: string) => Binding }
 declare const __filename: string
 
-// bare-pack finds the addon only if it is assigned and called in exactly this way.
-require.addon = require('require-addon')
+/** A package has one binary for each platform, under the name that Bare's tools look for. */
+function loadAddon(): Binding {
+  // bare-pack finds the addon only if it is called in exactly this way.
+  if (require.addon) return require.addon('../../..', __filename)
+  // Node's `require` would take the file for JavaScript, as its name does not end in `.node`.
+  const host = `${process.platform}-${process.arch}`
+  const addon = { exports: {} }
+  process.dlopen(addon, path.join(__filename, '../../../../prebuilds', host, 'thinkcap.bare'))
+  return addon.exports as Binding
+}
 
 let loaded: Binding | undefined
 
 export function binding(): Binding {
   if (loaded) return loaded
   try {
-    loaded = require.addon('../../..', __filename)
+    loaded = loadAddon()
     // `process.exit()` skips native cleanup, and frees llama.cpp's globals under a working thread.
     onExit(() => loaded?.shutDown())
     return loaded

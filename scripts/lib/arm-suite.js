@@ -39,7 +39,7 @@ function qemuFor(feature, root = '/usr/aarch64-linux-gnu') {
 async function runArmSuite(models) {
   ensureDebianPackages(['qemu-user'])
   const tests = path.join(compileFor('linux-arm64', { THINKCAP_TESTS: 'ON' }), 'native-tests')
-  const staged = await stagePackage('linux-arm64', 'package-arm64')
+  const staged = stagePackage(['linux-arm64'], 'package-arm64')
   const root = ensureArmNode()
   for (const [feature, variant] of Object.entries(VARIANTS)) {
     const isMain = feature === 'dotprod'

@@ -12,6 +12,7 @@ const { ensureVendored } = require('./vendor')
 
 const BUILD = path.join(ROOT, 'build', 'local')
 const HOST = `${process.platform}-${process.arch}`
+const ADDON = path.join(ROOT, 'prebuilds', HOST, 'thinkcap.bare')
 
 /** @param {string} file */
 function readJson(file) {
@@ -126,13 +127,11 @@ function build({ tests = false } = {}) {
   step('Building (the first time takes several minutes)')
   compile(BUILD, tests ? { THINKCAP_TESTS: 'ON' } : {}, tests ? [] : ['thinkcap'])
   // What is left of a portable build would make this one pass for portable too.
-  for (const name of ['thinkcap', 'THIRD-PARTY-LICENSES.md']) {
-    fs.rmSync(path.join(ROOT, 'prebuilds', HOST, name), { recursive: true, force: true })
+  const folder = path.dirname(ADDON)
+  for (const name of fs.existsSync(folder) ? fs.readdirSync(folder) : []) {
+    if (name !== path.basename(ADDON)) fs.rmSync(path.join(folder, name), { recursive: true })
   }
-  for (const extension of ['node', 'bare']) {
-    const target = path.join(ROOT, 'prebuilds', HOST, `thinkcap.${extension}`)
-    install(path.join(BUILD, 'Release', 'thinkcap.node'), target)
-  }
+  install(path.join(BUILD, 'Release', 'thinkcap.bare'), ADDON)
   compileTypeScript()
 }
 
@@ -146,6 +145,7 @@ function nativeTool(name) {
 }
 
 module.exports = {
+  ADDON,
   BUILD,
   HOST,
   build,

@@ -21,7 +21,7 @@ const WINE = `
 async function runWindowsSuite(models) {
   ensureDebianPackages(['wine', 'wine64', 'xvfb', 'xauth', ...VULKAN_PACKAGES])
   // The package is in a folder whose name is not ASCII, and the host is not called node.exe.
-  const staged = await stagePackage('win32-x64', 'José')
+  const staged = stagePackage(['win32-x64'], 'José')
   const host = path.join(temporaryFolder(), 'app.exe')
   fs.copyFileSync(
     path.join(condaPrefix('node-win-64', ['nodejs=22.22.2'], 'win-64'), 'node.exe'),

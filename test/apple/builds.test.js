@@ -13,7 +13,7 @@ const BUILDS = process.env.THINKCAP_TEST_BUILDS
 const output = (program, ...args) =>
   execFileSync(program, args, { encoding: 'utf8', maxBuffer: 1e9 })
 const targetOf = (preset) => presetSettings(preset).CMAKE_OSX_DEPLOYMENT_TARGET
-const addonOf = (preset) => path.join(BUILDS, preset, 'Release', 'thinkcap.node')
+const addonOf = (preset) => path.join(BUILDS, preset, 'Release', 'thinkcap.bare')
 
 function binariesOf(preset) {
   const folder = path.join(BUILDS, preset, 'thinkcap')
@@ -55,7 +55,7 @@ test('darwin-x64 has a CPU backend for processors without AVX2', (t) => {
       'libthinkcap-base.dylib',
       'libthinkcap-cpu-haswell.dylib',
       'libthinkcap-cpu-x64.dylib',
-      'thinkcap.node'
+      'thinkcap.bare'
     ]
   )
 })

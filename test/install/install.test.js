@@ -22,6 +22,9 @@ test('the tarball runs with install scripts off and no compiler', options, async
   const app = await appFromTarball(t, STAGED)
   answersOnBothRuntimes(t, app)
 
+  const binaries = fs.readdirSync(path.join(app, 'node_modules/thinkcap/prebuilds', HOST))
+  t.alike(binaries.sort(), ['THIRD-PARTY-LICENSES.md', 'thinkcap', 'thinkcap.bare'], 'one addon')
+
   const libraries = path.join(app, 'node_modules/thinkcap/prebuilds', HOST, 'thinkcap')
   const names = fs.readdirSync(libraries)
   t.ok(
@@ -96,9 +99,21 @@ test('thinkcap/testing loads in Jest and Vitest, with no binary', options, async
   }
 })
 
-test('a git URL builds from source', options, async (t) => {
+// Node with its npm, git, and a compiler with its binutils. npm runs scripts through `sh`.
+const PREREQUISITES = ['node', 'npm', 'sh', 'git', 'gcc', 'g++', 'as', 'ld', 'ar', 'ranlib']
+
+test('a git URL builds with only Node, git and a compiler, and shows it', options, async (t) => {
+  const PATH = await t.tmp()
+  for (const name of PREREQUISITES)
+    fs.symlinkSync(exec(ROOT, ['which', name]).trim(), path.join(PATH, name))
   // What is committed, not the working tree.
   const repository = path.join(await t.tmp(), 'thinkcap')
   exec(ROOT, ['git', 'clone', '--quiet', ROOT, repository])
-  answersOnBothRuntimes(t, await appWith(t, `git+${pathToFileURL(repository)}`))
+
+  const app = await appWith(t)
+  const install = `PATH='${PATH}' npm install --no-audit 'git+${pathToFileURL(repository)}'`
+  const terminal = exec(app, ['script', '--quiet', '--return', '--command', install, '/dev/null'])
+  t.absent(terminal.startsWith('failed'), terminal.slice(-2000))
+  t.ok(/Fetching llama.cpp.*\[100\/\d+\]/s.test(terminal), 'the terminal shows the progress')
+  answersOnBothRuntimes(t, app)
 })
