@@ -42,7 +42,7 @@ const FEATURES = { i8mm: 'armv8.6-a+dotprod+fp16+i8mm', dotprod: 'armv8.2-a+dotp
 function programFor(processor) {
   const folder = path.join(ROOT, 'build', `arm-${processor}`)
   const settings = {
-    ...{ ...toolchainSettings('linux-arm64', false), ...presetSettings('linux-arm64') },
+    ...{ ...toolchainSettings('linux-arm64', {}), ...presetSettings('linux-arm64') },
     ...{ THINKCAP_PORTABLE: 'OFF', GGML_NATIVE: 'OFF' },
     GGML_CPU_ARM_ARCH: Object(FEATURES)[processor]
   }

@@ -15,7 +15,7 @@ set(GGML_METAL_EMBED_LIBRARY ON)
 if(THINKCAP_PORTABLE)
   set(GGML_NATIVE OFF)
 endif()
-if(NOT THINKCAP_PORTABLE OR IOS OR CMAKE_OSX_ARCHITECTURES STREQUAL "arm64")
+if(NOT THINKCAP_PORTABLE OR IOS OR (APPLE AND CMAKE_OSX_ARCHITECTURES STREQUAL "arm64"))
   set(THINKCAP_CPU_BACKENDS cpu)
   return() # llama.cpp adds ggml itself.
 endif()
@@ -36,6 +36,10 @@ if(MINGW AND GGML_VULKAN) # The loader comes with the GPU's driver. Linking need
   set(Vulkan_LIBRARY "${CMAKE_BINARY_DIR}/vulkan-1.lib" CACHE FILEPATH "")
   execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND llvm-dlltool-19 -m i386:x86-64
     -d "${CMAKE_CURRENT_LIST_DIR}/vulkan-1.def" -l "${Vulkan_LIBRARY}")
+endif()
+
+if(ANDROID AND GGML_OPENCL)
+  include("${CMAKE_CURRENT_LIST_DIR}/opencl-stub.cmake")
 endif()
 
 set(THINKCAP_LOADS_BACKENDS ON)

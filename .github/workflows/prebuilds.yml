@@ -23,12 +23,12 @@ jobs:
           - target: linux-arm64
             runner: ubuntu-24.04
             container: node:20-bookworm
-            test: npm run test:arm
+            test: npm test -- --only --arm --phone
           - target: win32-x64
             runner: ubuntu-24.04
             container: node:20-bookworm
             test: npm run test:windows
-          - { target: android-arm64, runner: ubuntu-24.04 }
+          - { target: android-arm64, runner: ubuntu-24.04, flags: --vulkan }
           - { target: android-x64, runner: ubuntu-24.04 }
           - { target: darwin-arm64, runner: macos-15, test: npm test }
           - { target: darwin-x64, runner: macos-15 }
@@ -60,24 +60,10 @@ jobs:
       - name: Install React Native's version of the NDK
         if: startsWith(matrix.target, 'android')
         env:
-          NDK: 28.2.13676358
+          NDK: 27.1.12297006
         run: |
           "$ANDROID_HOME/cmdline-tools/latest/bin/sdkmanager" "ndk;$NDK"
           echo "ANDROID_NDK_HOME=$ANDROID_HOME/ndk/$NDK" >> "$GITHUB_ENV"
-
-      # The NDK has no OpenCL. This loader is only linked against; phones bring their own.
-      - name: Build OpenCL's loader for Android
-        if: matrix.target == 'android-arm64'
-        working-directory: ${{ runner.temp }}
-        run: |
-          git clone --depth 1 --branch v2024.10.24 https://github.com/KhronosGroup/OpenCL-Headers
-          git clone --depth 1 --branch v2024.10.24 https://github.com/KhronosGroup/OpenCL-ICD-Loader
-          cmake -S OpenCL-ICD-Loader -B loader -DCMAKE_BUILD_TYPE=Release \
-            -DCMAKE_TOOLCHAIN_FILE="$ANDROID_NDK_HOME/build/cmake/android.toolchain.cmake" \
-            -DANDROID_ABI=arm64-v8a -DANDROID_PLATFORM=android-29 \
-            -DOPENCL_ICD_LOADER_HEADERS_DIR="$PWD/OpenCL-Headers"
-          cmake --build loader --target OpenCL
-          echo "THINKCAP_CMAKE_ARGS=-DOpenCL_INCLUDE_DIR=$PWD/OpenCL-Headers -DOpenCL_LIBRARY=$PWD/loader/libOpenCL.so" >> "$GITHUB_ENV"
 
       - name: Install macOS tools
         if: runner.os == 'macOS'
@@ -87,7 +73,7 @@ jobs:
         if: matrix.test
         run: ${{ matrix.test }}
       # After the tests, whose local build would replace it.
-      - run: npm run prebuild -- ${{ matrix.target }}
+      - run: npm run prebuild -- ${{ matrix.flags }} ${{ matrix.target }}
       - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}

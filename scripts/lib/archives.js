@@ -54,7 +54,9 @@ function download({ url, npm, megabytes }, folder) {
  */
 function extract(archive, paths) {
   useCmake()
-  capture('cmake', ['-E', 'tar', 'xf', archive, '--touch', ...paths], { cwd: path.dirname(archive) })
+  capture('cmake', ['-E', 'tar', 'xf', archive, '--touch', ...paths], {
+    cwd: path.dirname(archive)
+  })
 }
 
 /**
@@ -75,7 +77,9 @@ function unpackPinned(pin, target) {
     const archive = download(pin, scratch)
     const found = createHash('sha256').update(fs.readFileSync(archive)).digest('hex')
     if (found !== pin.sha256) {
-      throw new SetupError(`Expected ${name} to have the SHA-256 ${pin.sha256} but received ${found}.`)
+      throw new SetupError(
+        `Expected ${name} to have the SHA-256 ${pin.sha256} but received ${found}.`
+      )
     }
     if (pin.inner) extract(archive, [pin.inner])
     const paths = pin.only?.map((each) => `${pin.folder}/${each}`) ?? [pin.folder]

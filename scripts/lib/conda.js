@@ -5,6 +5,8 @@ const { cacheFolder } = require('./folders')
 const { SetupError, run, step } = require('./shell')
 const { has } = require('./tools')
 
+const MICROMAMBA = 'https://mamba.readthedocs.io'
+
 /**
  * @param {string} name
  * @param {string[]} packages
@@ -15,9 +17,7 @@ function condaPrefix(name, packages, platform) {
   const mark = path.join(prefix, 'thinkcap-packages')
   if (fs.existsSync(mark) && fs.readFileSync(mark, 'utf8') === packages.join()) return prefix
   if (!has('micromamba')) {
-    throw new SetupError(
-      `Getting ${packages.join(', ')} needs micromamba: https://mamba.readthedocs.io`
-    )
+    throw new SetupError(`Getting ${packages.join(', ')} needs micromamba: ${MICROMAMBA}`)
   }
   step(`Installing ${packages.join(', ')}`)
   fs.rmSync(prefix, { recursive: true, force: true })
@@ -34,4 +34,4 @@ function condaPrefix(name, packages, platform) {
 
 const node22Prefix = () => condaPrefix('node-22', ['nodejs=22'])
 
-module.exports = { condaPrefix, node22Prefix }
+module.exports = { MICROMAMBA, condaPrefix, node22Prefix }

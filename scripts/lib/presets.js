@@ -10,22 +10,25 @@ const PRESETS = JSON.parse(
 
 const PLATFORMS = PRESETS.filter((each) => !each.hidden).map((each) => each.name)
 
+/** @param {string[]} names */
+function requirePlatforms(names) {
+  const unknown = names.find((name) => !PLATFORMS.includes(name))
+  if (unknown === undefined) return
+  throw new SetupError(`Expected one of ${PLATFORMS.join(', ')} but received '${unknown}'.`)
+}
+
 /**
- * @param {string} name A platform such as linux-x64.
+ * @param {string} [name] A platform such as linux-x64.
  * @returns {Record<string, string>}
  */
 function presetSettings(name) {
   const preset = PRESETS.find((each) => each.name === name)
-  if (!preset)
-    throw new SetupError(`Expected one of ${PLATFORMS.join(', ')} but received '${name}'.`)
+  if (!preset) return {}
   const own = Object.entries(preset.cacheVariables).map(([key, value]) => [
     key,
-    value.replace(/\$\{sourceDir\}/, ROOT).replace(/\$env\{(\w+)\}/g, (_, variable) => {
-      if (!process.env[variable]) throw new SetupError(`Building for ${name} needs ${variable}.`)
-      return process.env[variable]
-    })
+    value.replace(/\$\{sourceDir\}/, () => ROOT)
   ])
-  return { ...(preset.inherits ? presetSettings(preset.inherits) : {}), ...Object.fromEntries(own) }
+  return { ...presetSettings(preset.inherits), ...Object.fromEntries(own) }
 }
 
-module.exports = { PLATFORMS, presetSettings }
+module.exports = { PLATFORMS, presetSettings, requirePlatforms }

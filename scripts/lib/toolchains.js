@@ -1,24 +1,25 @@
 // The compilers for portable builds, as CMake settings. Each is installed when first needed.
+const { spawnSync } = require('node:child_process')
 const fs = require('node:fs')
 const path = require('node:path')
-const { condaPrefix } = require('./conda')
+const { ensureArchive } = require('./archives')
+const { MICROMAMBA, condaPrefix } = require('./conda')
+const { missingNdk, ndk } = require('./ndk')
+const { presetSettings } = require('./presets')
 const { ROOT, capture } = require('./shell')
-const { ensureDebianPackages } = require('./tools')
+const { ensureDebianPackages, has } = require('./tools')
 
 const LLVM = ['clang-19', 'lld-19', 'llvm-19']
 
-/**
- * Vulkan's shader compiler and headers, unless the Vulkan SDK is installed.
- * @returns {Record<string, string>}
- */
+/** Vulkan's shader compiler and headers. */
 function vulkanSettings() {
-  if (process.env.VULKAN_SDK || process.platform !== 'linux') return {}
   // With a later glslang, spirv-tools fails to optimize one of llama.cpp's shaders.
   const compiler = ['shaderc=2026.2', 'glslang=16.3', 'spirv-tools=2026.2']
   const prefix = condaPrefix('vulkan-sdk', [...compiler, 'libvulkan-headers', 'spirv-headers'])
-  const glslc = path.join(prefix, 'bin', 'cached-glslc')
+  const isCached = process.platform === 'linux' // The script needs GNU's tools.
+  const glslc = path.join(prefix, 'bin', isCached ? 'cached-glslc' : 'glslc')
   const script = fs.readFileSync(path.join(ROOT, 'scripts', 'cached-glslc.sh'))
-  fs.writeFileSync(glslc, script, { mode: 0o755 })
+  if (isCached) fs.writeFileSync(glslc, script, { mode: 0o755 })
   return {
     Vulkan_GLSLC_EXECUTABLE: glslc,
     Vulkan_INCLUDE_DIR: path.join(prefix, 'include'),
@@ -51,15 +52,50 @@ function oldGlibcSettings() {
   }
 }
 
-/**
- * @param {string} target
- * @param {boolean} hasVulkan
- * @returns {Record<string, string>}
- */
-function toolchainSettings(target, hasVulkan) {
-  if (target === 'win32-x64') ensureDebianPackages(['g++-mingw-w64-x86-64-posix', ...LLVM])
-  if (target === 'linux-arm64') ensureDebianPackages(['g++-aarch64-linux-gnu'])
-  return { ...(target === 'linux-x64' && oldGlibcSettings()), ...(hasVulkan && vulkanSettings()) }
+function androidSettings() {
+  return {
+    CMAKE_TOOLCHAIN_FILE: ndk().toolchainFile,
+    Python3_EXECUTABLE: ndk().python, // llama.cpp turns its OpenCL kernels into headers with it.
+    OpenCL_INCLUDE_DIR: ensureArchive('opencl-headers')
+  }
 }
 
-module.exports = { LLVM, oldGlibcPrefix, toolchainSettings }
+/** @param {string} target */
+function missingXcode(target) {
+  const sdk = String(presetSettings(target).CMAKE_OSX_SYSROOT)
+  if (spawnSync('xcrun', ['--sdk', sdk, '--show-sdk-path']).status === 0) return []
+  const advice =
+    'on a Mac, install Xcode and run `sudo xcode-select --switch /Applications/Xcode.app`'
+  return [`Xcode, with its ${sdk} SDK: ${advice}`]
+}
+
+/**
+ * The tools for a phone that we cannot fetch and that are missing, each with how to get it.
+ * @param {string} target
+ * @param {boolean} hasVulkan
+ */
+function missingToolsFor(target, hasVulkan) {
+  const lacksMicromamba = hasVulkan && !has('micromamba')
+  return [
+    ...(target.startsWith('android-') ? missingNdk() : []),
+    ...(target.startsWith('ios-') ? missingXcode(target) : []),
+    ...(lacksMicromamba ? [`micromamba, to fetch Vulkan's tools: ${MICROMAMBA}`] : [])
+  ]
+}
+
+/**
+ * @param {string} target
+ * @param {Record<string, string>} settings The build's other settings.
+ * @returns {Record<string, string>}
+ */
+function toolchainSettings(target, settings) {
+  if (target === 'win32-x64') ensureDebianPackages(['g++-mingw-w64-x86-64-posix', ...LLVM])
+  if (target === 'linux-arm64') ensureDebianPackages(['g++-aarch64-linux-gnu'])
+  return {
+    ...(target === 'linux-x64' && oldGlibcSettings()),
+    ...(target.startsWith('android-') && androidSettings()),
+    ...(settings.GGML_VULKAN === 'ON' && vulkanSettings())
+  }
+}
+
+module.exports = { LLVM, missingToolsFor, oldGlibcPrefix, toolchainSettings }

@@ -28,14 +28,17 @@ const TOOLS = {
   }
 }
 
-/** Throws one error that names every missing tool. */
-function requireBuildTools() {
+/**
+ * Throws one error that names every missing tool.
+ * @param {string[]} [others] More that are missing, each with how to get it.
+ */
+function requireBuildTools(others = []) {
   const { platform } = process
   const system = platform === 'darwin' || platform === 'win32' ? platform : 'linux'
   const missing = Object.entries(TOOLS).filter(([, tool]) => !tool.isThere())
-  if (missing.length === 0) return
-  const lines = missing.map(([name, tool]) => `  ${name}: ${tool[system]}`)
-  throw new SetupError(`The build needs tools that are missing:\n${lines.join('\n')}`)
+  const lines = new Set([...missing.map(([name, tool]) => `${name}: ${tool[system]}`), ...others])
+  if (lines.size === 0) return
+  throw new SetupError(['The build needs tools that are missing:', ...lines].join('\n  '))
 }
 
 /**

@@ -5,6 +5,7 @@ const { BUILD } = require('../../scripts/lib/build')
 const fs = require('node:fs')
 const path = require('node:path')
 const { checkLayers } = require('../../scripts/lib/layers')
+const { NDK_VERSION } = require('../../scripts/lib/ndk')
 const { statementsOf } = require('../../scripts/lib/typescript-source')
 const { Llm, ROOT } = require('../helpers')
 
@@ -57,6 +58,14 @@ test('the check of the layers finds a use from below, a wrong list and a missing
     () => checkLayers(page.replace('| gpu, images, sound, config,', '| config,')),
     /llama uses: gpu, images/
   )
+})
+
+test("phones are checked against the example's React Native, and built with its NDK", (t) => {
+  const { dependencies } = JSON.parse(read('examples/react-native/package.json'))
+  const pins = JSON.parse(read('vendor/archives.json'))
+  for (const name of ['react-native', 'react-native-bare-kit'])
+    t.is(pins[name].version, dependencies[name])
+  t.ok(read('.github/workflows/prebuilds.yml').includes(`NDK: ${NDK_VERSION}\n`))
 })
 
 test('CommonJS has the same names as ES modules', (t) => {
