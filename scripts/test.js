@@ -1,65 +1,53 @@
 // npm test: sets everything up, and runs the native tests and the brittle suites on both runtimes.
-// docs/building.md describes the flags.
-const fs = require('node:fs')
+// CONTRIBUTING.md shows how to run a few tests, and docs/building.md describes the flags.
 const path = require('node:path')
 const { runAppleSuite } = require('./lib/apple-suite')
-const { runOldRuntimeSuites } = require('./lib/old-runtime-suites')
+const { readArguments } = require('./lib/arguments')
 const { runArmSuite } = require('./lib/arm-suite')
+const { BUILD, HOST, build } = require('./lib/build')
 const { node22Prefix } = require('./lib/conda')
-const { has } = require('./lib/tools')
 const { runGpuSuites } = require('./lib/gpu-suites')
+const { runOldRuntimeSuites } = require('./lib/old-runtime-suites')
+const { runPhoneSuite } = require('./lib/phone-suite')
 const { runSanitizerSuites } = require('./lib/sanitizer-suites')
-const { runWindowsSuite } = require('./lib/windows-suite')
+const { readSelection, suiteOf } = require('./lib/selection')
+const { main } = require('./lib/shell')
 const { stagePackage } = require('./lib/staged-package')
-const { BUILD, build } = require('./lib/build')
-const { SetupError, main, step, userPath } = require('./lib/shell')
-const { report, runBrittle, runNative } = require('./lib/suites')
-const {
-  ensureMiniLms,
-  ensureSmolLm,
-  ensureReasoner,
-  ensureSmolVlm,
-  reasonerPath
-} = require('./models/catalog')
+const { report, restrictTo, runBrittle, runNative } = require('./lib/suites')
+const { reasonerOrNothing, smallModels } = require('./lib/test-models')
+const { has } = require('./lib/tools')
+const { runWindowsSuite } = require('./lib/windows-suite')
+const { ensureReasoner } = require('./models/catalog')
 
-/**
- * Outside CI, a model that cannot be had only skips its tests.
- * @param {() => Promise<string>} ensure
- */
-async function modelOrNothing(ensure) {
-  try {
-    return await ensure()
-  } catch (error) {
-    const { code, message } = Object(error)
-    if (process.env.CI || code !== 'MODEL_LOAD_FAILED') throw error
-    step(`The tests on a real model will be skipped: ${message}`)
-    return ''
-  }
-}
-
-/** The variables that name the real models. */
-async function realModels() {
-  const own = process.env.THINKCAP_TEST_MODEL
-  return {
-    THINKCAP_TEST_MODEL: own ? userPath(own) : await modelOrNothing(ensureSmolLm),
-    THINKCAP_TEST_VISION: await modelOrNothing(async () => JSON.stringify(await ensureSmolVlm())),
-    THINKCAP_TEST_EMBEDDERS: await modelOrNothing(async () => JSON.stringify(await ensureMiniLms()))
-  }
-}
+/** @typedef {import('./lib/selection').Selection} Selection */
 
 /** The suites beyond the usual ones. Each needs a large download, more tools or many minutes. */
 const EXTRAS = [
-  '--reasoner',
-  '--granite',
-  '--slow',
-  '--gpu',
-  '--install',
-  '--old-runtimes',
-  '--arm',
-  '--windows',
-  '--apple',
-  '--sanitizers'
+  'reasoner',
+  'granite',
+  'slow',
+  'gpu',
+  'install',
+  'old-runtimes',
+  'arm',
+  'phone',
+  'windows',
+  'apple',
+  'sanitizers'
 ]
+
+/** @type {Record<string, string>} The extra suite that sets up the tests of a folder. */
+const EXTRA_OF_FOLDER = {
+  slow: 'slow',
+  gpu: 'gpu',
+  install: 'install',
+  platform: 'old-runtimes',
+  phone: 'phone',
+  apple: 'apple'
+}
+
+const USAGE = `Usage: npm test -- [FILE or FOLDER...] [PART OF A TEST'S NAME] [--only] [SUITE...]
+The suites are ${EXTRAS.map((name) => `--${name}`).join(' ')}. --only leaves out the usual ones.`
 
 /**
  * The AI SDK and OpenAI's client need Node 22. Their tests skip themselves on an older one, except
@@ -73,23 +61,15 @@ function runAiSdkSuite(env) {
 }
 
 /**
- * SmolLM3-3B is a download of 6 GB, so its tests run only if they are asked for or it is here.
- * @param {boolean} isAskedFor
+ * @param {string} reasoner
+ * @param {Selection} [selection]
  */
-async function reasonerOrNothing(isAskedFor) {
-  if (isAskedFor || fs.existsSync(reasonerPath('smollm3'))) return ensureReasoner('smollm3')
-  step(
-    'The tests on SmolLM3-3B will be skipped. To download it (6.2 GB) and run them: npm test -- --reasoner'
-  )
-  return ''
-}
-
-/** @param {string} reasoner */
-async function runUsualSuites(reasoner) {
-  const env = { ...process.env, ...(await realModels()), THINKCAP_TEST_REASONER: reasoner }
+async function runUsualSuites(reasoner, selection) {
+  const models = await smallModels(selection?.models)
+  const env = { ...process.env, ...models, THINKCAP_TEST_REASONER: reasoner }
   await runNative('Testing the native code', [path.join(BUILD, 'native-tests')])
   await runBrittle('node', ['unit', 'integration', 'apps', 'scripts'], env)
-  await runAiSdkSuite(env)
+  if (selection?.files.some((file) => suiteOf(file) === 'ai-sdk') ?? true) await runAiSdkSuite(env)
   await runBrittle('bare', ['unit', 'integration'], env)
 }
 
@@ -100,37 +80,58 @@ async function runReasonerSuite(reasoner) {
   await runBrittle('bare', ['reasoner'], env)
 }
 
-main(async () => {
-  const flags = process.argv.slice(2)
-  const unknown = flags.find((flag) => ![...EXTRAS, '--only'].includes(flag))
-  if (unknown)
-    throw new SetupError(`Expected any of ${EXTRAS.join(', ')}, --only but received '${unknown}'.`)
-  const isOnly = flags.includes('--only')
-  build({ tests: !isOnly }) // Even with --only, as converting a model takes the local build.
-  if (!isOnly || flags.includes('--reasoner')) {
-    const reasoner = await reasonerOrNothing(flags.includes('--reasoner'))
-    if (!isOnly) await runUsualSuites(reasoner)
-    await runReasonerSuite(reasoner)
-  }
-  if (flags.includes('--granite')) await runReasonerSuite(await ensureReasoner('granite'))
-  if (flags.includes('--slow'))
-    await runBrittle('node', ['slow'], { ...process.env, ...(await realModels()) })
+/**
+ * @param {Set<string>} extras
+ * @param {Selection} [selection]
+ */
+async function runExtraSuites(extras, selection) {
+  const models = () => smallModels(selection?.models)
+  if (extras.has('granite')) await runReasonerSuite(await ensureReasoner('granite'))
+  if (extras.has('slow'))
+    await runBrittle('node', ['slow'], { ...process.env, ...(await models()) })
 
-  const needsPackage = ['--gpu', '--install', '--old-runtimes'].some((flag) => flags.includes(flag))
-  const staged = needsPackage ? await stagePackage() : ''
-  if (flags.includes('--gpu')) await runGpuSuites(staged)
-  if (flags.includes('--install')) {
+  const needsPackage = ['gpu', 'install', 'old-runtimes'].some((name) => extras.has(name))
+  const staged = needsPackage ? stagePackage([HOST], 'package') : ''
+  if (extras.has('gpu')) await runGpuSuites(staged)
+  if (extras.has('install')) {
     await runBrittle('node', ['install'], { ...process.env, THINKCAP_TEST_PACKAGE: staged })
   }
-  if (flags.includes('--old-runtimes')) await runOldRuntimeSuites(staged, await realModels())
-  if (flags.includes('--arm')) await runArmSuite(await realModels())
-  if (flags.includes('--windows')) {
-    await runWindowsSuite({
-      ...(await realModels()),
-      THINKCAP_TEST_REASONER: await ensureReasoner('smollm3')
-    })
+  if (extras.has('old-runtimes')) await runOldRuntimeSuites(staged, await models())
+  if (extras.has('arm')) await runArmSuite(await models())
+  if (extras.has('phone')) await runPhoneSuite()
+  if (extras.has('windows')) {
+    const THINKCAP_TEST_REASONER = await ensureReasoner('smollm3')
+    await runWindowsSuite({ ...(await models()), THINKCAP_TEST_REASONER })
   }
-  if (flags.includes('--apple')) await runAppleSuite()
-  if (flags.includes('--sanitizers')) await runSanitizerSuites()
+  if (extras.has('apple')) await runAppleSuite()
+  if (extras.has('sanitizers')) await runSanitizerSuites()
+}
+
+/** @param {Selection} selection */
+const hasOnlyUnitTests = ({ files, native }) =>
+  native.length === 0 && files.every((file) => suiteOf(file) === 'unit')
+
+main(async () => {
+  const flags = [...EXTRAS, 'only', 'help'].map((name) => [name, { type: 'boolean' }])
+  const { values, positionals } = readArguments(USAGE, Object.fromEntries(flags))
+  const extras = new Set(Object.keys(values))
+  if (extras.has('help')) return console.log(USAGE)
+  const runsUsual = !extras.has('only')
+
+  const selection = positionals.length > 0 ? readSelection(positionals) : undefined
+  if (selection) restrictTo(selection)
+  for (const file of selection?.files ?? []) extras.add(EXTRA_OF_FOLDER[suiteOf(file)] ?? '')
+
+  // Unit tests need no binary. Even --only needs the local build, which converts the models.
+  if (!selection || !hasOnlyUnitTests(selection)) {
+    build({ tests: runsUsual && selection?.native.length !== 0 })
+  }
+  if (runsUsual || extras.has('reasoner')) {
+    const needsReasoner = selection?.models.includes('REASONER') ?? true
+    const reasoner = needsReasoner ? await reasonerOrNothing(extras.has('reasoner')) : ''
+    if (runsUsual) await runUsualSuites(reasoner, selection)
+    await runReasonerSuite(reasoner)
+  }
+  await runExtraSuites(extras, selection)
   report()
 })

@@ -4,12 +4,23 @@ const fs = require('node:fs')
 const path = require('node:path')
 const { createInterface } = require('node:readline')
 const { writeFixtures } = require('./folders')
-const { ROOT, step } = require('./shell')
+const { ROOT, SetupError, step } = require('./shell')
 
 /** @typedef {'passed' | 'failed' | 'skipped'} Verdict */
 
 /** @type {Record<Verdict, number>} */
 const counts = { passed: 0, failed: 0, skipped: 0 }
+
+/** @type {import('./selection').Selection | undefined} */
+let selection
+
+/**
+ * From now on, every suite runs only the chosen tests, and shows those that pass too.
+ * @param {import('./selection').Selection} chosen
+ */
+function restrictTo(chosen) {
+  selection = chosen
+}
 
 /**
  * @param {string} title
@@ -29,12 +40,15 @@ async function runSuite(title, [program = '', ...args], verdictOf, env = process
     const verdict = verdictOf(line)
     if (verdict === undefined) continue
     counts[verdict]++
-    if (verdict !== 'passed') console.log(verdict === 'failed' ? lines.join('\n') : line)
+    if (verdict !== 'passed' || selection)
+      console.log(verdict === 'failed' ? lines.join('\n') : line)
     lines = []
   }
   const status = await exit
   const ran = counts.passed + counts.skipped - before.passed - before.skipped
-  if ((status !== 0 || ran === 0) && counts.failed === before.failed) {
+  // A test that was chosen by its name may exist on only one runtime.
+  const lacksTests = ran === 0 && !selection?.name
+  if ((status !== 0 || lacksTests) && counts.failed === before.failed) {
     counts.failed++
     console.log(`${lines.join('\n')}\n${title} ended with ${child.signalCode ?? status}`)
   }
@@ -45,12 +59,16 @@ async function runSuite(title, [program = '', ...args], verdictOf, env = process
  * @param {string[]} command
  */
 function runNative(title, command) {
+  if (selection?.native.length === 0) return
+  // A test with parameters is called Prefix/Suite.Name/Parameter.
+  const patterns = selection?.native.flatMap((name) => [name, `*/${name}/*`])
+  const filter = patterns ? [`--gtest_filter=${patterns.join(':')}`] : []
   writeFixtures()
   /** @type {Record<string, Verdict>} */
   const verdicts = { OK: 'passed', FAILED: 'failed', SKIPPED: 'skipped' }
   return runSuite(
     title,
-    command,
+    [...command, ...filter],
     (line) => verdicts[/^\[ +(\w+) +\].*\(\d+ ms\)$/.exec(line)?.[1] ?? '']
   )
 }
@@ -77,20 +95,24 @@ function filesOf(suite) {
  * @param {string | string[]} [executable] With any arguments that come first.
  */
 function runBrittle(runtime, suites, env, executable = executableOf(runtime)) {
-  const files = suites.flatMap(filesOf)
+  const files = suites.flatMap(filesOf).filter((file) => selection?.files.includes(file) ?? true)
+  if (files.length === 0) return
   const command = [executable, 'test/run.js', ...files].flat()
   /** @param {string} line */
   const verdictOf = (line) => {
     if (line.startsWith('not ok ')) return 'failed'
     if (line.startsWith('ok ')) return line.endsWith('# SKIP') ? 'skipped' : 'passed'
   }
-  return runSuite(`Testing ${suites.join(', ')} on ${runtime}`, command, verdictOf, env)
+  const title = `Testing ${(selection ? files : suites).join(', ')} on ${runtime}`
+  const variables = { ...(env ?? process.env), THINKCAP_TEST_NAME: selection?.name ?? '' }
+  return runSuite(title, command, verdictOf, variables)
 }
 
 function report() {
+  if (counts.passed + counts.failed + counts.skipped === 0) throw new SetupError('No test ran.')
   const skipped = counts.skipped > 0 ? `, ${counts.skipped} skipped` : ''
   console.log(`${counts.passed} passed, ${counts.failed} failed${skipped}`)
   if (counts.failed > 0) process.exitCode = 1
 }
 
-module.exports = { executableOf, report, runBrittle, runNative }
+module.exports = { executableOf, report, restrictTo, runBrittle, runNative }

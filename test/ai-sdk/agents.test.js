@@ -216,6 +216,7 @@ for (const display of ['summarized', 'omitted']) {
 }
 
 test('SmolLM3 streams a tool loop through both SDKs', {
+  models: ['REASONER'],
   skip: !REASONER,
   timeout: 900_000
 }, async (t) => {

@@ -191,6 +191,7 @@ test('embeddings and reranking, served and direct', needsEmbedders, async (t) =>
 })
 
 test('SmolLM3 answers, calls a tool and fills a schema through both clients', {
+  models: ['REASONER'],
   skip: !REASONER,
   timeout: 300_000
 }, async (t) => {

@@ -6,7 +6,7 @@ const { deflateSync } = require('node:zlib')
 const { files } = require('thinkcap/hub')
 const { randomModel } = require('../fixtures/models')
 const { blankPng, png, square } = require('../fixtures/pictures')
-const { Llm, ROOT, env, fileOf, load } = require('../helpers')
+const { Llm, ROOT, env, fileOf, load, needsModels } = require('../helpers')
 const { startHub } = require('../helpers/hub')
 const { sweepMemory } = require('../helpers/memory-sweep')
 const { exec } = require('../helpers/processes')
@@ -15,8 +15,10 @@ const MODEL = env('THINKCAP_TEST_MODEL')
 const FIT = [process.execPath, path.join(ROOT, 'test/fixtures/programs/fit.js'), MODEL]
 const VISION = JSON.parse(env('THINKCAP_TEST_VISION') || 'null')
 const COMMAND = [process.execPath, path.join(ROOT, 'dist/lib/cli/main.js')]
+const needsBoth = needsModels('MODEL', 'VISION')
 const needsLinux = {
-  skip: process.platform !== 'linux' || (!(MODEL && VISION) && !env('CI')),
+  ...needsBoth,
+  skip: needsBoth.skip || process.platform !== 'linux',
   timeout: 300_000
 }
 

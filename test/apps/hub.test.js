@@ -4,7 +4,7 @@ const { spawnSync } = require('node:child_process')
 const fs = require('node:fs')
 const path = require('node:path')
 const { scriptedModel, writeShards } = require('../fixtures/models')
-const { ROOT, THINKER } = require('../helpers')
+const { ROOT, THINKER, needsModels } = require('../helpers')
 const { certificate, hashOf, listen, sendRange, startHub, startProxy } = require('../helpers/hub')
 const { RUNTIMES, exec, until } = require('../helpers/processes')
 
@@ -226,7 +226,7 @@ for (const [runtime, executable] of Object.entries(RUNTIMES)) {
     }
   })
 
-  const online = { skip: !process.env.THINKCAP_TEST_MODEL && !CI, timeout: 300_000 }
+  const online = { ...needsModels('MODEL'), timeout: 300_000 }
   test(`${runtime}: a file of the real model comes from the real hub`, online, async (t) => {
     const env = { ...process.env, HF_HUB_CACHE: await t.tmp() }
     const { paths, message } = await pull(env, 'hf:HuggingFaceTB/SmolLM2-135M-Instruct:vocab.json')

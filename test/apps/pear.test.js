@@ -3,11 +3,11 @@ const test = require('brittle')
 const fs = require('node:fs')
 const path = require('node:path')
 const { text } = require('node:stream/consumers')
-const { ROOT } = require('../helpers')
+const { ROOT, needsModels } = require('../helpers')
 const { certificate, startHub } = require('../helpers/hub')
 
 const file = process.env.THINKCAP_TEST_MODEL
-const options = { skip: !file && !process.env.CI, timeout: 300_000 }
+const options = { ...needsModels('MODEL'), timeout: 300_000 }
 
 test(
   'a Pear worker downloads a model, keeps to a budget, and resumes a chat',

@@ -174,6 +174,6 @@ test('the client loads no native code, and the core none of the extras', async (
     return (await exec([process.execPath, '-e', program], { cwd: ROOT })).stdout
   }
   const [client, core] = [await loadedBy('thinkcap/worklet'), await loadedBy('thinkcap')]
-  t.ok(/bare-rpc/.test(client) && !/require-addon|\.node\b|bare-fs/.test(client))
+  t.ok(/bare-rpc/.test(client) && !/require\.addon|dlopen|bare-fs/.test(client))
   t.ok(/llm\.js/.test(core) && !/bare-rpc|hub.index|fs-native|ai-sdk|lib.cli/.test(core))
 })

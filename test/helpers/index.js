@@ -50,9 +50,16 @@ async function load(t, source, config = {}, options = {}) {
 const loadScript = (t, script, ...rest) => load(t, scriptedModel(script), ...rest)
 const loadRandom = (t, ...rest) => load(t, randomModel('llama'), ...rest)
 
+// The options of a test on real models, each named by the end of its variable, THINKCAP_TEST_….
+// `npm test -- FILE` fetches only those that its tests name. In CI a missing model is a failure.
+const needsModels = (...models) => ({
+  models,
+  skip: !env('CI') && models.some((name) => !env(`THINKCAP_TEST_${name}`))
+})
+
 // The real embedding model and reranker, if they are here.
 const EMBEDDERS = JSON.parse(env('THINKCAP_TEST_EMBEDDERS') || 'null')
-const needsEmbedders = { skip: !EMBEDDERS && !env('CI') }
+const needsEmbedders = needsModels('EMBEDDERS')
 
 async function loadEmbedder(t, kind, config) {
   const embedder = new Llm.Embedder({
@@ -176,6 +183,7 @@ module.exports = {
   loadRandom,
   loadScript,
   needsEmbedders,
+  needsModels,
   promptsOf,
   recorder,
   runProgram,

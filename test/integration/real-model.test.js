@@ -2,11 +2,11 @@
 const test = require('brittle')
 const Ajv = require('ajv')
 const path = require('path')
-const { ROOT, ask, env, load } = require('../helpers')
+const { ROOT, ask, env, load, needsModels } = require('../helpers')
 const { differingTexts } = require('../helpers/languages')
 
 const file = env('THINKCAP_TEST_MODEL')
-const options = { skip: !file && !env('CI'), timeout: 300_000 }
+const options = { ...needsModels('MODEL'), timeout: 300_000 }
 
 // A model that has no reasoning of its own gets a template that opens a block.
 async function loadThinking(t, config) {

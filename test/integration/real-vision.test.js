@@ -1,10 +1,10 @@
 // On SmolVLM-256M-Instruct, whose files `npm test` names in THINKCAP_TEST_VISION.
 const test = require('brittle')
 const { circle, jpeg, media, png, square } = require('../fixtures/pictures')
-const { ask, env, load } = require('../helpers')
+const { ask, env, load, needsModels } = require('../helpers')
 const { differingTexts } = require('../helpers/languages')
 
-const options = { skip: !env('THINKCAP_TEST_VISION') && !env('CI'), timeout: 300_000 }
+const options = { ...needsModels('VISION'), timeout: 300_000 }
 
 test('the real model tells pictures apart, and a cancel interrupts one', options, async (t) => {
   const files = JSON.parse(env('THINKCAP_TEST_VISION'))

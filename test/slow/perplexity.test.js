@@ -1,8 +1,9 @@
 const test = require('brittle')
 const { perplexities } = require('../../bench/lib/perplexity')
+const { needsModels } = require('../helpers')
 
 const file = process.env.THINKCAP_TEST_MODEL
-const options = { skip: !file && !process.env.CI, timeout: 600_000 }
+const options = { ...needsModels('MODEL'), timeout: 600_000 }
 
 test("the real model's perplexity is within 0.5% of that with ggml's kernels", options, (t) => {
   const [ours, theirs] = perplexities(file, 'f16', 8)

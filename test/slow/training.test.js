@@ -1,9 +1,9 @@
 const test = require('brittle')
 const path = require('node:path')
-const { ROOT, runProgram } = require('../helpers')
+const { ROOT, runProgram, needsModels } = require('../helpers')
 
 const file = process.env.THINKCAP_TEST_MODEL
-const options = { skip: !file && !process.env.CI, timeout: 900_000 }
+const options = { ...needsModels('MODEL'), timeout: 900_000 }
 
 test('the example teaches the real model to think', options, async (t) => {
   const example = path.join(ROOT, 'examples/teach-to-think.js')
