@@ -1,5 +1,6 @@
 // npm run bench:answers: whether 'auto' thinks where it should, whether the right tool is called and
-// its result used, and whether a long answer is whole. docs/choosing-a-budget.md and docs/tools.md have figures.
+// its result used, and whether a long answer is whole.
+// docs/performance-reasoning.md and docs/performance-tools.md have figures.
 const path = require('node:path')
 const { countOf, readArguments } = require('../scripts/lib/arguments')
 const { build } = require('../scripts/lib/build')

@@ -1,4 +1,4 @@
-// npm run bench:cuts: how good the answers are after a thought is cut. docs/choosing-a-budget.md has figures.
+// npm run bench:cuts: how good the answers are after a thought is cut. docs/performance-reasoning.md has figures.
 const { countOf, readArguments } = require('../scripts/lib/arguments')
 const { build } = require('../scripts/lib/build')
 const { SetupError, main, userPath } = require('../scripts/lib/shell')

@@ -13,7 +13,7 @@ namespace thinkcap {
 // A text makes progress wherever it completes a line, or a stretch of 64 bytes, that has not
 // occurred twice before. One repeat is allowed, because models check their work by restating it
 // once. Lines that differ in any one byte, such as a table's rows, all count as progress.
-// docs/choosing-a-budget.md has figures on recorded reasoning.
+// docs/performance-reasoning.md has figures on recorded reasoning.
 class LoopDetector {
  public:
   // Takes the bytes of one token.

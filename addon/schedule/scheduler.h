@@ -28,9 +28,6 @@ class Scheduler {
 
   void submit(std::unique_ptr<Job> job);
 
-  // Gives free slots to waiting jobs, oldest first.
-  void admit();
-
   // Starts a job that has been waiting for a KV state: see JobHooks::fetch_state. If `snapshot` is
   // empty, the job starts with what its slot holds.
   void restore(RequestId id, std::optional<Snapshot> snapshot);
@@ -101,6 +98,9 @@ class Scheduler {
   // frees its slot. The job's entry stays in `running_`, with a null job, until `sweep` removes it.
   template <typename Action>
   void drive(Running& running, Action action);
+
+  // Gives free slots to waiting jobs, oldest first.
+  void admit();
 
   void start(std::unique_ptr<Job> job, Slot& slot, std::optional<Snapshot> snapshot);
   Decoder::Outcome decode(const std::vector<Running*>& members, std::span<const BatchEntry> batch);

@@ -103,7 +103,8 @@ void check_trainable(const llama_model* model) {
   }
   throw Error(ErrorCode::unsupported, "ggml has no backward pass for this " + model->arch_name() +
                                           " model. Dense models of the architectures llama, qwen2, "
-                                          "qwen3 and smollm3 can be trained.");
+                                          "qwen3 and smollm3 can be trained, unless they have a "
+                                          "sliding window, ALiBi or rotated weights.");
 }
 
 Backpropagation::Backpropagation(llama_model* model, Lora& lora, size_t context,
