@@ -2,8 +2,10 @@
 const fs = require('node:fs')
 const path = require('node:path')
 const { cacheFolder } = require('./folders')
-const { SetupError, capture, step } = require('./shell')
+const { SetupError, run, step } = require('./shell')
 const { has } = require('./tools')
+
+const MICROMAMBA = 'https://mamba.readthedocs.io'
 
 /**
  * @param {string} name
@@ -15,9 +17,7 @@ function condaPrefix(name, packages, platform) {
   const mark = path.join(prefix, 'thinkcap-packages')
   if (fs.existsSync(mark) && fs.readFileSync(mark, 'utf8') === packages.join()) return prefix
   if (!has('micromamba')) {
-    throw new SetupError(
-      `Getting ${packages.join(', ')} needs micromamba: https://mamba.readthedocs.io`
-    )
+    throw new SetupError(`Getting ${packages.join(', ')} needs micromamba: ${MICROMAMBA}`)
   }
   step(`Installing ${packages.join(', ')}`)
   fs.rmSync(prefix, { recursive: true, force: true })
@@ -27,11 +27,11 @@ function condaPrefix(name, packages, platform) {
     '--override-channels',
     ...(platform ? ['--platform', platform] : [])
   ]
-  capture('micromamba', ['create', '--yes', '--quiet', '--prefix', prefix, ...channel, ...packages])
+  run('micromamba', ['create', '--yes', '--prefix', prefix, ...channel, ...packages])
   fs.writeFileSync(mark, packages.join())
   return prefix
 }
 
 const node22Prefix = () => condaPrefix('node-22', ['nodejs=22'])
 
-module.exports = { condaPrefix, node22Prefix }
+module.exports = { MICROMAMBA, condaPrefix, node22Prefix }
