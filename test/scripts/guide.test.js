@@ -218,7 +218,7 @@ function calling(name, values, answer) {
     ...withTemplate(vendoredTemplate('Qwen-Qwen3-0.6B')),
     'llama.context_length': ['u32', 8192]
   }
-  return scriptedModel(script, { metadata, otherwise: '</think>' })
+  return scriptedModel(script, { metadata, otherwise: ['</think>', '<tool_call>', answer] })
 }
 
 test('the program with tools runs a tool, and shows its result', async (t) => {
