@@ -1,5 +1,5 @@
 // Teaches a model that does not reason to add up step by step, in a block that it opens and closes.
-// Ctrl-C pauses, and the same command goes on. docs/finetuning.md has what comes of it.
+// Ctrl-C pauses, and the same command goes on. docs/performance-tools.md has the results.
 //
 //   node examples/teach-to-think.js MODEL.gguf FOLDER [EXAMPLES]
 const fs = require('node:fs')

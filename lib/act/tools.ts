@@ -68,7 +68,7 @@ export interface ExecutableTool<Schema = unknown> {
   /**
    * Performs a call, and may be async. The model is given the returned value: text and
    * {@link contentParts} as they are, and anything else as JSON. If the function throws, the model
-   * is given the error's message.
+   * is told that the call has failed, and is given the error's message.
    */
   execute(args: ArgumentsOf<Schema>, context: ToolContext): unknown
 }
@@ -190,13 +190,16 @@ export async function execute(
 ): Promise<ToolResult> {
   const { id, name } = call
   if (signal.aborted) return failedResult(call, cancelledCall())
+  if (call.error) return failedResult(call, call.error)
+  if (!executor) return failedResult(call, new Error(`The tool ${name} is not available now.`))
   try {
-    if (call.error) throw call.error
-    if (executor === undefined) throw new Error(`The tool ${name} is not available now.`)
     const value = await executor.execute(call.arguments, { id, signal: signal as ToolSignal })
     return { id, name, content: contentOf(value), value }
   } catch (error) {
     // A request that is aborted may have reached its server.
-    return signal.aborted ? unknownResult(call, error) : failedResult(call, error)
+    if (signal.aborted) return unknownResult(call, error)
+    // A small model may take a bare message such as "timeout" for a result, and claim success.
+    const content = JSON.stringify({ success: false, error: failureText(error) })
+    return { id, name, content, error }
   }
 }

@@ -7,7 +7,7 @@ import type { Message } from '../options/prompt'
 import type { SavedMessage } from '../options/saved-messages'
 import { meantBy } from '../options/table'
 import { paramsOf } from '../tune/experiment'
-import { note } from './terminal'
+import { note, shortened } from './terminal'
 
 export interface ChatState {
   model: Llm
@@ -44,9 +44,7 @@ export async function showLastTurns(state: ChatState): Promise<void> {
         ? [content]
         : content.map((part) => ('text' in part ? part.text : '[image or sound]'))
     const text = parts.join(' ')
-    note(
-      `${role === 'user' ? '> ' : ''}${text.length > SHOWN_LENGTH ? `${text.slice(0, SHOWN_LENGTH)}…` : text}`
-    )
+    note(`${role === 'user' ? '> ' : ''}${shortened(text, SHOWN_LENGTH)}`)
   }
 }
 

@@ -4,7 +4,7 @@ import type { ActEvent } from '../act/response'
 import { reasonOf } from '../core/errors'
 import type { Result, Stats } from '../core/types'
 import { bar, clearStatus, lineBreaker, showStatus } from './status'
-import { dim, endLine, note, write } from './terminal'
+import { dim, endLine, note, shortened, write } from './terminal'
 
 export interface Display {
   isQuiet: boolean | undefined
@@ -33,7 +33,7 @@ function showResult({ name, content, error }: Extract<ActEvent, { type: 'tool-re
   const shown = error === undefined ? content : reasonOf(error)
   const text = typeof shown === 'string' ? shown.replace(/\s+/g, ' ') : '[image or sound]'
   clearStatus()
-  note(`${name}: ${text.length > SHOWN_LENGTH ? `${text.slice(0, SHOWN_LENGTH)}…` : text}`)
+  note(`${name}: ${shortened(text, SHOWN_LENGTH)}`)
 }
 
 /** A run's response, or a tool loop's. */

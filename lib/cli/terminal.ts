@@ -34,3 +34,7 @@ export function note(text: string): void {
 export function print(text: string): void {
   write(stdout, `${text}\n`)
 }
+
+export function shortened(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length)}…` : text
+}

@@ -91,7 +91,17 @@ for (const [kind, reach] of [
       const { event, seen } = await actWith(() => value)
       t.alike([seen, 'error' in event], [json, false])
     }
-    t.is((await actWith(() => Promise.reject({ status: 404 }))).seen, 'It failed: {"status":404}')
+  })
+
+  test(`${kind}: the model is told that a tool which throws has not succeeded`, async (t) => {
+    for (const [thrown, error] of [
+      [new Error('No "id"'), 'No "id"'],
+      [{ status: 404 }, 'It failed: {"status":404}']
+    ]) {
+      const { event, seen } = await actWith(() => Promise.reject(thrown))
+      t.alike(JSON.parse(seen), { success: false, error })
+      t.is(event.error, thrown)
+    }
   })
 
   test(`${kind}: a tool that has run has not failed, whatever it returns`, async (t) => {

@@ -72,7 +72,8 @@ for (const [version, sdk] of Object.entries(SDKS)) {
         events.map((each) => [each.name, each])
       )
       t.alike([read.content, read.error], ['Note 7\nMilk', undefined])
-      t.alike([fail.content, fail.error.message], ['No such note.', 'No such note.'])
+      t.alike(JSON.parse(fail.content), { success: false, error: 'No such note.' })
+      t.is(fail.error.message, 'No such note.')
       t.is(count.content, '{"notes":2}')
       t.alike(photo.content, [
         { type: 'text', text: 'A cat' },
