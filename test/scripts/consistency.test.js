@@ -68,6 +68,15 @@ test("phones are checked against the example's React Native, and built with its 
   t.ok(read('.github/workflows/prebuilds.yml').includes(`NDK: ${NDK_VERSION}\n`))
 })
 
+test("the phone guide shows the example's own code, and names this version's tarball", (t) => {
+  const page = read('docs/guides/phone-app.md')
+  for (const name of ['worklet.js', 'assistant.js'])
+    t.ok(page.includes(read(`examples/react-native/${name}`)), name)
+  const { version } = JSON.parse(read('package.json'))
+  t.ok(page.includes(`thinkcap-${version}.tgz`))
+  t.is(/^## (.*)/m.exec(read('CHANGELOG.md').replace('## Unreleased', ''))[1], version)
+})
+
 test('CommonJS has the same names as ES modules', (t) => {
   const exported = statementsOf(read('lib/api.ts')).flatMap(({ specifiers }) =>
     specifiers.map((each) => each.exported.name)
