@@ -114,7 +114,10 @@ export const LOADING = {
    * phones](docs/models.md#replacing-a-models-file).
    */
   load_mode: { kind: oneOf('auto', 'none', 'mmap', 'mlock', 'mmap+mlock', 'dio'), default: 'auto' },
-  /** Whether to use flash attention. `'auto'` turns it on, except for BitNet models. */
+  /**
+   * Whether to use flash attention. `'auto'` turns it on, except for BitNet and Grok models, and on
+   * a GPU that cannot compute it.
+   */
   flash_attn: { kind: onOffAuto, default: 'auto' },
   /**
    * The type in which the KV cache stores its keys. See

@@ -5,6 +5,7 @@ const fs = require('node:fs')
 const path = require('node:path')
 const { pathToFileURL } = require('node:url')
 const { readArguments } = require('../../dist/lib/cli/arguments')
+const phoneApp = require('../../examples/react-native/package.json')
 const { scripts } = require('../../package.json')
 const { binOf } = require('../../scripts/lib/shell')
 const { SEEING_WORDS, randomProjector } = require('../fixtures/attachments')
@@ -97,7 +98,8 @@ test('every block of JSON parses, and every command is one that exists', (t) => 
     if (words.includes('thinkcap'))
       t.execution(() => readArguments(words.slice(words.indexOf('thinkcap') + 1)), line)
     const [, run, name] = /\bnpm (run )?([\w:]+)/.exec(line) ?? []
-    if (run || (name && !['init', 'install', 'pack'].includes(name))) t.ok(name in scripts, line)
+    if (run || (name && !['init', 'install', 'pack'].includes(name)))
+      t.ok(name in scripts || name in phoneApp.scripts, line)
   }
 })
 
