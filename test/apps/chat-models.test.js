@@ -185,7 +185,10 @@ for (const [kind, make] of Object.entries(KINDS)) {
     const model = await loaded(t, CALLS)
     const resultOf = async (tool) =>
       (await (await model.act([tool, QUESTION])).result()).messages[1].content
-    t.is(await resultOf(weather(() => Promise.reject(new Error('No signal')))), 'No signal')
+    t.is(
+      await resultOf(weather(() => Promise.reject(new Error('No signal')))),
+      '{"success":false,"error":"No signal"}'
+    )
     const strict = z.object({ city: z.string().refine((city) => city !== 'Oslo', 'Not there') })
     t.ok(/Not there/.test(await resultOf(weather(() => t.fail('it ran'), strict))))
     await fails(t, model.act([weather(undefined), QUESTION]), 'INVALID_ARGUMENT', /execute/)
