@@ -99,8 +99,11 @@ test('thinkcap/testing loads in Jest and Vitest, with no binary', options, async
   }
 })
 
-// Node with its npm, git, and a compiler with its binutils. npm runs scripts through `sh`.
-const PREREQUISITES = ['node', 'npm', 'sh', 'git', 'gcc', 'g++', 'as', 'ld', 'ar', 'ranlib']
+const PREREQUISITES = [
+  ...['node', 'npm', 'sh'], // npm runs scripts through a shell.
+  ...['git', 'basename', 'sed', 'uname'], // git's own scripts call these.
+  ...['gcc', 'g++', 'as', 'ld', 'ar', 'ranlib']
+]
 
 test('a git URL builds with only Node, git and a compiler, and shows it', options, async (t) => {
   const PATH = await t.tmp()
