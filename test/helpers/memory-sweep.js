@@ -20,8 +20,9 @@ async function sweepMemory(args, { from, step }) {
   const faults = []
   let [refusals, fitting] = [0, 0]
   for (let limit = from; fitting < 2 && limit < 2000; limit += step) {
-    const shell = `ulimit -d ${limit * MB}; exec timeout 120 "$@"`
-    const ended = await exec(['sh', '-c', shell, 'sh', process.execPath, PROGRAM, ...args])
+    const shell = `ulimit -d ${limit * MB}; exec "$@"`
+    const command = ['sh', '-c', shell, 'sh', process.execPath, PROGRAM, ...args]
+    const ended = await exec(command, { timeout: 120_000 })
     if (!ended.stdout.startsWith('Started')) continue
     const fault = faultOf(ended)
     if (fault) faults.push(`${limit} MB ${fault}`)

@@ -10,8 +10,8 @@ const ENV = Object.fromEntries(
 )
 
 // The promise has the `child`. With `input: null`, standard input stays open.
-function exec([program, ...args], { env, input = '', cwd } = {}) {
-  const child = spawn(program, args, { cwd, env: { ...ENV, ...env } })
+function exec([program, ...args], { env, input = '', cwd, timeout } = {}) {
+  const child = spawn(program, args, { cwd, timeout, env: { ...ENV, ...env } })
   const output = { stdout: '', stderr: '' }
   for (const name of Object.keys(output)) {
     child[name].setEncoding('utf8').on('data', (text) => {
