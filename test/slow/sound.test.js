@@ -20,6 +20,16 @@ const SOUNDS = {
 const TEMPLATE = '{% for message in messages %}{{ message.content }}{% endfor %}'
 const FLAGS = '-p ? -n 32 -c 4096 --temp 0 -t 1 -fa off -ctk f32 -ctv f32 --jinja --no-warmup'
 
+// The tool prints from another thread, and does not wait for that thread when it exits. So on a busy
+// machine the end of its output may be lost. Whole output ends in an empty line.
+async function replyOfTool(command) {
+  for (let tries = 0; tries < 10; tries++) {
+    const { stdout } = await exec([...command, ...FLAGS.split(' ')])
+    if (/\S\s*\n\n$/.test(stdout)) return stdout.trim()
+  }
+  throw new Error('llama-mtmd-cli never printed a whole reply')
+}
+
 for (const kind of Object.keys(SOUND_KINDS)) {
   for (const architecture of ['llama', 'qwen2vl']) {
     test(`${kind} on ${architecture}: the reply is llama-mtmd-cli's`, {
@@ -37,9 +47,8 @@ for (const kind of Object.keys(SOUND_KINDS)) {
         fs.writeFileSync(file, bytes)
         const inputs = ['-m', files.model, '--mmproj', files.projectionModel, '--audio', file]
         const command = [toolPath('llama-mtmd-cli'), ...inputs, '--chat-template', TEMPLATE]
-        const { stdout } = await exec([...command, ...FLAGS.split(' ')])
         const { text } = await ask(model, [media(file), { role: 'user', content: '?' }])
-        t.is(text, stdout.trim(), name)
+        t.is(text, await replyOfTool(command), name)
         texts.add(text)
       }
       t.ok(texts.size > 2, 'the reply depends on the sound')
