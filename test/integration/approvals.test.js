@@ -1,12 +1,13 @@
 // Calls that need the user's approval, on a model that pays bill 1, then 2 and 3, then 4.
 const test = require('brittle')
 const path = require('path')
-const { AWAITS_APPROVAL, UNKNOWN_OUTCOME } = require('../../dist/lib/options/late-results')
-const { scriptedModel } = require('../../dist/lib/testing')
-const { connect, serve } = require('../../dist/lib/worklet')
 const { paymentsConfig, paymentsModel } = require('../fixtures/payments')
-const { Llm, abortable, collect, fails, fileOf } = require('../helpers')
+const { Llm, PACKAGE, abortable, collect, fails, fileOf } = require('../helpers')
 const { streamPair } = require('../helpers/streams')
+
+const { AWAITS_APPROVAL, UNKNOWN_OUTCOME } = require(`${PACKAGE}/dist/lib/options/late-results`)
+const { scriptedModel } = require(`${PACKAGE}/dist/lib/testing`)
+const { connect, serve } = require(`${PACKAGE}/dist/lib/worklet`)
 
 const QUESTION = { role: 'user', content: 'Pay the bills.' }
 const billsOf = (calls) => calls.map((call) => call.arguments.bill)

@@ -2,11 +2,12 @@
 const test = require('brittle')
 const fs = require('fs')
 const path = require('path')
-const { connect, serve } = require('../../dist/lib/worklet')
 const { seeded } = require('../fixtures/models')
 const { BILLS, faultsIn, payBills, paymentsConfig, paymentsModel } = require('../fixtures/payments')
-const { Llm, fileOf, runProgram, sleep } = require('../helpers')
+const { Llm, PACKAGE, fileOf, runProgram, sleep } = require('../helpers')
 const { streamPair } = require('../helpers/streams')
+
+const { connect, serve } = require(`${PACKAGE}/dist/lib/worklet`)
 
 const options = { timeout: 300_000 }
 

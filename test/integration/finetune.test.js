@@ -2,11 +2,12 @@
 const test = require('brittle')
 const fs = require('fs')
 const path = require('path')
-const { readTrainingFile } = require('../../dist/lib/finetune/data')
-const { planFinetune } = require('../../dist/lib/finetune/options')
 const { randomModel } = require('../fixtures/models')
-const { ROOT, ask, fails, fileOf, load, recorder, runProgram } = require('../helpers')
+const { PACKAGE, ROOT, ask, fails, fileOf, load, recorder, runProgram } = require('../helpers')
 const { CHATS, LESSONS, chatOf, recipe, train } = require('../helpers/training')
+
+const { readTrainingFile } = require(`${PACKAGE}/dist/lib/finetune/data`)
+const { planFinetune } = require(`${PACKAGE}/dist/lib/finetune/options`)
 
 const pupil = (architecture = 'llama') => randomModel(architecture, { anyToken: true })
 const checkpointOf = (options) => path.join(options.checkpointSaveDir, 'checkpoint.gguf')

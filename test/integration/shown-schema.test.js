@@ -1,11 +1,12 @@
 // What the model reads of a schema, and what the app gets while the answer is written.
 const test = require('brittle')
 const path = require('path')
-const { connect, serve } = require('../../dist/lib/worklet')
 const { chain, randomModel } = require('../fixtures/models')
 const { EOS } = require('../fixtures/vocabulary')
-const { BRIEF, EXACT, ask, collect, fails, load, loadScript } = require('../helpers')
+const { BRIEF, EXACT, PACKAGE, ask, collect, fails, load, loadScript } = require('../helpers')
 const { streamPair } = require('../helpers/streams')
+
+const { connect, serve } = require(`${PACKAGE}/dist/lib/worklet`)
 
 const PRICE = {
   $schema: 'https://json-schema.org/draft/2020-12/schema',

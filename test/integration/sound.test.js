@@ -2,7 +2,6 @@
 const test = require('brittle')
 const fs = require('fs')
 const path = require('path')
-const { connect, serve } = require('../../dist/lib/worklet')
 const {
   SEEING_WORDS,
   SOUND_KINDS,
@@ -12,8 +11,10 @@ const {
 const { randomModel, seeded } = require('../fixtures/models')
 const { media, png } = require('../fixtures/pictures')
 const { flac, mp3, tone, wav } = require('../fixtures/sounds')
-const { EXACT, Llm, ask, fails, fileOf, load, loadRandom } = require('../helpers')
+const { EXACT, Llm, PACKAGE, ask, fails, fileOf, load, loadRandom } = require('../helpers')
 const { streamPair } = require('../helpers/streams')
+
+const { connect, serve } = require(`${PACKAGE}/dist/lib/worklet`)
 
 const [LOW, HIGH] = [tone(1), tone(1, { pitch: 900 })]
 const QUESTION = { role: 'user', content: 'What is it?' }

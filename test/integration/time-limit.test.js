@@ -1,10 +1,21 @@
 // max_seconds through the API. test/native/deadline-test.cpp has the timing, on a clock of its own.
 const test = require('brittle')
 const path = require('path')
-const { shareTime } = require('../../dist/lib/options/time-limit')
-const { scriptedModel } = require('../../dist/lib/testing')
 const { chain } = require('../fixtures/models')
-const { BRIEF, ENDLESS, THINKER, ask, fails, firstChunk, loadScript, sleep } = require('../helpers')
+const {
+  BRIEF,
+  ENDLESS,
+  PACKAGE,
+  THINKER,
+  ask,
+  fails,
+  firstChunk,
+  loadScript,
+  sleep
+} = require('../helpers')
+
+const { shareTime } = require(`${PACKAGE}/dist/lib/options/time-limit`)
+const { scriptedModel } = require(`${PACKAGE}/dist/lib/testing`)
 
 const RAMBLER = { ...chain('<|assistant|>', 'on ', 'and '), 'and ': 'on ' }
 

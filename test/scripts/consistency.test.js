@@ -87,3 +87,14 @@ test('CommonJS has the same names as ES modules', (t) => {
   const types = namespace.body.body.map(({ declaration }) => declaration.id.name)
   t.alike([...new Set([...types, ...Object.keys(Llm)])].sort(), exported.sort())
 })
+
+// The release suites test a copy of the package, whose classes are not those of dist/.
+test('the tests that also run on a copy of the package load nothing from dist/', (t) => {
+  const files = ['integration', 'gpu', 'platform'].flatMap((suite) =>
+    fs.readdirSync(path.join(ROOT, 'test', suite)).map((name) => `test/${suite}/${name}`)
+  )
+  t.alike(
+    files.filter((file) => /require\('(\.\.\/\.\.\/dist|thinkcap)/.test(read(file))),
+    []
+  )
+})
