@@ -16,8 +16,8 @@ class ConversationFiles {
  public:
   // `identity` names the model and the settings that saved KV state must match: see
   // cache/conversation-file.h.
-  ConversationFiles(DecodeThread& decoder, std::string identity)
-      : decoder_(&decoder), identity_(std::move(identity)) {}
+  ConversationFiles(DecodeThread& decoder, std::string identity, const SessionHost& host)
+      : decoder_(&decoder), identity_(std::move(identity)), disk_(*host.inbox) {}
 
   [[nodiscard]] OpenedConversation open(const OpenConversationCommand& command) const;
 

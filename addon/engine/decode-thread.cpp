@@ -1,6 +1,7 @@
 #include "engine/decode-thread.h"
 
 #include "config/memory-plan.h"
+#include "llama/system-memory.h"
 
 namespace thinkcap {
 namespace {
@@ -14,22 +15,24 @@ uint64_t shelf_limit(uint64_t held) {
 
 using Timing = Inbox::Timing;
 
-DecodeThread::DecodeThread(LoadedModel& model, const SessionHost& host, OnFailure on_failure)
+DecodeThread::DecodeThread(LoadedModel& model, const SessionHost& host)
     : model_(&model),
       is_open_(host.is_open),
-      scheduler_(model.decoder, model.make_drafters(), model.projector.get(), clock_, shelf_limit),
-      thread_([this, log = host.log, on_failure = std::move(on_failure)] {
-        const LogCapture capture(log);
-        try {
-          work();
-        } catch (const std::exception&) {
-          on_failure(std::current_exception());
-        }
-      }) {}
+      scheduler_(model.decoder, model.make_drafters(), model.projector.get(), clock_, shelf_limit) {
+  require_room_for_thread();
+  thread_ = std::thread([this, log = host.log, supervisor = host.inbox] {
+    try {
+      const LogCapture capture(log);
+      work();
+    } catch (const std::exception&) {
+      supervisor->fail(std::current_exception());
+    }
+  });
+}
 
 void DecodeThread::stop() {
   if (!thread_.joinable()) return;
-  inbox_.post([this] { is_stopping_ = true; }, Timing::interrupting);
+  inbox_.stop();
   thread_.join();
 }
 
@@ -39,10 +42,9 @@ bool DecodeThread::has_work() {
 }
 
 void DecodeThread::work() {
-  while (!is_stopping_) {
+  while (inbox_.run(!has_work())) {
     if (has_work()) is_training() ? finetuning_->step() : scheduler_.step();
     if (failure_) std::rethrow_exception(failure_);
-    inbox_.run(!has_work());
   }
 }
 

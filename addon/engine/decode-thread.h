@@ -20,10 +20,8 @@ namespace thinkcap {
 // that `submit` and `cancel` may go ahead of other tasks during a long step.
 class DecodeThread {
  public:
-  // Reports an exception that belongs to no single run. The thread ends after this call.
-  using OnFailure = std::function<void(std::exception_ptr)>;
-
-  DecodeThread(LoadedModel& model, const SessionHost& host, OnFailure on_failure);
+  // An exception that belongs to no single run ends the thread, and goes to the host's inbox.
+  DecodeThread(LoadedModel& model, const SessionHost& host);
   ~DecodeThread() { stop(); }
 
   // Has the thread run the tasks that were posted so far, and waits for the thread to end.
@@ -78,8 +76,7 @@ class DecodeThread {
   std::shared_ptr<Finetuning> finetuning_;
   Inbox inbox_;
   std::exception_ptr failure_;  // Thrown by a task during a step, and rethrown after the step.
-  bool is_stopping_ = false;
-  std::thread thread_;  // Declared last, so that it starts when the other members are ready.
+  std::thread thread_;
 };
 
 }  // namespace thinkcap

@@ -7,10 +7,13 @@ namespace thinkcap {
 
 EmbedderSession::EmbedderSession(const LoadOptions& options, std::optional<Pooling> pooling,
                                  const LoadProgress& on_progress, const SessionHost& host)
-    : log_(host.log), model_(options, pooling, on_progress, [this] {
-        return std::ranges::all_of(batch_,
-                                   [](const CallPtr& call) { return call->has_ended.load(); });
-      }) {
+    : log_(host.log),
+      model_(options, pooling, on_progress,
+             [this] {
+               return std::ranges::all_of(
+                   batch_, [](const CallPtr& call) { return call->has_ended.load(); });
+             }),
+      worker_(*host.inbox) {
   model_.on_gpu_lost = host.on_gpu_lost;
 }
 

@@ -52,7 +52,7 @@ void Engine::post(RequestId id, std::string type, std::string body) {
 
 void Engine::close() {
   is_closing_ = true;
-  inbox_.post([] {});
+  inbox_.stop();
 }
 
 void Engine::log(LogLevel level, const std::string& line) const {
@@ -66,8 +66,9 @@ void Engine::work() {
     serve();
   } catch (const std::exception& cause) {
     // A run's own failure ends only that run, and never comes here. An exception here means that
-    // the model cannot go on even on the CPU, or that the scheduler is out of memory.
-    reason = cause.what();
+    // the model cannot go on even on the CPU, or that memory has run out.
+    replace_session(nullptr);  // The model is freed first, because the report needs memory too.
+    reason = Error::from(cause, ErrorCode::backend_failed).what();
     log(LogLevel::error, "The engine stopped: " + reason);
   }
   replace_session(nullptr);

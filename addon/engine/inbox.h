@@ -3,15 +3,19 @@
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
-#include <deque>
+#include <exception>
 #include <functional>
 #include <mutex>
 #include <utility>
+#include <vector>
 
 namespace thinkcap {
 
 // A queue of tasks for one thread. Any thread may post a task, and the owning thread runs the tasks
 // in order, except as `Timing` allows.
+//
+// Only `post` allocates memory. So a thread can be stopped, or told of a failure, when memory has
+// run out.
 class Inbox {
  public:
   using Task = std::function<void()>;
@@ -30,18 +34,39 @@ class Inbox {
     arrived_.notify_one();
   }
 
-  // Runs every task that has been posted. With `wait`, first waits until there is a task.
-  void run(bool wait) {
+  // Asks the owning thread to interrupt its step, run the tasks that were posted so far, and end.
+  void stop() {
+    const std::lock_guard lock(mutex_);
+    is_stopped_ = true;
+    has_urgent_task_ = true;
+    arrived_.notify_one();
+  }
+
+  // Hands another thread's exception to the owning thread, where `run` throws it.
+  void fail(const std::exception_ptr& failure) {
+    const std::lock_guard lock(mutex_);
+    if (!failure_) failure_ = failure;
+    arrived_.notify_one();
+  }
+
+  // Runs every task that has been posted. With `wait`, first waits for a task, a stop or a failure.
+  // Returns false once the owning thread should end.
+  bool run(bool wait) {
     std::unique_lock lock(mutex_);
-    if (wait) arrived_.wait(lock, [this] { return !entries_.empty(); });
-    std::deque<Entry> entries = std::exchange(entries_, {});
+    if (wait) arrived_.wait(lock, [this] { return !entries_.empty() || is_stopped_ || failure_; });
+    std::vector<Entry> entries = std::exchange(entries_, {});
+    const std::exception_ptr failure = failure_;
+    const bool goes_on = !is_stopped_;
     has_urgent_task_ = false;
     lock.unlock();
-    for (; !entries.empty(); entries.pop_front()) entries.front().task();
+    // A task may hold much memory, so each task is destroyed as soon as it has run.
+    for (Entry& entry : entries) std::exchange(entry.task, nullptr)();
+    if (failure) std::rethrow_exception(failure);
+    return goes_on;
   }
 
   // Runs the `during_step` tasks that come before the first `interrupting` task. Returns whether an
-  // `interrupting` task is waiting.
+  // `interrupting` task or a stop is waiting.
   bool run_during_step() {
     if (!has_urgent_task_) return false;
     std::unique_lock lock(mutex_);
@@ -53,8 +78,8 @@ class Inbox {
       task();
       lock.lock();
     }
-    has_urgent_task_ = false;
-    return false;
+    has_urgent_task_ = is_stopped_;
+    return is_stopped_;
   }
 
  private:
@@ -65,7 +90,9 @@ class Inbox {
 
   std::mutex mutex_;
   std::condition_variable arrived_;
-  std::deque<Entry> entries_;
+  std::vector<Entry> entries_;
+  std::exception_ptr failure_;
+  bool is_stopped_ = false;
   // Lets `run_during_step` return without locking when no urgent task has been posted.
   std::atomic<bool> has_urgent_task_ = false;
 };

@@ -26,13 +26,10 @@ LlmSession::LlmSession(const LoadOptions& options, const LoadProgress& on_progre
       model_(options, on_progress, [this] { return decoder_.should_stop(); }),
       builder_(model_.vocab, model_.chat_template,
                {model_.settings.slot_context, options.n_discarded, options.system_prompt}),
-      decoder_(model_, host_,
-               [inbox = host_.inbox](const std::exception_ptr& failure) {
-                 inbox->post([failure] { std::rethrow_exception(failure); });
-               }),
-      files_(decoder_, model_.identity()),
+      decoder_(model_, host_),
+      files_(decoder_, model_.identity(), host_),
       prompt_cache_(
-          PromptCache::open(options.prompt_cache_dir, model_.identity(), decoder_, host_.log)) {
+          PromptCache::open(options.prompt_cache_dir, model_.identity(), decoder_, host_)) {
   model_.on_gpu_lost = host_.on_gpu_lost;
 }
 

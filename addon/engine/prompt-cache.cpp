@@ -11,13 +11,13 @@ constexpr size_t kShortestPreamble = 16;
 }  // namespace
 
 std::unique_ptr<PromptCache> PromptCache::open(const std::string& path, std::string identity,
-                                               DecodeThread& decoder, LogSink log) {
+                                               DecodeThread& decoder, const SessionHost& host) {
   if (path.empty()) return nullptr;
   constexpr uint64_t kMegabyte = 1 << 20;
   const uint64_t limit = (is_desktop(kThisPlatform) ? 2048 : 512) * kMegabyte;
   try {
     return std::make_unique<PromptCache>(PreambleFolder(path_of(path), std::move(identity), limit),
-                                         decoder, std::move(log));
+                                         decoder, host);
   } catch (const std::filesystem::filesystem_error& cause) {
     throw Error(LoadFailure::not_found, "Cannot make the folder " + path +
                                             " for promptCacheDir: " + cause.code().message() + ".");

@@ -13,10 +13,10 @@ class PromptCache {
  public:
   // Returns null if `path` is empty. Throws MODEL_LOAD_FAILED if the folder cannot be made.
   static std::unique_ptr<PromptCache> open(const std::string& path, std::string identity,
-                                           DecodeThread& decoder, LogSink log);
+                                           DecodeThread& decoder, const SessionHost& host);
 
-  PromptCache(PreambleFolder folder, DecodeThread& decoder, LogSink log)
-      : folder_(std::move(folder)), decoder_(&decoder), log_(std::move(log)) {}
+  PromptCache(PreambleFolder folder, DecodeThread& decoder, const SessionHost& host)
+      : folder_(std::move(folder)), decoder_(&decoder), log_(host.log), disk_(*host.inbox) {}
 
   // Sets the job up to use the cache for the part of `preamble` that the job's prompt begins with.
   // The job fetches that part's KV state if the folder has it, and otherwise stores the state after

@@ -26,9 +26,13 @@ NoticeChannel::~NoticeChannel() {
 void NoticeChannel::send(const std::string& notice) {
   const std::lock_guard lock(shared_->mutex);
   if (shared_->function == nullptr) return;
-  const bool is_first = shared_->pending.empty();
-  shared_->pending.append(is_first ? "[" : ",").append(notice);
-  if (!is_first) return;
+  // `pending` is always empty or a whole JSON list, even if this one allocation fails.
+  const size_t old_size = shared_->pending.size();
+  shared_->pending += (old_size == 0 ? "[" : "") + notice + "]";
+  if (old_size > 0) {
+    shared_->pending[old_size - 1] = ',';
+    return;
+  }
   if (napi_call_threadsafe_function(shared_->function, nullptr, napi_tsfn_nonblocking) != napi_ok) {
     shared_->function = nullptr;  // The runtime is shutting down.
   }
@@ -48,7 +52,7 @@ void NoticeChannel::deliver(napi_env env, napi_value listener, void* context, vo
     const std::lock_guard lock(shared.mutex);
     // The engine was shut down at exit. Bare can crash on JavaScript that runs after that.
     if (shared.function == nullptr) return;
-    notices = std::exchange(shared.pending, "") + "]";
+    notices.swap(shared.pending);
   }
   napi_value text = nullptr;
   napi_value receiver = nullptr;
