@@ -8,10 +8,7 @@
 #include "engine/llm-session.h"
 #include "engine/model-info.h"
 #include "llama/abort-guard.h"
-
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
+#include "llama/heap.h"
 
 namespace thinkcap {
 namespace {
@@ -22,14 +19,6 @@ void inspect_for(const Caller& caller, const InspectCommand& command) {
   } catch (const std::exception& cause) {
     throw Error::from(cause, ErrorCode::model_load_failed);
   }
-}
-
-// glibc does not give small freed blocks back to the system by itself, and a large vocabulary
-// leaves 100 MB of such blocks.
-void return_free_memory_to_system() {
-#ifdef __GLIBC__
-  malloc_trim(0);
-#endif
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "config/facts.h"
+#include "llama/heap.h"
 #include "llama/linux-files.h"
 
 #if defined(_WIN32)
@@ -89,10 +90,11 @@ void require_room_for_thread() {
 
 void MemoryClaim::set(uint64_t bytes) { all_claims += bytes - std::exchange(bytes_, bytes); }
 
-SystemMemory linux_memory(const fs::path& root) {
+SystemMemory linux_memory(const fs::path& root, uint64_t free_heap) {
   const uint64_t in_limits = room_in_own_limits(root);
   const uint64_t in_groups = room_in_groups(root);
-  const uint64_t allowed = std::min(in_limits, in_groups);
+  const uint64_t allowed =
+      std::min(in_limits + std::min(free_heap, kNoLimit - in_limits), in_groups);
   const auto bytes = [&](const char* label) {
     return kKilobyte * number_in(root / "proc/meminfo", label).value_or(0);
   };
@@ -124,7 +126,9 @@ SystemMemory system_memory() {
   sysctlbyname("kern.memorystatus_level", &percent_free, &size, nullptr, 0);
   return {total / 100 * percent_free, total};
 #else
-  return linux_memory("/");
+  // Only the process's own limits count its free heap as used, and measuring the heap takes time.
+  const bool has_own_limit = room_in_own_limits("/") != kNoLimit;
+  return linux_memory("/", has_own_limit ? free_heap_bytes() : 0);
 #endif
 }
 

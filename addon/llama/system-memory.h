@@ -32,7 +32,8 @@ class MemoryClaim {
   uint64_t bytes_ = 0;
 };
 
-// As the /proc and /sys under `root` have it.
-SystemMemory linux_memory(const std::filesystem::path& root);
+// As the /proc and /sys under `root` have it. `free_heap` is memory that the process already holds
+// and can use again, such as what an unloaded model has left.
+SystemMemory linux_memory(const std::filesystem::path& root, uint64_t free_heap = 0);
 
 }  // namespace thinkcap

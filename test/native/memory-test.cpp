@@ -1,8 +1,12 @@
 // The memory that a process may use, and what follows from it.
 #include <gtest/gtest.h>
 
+#include <thread>
+#include <vector>
+
 #include "config/memory-plan.h"
 #include "core/error.h"
+#include "llama/heap.h"
 #include "llama/system-memory.h"
 #include "support/fake-root.h"
 
@@ -11,10 +15,10 @@ namespace {
 
 constexpr uint64_t kMB = 1'000'000;
 
-SystemMemory memory_with(std::map<std::string, std::string> files) {
+SystemMemory memory_with(std::map<std::string, std::string> files, uint64_t free_heap = 0) {
   files["proc/meminfo"] =
       "MemTotal: 9000 kB\nMemFree: 10 kB\nMemAvailable: 4000 kB\nSwapFree: 1000 kB";
-  return linux_memory(FakeRoot(files).path);
+  return linux_memory(FakeRoot(files).path, free_heap);
 }
 
 TEST(SystemMemory, LeavesOutWhatThisProcessHasClaimedAndNotYetFilled) {
@@ -44,6 +48,27 @@ TEST(SystemMemory, IsWhatOthersDoNotHoldWithinTheTightestLimit) {
                          {"proc/self/status", "VmSize:\t 1 kB"}})
                 .most,
             2048);
+}
+
+TEST(SystemMemory, CountsTheFreeHeapAsRoomOnlyUnderTheProcessesOwnLimit) {
+  const std::map<std::string, std::string> limited = {
+      {"proc/self/limits", "Max data size   3072   unlimited   bytes"},
+      {"proc/self/status", "VmData:\t 2 kB"}};
+  EXPECT_EQ(memory_with(limited, 500).most, 1524);
+  EXPECT_EQ(memory_with({}, 500).most, 5000 * 1024);
+}
+
+TEST(Heap, BlocksThatAThreadFreedAreFreeHeapEvenAfterATrim) {
+#if !defined(__GLIBC__) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  GTEST_SKIP() << "This program does not use glibc's allocator.";
+#endif
+  uint64_t while_held = 0;
+  std::thread([&] {
+    const std::vector<std::vector<char>> blocks(4000, std::vector<char>(10'000));
+    while_held = free_heap_bytes();
+  }).join();
+  return_free_memory_to_system();
+  EXPECT_NEAR(static_cast<double>(free_heap_bytes() - while_held), 40.0 * kMB, 2.0 * kMB);
 }
 
 // Its cache takes 74 kB for each token, as SmolLM3's does.
