@@ -187,7 +187,8 @@ test("'auto' thinks only in the turns of a chat that need it", options, async (t
     ['I have 3 boxes of 14 pens and lose 5. How many are left?', /\b37\b/, true]
   ]
   for (const [turn, [prompt, expected, thinks]] of turns.slice(0, isBare ? 1 : 2).entries()) {
-    const result = await ask(model, prompt, { reasoning_budget: 'auto' }, chat)
+    // The reply must end by itself, however much the model has to say on this kind of processor.
+    const result = await ask(model, prompt, { reasoning_budget: 'auto', predict: -1 }, chat)
     isClean(t, result, expected)
     t.is(result.stats.reasoningEnd !== 'skipped', thinks)
     t.absent(result.reasoning.includes('Request type'))
