@@ -7,6 +7,7 @@
 #include "config/memory-plan.h"
 #include "core/error.h"
 #include "llama/heap.h"
+#include "llama/linux-files.h"
 #include "llama/system-memory.h"
 #include "support/fake-root.h"
 
@@ -58,17 +59,22 @@ TEST(SystemMemory, CountsTheFreeHeapAsRoomOnlyUnderTheProcessesOwnLimit) {
   EXPECT_EQ(memory_with({}, 500).most, 5000 * 1024);
 }
 
-TEST(Heap, BlocksThatAThreadFreedAreFreeHeapEvenAfterATrim) {
+TEST(Heap, BlocksThatAThreadFreedCountAsRoomAgain) {
 #if !defined(__GLIBC__) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
   GTEST_SKIP() << "This program does not use glibc's allocator.";
 #endif
-  uint64_t while_held = 0;
+  // The allocator may keep the freed blocks or unmap them. Either way, they must count as room.
+  const auto bytes_in_use = [] {
+    return_free_memory_to_system();
+    const uint64_t allocated = 1024 * number_in("/proc/self/status", "VmData:").value_or(0);
+    return static_cast<double>(allocated) - static_cast<double>(free_heap_bytes());
+  };
   std::thread([&] {
-    const std::vector<std::vector<char>> blocks(4000, std::vector<char>(10'000));
-    while_held = free_heap_bytes();
+    std::vector<std::vector<char>> blocks(4000, std::vector<char>(10'000));
+    const double with_blocks = bytes_in_use();
+    blocks.clear();
+    EXPECT_NEAR(with_blocks - bytes_in_use(), 40.0 * kMB, 2.0 * kMB);
   }).join();
-  return_free_memory_to_system();
-  EXPECT_NEAR(static_cast<double>(free_heap_bytes() - while_held), 40.0 * kMB, 2.0 * kMB);
 }
 
 // Its cache takes 74 kB for each token, as SmolLM3's does.
