@@ -68,6 +68,15 @@ test("phones are checked against the example's React Native, and built with its 
   t.ok(read('.github/workflows/prebuilds.yml').includes(`NDK: ${NDK_VERSION}\n`))
 })
 
+test('the example bundles with the versions that the install suite bundles with', (t) => {
+  const ours = JSON.parse(read('package.json')).devDependencies
+  const { devDependencies } = JSON.parse(read('examples/react-native/package.json'))
+  t.alike(devDependencies, {
+    'bare-pack': ours['bare-pack'],
+    'sodium-native': ours['sodium-native']
+  })
+})
+
 test("the phone guide shows the example's own code, and names this version's tarball", (t) => {
   const page = read('docs/guides/phone-app.md')
   for (const name of ['worklet.js', 'assistant.js'])
