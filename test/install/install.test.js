@@ -51,7 +51,8 @@ test('the tarball runs with install scripts off and no compiler', options, async
 test('it runs linked and bundled, as in a mobile app', options, async (t) => {
   const app = await appFromTarball(t, STAGED)
   const shipped = path.join(path.dirname(app), 'shipped app')
-  exec(app, [process.execPath, binOf('bare-link'), '--host', HOST, '--out', shipped])
+  const linked = exec(app, [process.execPath, binOf('bare-link'), '--host', HOST, '--out', shipped])
+  t.absent(linked.startsWith('failed'), linked)
   const bundle = path.join(shipped, 'app.bundle')
   t.is(
     exec(app, [

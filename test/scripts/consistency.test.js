@@ -71,10 +71,8 @@ test("phones are checked against the example's React Native, and built with its 
 test('the example bundles with the versions that the install suite bundles with', (t) => {
   const ours = JSON.parse(read('package.json')).devDependencies
   const { devDependencies } = JSON.parse(read('examples/react-native/package.json'))
-  t.alike(devDependencies, {
-    'bare-pack': ours['bare-pack'],
-    'sodium-native': ours['sodium-native']
-  })
+  for (const name of ['bare-lief', 'bare-pack', 'sodium-native'])
+    t.is(devDependencies[name], ours[name], name)
 })
 
 test("the phone guide shows the example's own code, and names this version's tarball", (t) => {
